@@ -1,0 +1,37 @@
+"""The two ways that simlab fails on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+Place = tuple[str | int, ...]
+
+
+class InputError(ValueError):
+    """The spec, a data file or an argument is wrong. Commands exit with status 2.
+
+    `place` is the path of keys to the fault, from the block that found it. The spec reader turns
+    it into a file and a line.
+    """
+
+    def __init__(self, message: str, place: Place = ()) -> None:
+        super().__init__(message)
+        self.place = place
+
+    def under(self, *keys: str | int) -> "InputError":
+        """The same fault, as an enclosing block sees it."""
+        return InputError(str(self), (*keys, *self.place))
+
+
+class RunError(RuntimeError):
+    """Valid work could not be finished. Commands exit with status 1."""
+
+
+def unknown(what: str, name: object, valid: Iterable[object]) -> str:
+    """Say that `name` is not a valid `what`, and offer the nearest name that is."""
+    names = [str(each) for each in valid]
+    if not names:
+        return f"unknown {what} {name!r}; there are none"
+    if nearest := get_close_matches(str(name).lower(), names, n=1, cutoff=0.5):
+        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    more = ", …" if len(names) > 20 else ""
+    return f"unknown {what} {name!r}; choose from {', '.join(names[:20])}{more}"

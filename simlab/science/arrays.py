@@ -1,0 +1,30 @@
+"""Names for array types, and the defaults of every compiled kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Seeds = NDArray[np.uint64]
+
+# Batches are sized so that their arrays stay in the processor's cache.
+BATCH_BYTES = 2**21
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile `function` on first use, and cache the code on disk where that is possible.
+
+    A kernel may call only kernels of its own file: numba's cache misses changes in any other.
+    """
+    options = {"nogil": True, "error_model": "numpy", **options}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # nowhere to write
+        return cast(Function, numba.njit(**options)(function))

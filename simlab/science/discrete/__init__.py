@@ -1,0 +1,1 @@
+"""Samples, classifiers, distributions and posteriors over a finite set of bins."""

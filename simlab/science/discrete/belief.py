@@ -1,0 +1,50 @@
+"""Dirichlet posteriors (Dougherty and Dalton, eqs. 12 to 17)."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simlab.science.arrays import Bools, Floats
+from simlab.science.classifiers import Classifiers
+from simlab.science.discrete import kernels
+from simlab.science.discrete.classifiers import BinClassifiers, misclassified_mass
+from simlab.science.discrete.samples import BinCounts, BinDecision, sample_counts
+from simlab.science.models.base import Belief
+from simlab.science.samples import Sample, TrainingSets
+
+
+@dataclass(frozen=True)
+class DirichletBelief(Belief):
+    alpha: Floats
+    """(2, bins)"""
+
+    @cached_property
+    def totals(self) -> Floats:
+        # Rounded once, so that a tie on paper stays within the margin for any number of bins.
+        return np.array([math.fsum(row) for row in self.alpha])
+
+    def decide(self, counts: BinCounts) -> Bools:
+        odds0, odds1 = self.class_prior.odds(counts.n0, counts.n1)
+        return kernels.class1_is_likelier(
+            counts.u, counts.v, counts.n0, counts.n1, self.alpha, self.totals, odds0, odds1
+        )
+
+    def bin_decision(self) -> BinDecision:
+        return self.decide
+
+    def optimal_classifiers(self, training: TrainingSets) -> Classifiers:
+        return BinClassifiers.fit(self.decide, training)
+
+    def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
+        counts = sample_counts(sample)
+        mass = misclassified_mass(classifiers, len(sample), *self.alpha[..., None])
+        mass += misclassified_mass(classifiers, len(sample), counts.u, counts.v)
+        return mass / (sample.class_sizes + self.totals[:, None])
+
+    def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:
+        """A class's error is a sum of Dirichlet cells, so it has a beta law."""
+        mean = self.class_error_means(sample, classifiers)
+        variance = mean * (1 - mean) / (sample.class_sizes + self.totals[:, None] + 1)
+        return np.vstack([variance, np.zeros(len(sample))])

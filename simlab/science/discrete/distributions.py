@@ -1,0 +1,44 @@
+"""Feature-label distributions on bins."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from simlab.science.arrays import Floats
+from simlab.science.classifiers import Classifiers
+from simlab.science.discrete import kernels
+from simlab.science.discrete.classifiers import misclassified_mass
+from simlab.science.discrete.samples import BinCounts, DiscreteSample
+from simlab.science.fields import Beta
+from simlab.science.models.base import Distributions
+from simlab.science.setting import Sampling
+from simlab.science.streams import Streams, count_type
+
+
+@dataclass(frozen=True)
+class DiscreteDistributions(Distributions):
+    """`p` and `q` are (bins, trials) and `c` is (trials,), or one column serves all."""
+
+    trials: int
+    c: Floats
+    p: Floats
+    q: Floats
+
+    def sample(self, sampling: Sampling, c: float | Beta, streams: Streams) -> DiscreteSample:
+        """`c` is the model's own, from which stratified class sizes follow."""
+        if sampling.stratified:
+            n0, n1 = sampling.class_sizes(c)
+            u = streams.child("class 0").multinomial(n0, self.p).astype(count_type(sampling.n))
+            v = streams.child("class 1").multinomial(n1, self.q).astype(count_type(sampling.n))
+        else:
+            mass = kernels.joint_mass(self.c, self.p, self.q)
+            u, v = streams.child("points").multinomial(sampling.n, mass).reshape(2, -1, self.trials)
+        return DiscreteSample(BinCounts.of(u, v), sampling.n, streams)
+
+    def class_errors(self, classifiers: Classifiers) -> Floats:
+        return misclassified_mass(classifiers, self.trials, self.p, self.q)
+
+    def optimal_error(self) -> Floats:
+        return kernels.bayes_errors(self.c, self.p, self.q)
+
+    def describe(self) -> dict[str, Any]:
+        return {"c": self.c[0], "p": self.p[:, 0], "q": self.q[:, 0]}

@@ -1,0 +1,107 @@
+"""Loops over bin counts. The innermost axis runs over trials or sets, so that they vectorise."""
+
+import numpy as np
+
+from simlab.science.arrays import Bools, Floats, Ints, kernel
+
+# Products of a few rounded numbers that are equal on paper differ by far less than this.
+TIE_MARGIN = 1e-14
+
+
+@kernel
+def sum_where(labels: Bools, label: bool, weights: Floats | Ints, out: Floats | Ints) -> None:
+    """Add to `out` the weights of the bins with this label. `weights` may have one column."""
+    bins, columns = labels.shape
+    for i in range(bins):
+        if weights.shape[1] == 1:
+            weight = weights[i, 0]
+            for t in range(columns):
+                out[t] += weight * (labels[i, t] == label)
+        else:
+            for t in range(columns):
+                out[t] += weights[i, t] * (labels[i, t] == label)
+
+
+@kernel
+def bayes_errors(c: Floats, p: Floats, q: Floats) -> Floats:
+    out = np.zeros(len(c))
+    for i in range(len(p)):
+        for t in range(len(c)):
+            out[t] += min(c[t] * p[i, t], (1 - c[t]) * q[i, t])
+    return out
+
+
+@kernel
+def joint_mass(c: Floats, p: Floats, q: Floats) -> Floats:
+    bins, columns = p.shape
+    out = np.empty((2 * bins, columns))
+    for i in range(bins):
+        for t in range(columns):
+            out[i, t] = c[t] * p[i, t]
+        for t in range(columns):
+            out[bins + i, t] = (1 - c[t]) * q[i, t]
+    return out
+
+
+@kernel
+def class1_is_likelier(
+    u: Ints,
+    v: Ints,
+    n0: Ints,
+    n1: Ints,
+    alpha: Floats,
+    totals: Floats,
+    odds0: Floats,
+    odds1: Floats,
+) -> Bools:
+    """Dougherty and Dalton, eq. 17, with the denominators multiplied out."""
+    bins, columns = u.shape
+    scale0, scale1 = np.empty(columns), np.empty(columns)
+    for t in range(columns):
+        scale0[t] = odds0[t] * (n1[t] + totals[1]) * (1 + TIE_MARGIN)
+        scale1[t] = odds1[t] * (n0[t] + totals[0])
+    out = np.empty((bins, columns), np.bool_)
+    for i in range(bins):
+        alpha0, alpha1 = alpha[0, i], alpha[1, i]
+        for t in range(columns):
+            out[i, t] = (v[i, t] + alpha1) * scale1[t] > (u[i, t] + alpha0) * scale0[t]
+    return out
+
+
+@kernel
+def list_points(u: Ints, v: Ints, n: int) -> tuple[Ints, Bools]:
+    """The bin and the label of each point, in order of class and bin."""
+    bins, trials = u.shape
+    features, labels = np.empty((trials, n), np.int32), np.empty((trials, n), np.bool_)
+    for t in range(trials):
+        point = 0
+        for label in range(2):
+            for i in range(bins):
+                for _ in range(v[i, t] if label else u[i, t]):
+                    features[t, point], labels[t, point] = i, label
+                    point += 1
+    return features, labels
+
+
+@kernel
+def tally(features: Ints, labels: Bools, weights: Ints, counts: Ints) -> None:
+    """Add the weights (trials, n, sets) to `counts` (2, bins, trials, sets)."""
+    trials, n, sets = weights.shape
+    for t in range(trials):
+        for i in range(n):
+            label, cell = np.uint8(labels[t, i]), np.uint32(features[t, i])
+            for s in range(sets):
+                counts[label, cell, t, s] += weights[t, i, s]
+
+
+@kernel
+def look_up(table: Bools, features: Ints) -> Bools:
+    """(trials, points, sets) labels from a table (bins, trials, sets)."""
+    trials, points = features.shape
+    out = np.empty((trials, points, table.shape[2]), np.bool_)
+    for t in range(trials):
+        for i in range(points):
+            cell = np.uint32(features[t, i])
+            for s in range(table.shape[2]):
+                out[t, i, s] = table[cell, t, s]
+    return out

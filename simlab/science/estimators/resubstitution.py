@@ -1,0 +1,16 @@
+"""The apparent error (Braga-Neto, eq. 8)."""
+
+from typing import ClassVar
+
+from simlab.science.arrays import Floats
+from simlab.science.estimators.base import CountingEstimator
+from simlab.science.trained import Trained
+
+
+class Resub(CountingEstimator):
+    """Resubstitution: the error on the training points."""
+
+    kind: ClassVar[str] = "resub"
+
+    def estimate(self, trained: Trained) -> Floats:
+        return trained.training_mistakes.rate(self.c)

@@ -1,0 +1,80 @@
+"""What a classification rule must provide."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
+from simlab.errors import InputError
+from simlab.science.classifiers import Classifiers, Mistakes
+from simlab.science.discrete.classifiers import BinClassifiers, leave_one_out
+from simlab.science.discrete.samples import BinDecision, sample_counts
+from simlab.science.kinds import Kind
+from simlab.science.models.base import Belief, Prior
+from simlab.science.samples import Sample, TrainingSets
+from simlab.science.setting import Setting
+from simlab.science.splits import LeaveOneOut, Splits
+
+
+class Method(Kind):
+    """A rule or an estimator: something that the result labels."""
+
+    name: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
+    """Its label in the result; the kind by default."""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.kind
+
+    def check(self, setting: Setting) -> None:
+        """Raise `InputError` if this does not apply in the setting."""
+
+    def require_space(self, setting: Setting, discrete: bool) -> None:
+        if setting.space.discrete != discrete:
+            needed, found = ("discrete", "continuous") if discrete else ("continuous", "discrete")
+            raise InputError(f"`{self.kind}` needs {needed} features, but the model's are {found}")
+
+    def require_points(self, setting: Setting, least: int) -> None:
+        if setting.sampling.n < least:
+            raise InputError(f"`{self.kind}` needs n ≥ {least}, but n is {setting.sampling.n}")
+
+
+def checked_belief(setting: Setting, own: Prior | None) -> Belief:
+    """The prior in force; a fault in a method's `own` prior is reported there."""
+    try:
+        return setting.belief(own)
+    except InputError as error:
+        raise (error.under("prior") if own else error) from None
+
+
+class Rule(Method):
+    """Turns training sets into classifiers. Define `fit` or, on bins, `bin_decision`."""
+
+    role: ClassVar[str] = "rule"
+
+    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        """One classifier for each training set, from that set's own points alone."""
+        decide = self.bin_decision(setting)
+        if decide is None:
+            raise NotImplementedError(f"{type(self).__name__} defines no `fit`")
+        return BinClassifiers.fit(decide, training)
+
+    def bin_decision(self, setting: Setting) -> BinDecision | None:
+        """The rule as a function of one bin's counts and the class sizes, if it is one.
+
+        This gives it a closed-form leave-one-out and jackknife, and exact results.
+        """
+        return None
+
+    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+        """The held-out mistakes of these splits, if there is a faster route than refitting."""
+        if isinstance(splits, LeaveOneOut) and (decide := self.bin_decision(setting)):
+            return leave_one_out(decide, sample_counts(sample))
+        return None
+
+    def bytes_per_fit(self, setting: Setting) -> int:
+        """Roughly the memory that one training set takes in `fit`. It sizes the batches."""
+        size = setting.space.size
+        return 2 * setting.sampling.n + (5 * size if setting.space.discrete else 8 * size**2)
+
+
+AnyRule = Annotated[SerializeAsAny[Rule], BeforeValidator(Rule.parse)]

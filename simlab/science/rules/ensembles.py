@@ -1,0 +1,89 @@
+"""Majority votes of a base rule over perturbed samples."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import ClassVar
+
+import numpy as np
+
+from simlab.errors import InputError
+from simlab.science.arrays import Bools, Ints
+from simlab.science.classifiers import Classifiers
+from simlab.science.discrete.samples import BinCounts, BinDecision
+from simlab.science.fields import ResampleCount
+from simlab.science.rules.base import AnyRule, Rule
+from simlab.science.rules.histogram import Histogram
+from simlab.science.samples import TrainingSets
+from simlab.science.setting import Setting
+
+
+class Ensemble(Rule):
+    base: AnyRule = Histogram()
+    """The rule of each member."""
+
+    @abstractmethod
+    def perturb(self, training: TrainingSets) -> Iterator[tuple[TrainingSets, Ints]]:
+        """Each member's training sets, and its votes."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_points(setting, 1)
+        try:
+            self.base.check(setting)
+        except InputError as error:
+            raise error.under("base") from None
+
+    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        ballots = ((self.base.fit(sets, setting), votes) for sets, votes in self.perturb(training))
+        first = next(ballots)
+        return first[0].vote(chain([first], ballots))
+
+    def bytes_per_fit(self, setting: Setting) -> int:
+        return self.base.bytes_per_fit(setting)
+
+
+class Jackknife(Ensemble):
+    """The majority vote of a base rule over the leave-one-out samples."""
+
+    kind: ClassVar[str] = "jackknife"
+
+    def perturb(self, training: TrainingSets) -> Iterator[tuple[TrainingSets, Ints]]:
+        for point in range(training.sample.n):
+            yield training.without(point), training.weights[:, point].astype(np.int32)
+
+    def bin_decision(self, setting: Setting) -> BinDecision | None:
+        decide = self.base.bin_decision(setting)
+        return partial(_jackknife_vote, decide) if decide else None
+
+    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        if self.bin_decision(setting):
+            return Rule.fit(self, training, setting)
+        return super().fit(training, setting)
+
+
+def _jackknife_vote(decide: BinDecision, counts: BinCounts) -> Bools:
+    """To one bin, the point left out is of one of four sorts: either class, here or elsewhere."""
+    votes1 = (
+        counts.u * decide(counts.less_one(0))
+        + counts.v * decide(counts.less_one(1))
+        + (counts.n0 - counts.u) * decide(counts.less_one(0, from_this_bin=False))
+        + (counts.n1 - counts.v) * decide(counts.less_one(1, from_this_bin=False))
+    )
+    return 2 * votes1 > counts.n0 + counts.n1
+
+
+class Bagging(Ensemble):
+    """The majority vote of a base rule over bootstrap samples."""
+
+    kind: ClassVar[str] = "bagging"
+
+    members: ResampleCount = 51
+    """Bootstrap samples that vote."""
+    stratify: bool = False
+    """Keep the class sizes in each."""
+
+    def perturb(self, training: TrainingSets) -> Iterator[tuple[TrainingSets, Ints]]:
+        one_vote = np.ones(training.shape, np.int32)
+        for member in range(self.members):
+            yield training.bootstrapped(f"member {member}", self.stratify), one_vote

@@ -1,0 +1,33 @@
+"""The rule of Hughes (1968)."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from simlab.errors import InputError
+from simlab.science.discrete.belief import DirichletBelief
+from simlab.science.discrete.samples import BinDecision
+from simlab.science.fields import Beta, Probability
+from simlab.science.rules.base import Rule
+from simlab.science.setting import ClassPrior, Setting
+
+
+class MaxMeanAccuracy(Rule):
+    """Hughes' rule: `obc` with flat priors on the bins and a known c."""
+
+    kind: ClassVar[str] = "max_mean_accuracy"
+
+    c: Probability | None = None
+    """The c that it assumes; the model's by default."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_space(setting, discrete=True)
+        if self.c is None and isinstance(setting.c, Beta):
+            raise InputError(
+                "`max_mean_accuracy` needs a known c, but the model's is random; "
+                "give the rule a `c`, or use `obc`"
+            )
+
+    def bin_decision(self, setting: Setting) -> BinDecision:
+        known = ClassPrior(setting.c if self.c is None else self.c, learns=False)
+        return DirichletBelief(known, np.ones((2, setting.space.size))).decide

@@ -1,0 +1,83 @@
+"""Random streams that belong to a trial, whatever batch or worker it falls in."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from simlab.science import streams_kernels as kernels
+from simlab.science.arrays import Floats, Ints, Seeds
+
+
+@lru_cache(maxsize=1024)
+def _digest(text: str) -> np.uint64:
+    digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
+    return np.uint64(int.from_bytes(digest, "little"))
+
+
+@dataclass(frozen=True)
+class Streams:
+    """One independent stream for each member of a batch.
+
+    Streams have no state: asking twice gives the same numbers. Take a `child` for each purpose.
+    """
+
+    seeds: Seeds
+
+    @classmethod
+    def at(cls, key: str, indices: Ints) -> "Streams":
+        """The streams with these numbers, in the family that `key` names."""
+        return cls(kernels.words_at(_digest(key), indices))
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, members: slice) -> "Streams":
+        return Streams(self.seeds[members])
+
+    def child(self, purpose: str) -> "Streams":
+        return Streams(kernels.salted(self.seeds, _digest(purpose)))
+
+    def split(self, numbers: range) -> "Streams":
+        """A stream for each member and each of `numbers`, the numbers varying fastest."""
+        return Streams(kernels.words(self.seeds, numbers.start, numbers.stop).reshape(-1))
+
+    def uniform(self, *shape: int) -> Floats:
+        """(members, *shape) variates strictly between 0 and 1."""
+        return kernels.uniforms(self.seeds, math.prod(shape)).reshape(len(self), *shape)
+
+    def normal(self, *shape: int) -> Floats:
+        """(members, *shape) standard normal variates."""
+        return kernels.normals(self.seeds, math.prod(shape)).reshape(len(self), *shape)
+
+    def gamma(self, shapes: Floats) -> Floats:
+        """A unit-scale gamma variate for each of `shapes`, which is (members, …)."""
+        flat = np.array(shapes, float, order="C").reshape(len(self), -1)
+        return kernels.gammas(self.seeds, flat).reshape(shapes.shape)
+
+    def dirichlet(self, alpha: Floats) -> Floats:
+        """(cells, members) probabilities."""
+        weights = np.empty((len(alpha), len(self)))
+        fill = kernels.dirichlet_weights if alpha.min() >= 1 else kernels.sparse_dirichlet_weights
+        fill(self.seeds, alpha, weights)
+        # NumPy sums a lone column in another order, which would tie the last bit to the batch.
+        total = weights.sum(axis=0) if len(self) > 1 else weights.cumsum(axis=0)[-1]
+        weights *= 1 / total
+        return weights
+
+    def multinomial(self, n: int, mass: Floats) -> Ints:
+        """(cells, members) counts of n draws. `mass` is (cells, members) or (cells, 1)."""
+        counts = np.empty((len(mass), len(self)), count_type(n))
+        kernels.multinomial(self.seeds, n, mass, counts)
+        return counts
+
+    def generator(self, member: int) -> np.random.Generator:
+        """One member's stream as a NumPy generator, for code that takes one sample at a time."""
+        return np.random.default_rng(int(self.seeds[member]))
+
+
+def count_type(n: int) -> type[np.signedinteger]:
+    """A narrow type for counts up to n, with room to add two."""
+    return np.int16 if n < 2**14 else np.int32
