@@ -1,0 +1,1 @@
+"""Statistics of stored results, computed out of core."""

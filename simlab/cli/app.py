@@ -1,0 +1,53 @@
+"""The `simlab` program: its commands, and how it ends."""
+
+import pkgutil
+import sys
+import warnings
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from simlab.cli import commands
+from simlab.errors import InputError, RunError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for _found in pkgutil.iter_modules(commands.__path__):
+    _module = import_module(f"{commands.__name__}.{_found.name}")
+    app.command(_found.name, rich_help_panel=_module.GROUP)(_module.command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print("simlab", import_module("simlab").__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Monte Carlo and exact studies of small-sample classification and error estimation."""
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            app(arguments, prog_name="simlab")
+        except (InputError, RunError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2 if isinstance(error, InputError) else 1)

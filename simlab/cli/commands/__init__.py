@@ -1,0 +1,1 @@
+"""A module for each command. Each imports its work late, so that `--help` stays quick."""

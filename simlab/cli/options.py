@@ -1,0 +1,40 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from simlab.errors import InputError
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+SpecArgument = Annotated[
+    str, typer.Argument(metavar="SPEC", help="A YAML file, or the name of a bundled experiment.")
+]
+StoreArgument = Annotated[str, typer.Argument(metavar="STORE", help="A store that `run` wrote.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the data.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="a.b=v", help="Change one value of the spec. May be repeated."),
+]
+TrialsOption = Annotated[int | None, typer.Option(help="Trials a cell, in place of the spec's.")]
+WorkersOption = Annotated[int | None, typer.Option(help="Local workers; one a core by default.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Use the dask scheduler at this address.")
+]
+AtOption = Annotated[
+    str | None, typer.Option(metavar="bins=8,n=20", help="Select a value on each of these axes.")
+]
+
+
+def parse_at(text: str | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in text.split(",")] if text else []
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError(f"--at {text}: write it as axis=value,axis=value")
+    return {name.strip(): value.strip() for name, _, value in pairs}

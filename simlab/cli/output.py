@@ -1,0 +1,72 @@
+"""Data on standard output, as a table, CSV or JSON."""
+
+import csv
+import json
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, TextIO
+
+from simlab.cli.options import Format
+
+Records = Sequence[Mapping[str, Any]]
+
+
+def print_records(records: Records, format: Format) -> None:
+    """Print rows that all have the same keys."""
+    if format is Format.JSON:
+        print_json(records)
+    elif format is Format.CSV:
+        write_csv(records, sys.stdout)
+    else:
+        print_table(records)
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(_plain(data), indent=2, allow_nan=False))
+
+
+def write_csv(records: Records, file: TextIO) -> None:
+    rows = [list(records[0]), *(record.values() for record in _plain(records))] if records else []
+    csv.writer(file, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+
+
+def print_table(records: Records) -> None:
+    """Aligned columns that are never wrapped or cut, so that they survive a pipe."""
+    if not records:
+        return
+    rows = _plain(records)
+    columns = []
+    for key in rows[0]:
+        cells = [_printable(str(key)), *(_cell(row[key]) for row in rows)]
+        width = max(map(len, cells))
+        is_text = any(isinstance(row[key], str) for row in rows)
+        columns.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in cells])
+    print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return "–" if value is None else _printable(str(value))
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _as_text(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value
+
+
+def _plain(data: Any) -> Any:
+    """Built-in types only, with None for NaN."""
+    if hasattr(data, "tolist"):
+        data = data.tolist()
+    if isinstance(data, Mapping):
+        return {key: _plain(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_plain(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

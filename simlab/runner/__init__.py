@@ -1,0 +1,1 @@
+"""From a study to a full store: the plan, its dask tasks and where they run."""

@@ -1,0 +1,143 @@
+"""Expanding an experiment into validated cells."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from simlab.errors import InputError, Place
+from simlab.science.cell import Cell
+from simlab.science.estimators.base import Estimator
+from simlab.science.kinds import kinds_of
+from simlab.science.models.base import Model, Prior
+from simlab.science.rules.base import Rule
+from simlab.science.setting import Sampling, Setting
+from simlab.spec.document import under
+from simlab.spec.experiment import Experiment
+from simlab.spec.sweep import Point, Sweep
+
+T = TypeVar("T")
+
+_SETTING: tuple[Place, ...] = (("model",), ("sample",), ("prior",))
+
+
+def expand(experiment: Experiment, sweep: Sweep) -> tuple[Cell, ...]:
+    """A cell for each point of the sweep. A block is built once for each value of its own axes."""
+    expansion = _Expansion(experiment, sweep)
+    points = list(sweep.points())
+    if experiment.estimators == "all":
+        expansion.choose_estimators(points)
+    return tuple(expansion.cell(point) for point in points)
+
+
+class _Expansion:
+    def __init__(self, experiment: Experiment, sweep: Sweep) -> None:
+        self.experiment, self.sweep = experiment, sweep
+        listed = () if experiment.estimators == "all" else experiment.estimators
+        self.rules: list[Place] = [("rules", i) for i in range(len(experiment.rules))]
+        self.estimators: list[Place] = [("estimators", i) for i in range(len(listed))]
+        templates = (
+            experiment.model,
+            experiment.sample,
+            experiment.prior,
+            *experiment.rules,
+            *listed,
+        )
+        self.templates = dict(
+            zip((*_SETTING, *self.rules, *self.estimators), templates, strict=True)
+        )
+        self.axes = {place: sweep.axes_in(block, place) for place, block in self.templates.items()}
+        for name in sweep.axes:
+            if not any(name in used for used in self.axes.values()):
+                raise InputError(f"is not used: nothing refers to ${name}", ("sweep", name))
+        self.every_estimator: list[type[Estimator]] = []
+        self._built: dict[Any, Any] = {}
+        self._axes_of: dict[tuple[Place, ...], list[str]] = {}
+
+    def cell(self, point: Point) -> Cell:
+        setting = self.setting(point)
+        rules = tuple(self.method(Rule, place, point) for place in self.rules)
+        estimators = tuple(self.method(Estimator, place, point) for place in self.estimators)
+        estimators += tuple(kind.default_for(setting) for kind in self.every_estimator)
+        for index, estimator in enumerate(estimators):
+            try:
+                for rule in rules:
+                    estimator.check_rule(rule, setting)
+            except InputError as error:
+                raise error.under("estimators", index) from None
+        shared = self.experiment.samples_per_distribution
+        return Cell(self.experiment.seed, shared, self.model(point), setting, rules, estimators)
+
+    def choose_estimators(self, points: list[Point]) -> None:
+        """Keep the built-in estimators that apply in every cell."""
+        settings = {id(setting): setting for setting in map(self.setting, points)}.values()
+        for kind in kinds_of("estimator").values():
+            if kind.is_built_in() and issubclass(kind, Estimator):
+                try:
+                    for setting in settings:
+                        kind.default_for(setting).check(setting)
+                except InputError:
+                    continue
+                self.every_estimator.append(kind)
+
+    def model(self, point: Point) -> Model:
+        folder = self.experiment._origin.folder
+        return self.block(("model",), partial(Model.parse, folder=folder), point)
+
+    def setting(self, point: Point) -> Setting:
+        return self.once(_SETTING, point, self._setting)
+
+    def _setting(self, point: Point) -> Setting:
+        model = self.model(point)
+        sampling = self.block(("sample",), Sampling.model_validate, point)
+        prior = None
+        if self.experiment.prior is not None:
+            prior = self.block(("prior",), Prior.parse, point)
+        with self.blaming(("sample",), point):
+            if sampling.stratified:
+                sampling.class_sizes(model.class_probability)
+        with self.blaming(("model",), point):
+            model.check(sampling)
+            default = model.default_prior(sampling)
+            setting = Setting(model.space, sampling, model.class_probability, default, prior)
+        with self.blaming(("prior",), point):
+            if prior is not None:
+                setting.belief()
+        return setting
+
+    def method(self, role: Any, place: Place, point: Point) -> Any:
+        def checked(point: Point) -> Any:
+            method, setting = self.block(place, role.parse, point), self.setting(point)
+            with self.blaming(place, point):
+                method.check(setting)
+            return method
+
+        return self.once((*_SETTING, place), point, checked)
+
+    def block(self, place: Place, parse: Callable[[Any], T], point: Point) -> T:
+        def build(point: Point) -> T:
+            with self.blaming(place, point):
+                return parse(self.sweep.fill(self.templates[place], point))
+
+        return self.once((place,), point, build)
+
+    def once(self, places: tuple[Place, ...], point: Point, build: Callable[[Point], T]) -> T:
+        """Build what depends on these blocks, from the part of the point that they use."""
+        if places not in self._axes_of:
+            used = {name for place in places for name in self.axes[place]}
+            self._axes_of[places] = [name for name in point if name in used]
+        part = {name: point[name] for name in self._axes_of[places]}
+        key = (places, *part.values())
+        if key not in self._built:
+            self._built[key] = build(part)
+        return self._built[key]
+
+    @contextmanager
+    def blaming(self, place: Place, point: Point) -> Iterator[None]:
+        try:
+            with under(*place):
+                yield
+        except InputError as error:
+            where = f" (where {self.sweep.describe(point)})" if point else ""
+            traced = self.sweep.trace(vars(self.experiment), error.place, point)
+            raise InputError(f"{error}{where}", traced) from None

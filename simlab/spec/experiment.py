@@ -1,0 +1,89 @@
+"""The spec as the user wrote it, with `$axis` references still in place."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PrivateAttr, field_validator
+
+from simlab import limits
+from simlab.errors import InputError, unknown
+from simlab.science.fields import Positive, expecting
+from simlab.science.kinds import Block
+from simlab.spec.document import Origin
+from simlab.variables import METRICS, RECORDABLE
+
+Trials = Annotated[int, Field(ge=1, le=limits.TRIALS)]
+
+
+class Precision(Block):
+    """Stops each cell once its worst rule and estimator reach a standard error."""
+
+    metric: str
+    """The summary metric to watch."""
+    se: Positive
+    """The Monte Carlo standard error to reach."""
+
+    @field_validator("metric")
+    @classmethod
+    def _check_metric(cls, metric: str) -> str:
+        if metric not in METRICS:
+            raise InputError(unknown("metric", metric, METRICS))
+        return metric
+
+
+class Experiment(Block):
+    """A study. Each block is a kind's name, a mapping, or an object from `simlab.kinds`.
+
+    A block that refers to a sweep axis as `"$axis"` must be a mapping.
+    """
+
+    name: Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)] = "study"
+    """Names the default store; the file's name by default."""
+    description: Annotated[str, Field(coerce_numbers_to_str=True)] = ""
+    """What the study is for."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """All randomness follows from it."""
+    trials: Trials = 10_000
+    """Trials in each cell; with `precision`, the most."""
+    sweep: dict[Any, Any] = Field(default_factory=dict)
+    """Axes by name. Each becomes a dimension of the result."""
+    model: Any
+    """Where distributions and samples come from."""
+    sample: Any
+    """How each training sample is drawn."""
+    prior: Any = None
+    """What the analyst believes."""
+    rules: Annotated[tuple[Any, ...], Field(min_length=1)]
+    """The classification rules."""
+    estimators: Annotated[Literal["all"] | tuple[Any, ...], expecting("a list, or `all`")] = ()
+    """The error estimators, or `all` that apply."""
+    samples_per_distribution: Trials = 1
+    """Consecutive trials that share one draw from the prior."""
+    record: tuple[str, ...] = ()
+    """Optional variables to store."""
+    precision: Precision | None = None
+    """Stops each cell at a standard error."""
+    plugins: tuple[Path, ...] = ()
+    """Python files that define the user's own kinds."""
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    @field_validator("sweep", "estimators", "record", "plugins", "description", mode="before")
+    @classmethod
+    def _left_empty(cls, given: Any, info: Any) -> Any:
+        default = cls.model_fields[info.field_name].get_default(call_default_factory=True)
+        return default if given is None else given
+
+    @field_validator("rules", "estimators", "record", "plugins", mode="before")
+    @classmethod
+    def _one_for_a_list(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | Mapping | Block) and given != "all" else given
+
+    @field_validator("record")
+    @classmethod
+    def _check_record(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for index, name in enumerate(names):
+            if name not in RECORDABLE:
+                raise InputError(unknown("variable", name, RECORDABLE), (index,))
+        return names

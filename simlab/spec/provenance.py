@@ -1,0 +1,100 @@
+"""What a store records of the study that made it."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from platform import python_version
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from simlab.science.kinds import Block
+from simlab.science.models.base import dump_prior
+from simlab.spec.study import Study
+from simlab.spec.sweep import reference
+
+_PACKAGES = ("simlab", "numpy", "scipy", "numba", "scikit-learn", "zarr", "dask")
+
+
+def versions() -> dict[str, str]:
+    """The software that results depend on."""
+    return {"python": python_version()} | {package: version(package) for package in _PACKAGES}
+
+
+def resolved_spec(study: Study) -> dict[str, Any]:
+    """The spec as JSON data, with defaults filled in and ranges written out. It is a valid spec."""
+    experiment, cell = study.experiment, study.cells[0]
+    blocks = {"sweep", "model", "sample", "prior", "rules", "estimators"}
+    spec = experiment.model_dump(mode="json", exclude=blocks)
+    spec["sweep"] = {name: _as_json(axis.as_spec()) for name, axis in study.sweep.axes.items()}
+    spec["model"] = _overlay(experiment.model, _dump(cell.model))
+    spec["sample"] = _overlay(experiment.sample, _dump(cell.setting.sampling))
+    prior = cell.setting.prior
+    spec["prior"] = prior and _overlay(experiment.prior, dump_prior(prior))
+    spec["rules"] = _overlay(experiment.rules, [*map(_dump, cell.rules)])
+    spec["estimators"] = experiment.estimators
+    if experiment.estimators != "all":
+        spec["estimators"] = _overlay(experiment.estimators, [*map(_dump, cell.estimators)])
+    return spec
+
+
+def definitions(study: Study) -> dict[str, Any]:
+    """All that stored values depend on, with rules, estimators and axis values by label."""
+    spec = resolved_spec(study)
+    estimators = spec["estimators"]
+    if estimators == "all":
+        largest = max(study.cells, key=lambda cell: cell.setting.sampling.n)
+        estimators = [_overlay(None, _dump(each)) for each in largest.estimators]
+    return {
+        **{
+            key: spec[key]
+            for key in ("seed", "samples_per_distribution", "model", "sample", "prior")
+        },
+        "sweep": {
+            name: dict(zip(map(label_key, axis.labels), _as_json(axis.values), strict=True))
+            for name, axis in study.sweep.axes.items()
+        },
+        "rules": dict(zip(study.rules, spec["rules"], strict=True)),
+        "estimators": dict(zip(study.estimators, estimators, strict=True)),
+        "fingerprints": {
+            what: digest for kind in study.kinds for what, digest in kind.fingerprints().items()
+        },
+    }
+
+
+def label_key(label: object) -> str:
+    """A coordinate as text, the same for 2 and 2.0: an axis of integers may grow fractions."""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
+def approximations(study: Study) -> list[str]:
+    """Notes on whatever in the result is not exact."""
+    notes = (note for cell in study.cells for note in cell.model.approximations(cell.setting))
+    return list(dict.fromkeys(notes))
+
+
+def _dump(block: Block) -> dict[str, Any]:
+    return block.model_dump(mode="json", by_alias=True, fallback=_fallback)
+
+
+def _as_json(value: Any) -> Any:
+    return to_jsonable_python(value, fallback=_fallback)
+
+
+def _fallback(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
+def _overlay(template: Any, dumped: Any) -> Any:
+    """One cell's dump, with the template's `$axis` references put back."""
+    given = template if isinstance(template, Mapping) else {}
+    if reference(template) or reference(given.get("kind")):
+        return _as_json(template)
+    if isinstance(dumped, dict):
+        return {
+            key: _overlay(given.get(key), value)
+            for key, value in dumped.items()
+            if value is not None or key in given
+        }
+    if isinstance(dumped, list) and isinstance(template, list | tuple):
+        return [_overlay(*pair) for pair in zip(template, dumped, strict=True)]
+    return dumped

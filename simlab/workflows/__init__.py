@@ -1,0 +1,1 @@
+"""Whole jobs beside `run`: exact results, sample sizes, and answers for one real sample."""
