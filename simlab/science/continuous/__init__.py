@@ -1,0 +1,1 @@
+"""Samples, classifiers and distributions on real-valued features."""

@@ -1,0 +1,67 @@
+"""The scores of linear and quadratic classifiers."""
+
+from functools import partial
+
+import numpy as np
+
+from simlab.science.arrays import Bools, Floats, Ints, kernel
+
+_fused = partial(kernel, fastmath={"contract"})
+# These sum in an order of the compiler's choice, which follows the length of the sum alone.
+_summing = partial(kernel, fastmath={"contract", "reassoc"})
+
+
+@_summing
+def linear_labels(weights: Floats, offset: Floats, features: Floats) -> Bools:
+    """`weights` is (trials, sets, d). Returns (trials, points, sets)."""
+    trials, sets, d = weights.shape
+    labels = np.empty((trials, features.shape[1], sets), np.bool_)
+    for t in range(trials):
+        for i in range(features.shape[1]):
+            for s in range(sets):
+                score = 0.0
+                for j in range(d):
+                    score += weights[t, s, j] * features[t, i, j]
+                labels[t, i, s] = score > -offset[t, s]
+    return labels
+
+
+@_fused
+def quadratic_labels(quadratic: Floats, weights: Floats, offset: Floats, features: Floats) -> Bools:
+    """`quadratic` is (trials, sets, d, d). Returns (trials, points, sets)."""
+    trials, sets, d = weights.shape
+    points = features.shape[1]
+    labels = np.empty((trials, points, sets), np.bool_)
+    x, slope, score = np.empty((d, points)), np.empty(points), np.empty(points)
+    for t in range(trials):
+        for i in range(points):
+            for j in range(d):
+                x[j, i] = features[t, i, j]
+        for s in range(sets):
+            score[:] = offset[t, s]
+            for j in range(d):
+                linear, square = weights[t, s, j], quadratic[t, s, j, j]
+                for i in range(points):
+                    slope[i] = linear + square * x[j, i]
+                for k in range(j):
+                    cross = quadratic[t, s, j, k] + quadratic[t, s, k, j]
+                    for i in range(points):
+                        slope[i] += cross * x[k, i]
+                for i in range(points):
+                    score[i] += slope[i] * x[j, i]
+            for i in range(points):
+                labels[t, i, s] = score[i] > 0
+    return labels
+
+
+@kernel
+def gather(features: Floats, selected: Ints) -> Floats:
+    """(trials · sets, points, k): each set's own columns of its trial's points."""
+    trials, sets, k = selected.shape
+    out = np.empty((trials * sets, features.shape[1], k))
+    for t in range(trials):
+        for i in range(features.shape[1]):
+            for s in range(sets):
+                for j in range(k):
+                    out[t * sets + s, i, j] = features[t, i, np.uint32(selected[t, s, j])]
+    return out

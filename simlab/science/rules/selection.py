@@ -1,0 +1,96 @@
+"""Feature selection as a part of a rule, so that every refit does its own."""
+
+from abc import abstractmethod
+from typing import Annotated, ClassVar
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from simlab.errors import InputError
+from simlab.science.arrays import Ints
+from simlab.science.classifiers import Classifiers
+from simlab.science.continuous.classifiers import OnFeatures, narrowed, packed
+from simlab.science.fields import FeatureCount
+from simlab.science.kinds import Kind
+from simlab.science.rules import selection_kernels as kernels
+from simlab.science.rules.base import Rule
+from simlab.science.samples import TrainingSets
+from simlab.science.setting import Setting
+
+
+class Selector(Kind):
+    """Chooses the features that a rule sees."""
+
+    role: ClassVar[str] = "selector"
+
+    features: FeatureCount
+    """How many to keep."""
+
+    def check(self, setting: Setting) -> None:
+        """Raise `InputError` if this does not apply in the setting."""
+        if setting.space.discrete:
+            raise InputError("needs continuous features, but the model's are discrete")
+        if self.features > setting.space.size:
+            raise InputError(
+                f"{self.features} is more than the model's {setting.space.size} features",
+                ("features",),
+            )
+
+    @abstractmethod
+    def choose(self, training: TrainingSets) -> Ints:
+        """(trials, sets, features) feature numbers, from each set's own points alone."""
+
+
+class Ttest(Selector):
+    """The features of highest |t|, by the two-sample t test with pooled variance."""
+
+    kind: ClassVar[str] = "ttest"
+
+    def choose(self, training: TrainingSets) -> Ints:
+        sample = training.sample
+        return kernels.highest_t(
+            packed(sample.features), sample.labels, training.weights, self.features
+        )
+
+
+AnySelector = Annotated[SerializeAsAny[Selector], BeforeValidator(Selector.parse)]
+
+
+class FeatureRule(Rule):
+    """A rule that can select its features. Define `fit_features`."""
+
+    select: AnySelector | None = None
+    """Keeps some features, chosen anew in every fit: {kind: ttest, features: 10}."""
+
+    @abstractmethod
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        """One classifier for each training set, on all the features that `training` has.
+
+        After selection `training` is `narrowed`: one set a sample, with k features. `selected`,
+        (samples, 1, k), then says which of the setting's features those are.
+        """
+
+    def check(self, setting: Setting) -> None:
+        try:
+            if self.select:
+                self.select.check(setting)
+        except InputError as error:
+            raise error.under("select") from None
+
+    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        if self.select is None:
+            return self.fit_features(training, setting, None)
+        selected = self.select.choose(training)
+        by_sample = selected.reshape(-1, 1, self.select.features)
+        classifiers = self.fit_features(narrowed(training, selected), setting, by_sample)
+        return OnFeatures(classifiers, selected)
+
+    def features_seen(self, setting: Setting) -> int:
+        return self.select.features if self.select else setting.space.size
+
+    def bytes_per_fit(self, setting: Setting) -> int:
+        if setting.space.discrete:
+            return super().bytes_per_fit(setting)
+        n, d = setting.sampling.n, self.features_seen(setting)
+        return 2 * n + 8 * d * (d + (n if self.select else 0))
