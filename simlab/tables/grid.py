@@ -1,0 +1,90 @@
+"""A table as named columns of text, which remembers where each cell was written."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simlab.errors import InputError, Place, unknown
+
+Cells = NDArray[Any]
+TEXT = np.dtypes.StringDType()
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "?"}
+
+
+def tidy(text: object) -> str:
+    """Text as it looks: without stray spaces, and with one spelling for each accent."""
+    return unicodedata.normalize("NFC", str(text)).strip()
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in _MISSING
+
+
+@dataclass(frozen=True)
+class Grid:
+    source: str
+    names: tuple[str, ...]
+    cells: Cells
+    """(samples, names), without stray spaces."""
+    rows: tuple[str, ...]
+    """How a message points to each sample."""
+    notes: tuple[str, ...] = ()
+    noun: str = "column"
+    """What a name stands for in the source."""
+
+    def fault(self, row: int, column: int, problem: str) -> InputError:
+        where = f"{self.rows[row]}, {self.noun} {self.names[column]!r}"
+        return InputError(f"{self.source}, {where}: {problem}")
+
+    def texts(self, column: int) -> list[str]:
+        return [tidy(cell) for cell in self.cells[:, column].tolist()]
+
+    def matches(self, name: object) -> list[int]:
+        """The columns of this name or, if there is none, of this name in another letter case."""
+        alike = self._by_name.get(tidy(name).casefold(), [])
+        return [column for column in alike if self.names[column] == tidy(name)] or alike
+
+    def find_all(self, name: object, place: Place) -> list[int]:
+        if found := self.matches(name):
+            return found
+        problem = unknown(self.noun, name, filter(None, self.names))
+        if tidy(name) in self.texts(0) and self.noun == "column":
+            problem = f"{name!r} names a row, not a column; if genes are rows, set `genes_in_rows`"
+        elif f"column {tidy(name)!r}" in self.rows:
+            problem = f"{name!r} names a column, not a row; leave out `genes_in_rows`"
+        raise InputError(f"{self.source}: {problem}", place)
+
+    def find(self, name: object, place: Place) -> int:
+        first, *others = self.find_all(name, place)
+        if others:
+            raise InputError(
+                f"{self.source}: {len(others) + 1} {self.noun}s are named {name!r}; rename them",
+                place,
+            )
+        return first
+
+    def take_rows(self, rows: Sequence[int]) -> "Grid":
+        return replace(self, cells=self.cells[rows], rows=tuple(self.rows[row] for row in rows))
+
+    def transposed(self, without: set[int]) -> "Grid":
+        """The first column names the features, and each other column is a sample."""
+        samples = [column for column in range(1, len(self.names)) if column not in without]
+        names = self.texts(0)
+        if "" in names:
+            raise self.fault(names.index(""), 0, "the row has no name")
+        rows = tuple(f"column {self.names[column]!r}" for column in samples)
+        return Grid(self.source, tuple(names), self.cells[:, samples].T, rows, self.notes, "row")
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        columns = defaultdict(list)
+        for column, name in enumerate(self.names):
+            columns[name.casefold()].append(column)
+        return columns

@@ -1,0 +1,110 @@
+"""Where a grid comes from."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simlab.errors import InputError, unknown
+from simlab.tables.delimited import read_delimited
+from simlab.tables.grid import TEXT, Grid, tidy
+from simlab.tables.layout import Row, arrange, check_size, filled_rows
+
+SKLEARN = "sklearn:"
+_SHIPPED = ("breast_cancer", "digits", "iris", "wine")
+
+
+def read_grid(source: Any, sheet: str | None, label: str | None) -> Grid:
+    if isinstance(source, str) and source.startswith(SKLEARN):
+        return _read_shipped(source)
+    if not isinstance(source, str | os.PathLike):
+        return _read_frame("the DataFrame", source)
+    path = Path(source).expanduser()
+    try:
+        return _read_file(path, sheet, label)
+    except InputError:
+        raise
+    except Exception as error:  # each format's library has its own errors for a damaged file
+        cause = getattr(error, "strerror", None) or f"cannot be read ({error})"
+        raise InputError(f"{path}: {cause}") from None
+
+
+def _read_file(path: Path, sheet: str | None, label: str | None) -> Grid:
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xlsm"):
+        return _read_workbook(path, sheet, label)
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: {suffix} files are not read; save it as .xlsx or CSV")
+    if sheet is not None:
+        raise InputError(f"{path}: only an Excel workbook has sheets", ("sheet",))
+    if suffix in (".parquet", ".pq"):
+        import pandas as pd
+
+        return _read_frame(str(path), pd.read_parquet(path))
+    return read_delimited(path)
+
+
+def _read_workbook(path: Path, sheet: str | None, label: str | None) -> Grid:
+    """The sheet that is named, or else the only one with data, or the only one with the label."""
+    import openpyxl
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # about styles
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        if sheet is not None and sheet not in book.sheetnames:
+            raise InputError(f"{path}: {unknown('sheet', sheet, book.sheetnames)}", ("sheet",))
+        wanted = [each for each in book.worksheets if sheet in (None, each.title)]
+        sheets = {each.title: rows for each in wanted if (rows := _sheet_rows(str(path), each))}
+    fitting = [name for name, rows in sheets.items() if _mentions(rows, label)] or list(sheets)
+    if len(fitting) > 1:
+        raise InputError(f"{path}: choose one with `sheet` of {', '.join(map(repr, fitting))}")
+    if not fitting:
+        raise InputError(f"{path}: the table is empty")
+    return arrange(f"{path}, sheet {fitting[0]!r}", sheets[fitting[0]])
+
+
+def _sheet_rows(source: str, sheet: Any) -> list[Row]:
+    sheet.reset_dimensions()  # some programs state a wrong size
+    texts = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
+    rows = filled_rows(source, enumerate(texts, start=1))
+    width = max((len(row.cells) for row in rows), default=0)
+    check_size(source, width * len(rows))
+    blank = np.full(width, "", TEXT)
+    return [row._replace(cells=np.append(row.cells, blank[len(row.cells) :])) for row in rows]
+
+
+def _mentions(rows: list[Row], label: str | None) -> bool:
+    name = tidy(label).casefold()
+    tabular = (row for row in rows if row.filled > 1)
+    return label is not None and any((np.strings.lower(row.cells) == name).any() for row in tabular)
+
+
+def _read_frame(source: str, frame: Any) -> Grid:
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"a table is a path or a DataFrame, not {type(frame).__name__}")
+    if frame.empty:
+        raise InputError(f"{source}: the table is empty")
+    check_size(source, frame.size)
+    names = [tidy(name) for name in frame.columns]
+    cells = np.strings.strip(frame.astype(object).to_numpy(na_value="").astype(TEXT))
+    index = [tidy(each) for each in frame.index]
+    # An index names the rows, as a file's first column may; a mere count does not.
+    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
+        names, cells = ["", *names], np.column_stack([np.array(index, TEXT), cells])
+    return Grid(source, tuple(names), cells, tuple(f"row {each}" for each in index))
+
+
+def _read_shipped(source: str) -> Grid:
+    name = source.removeprefix(SKLEARN).strip()
+    if name not in _SHIPPED:
+        raise InputError(unknown("scikit-learn data set", name, _SHIPPED))
+    from sklearn import datasets
+
+    data = getattr(datasets, f"load_{name}")()
+    labels = data.target_names[data.target].astype(TEXT)
+    cells = np.column_stack([labels, data.data.astype(TEXT)])
+    rows = tuple(f"row {row}" for row in range(len(cells)))
+    return Grid(source, ("label", *map(str, data.feature_names)), cells, rows)
