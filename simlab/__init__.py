@@ -15,6 +15,9 @@ _HOMES = {
     "Experiment": "spec.experiment",
     "InputError": "errors",
     "RunError": "errors",
+    "exact": "workflows.exact",
+    "exact_joint": "workflows.exact",
+    "open_result": "store.reading",
     "run": "runner.run",
     "summarize": "analysis.summary",
 }

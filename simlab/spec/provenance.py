@@ -1,8 +1,6 @@
 """What a store records of the study that made it."""
 
 from collections.abc import Mapping
-from importlib.metadata import version
-from platform import python_version
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -11,13 +9,6 @@ from simlab.science.kinds import Block
 from simlab.science.models.base import dump_prior
 from simlab.spec.study import Study
 from simlab.spec.sweep import reference
-
-_PACKAGES = ("simlab", "numpy", "scipy", "numba", "scikit-learn", "zarr", "dask")
-
-
-def versions() -> dict[str, str]:
-    """The software that results depend on."""
-    return {"python": python_version()} | {package: version(package) for package in _PACKAGES}
 
 
 def resolved_spec(study: Study) -> dict[str, Any]:

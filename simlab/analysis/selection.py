@@ -1,0 +1,25 @@
+"""Selecting by labels that were typed as text."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from simlab.errors import InputError, unknown
+from simlab.spec.provenance import label_key
+
+
+def positions(coordinates: Mapping[Any, Iterable[Any]], at: Mapping[str, Any]) -> dict[str, int]:
+    """Where each of the labels in `at` stands on its dimension."""
+    found = {}
+    for dim, wanted in at.items():
+        if dim not in coordinates:
+            raise InputError(unknown("axis", dim, coordinates))
+        labels = [label_key(label) for label in coordinates[dim]]
+        spellings = [label_key(wanted), str(wanted).capitalize()]
+        with suppress(ValueError):
+            spellings.append(label_key(float(wanted)))
+        matches = [labels.index(spelling) for spelling in spellings if spelling in labels]
+        if not matches:
+            raise InputError(f"{dim} has no value {wanted}; it has {', '.join(labels):.300}")
+        found[dim] = matches[0]
+    return found

@@ -1,0 +1,25 @@
+from simlab.cli.options import AtOption, Format, FormatOption, StoreArgument, parse_at
+from simlab.progress import note
+
+GROUP = "Results"
+
+
+def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Format.TABLE) -> None:
+    """Every metric of a store, with its Monte Carlo standard error."""
+    from simlab.analysis.selection import positions
+    from simlab.analysis.summary import summarize
+    from simlab.cli.summaries import print_summary
+    from simlab.store.location import locate
+    from simlab.store.reading import as_dataset
+    from simlab.store.store import Store
+
+    result = as_dataset(store)
+    chosen = positions(result.indexes, parse_at(at))
+    summary = summarize(result.isel({dim: [index] for dim, index in chosen.items()}))
+    print_summary(summary, format)
+    done, room = int(summary.trials.sum()), summary.trials.size * result.sizes["trial"]
+    stopped_early = (opened := Store(locate(store))).record["finished"] and opened.spec["precision"]
+    if done < room and not stopped_early:
+        note(f"\nThe store is partial: {done:,} of {room:,} trials ({done / room:.1%}) are there.")
+    for approximation in summary.attrs.get("approximations", "").splitlines():
+        note(f"\n{approximation}")

@@ -1,0 +1,87 @@
+"""A few trials before the run, to learn what one costs and whether any can succeed."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.errors import RunError
+from simlab.runner.executors import Executor
+from simlab.science.simulation import Failure, simulate
+from simlab.spec.study import Study
+
+_ENOUGH_SECONDS = 0.004
+_MOST_TIMED_CELLS = 16
+_HOPELESS_CELLS, _HOPELESS_TRIALS = 32, 64
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds of one worker."""
+
+    per_cell: float
+    per_trial: float
+    """In the dearest cell that was timed."""
+    typical_per_trial: float
+
+    def seconds(self, cells: int, trials: int) -> float:
+        return cells * (self.per_cell + trials * self.typical_per_trial)
+
+
+def measure(study: Study, executor: Executor) -> Cost:
+    timings = list(executor.map(_time_cell, _telling_cells(study)))
+    if all(failure for _, _, failure in timings):
+        _require_a_success(study, executor)
+    first, further, _ = zip(*timings, strict=True)
+    return Cost(min(first), max(further), float(np.mean(further)))
+
+
+def _telling_cells(study: Study) -> list[int]:
+    """The cell that looks dearest, and its neighbours at the ends of each axis or at each label."""
+    shape = study.sweep.shape
+    sizes = [(1 + cell.setting.sampling.n) * cell.setting.space.size for cell in study.cells]
+    dearest = np.unravel_index(len(sizes) - 1 - np.argmax(sizes[::-1]), shape)
+    numbers = np.arange(len(sizes)).reshape(shape)
+    chosen = [numbers[dearest]]
+    for place, labels in enumerate(study.axes.values()):
+        line = numbers[(*dearest[:place], slice(None), *dearest[place + 1 :])]
+        chosen += list(line) if isinstance(labels[0], str) else [line[0], line[-1]]
+    return list(dict.fromkeys(map(int, chosen)))[:_MOST_TIMED_CELLS]
+
+
+def _try(study: Study, cell: int, trials: range) -> tuple[float, Failure | None]:
+    """The seconds that some trials take, and a failure if no rule gave a true error in any."""
+    values = {column: np.empty(len(trials), np.float32) for column in study.columns}
+    started = time.perf_counter()
+    failures = simulate(study.cells[cell], trials, values)
+    seconds = time.perf_counter() - started
+    true_errors = [each for column, each in values.items() if column.variable == "true_error"]
+    return seconds, failures[0] if failures and np.isnan(true_errors).all() else None
+
+
+def _time_cell(study: Study, cell: int) -> tuple[float, float, Failure | None]:
+    seconds, failure = _try(study, cell, range(1))
+    if seconds > _ENOUGH_SECONDS:  # it may have been compiling
+        seconds, _ = _try(study, cell, range(1))
+    first, trials = seconds, 1
+    while seconds < first + _ENOUGH_SECONDS and first < 1 and trials < study.experiment.trials:
+        trials = min(trials * (8 if first < 0.1 else 2), study.experiment.trials)
+        seconds, _ = _try(study, cell, range(trials))
+    further = seconds / trials
+    return max(0.0, first - further), further, failure
+
+
+def _first_failure(study: Study, cell: int) -> Failure | None:
+    """A failure, unless some early trial succeeds."""
+    failure = None
+    for trial in range(min(_HOPELESS_TRIALS, study.experiment.trials)):
+        if (failure := _try(study, cell, range(trial, trial + 1))[1]) is None:
+            break
+    return failure
+
+
+def _require_a_success(study: Study, executor: Executor) -> None:
+    cells = np.unique(np.linspace(0, len(study.cells) - 1, _HOPELESS_CELLS).astype(int)).tolist()
+    failures = list(executor.map(_first_failure, cells))
+    if all(failures) and failures[0]:
+        raise RunError(f"every trial that was tried failed, like this:\n{failures[0].traceback}")

@@ -1,0 +1,78 @@
+"""How a study is cut into blocks, and which blocks a store still lacks."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from simlab.runner.pilot import Cost
+from simlab.science.arrays import Bools
+from simlab.spec.study import Study
+from simlab.store.layout import Block, Layout, Outputs
+from simlab.store.store import DamagedChunkError, Store
+from simlab.store.verifying import erase
+
+_LONGEST_SECONDS = 2.0  # the most work that an interruption costs a worker
+_SHORTEST_SECONDS = 0.1  # below this, writing a block costs as much as computing it
+_BLOCK_BYTES = 2**24
+_BLOCKS_PER_WORKER = 8
+_PRECISION_LENGTH = 2**16  # a cell may stop long before the ceiling
+
+
+class Task(NamedTuple):
+    block: Block
+    stop: int
+    """No trial from here on is wanted."""
+    cells: Bools
+    """Which of the block's cells are wanted."""
+    missing: int
+    """Trials to compute."""
+
+
+def choose_layout(study: Study, cost: Cost, workers: int, length: int) -> Layout:
+    """Blocks that are worth a task, save work every few seconds, and keep every worker busy."""
+    outputs, trials = Outputs.of(study), max(length, study.experiment.trials)
+    share = cost.seconds(len(study.cells), trials) / (_BLOCKS_PER_WORKER * workers)
+    seconds = min(max(share, _SHORTEST_SECONDS), _LONGEST_SECONDS)
+    most_trials = max(1, _BLOCK_BYTES // outputs.bytes_per_trial)
+    if study.experiment.precision:
+        most_trials = min(most_trials, _PRECISION_LENGTH)
+    block_length = _even_part(trials, min(most_trials, seconds / cost.per_trial))
+
+    cells = min(
+        most_trials / block_length, seconds / (cost.per_cell + block_length * cost.per_trial)
+    )
+    spans: list[int] = []
+    for size in reversed(study.sweep.shape):
+        spans.insert(0, _even_part(size, cells))
+        cells /= spans[0]
+    return Layout(study.axes, outputs, length, (*spans, block_length))
+
+
+def _even_part(whole: int, most: float) -> int:
+    """The size of the fewest equal parts, each at most `most`, that cover the whole."""
+    return math.ceil(whole / math.ceil(whole / max(1, int(most))))
+
+
+def grid_fits(stored: Layout, ideal: Layout) -> bool:
+    """Whether the stored blocks would serve a longer study nearly as well as new ones."""
+    ratio = math.prod(ideal.block_shape) / math.prod(stored.block_shape)
+    return ratio <= 4 and ideal.block_shape[-1] <= 16 * stored.block_shape[-1]
+
+
+def missing_tasks(store: Store, stop: int, cells: Bools) -> Iterator[Task]:
+    """The work that completes the first `stop` trials of the chosen cells."""
+    for block in store.layout.blocks(stop):
+        wanted = cells[(*block.cells, ...)]
+        if not wanted.any():
+            continue
+        trials = min(stop, block.trials.stop) - block.trials.start
+        missing = int(wanted.sum()) * trials
+        if store.location.has(store.layout.chunk_key("done", block)):
+            try:
+                missing -= np.count_nonzero(store.read("done", block.index)[wanted][:, :trials])
+            except DamagedChunkError:
+                erase(store, block)
+        if missing:
+            yield Task(block, stop, wanted, int(missing))

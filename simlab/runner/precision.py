@@ -1,0 +1,37 @@
+"""Stopping each cell at the standard error that the spec asks for."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from simlab.analysis.summary import STATISTICS, accumulate
+from simlab.science.arrays import Bools
+from simlab.spec.experiment import Experiment
+from simlab.store.location import Location
+from simlab.store.reading import as_dataset
+
+_FIRST_CHECKPOINT = 1024
+_LEAST_DISTRIBUTIONS = 10  # fewer give a standard error too rough to stop on
+
+
+def checkpoints(experiment: Experiment) -> Iterator[int]:
+    """The trial counts to reach in turn. They depend on the spec alone, so runs stop alike."""
+    shared, trials, last = experiment.samples_per_distribution, _FIRST_CHECKPOINT, 0
+    while experiment.precision:
+        distributions = math.ceil(trials / shared)
+        if distributions * shared >= experiment.trials:
+            break
+        if distributions >= _LEAST_DISTRIBUTIONS and distributions > last:
+            yield distributions * shared
+        trials, last = 2 * trials, distributions
+    yield experiment.trials
+
+
+def imprecise_cells(experiment: Experiment, location: Location, stop: int) -> Bools:
+    """The cells whose first `stop` trials fall short, for some rule and estimator."""
+    assert experiment.precision is not None
+    pair, statistic = STATISTICS[experiment.precision.metric]
+    dataset = as_dataset(location.address).isel(trial=slice(stop))
+    _, se = accumulate(dataset, [pair])[pair].estimate(statistic)
+    return np.asarray(~(se <= experiment.precision.se).all(axis=(-2, -1)))

@@ -1,0 +1,213 @@
+"""Running, resuming and growing a study."""
+
+import re
+import warnings
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xarray as xr
+
+from simlab.errors import InputError, RunError
+from simlab.progress import progress
+from simlab.runner import cluster, pilot, plan, precision
+from simlab.runner.executors import Executor, local_workers, open_executor
+from simlab.runner.tasks import Target, run_task
+from simlab.science.arrays import Bools
+from simlab.spec.loading import Spec
+from simlab.spec.study import Study, prepare
+from simlab.store import building, growing
+from simlab.store.layout import Layout, Outputs
+from simlab.store.location import Location, StorePath, locate
+from simlab.store.reading import open_result
+from simlab.store.store import Store, is_built, is_store
+from simlab.versions import differences, versions
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+# Past a few threads, the Python between kernels holds them up; processes take seconds to start.
+_MOST_THREADS, _TRIALS_WORTH_PROCESSES = 4, 10**7
+
+
+def run(
+    spec: Spec,
+    out: StorePath | None = None,
+    *,
+    trials: int | None = None,
+    workers: int | None = None,
+    client: "Client | None" = None,
+    overwrite: bool = False,
+) -> xr.Dataset:
+    """Run a study, or whatever the store at `out` lacks of it, and open the result lazily.
+
+    Parameters
+    ----------
+    spec
+        A path, a bundled experiment's name, a mapping or an `Experiment`.
+    out
+        A folder or an `s3://` address; `results/NAME.zarr` by default.
+    trials
+        Trials a cell, in place of the spec's.
+    workers
+        Local workers; one a core by default.
+    client
+        A dask.distributed client or cluster, to run there instead.
+    overwrite
+        Discard the store at `out`. Without this, a store of a different study is refused.
+    """
+    study = prepare(spec, trials=trials)
+    location = locate(default_store(study) if out is None else out)
+    run_study(study, location, workers=workers, client=client, overwrite=overwrite)
+    return open_result(location.address)
+
+
+def default_store(study: Study) -> Path:
+    return Path("results", re.sub(r"[^\w.+-]+", "_", study.experiment.name).lstrip(".") + ".zarr")
+
+
+def run_study(
+    study: Study,
+    location: Location,
+    *,
+    workers: int | None = None,
+    client: "Client | None" = None,
+    overwrite: bool = False,
+) -> int:
+    """Bring the store up to the study. Returns how many trials that took."""
+    local_workers(workers)
+    if not location.is_empty() and not is_store(location):
+        raise InputError(f"{location}: exists and is not a simlab store; choose another --out")
+    if location.is_empty():
+        _check_room(
+            study, location, len(study.cells) * next(precision.checkpoints(study.experiment))
+        )
+    with location.locked(), ExitStack() as resources:
+        try:
+            return _Run(study, location, workers, client, resources).complete(overwrite)
+        except OSError as error:
+            raise RunError(
+                f"{location}: {error.strerror or error}. Finished work is kept; "
+                "the same command carries on from there"
+            ) from error
+
+
+def _check_room(study: Study, location: Location, trials: int) -> None:
+    needed, free = trials * Outputs.of(study).bytes_per_trial, location.free_bytes()
+    if free is not None and needed > free:
+        message = (
+            f"the result needs {needed / 1e9:,.1f} GB, "
+            f"but the disk of {location} has {free / 1e9:,.1f} GB free"
+        )
+        raise study.experiment._origin.explain(InputError(message, ("trials",)))
+
+
+@dataclass
+class _Run:
+    study: Study
+    location: Location
+    workers: int | None
+    client: "Client | None"
+    resources: ExitStack
+
+    def complete(self, overwrite: bool) -> int:
+        experiment = self.study.experiment
+        stops = list(precision.checkpoints(experiment))
+        is_new = overwrite or not is_built(self.location)
+        store = self.create(stops[0]) if is_new else self.reopen(stops[0])
+        cells, computed = np.ones(self.study.sweep.shape, bool), 0
+        for stop in stops:
+            if stop > store.layout.length:
+                _check_room(self.study, self.location, cells.sum() * (stop - store.layout.length))
+            building.lengthen(store, self.study, stop)
+            building.describe(store, self.study)
+            computed += self.fill(store, stop, cells)
+            if experiment.precision:
+                cells = cells & precision.imprecise_cells(experiment, self.location, stop)
+                if not cells.any():
+                    break
+        if experiment.precision and cells.any():
+            message = f"{cells.sum()} of {cells.size} cells fell short of the precision asked for"
+            warnings.warn(f"{message} at the ceiling of {stops[-1]:,} trials", stacklevel=4)
+        if not store.record["finished"]:
+            store.update_record(finished=True)
+        return computed
+
+    def create(self, length: int) -> Store:
+        _check_room(self.study, self.location, len(self.study.cells) * length)
+        layout = self.ideal_layout(length)
+        with self.location.replacement() as place:
+            building.create(place, self.study, layout)
+        return Store(self.location, read_only=False)
+
+    def reopen(self, length: int) -> Store:
+        """The store, copied to a new layout if the study has outgrown its own."""
+        store = Store(self.location, read_only=False)
+        growing.check_extends(store, self.study)
+        has_shape = growing.has_shape_of(store, self.study)
+        if not (has_shape or self.location.can_replace):
+            raise InputError(
+                f"{self.location}: on object storage a store can gain only trials; "
+                "for more cells, rules or estimators choose a new --out"
+            )
+        is_longer = self.study.experiment.trials > max(store.layout.length, store.spec["trials"])
+        if has_shape and not (is_longer and self.location.can_replace):
+            return store
+        length = max(length, store.layout.length)
+        layout = self.ideal_layout(length)
+        if has_shape and plan.grid_fits(store.layout, layout):
+            return store
+        _check_room(self.study, self.location, len(self.study.cells) * length)
+        _warn_of_versions(store)
+        return growing.regrid(store, self.study, layout)
+
+    def fill(self, store: Store, stop: int, cells: Bools) -> int:
+        tasks = list(plan.missing_tasks(store, stop, cells))
+        if not tasks:
+            return 0
+        _warn_of_versions(store)
+        executor = self.executor
+        target = Target(self.location, store.claim())
+        self.location.tidy()
+        total, missing = int(cells.sum()) * stop, sum(task.missing for task in tasks)
+        failed, traceback = 0, None
+        with progress(self.study.experiment.name, total, total - missing) as advance:
+            for receipt in executor.map(partial(run_task, target), tasks):
+                advance(receipt.trials)
+                failed, traceback = failed + receipt.failed, traceback or receipt.traceback
+        if traceback:
+            warnings.warn(
+                f"{failed:,} of {missing:,} trials had a failure, stored as NaN, such as "
+                f"{traceback.strip().splitlines()[-1]!r}; `simlab replay` shows a trial's traceback",
+                stacklevel=5,
+            )
+        return missing
+
+    def ideal_layout(self, length: int) -> Layout:
+        cost = pilot.measure(self.study, self.executor)
+        return plan.choose_layout(self.study, cost, self.executor.workers, length)
+
+    @cached_property
+    def executor(self) -> Executor:
+        """Started only if there is work."""
+        trials = len(self.study.cells) * self.study.experiment.trials
+        is_wide = local_workers(self.workers) > _MOST_THREADS and trials > _TRIALS_WORTH_PROCESSES
+        processes = is_wide or self.study.runs_user_code
+        executor = self.resources.enter_context(
+            open_executor(self.study, workers=self.workers, client=self.client, processes=processes)
+        )
+        if self.client is not None:
+            cluster.check_reach(self.client, self.location)
+        return executor
+
+
+def _warn_of_versions(store: Store) -> None:
+    if different := differences(versions(), store.versions):
+        warnings.warn(
+            f"{store.location} was begun with {different}: its trials stay valid, "
+            "but may not be those of a fresh run",
+            stacklevel=2,
+        )

@@ -1,0 +1,123 @@
+"""The shape of a store, and its division into blocks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simlab.science.arrays import Ints
+from simlab.science.cell import Column
+from simlab.spec.study import Study
+from simlab.spec.sweep import Label
+from simlab.variables import RESULTS
+
+
+class Block(NamedTuple):
+    """Some cells and some trials: one chunk of every array, and the work of one task."""
+
+    cells: tuple[slice, ...]
+    trials: range
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*(each.stop - each.start for each in self.cells), len(self.trials))
+
+    @property
+    def index(self) -> tuple[Any, ...]:
+        """Selects the block from any variable."""
+        return (*self.cells, ..., slice(self.trials.start, self.trials.stop))
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What is computed in each trial."""
+
+    rules: tuple[str, ...]
+    estimators: tuple[str, ...]
+    variables: tuple[str, ...]
+
+    @classmethod
+    def of(cls, study: Study) -> "Outputs":
+        return cls(study.rules, study.estimators, study.variables)
+
+    def labels(self, dim: str) -> tuple[str, ...]:
+        return self.rules if dim == "rule" else self.estimators
+
+    def dims(self, variable: str) -> tuple[str, ...]:
+        """A variable's dimensions between the sweep axes and `trial`."""
+        return RESULTS[variable].dims if variable in RESULTS else ()
+
+    def shape(self, variable: str) -> tuple[int, ...]:
+        return tuple(len(self.labels(dim)) for dim in self.dims(variable))
+
+    def name(self, column: Column) -> tuple[str, ...]:
+        """A column by labels, which outlast growth where positions do not."""
+        places = zip(self.dims(column.variable), column.position, strict=True)
+        return (column.variable, *(self.labels(dim)[index] for dim, index in places))
+
+    def names(self) -> set[tuple[str, ...]]:
+        return {
+            (variable, *labels)
+            for variable in self.variables
+            for labels in product(*map(self.labels, self.dims(variable)))
+        }
+
+    @property
+    def bytes_per_trial(self) -> int:
+        return 4 * sum(math.prod(self.shape(variable)) for variable in self.variables)
+
+
+@dataclass(frozen=True)
+class Layout:
+    axes: dict[str, tuple[Label, ...]]
+    outputs: Outputs
+    length: int
+    """Of the `trial` dimension."""
+    block_shape: tuple[int, ...]
+    """Cells along each axis, then trials."""
+    earlier: tuple[Outputs, ...] = ()
+    """What the store held before each time that it gained a rule, an estimator or a variable."""
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Layout":
+        def outputs(fields: dict[str, list[str]]) -> Outputs:
+            return Outputs(**{key: tuple(labels) for key, labels in fields.items()})
+
+        return cls(
+            {name: tuple(labels) for name, labels in data["axes"].items()},
+            outputs(data["outputs"]),
+            data["length"],
+            tuple(data["block_shape"]),
+            tuple(map(outputs, data["earlier"])),
+        )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Cells along each axis."""
+        return tuple(map(len, self.axes.values()))
+
+    def blocks(
+        self, stop: int | None = None, shape: tuple[int, ...] | None = None
+    ) -> Iterator[Block]:
+        """The blocks that begin before trial `stop`. All cells advance together."""
+        *spans, length = shape or self.block_shape
+        cuts = [
+            [slice(start, min(start + span, size)) for start in range(0, size, span)]
+            for size, span in zip(self.shape, spans, strict=True)
+        ]
+        for start in range(0, self.length if stop is None else stop, length):
+            for cells in product(*cuts):
+                yield Block(cells, range(start, min(start + length, self.length)))
+
+    def cell_numbers(self, block: Block) -> Ints:
+        """Where the block's cells are in `Study.cells`."""
+        return np.arange(math.prod(self.shape)).reshape(self.shape)[(*block.cells, ...)]
+
+    def chunk_key(self, variable: str, block: Block) -> str:
+        starts = (*(each.start for each in block.cells), block.trials.start)
+        *cells, trials = (start // n for start, n in zip(starts, self.block_shape, strict=True))
+        inner = [0] * len(self.outputs.dims(variable))
+        return "/".join(map(str, [variable, "c", *cells, *inner, trials]))
