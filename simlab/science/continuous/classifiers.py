@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simlab.science.arrays import Bools, Floats, Ints
-from simlab.science.classifiers import Classifiers
+from simlab.science.classifiers import Ballots, Classifiers
 from simlab.science.continuous import classifiers_kernels as kernels
 from simlab.science.samples import Sample, TrainingSets
 
@@ -14,6 +14,26 @@ from simlab.science.samples import Sample, TrainingSets
 def packed(array: Floats) -> Floats:
     """The one layout that kernels are compiled for."""
     return np.require(array, float, ["C", "W"])
+
+
+@dataclass(frozen=True)
+class ConstantClassifiers(Classifiers):
+    labels: Bools
+    """(trials, sets)"""
+
+    def predict(self, features: Floats) -> Bools:
+        return np.repeat(self.labels[:, None], features.shape[1], axis=1)
+
+    @classmethod
+    def vote(cls, ballots: Ballots) -> "ConstantClassifiers":
+        lead: Any = 0
+        for member, votes in ballots:
+            assert isinstance(member, ConstantClassifiers)
+            lead = lead + np.where(member.labels, votes, -votes)
+        return cls(lead > 0)
+
+    def describe(self) -> dict[str, Any]:
+        return {"label": int(self.labels[0, 0])}
 
 
 @dataclass(frozen=True)
@@ -28,8 +48,36 @@ class LinearClassifiers(Classifiers):
     def predict(self, features: Floats) -> Bools:
         return kernels.linear_labels(packed(self.weights), packed(self.offset), packed(features))
 
+    @classmethod
+    def vote(cls, ballots: Ballots) -> Classifiers:
+        cast = tuple(ballots)
+        parts = [
+            (member.weights, member.offset, votes)
+            for member, votes in cast
+            if isinstance(member, LinearClassifiers)
+        ]
+        if len(parts) < len(cast):
+            return super().vote(cast)
+        return LinearCommittee(*map(np.array, zip(*parts, strict=True)))
+
     def describe(self) -> dict[str, Any]:
         return {"weights": self.weights[0, 0], "offset": self.offset[0, 0]}
+
+
+@dataclass(frozen=True)
+class LinearCommittee(Classifiers):
+    """A majority vote of linear classifiers, which lie along the first axis of each array."""
+
+    weights: Floats
+    offset: Floats
+    votes: Ints
+
+    def predict(self, features: Floats) -> Bools:
+        weights, offset = packed(self.weights), packed(self.offset)
+        return kernels.voted_labels(weights, offset, self.votes, packed(features))
+
+    def describe(self) -> dict[str, Any]:
+        return {name: part[:, 0, 0] for name, part in vars(self).items()}
 
 
 @dataclass(frozen=True)

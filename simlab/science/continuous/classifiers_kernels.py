@@ -9,6 +9,7 @@ from simlab.science.arrays import Bools, Floats, Ints, kernel
 _fused = partial(kernel, fastmath={"contract"})
 # These sum in an order of the compiler's choice, which follows the length of the sum alone.
 _summing = partial(kernel, fastmath={"contract", "reassoc"})
+_TILE = 256  # points whose scores fit the first-level cache
 
 
 @_summing
@@ -23,6 +24,35 @@ def linear_labels(weights: Floats, offset: Floats, features: Floats) -> Bools:
                 for j in range(d):
                     score += weights[t, s, j] * features[t, i, j]
                 labels[t, i, s] = score > -offset[t, s]
+    return labels
+
+
+@_fused
+def voted_labels(weights: Floats, offset: Floats, votes: Ints, features: Floats) -> Bools:
+    """The majority of linear classifiers; `weights` is (members, trials, sets, d)."""
+    members, trials, sets, d = weights.shape
+    points = features.shape[1]
+    labels = np.empty((trials, points, sets), np.bool_)
+    x, score, lead = np.empty((d, _TILE)), np.empty(_TILE), np.empty(_TILE)
+    for t in range(trials):
+        for start in range(0, points, _TILE):
+            size = min(_TILE, points - start)
+            for i in range(size):
+                for j in range(d):
+                    x[j, i] = features[t, start + i, j]
+            for s in range(sets):
+                lead[:size] = 0
+                for m in range(members):
+                    score[:size] = 0
+                    for j in range(d):
+                        weight = weights[m, t, s, j]
+                        for i in range(size):
+                            score[i] += weight * x[j, i]
+                    bar, vote = -offset[m, t, s], np.float64(votes[m, t, s])
+                    for i in range(size):
+                        lead[i] += vote if score[i] > bar else -vote
+                for i in range(size):
+                    labels[t, start + i, s] = lead[i] > 0
     return labels
 
 

@@ -8,16 +8,14 @@ import numpy as np
 
 from simlab.science.arrays import Floats
 from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.classifiers import QuadraticClassifiers
-from simlab.science.continuous.errors import class_error
+from simlab.science.continuous.bayes_errors import bayes_errors
+from simlab.science.continuous.errors import TEST_POINTS, class_error
 from simlab.science.continuous.normals import BlockNormals
 from simlab.science.fields import Beta
 from simlab.science.models.base import Distributions
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling
 from simlab.science.streams import Streams
-
-TEST_POINTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -59,20 +57,7 @@ class GaussianDistributions(Distributions):
         return np.stack(errors)
 
     def optimal_error(self) -> Floats:
-        log_odds = np.log1p(-self.c) - np.log(self.c)
-        parts = []
-        for normals in self.classes:
-            covariances = normals.dense_covariances()
-            precision = np.linalg.inv(covariances)
-            weights = (precision @ normals.means[..., None])[..., 0]
-            offset = (weights * normals.means).sum(-1) + np.linalg.slogdet(covariances)[1]
-            parts.append((-precision / 2, weights, -offset / 2))
-        quadratic, weights, offset = (one - zero for zero, one in zip(*parts, strict=True))
-        terms = (
-            np.broadcast_to(each, (len(self.streams), *each.shape[1:]))[:, None]
-            for each in (quadratic, weights, offset + log_odds)
-        )
-        return self.error(self.class_errors(QuadraticClassifiers(*terms)))
+        return bayes_errors(self.c, *self.classes)
 
     def describe(self) -> dict[str, Any]:
         described = {"c": self.c[0]}
@@ -81,3 +66,11 @@ class GaussianDistributions(Distributions):
             described[f"mean{label}"] = normals.means[0]
             described[f"covariance{label}" + ("" if whole else "_block")] = normals.blocks[0]
         return described
+
+
+def tested_error_note(test_points: int) -> str:
+    """What a model of these distributions says in its `approximations`."""
+    return (
+        f"The true error of a classifier that is neither linear nor quadratic comes from "
+        f"{test_points:,} test points, half from each class."
+    )

@@ -1,16 +1,29 @@
 """The error of any classifier on normal classes."""
 
-import numpy as np
-from scipy.special import ndtr
+from collections.abc import Iterator
+from typing import Annotated
 
-from simlab.science.arrays import BATCH_BYTES, Floats
+import numpy as np
+from pydantic import Field
+
+from simlab.science.arrays import BATCH_BYTES, Bools, Floats
 from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.classifiers import LinearClassifiers, OnFeatures, packed
-from simlab.science.continuous.normals import Normals
+from simlab.science.continuous import normals_kernels, quadratic_kernels
+from simlab.science.continuous.classifiers import (
+    ConstantClassifiers,
+    LinearClassifiers,
+    OnFeatures,
+    QuadraticClassifiers,
+    packed,
+)
+from simlab.science.continuous.normals import Normals, row_sums
 from simlab.science.streams import Streams
 
-# Test points are drawn this many numbers at a time, which is about what one training sample holds.
-_NUMBERS_AT_ONCE = BATCH_BYTES // 512
+TEST_POINTS = 10_000
+PointCount = Annotated[int, Field(ge=2, le=10**9)]
+
+# More than a cache holds, because a classifier may pay a high price for each call.
+_POINT_BYTES = 8 * BATCH_BYTES
 
 
 def class_error(
@@ -18,36 +31,49 @@ def class_error(
 ) -> Floats:
     """(trials,): the chance that a point of `normals` is not given `label`.
 
-    Where there is no closed form, it is the share among `points` draws from `streams`.
+    Where it cannot be computed, it is the share among `points` draws from `streams`.
     """
     match classifiers:
+        case ConstantClassifiers(labels):
+            return (labels[:, 0] != label).astype(float)
         case OnFeatures(inner, selected):
             return class_error(inner, label, normals.marginal(selected[:, 0]), streams, points)
         case LinearClassifiers(weights, offset):
             mean = row_sums(weights[:, 0] * normals.means) + offset[:, 0]
             spread = np.sqrt(row_sums(normals.loadings(weights[:, 0]) ** 2))
-            return normal_error(mean, spread, label)
-    return _tested_error(classifiers, label, normals, streams, points)
-
-
-def normal_error(mean: Floats, spread: Floats, label: int | Floats) -> Floats:
-    """The chance that a normal score falls on the wrong side of 0 for `label`."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        standard = np.where(spread > 0, mean / spread, np.where(mean > 0, np.inf, -np.inf))
-    return ndtr(standard * (1 - 2 * label))
-
-
-def row_sums(values: Floats) -> Floats:
-    """Sums along the last axis, in an order that the other axes do not affect."""
-    return packed(values).sum(axis=-1)
-
-
-def _tested_error(
-    classifiers: Classifiers, label: int, normals: Normals, streams: Streams, points: int
-) -> Floats:
-    at_once = max(16, _NUMBERS_AT_ONCE // normals.means.shape[1])
+            return normal_error(mean, spread, bool(label))
+        case QuadraticClassifiers():
+            return quadratic_error(*_diagonalised(classifiers, normals), label)
     wrong = np.zeros(len(streams), np.int64)
-    for start in range(0, points, at_once):
-        drawn = normals.draw(streams.split(range(start, start + 1)), min(at_once, points - start))
-        wrong += (classifiers.predict(drawn)[..., 0] != label).sum(axis=1)
+    for part in in_parts(points, len(streams) * normals.means.shape[1]):
+        wrong += (classifiers.predict(normals.draw(streams, part))[..., 0] != label).sum(axis=1)
     return wrong / points
+
+
+def in_parts(count: int, numbers_each: int) -> Iterator[range]:
+    """Divide `count` random points, or sets of them, into parts of bounded memory."""
+    at_once = max(1, _POINT_BYTES // (8 * numbers_each))
+    return (range(start, min(start + at_once, count)) for start in range(0, count, at_once))
+
+
+def normal_error(mean: Floats, spread: Floats, label: bool | Bools) -> Floats:
+    """The chance that a normal score falls on the wrong side of 0 for `label`."""
+    parts = np.broadcast_arrays(mean, spread, label)
+    return normals_kernels.tails(*(part.flatten() for part in parts)).reshape(parts[0].shape)
+
+
+def quadratic_error(squares: Floats, slopes: Floats, offset: Floats, label: int) -> Floats:
+    """The same for the score offset + Σ (squares·z² + slopes·z), where z is standard normal."""
+    called1 = quadratic_kernels.chance_positive(packed(squares), packed(slopes), packed(offset))
+    return 1 - called1 if label else called1
+
+
+def _diagonalised(
+    classifiers: QuadraticClassifiers, normals: Normals
+) -> tuple[Floats, Floats, Floats]:
+    quadratic, weights = packed(classifiers.quadratic[:, 0]), classifiers.weights[:, 0]
+    roots, means = packed(normals.dense_roots()), normals.means
+    pull = row_sums(quadratic * means[:, None])
+    squares, axes = np.linalg.eigh(roots.transpose(0, 2, 1) @ quadratic @ roots)
+    slopes = (weights + 2 * pull)[:, None] @ roots @ axes
+    return squares, slopes[:, 0], row_sums((weights + pull) * means) + classifiers.offset[:, 0]

@@ -20,8 +20,8 @@ class Normals(ABC):
     """(trials, d), or (1, d) for all."""
 
     @abstractmethod
-    def draw(self, streams: Streams, count: int) -> Floats:
-        """(trials, count, d) points."""
+    def draw(self, streams: Streams, points: range) -> Floats:
+        """(trials, points, d): the points with these numbers."""
 
     @abstractmethod
     def loadings(self, weights: Floats) -> Floats:
@@ -54,24 +54,75 @@ class BlockNormals(Normals):
         """Give this law to the `chosen` of standard normal `points`, in place."""
         kernels.colour(points, chosen, packed(self.means), self.roots)
 
-    def draw(self, streams: Streams, count: int) -> Floats:
-        points = streams.normal(count, self.means.shape[1])
-        self.colour(points, np.ones(points.shape[:2], bool))
-        return points
+    def draw(self, streams: Streams, points: range) -> Floats:
+        drawn = _standard(streams, points, self.means.shape[1])
+        self.colour(drawn, np.ones(drawn.shape[:2], bool))
+        return drawn
 
     def loadings(self, weights: Floats) -> Floats:
         return kernels.loadings(packed(weights), self.roots)
 
-    def dense_roots(self) -> Floats:
-        return _entries(self.roots, np.arange(self.means.shape[1])[None])
+    def solve(self, vectors: Floats) -> Floats:
+        """covariance⁻¹ · vector, for vectors (trials, any, d)."""
+        return kernels.solve(packed(vectors), self.roots)
 
-    def dense_covariances(self) -> Floats:
-        return _entries(self.blocks, np.arange(self.means.shape[1])[None])
+    def dense_roots(self) -> Floats:
+        return self.leading_roots(self.means.shape[1])
+
+    def leading_roots(self, features: int) -> Floats:
+        """The dense roots of the first features."""
+        return _entries(self.roots, np.arange(features)[None])
 
     def marginal(self, selected: Ints) -> "BlockNormals":
         means = np.take_along_axis(self.means, selected, axis=1)
         blocks = self.blocks if self.blocks.shape[1] == 1 else _entries(self.blocks, selected)
         return BlockNormals(means, blocks)
+
+
+@dataclass(frozen=True)
+class SpannedNormals(Normals):
+    """Normals with the covariance spanᵀ · span, which is never formed."""
+
+    span: Floats
+    """(trials, any, d)"""
+
+    @classmethod
+    def fitted(cls, features: Floats, members: Bools) -> "SpannedNormals":
+        """The maximum-likelihood fit to the `members`, (trials, n), of each sample."""
+        shares = (members / members.sum(axis=1, keepdims=True).clip(min=1))[..., None]
+        # About a member, the mean of a constant feature is exact.
+        origin = features[np.arange(len(features)), members.argmax(axis=1), None]
+        means = origin + shares.transpose(0, 2, 1) @ (features - origin)
+        return cls(means[:, 0], (features - means) * np.sqrt(shares))
+
+    @cached_property
+    def _short_span(self) -> Floats:
+        rows, d = self.span.shape[1:]
+        return np.linalg.qr(self.span, mode="r") if rows > d else self.span
+
+    def draw(self, streams: Streams, points: range) -> Floats:
+        span = self._short_span
+        return self.means[:, None] + _standard(streams, points, span.shape[1]) @ span
+
+    def loadings(self, weights: Floats) -> Floats:
+        return row_sums(self.span * weights[:, None])
+
+    def dense_roots(self) -> Floats:
+        return self._short_span.transpose(0, 2, 1)
+
+    def marginal(self, selected: Ints) -> "SpannedNormals":
+        means = np.take_along_axis(self.means, selected, axis=1)
+        return SpannedNormals(means, np.take_along_axis(self.span, selected[:, None], axis=2))
+
+
+def row_sums(values: Floats) -> Floats:
+    """Sums along the last axis, in an order that the other axes do not affect."""
+    return packed(values).sum(axis=-1)
+
+
+def _standard(streams: Streams, points: range, d: int) -> Floats:
+    """Each point has a stream of its own, so that it is the same however many are drawn at once."""
+    return streams.split(points).normal(d).reshape(len(streams), len(points), d)
 
 
 def _entries(blocks: Floats, features: Ints) -> Floats:

@@ -69,3 +69,39 @@ def loadings(weights: Floats, roots: Floats) -> Floats:
                 for k in range(j + 1):
                     out[t, np.uint64(start + k)] += weights[t, start + j] * roots[r, j, k]
     return out
+
+
+@_summing
+def solve(vectors: Floats, roots: Floats) -> Floats:
+    """covariance⁻¹ · vector, for vectors (trials, any, d)."""
+    trials, count, d = vectors.shape
+    size = roots.shape[1]
+    out = vectors.copy()
+    for t in range(trials):
+        root = roots[min(t, len(roots) - 1)]
+        for i in range(count):
+            for start in range(0, d, size):
+                part = out[t, i, start : start + size]
+                for j in range(len(part)):
+                    known = 0.0
+                    for k in range(j):
+                        known += root[j, k] * part[k]
+                    part[j] = (part[j] - known) / root[j, j]
+                for j in range(len(part) - 1, -1, -1):
+                    part[j] = known = part[j] / root[j, j]
+                    for k in range(j):
+                        part[k] -= root[j, k] * known
+    return out
+
+
+@kernel
+def tails(means: Floats, spreads: Floats, labels: Bools) -> Floats:
+    """The chance that each normal score gives the other label. A score of 0 gives class 0."""
+    out = np.empty(len(means))
+    for i in range(len(means)):
+        if spreads[i] > 0:
+            standard = (means[i] if labels[i] else -means[i]) / spreads[i]
+            out[i] = math.erfc(standard / math.sqrt(2)) / 2
+        else:
+            out[i] = (means[i] > 0) != labels[i]
+    return out

@@ -2,16 +2,34 @@
 
 from typing import ClassVar
 
+import numpy as np
+
 from simlab.science.arrays import Floats
+from simlab.science.classifiers import Mistakes
+from simlab.science.continuous.errors import TEST_POINTS, PointCount, class_error
+from simlab.science.continuous.normals import SpannedNormals
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.trained import Trained
 
 
 class PlugInEstimate(CountingEstimator):
-    """The classifier's error on the maximum-likelihood distribution."""
+    """The classifier's error on the maximum-likelihood distribution: on bins, or Gaussian."""
 
     kind: ClassVar[str] = "plug_in"
 
+    test_points: PointCount = TEST_POINTS
+    """Points that test a classifier on continuous features, unless it is linear or quadratic."""
+
     def estimate(self, trained: Trained) -> Floats:
-        # On bins, the maximum-likelihood distribution is the sample itself.
-        return trained.training_mistakes.rate(self.c)
+        if trained.setting.space.discrete:
+            # On bins, the maximum-likelihood distribution is the sample itself.
+            return trained.training_mistakes.rate(self.c)
+        errors = np.stack([self._class_error(trained, label) for label in (0, 1)])
+        sizes = trained.sample.class_sizes
+        return Mistakes(errors * sizes, sizes).rate(self.c)
+
+    def _class_error(self, trained: Trained, label: int) -> Floats:
+        sample = trained.sample
+        fitted = SpannedNormals.fitted(sample.features, sample.labels == label)
+        streams = sample.streams.child(f"plug-in {label}")
+        return class_error(trained.classifiers, label, fitted, streams, -(-self.test_points // 2))

@@ -1,29 +1,15 @@
 """The baseline that ignores the features."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simlab.science.arrays import Bools
 from simlab.science.classifiers import Classifiers
+from simlab.science.continuous.classifiers import ConstantClassifiers
 from simlab.science.discrete.samples import BinDecision
 from simlab.science.rules.base import Rule
 from simlab.science.samples import TrainingSets
 from simlab.science.setting import Setting
-
-
-@dataclass(frozen=True)
-class ConstantClassifiers(Classifiers):
-    labels: Bools
-    """(trials, sets)"""
-
-    def predict(self, features: NDArray[Any]) -> Bools:
-        return np.repeat(self.labels[:, None], features.shape[1], axis=1)
-
-    def describe(self) -> dict[str, Any]:
-        return {"label": int(self.labels[0, 0])}
 
 
 class Majority(Rule):

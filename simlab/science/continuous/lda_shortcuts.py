@@ -1,0 +1,116 @@
+"""Faster routes to the held-out mistakes of LDA, which give the counts that refitting gives.
+
+LDA is unchanged by an invertible linear map, so each sample is first whitened by its own pooled
+scatter. Leave-one-out then has a closed form, and the scatter of any other training set is near
+enough to the identity for single precision. The few sets for which either is unsure are refitted.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from simlab.science.arrays import BATCH_BYTES, Bools, Floats, Ints
+from simlab.science.classifiers import Classifiers, Mistakes
+from simlab.science.continuous import discriminants_kernels
+from simlab.science.continuous import lda_shortcuts_kernels as kernels
+from simlab.science.continuous.classifiers import packed
+from simlab.science.continuous.discriminants import (
+    Priors,
+    degrees_of_freedom,
+    log_odds,
+    pooled_cholesky,
+)
+from simlab.science.continuous.moments import MANY_SETS, lane_moments
+from simlab.science.samples import Sample, TrainingSets
+from simlab.science.splits import LeaveOneOut, Splits
+from simlab.science.streams import Streams
+
+Fit = Callable[[TrainingSets], Classifiers]
+
+_MOST_SETS = 512  # beyond this many a trial, they are taken in parts
+_LEAST_REGULAR = 0.75  # with more singular samples than this leaves, refitting all is faster
+
+
+def estimated_covariance(
+    splits: Splits, sample: Sample, priors: Priors, fit: Fit
+) -> Mistakes | None:
+    _, n, d = sample.features.shape
+    single = not isinstance(splits, LeaveOneOut)
+    # A bootstrap sample has about 0.63·n distinct points, and needs d + 2 to be regular.
+    if n < (2 * (d + 2) if single else d + 3) or (single and splits.count(n) < MANY_SETS):
+        return None
+    moments = lane_moments(sample.whole(), "pooled")
+    pooled = pooled_cholesky(moments)
+    regular = ~pooled.singular[0]
+    if regular.mean() < _LEAST_REGULAR:
+        return None
+    z = kernels.whiten(packed(sample.features), moments.means, pooled.lower, pooled.scales)
+    z[~regular] = np.nan  # which leaves every set unsure
+    if single:
+        return _in_single_precision(splits, sample, z.astype(np.float32), priors, fit)
+    return leave_one_out(sample, z, 0.0, priors, fit)
+
+
+def leave_one_out(sample: Sample, z: Floats, variance: float, priors: Priors, fit: Fit) -> Mistakes:
+    """On features `z` whose covariance is `variance`·I; or, if that is 0, whose scatter is I."""
+    sizes = sample.class_sizes[:, None] - np.eye(2)[..., None]
+    odds = log_odds(priors, sizes.clip(min=0))
+    wrong, tested, unsure = kernels.leave_one_out(packed(z), sample.labels, odds, variance)
+    mistakes, (trials, points) = Mistakes(wrong, tested), unsure.nonzero()
+    for part in _parts(sample, len(trials)):
+        weights = np.not_equal.outer(points[part], np.arange(sample.n)).view(np.uint8)
+        _add_refits(mistakes, sample, trials[part], weights, fit)
+    return mistakes
+
+
+def _in_single_precision(
+    splits: Splits, sample: Sample, z: Floats, priors: Priors, fit: Fit
+) -> Mistakes:
+    count, (_, n, d) = splits.count(sample.n), z.shape
+    whitened = Sample(z, sample.labels, sample.streams)
+    totals = np.zeros((2, 2, len(sample)), np.int64)
+    mistakes = Mistakes(*totals)
+    parts = -(-count // _MOST_SETS)
+    for part in range(parts):
+        sets = range(count * part // parts, count * (part + 1) // parts)
+        at_once = max(1, BATCH_BYTES // (len(sets) * (n + 2 * d * (d + 8))))
+        trials_left, weights_left = [], []
+        for first in range(0, len(sample), at_once):
+            trials = slice(first, first + at_once)
+            training = splits.training_sets(whitened[trials], sets)
+            counts, unsure = _count_sure(training, priors)
+            totals[..., trials] += counts
+            trial, column = unsure.nonzero()
+            trials_left.append(first + trial)
+            weights_left.append(training.weights[trial, :, column])
+        left, weights = np.concatenate(trials_left), np.concatenate(weights_left)
+        for some in _parts(sample, len(left)):
+            _add_refits(mistakes, sample, left[some], weights[some], fit)
+    return mistakes
+
+
+def _count_sure(training: TrainingSets, priors: Priors) -> tuple[Ints, Bools]:
+    moments = lane_moments(training, "pooled", np.float32)
+    pooled = pooled_cholesky(moments)
+    weights = pooled.solve(discriminants_kernels.mean_gaps(moments.means))
+    offsets = discriminants_kernels.midway_offsets(weights, moments.means)
+    offsets += log_odds(priors, moments.sizes) / degrees_of_freedom(moments.sizes)
+    sample = training.sample
+    return kernels.held_out(
+        sample.features, sample.labels, training.weights, weights, offsets, pooled.scales
+    )
+
+
+def _parts(sample: Sample, refits: int) -> list[slice]:
+    at_once = max(1, BATCH_BYTES // sample.features[0].nbytes)
+    return [slice(first, first + at_once) for first in range(0, refits, at_once)]
+
+
+def _add_refits(total: Mistakes, sample: Sample, trials: Ints, weights: Ints, fit: Fit) -> None:
+    """Count the mistakes of one training set, a row of `weights`, for each of `trials`."""
+    streams = Streams(sample.streams.seeds[trials])
+    repeated = Sample(sample.features[trials], sample.labels[trials], streams)
+    training = TrainingSets(repeated, np.ascontiguousarray(weights)[..., None], lambda: streams)
+    mistakes = fit(training).held_out_mistakes(training)
+    np.add.at(total.wrong.T, trials, mistakes.wrong.T)
+    np.add.at(total.tested.T, trials, mistakes.tested.T)
