@@ -22,7 +22,7 @@ _READ_AHEAD = 2
 
 
 class Piece(NamedTuple):
-    """Some cells and trials. Arrays are (*cells, rule, estimator, trial), of size 1 where absent."""
+    """Some cells and trials. Arrays are (*cells, rule, estimator, trial); absent sizes are 1."""
 
     cells: tuple[slice, ...]
     done: Bools
@@ -38,7 +38,7 @@ def cell_dims(dataset: xr.Dataset, names: Sequence[str]) -> list[str]:
 
 
 def pieces(dataset: xr.Dataset, names: Sequence[str]) -> Iterator[Piece]:
-    """The variables, in order of trial within each group of cells. Pieces not yet run are skipped."""
+    """The variables, in order of trial within each group of cells; what was not run is skipped."""
     if "trial" not in dataset.dims:
         raise InputError("the selection has no `trial` dimension")
     axes = cell_dims(dataset, names)

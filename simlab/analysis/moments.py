@@ -44,9 +44,10 @@ class PairSums:
         origins, sums, states = self._origin[where], self._sums[where], self._state[where]
         self.seen[where] += np.count_nonzero(done, axis=-1)
         shape = (*origins.shape[:-1], done.shape[-1])
-        x, y, done = (np.broadcast_to(np.ascontiguousarray(each), shape) for each in (x, y, done))
+        grids: list[Any] = [np.broadcast_to(np.ascontiguousarray(a), shape) for a in (x, y, done)]
         for series in np.ndindex(shape[:-1]):
-            trials, origin = (x[series], y[series], done[series]), origins[series]
+            trials = grids[0][series], grids[1][series], grids[2][series]
+            origin = origins[series]
             if np.isnan(origin[0]):
                 kernels.find_origin(*trials, origin)
             if cluster is None:

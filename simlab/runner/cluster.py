@@ -85,7 +85,7 @@ def _require_versions(ours: dict[str, str], theirs: dict[str, str], worker: str)
 
 
 def _parcel(payload: bytes, driver_versions: dict[str, str]) -> Any:
-    """A plug-in, because the scheduler hands it to every worker once, also to those who join late."""
+    """A plug-in, as the scheduler hands one to every worker once, also to those who join late."""
     from distributed import WorkerPlugin
 
     class Parcel(WorkerPlugin):

@@ -44,7 +44,7 @@ def _telling_cells(study: Study) -> list[int]:
     numbers = np.arange(len(sizes)).reshape(shape)
     chosen = [numbers[dearest]]
     for place, labels in enumerate(study.axes.values()):
-        line = numbers[(*dearest[:place], slice(None), *dearest[place + 1 :])]
+        line = np.moveaxis(numbers, place, -1)[dearest[:place] + dearest[place + 1 :]]
         chosen += list(line) if isinstance(labels[0], str) else [line[0], line[-1]]
     return list(dict.fromkeys(map(int, chosen)))[:_MOST_TIMED_CELLS]
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simlab.errors import InputError
 from simlab.runner.pilot import Cost
 from simlab.science.arrays import Bools
 from simlab.spec.study import Study
 from simlab.store.layout import Block, Layout, Outputs
+from simlab.store.location import Location
 from simlab.store.store import DamagedChunkError, Store
 from simlab.store.verifying import erase
 
@@ -61,18 +63,28 @@ def grid_fits(stored: Layout, ideal: Layout) -> bool:
     return ratio <= 4 and ideal.block_shape[-1] <= 16 * stored.block_shape[-1]
 
 
+def check_room(study: Study, location: Location, trials: int) -> None:
+    needed, free = trials * Outputs.of(study).bytes_per_trial, location.free_bytes()
+    if free is not None and needed > free:
+        message = (
+            f"the result needs {needed / 1e9:,.1f} GB, "
+            f"but the disk of {location} has {free / 1e9:,.1f} GB free"
+        )
+        raise study.experiment._origin.explain(InputError(message, ("trials",)))
+
+
 def missing_tasks(store: Store, stop: int, cells: Bools) -> Iterator[Task]:
     """The work that completes the first `stop` trials of the chosen cells."""
     for block in store.layout.blocks(stop):
-        wanted = cells[(*block.cells, ...)]
+        wanted = cells[block.cell_index]
         if not wanted.any():
             continue
         trials = min(stop, block.trials.stop) - block.trials.start
         missing = int(wanted.sum()) * trials
         if store.location.has(store.layout.chunk_key("done", block)):
             try:
-                missing -= np.count_nonzero(store.read("done", block.index)[wanted][:, :trials])
+                missing -= int(store.read("done", block.index)[wanted][:, :trials].sum())
             except DamagedChunkError:
                 erase(store, block)
         if missing:
-            yield Task(block, stop, wanted, int(missing))
+            yield Task(block, stop, wanted, missing)

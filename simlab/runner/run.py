@@ -20,7 +20,7 @@ from simlab.science.arrays import Bools
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
 from simlab.store import building, growing
-from simlab.store.layout import Layout, Outputs
+from simlab.store.layout import Layout
 from simlab.store.location import Location, StorePath, locate
 from simlab.store.reading import open_result
 from simlab.store.store import Store, is_built, is_store
@@ -82,7 +82,7 @@ def run_study(
     if not location.is_empty() and not is_store(location):
         raise InputError(f"{location}: exists and is not a simlab store; choose another --out")
     if location.is_empty():
-        _check_room(
+        plan.check_room(
             study, location, len(study.cells) * next(precision.checkpoints(study.experiment))
         )
     with location.locked(), ExitStack() as resources:
@@ -93,16 +93,6 @@ def run_study(
                 f"{location}: {error.strerror or error}. Finished work is kept; "
                 "the same command carries on from there"
             ) from error
-
-
-def _check_room(study: Study, location: Location, trials: int) -> None:
-    needed, free = trials * Outputs.of(study).bytes_per_trial, location.free_bytes()
-    if free is not None and needed > free:
-        message = (
-            f"the result needs {needed / 1e9:,.1f} GB, "
-            f"but the disk of {location} has {free / 1e9:,.1f} GB free"
-        )
-        raise study.experiment._origin.explain(InputError(message, ("trials",)))
 
 
 @dataclass
@@ -121,7 +111,9 @@ class _Run:
         cells, computed = np.ones(self.study.sweep.shape, bool), 0
         for stop in stops:
             if stop > store.layout.length:
-                _check_room(self.study, self.location, cells.sum() * (stop - store.layout.length))
+                plan.check_room(
+                    self.study, self.location, cells.sum() * (stop - store.layout.length)
+                )
             building.lengthen(store, self.study, stop)
             building.describe(store, self.study)
             computed += self.fill(store, stop, cells)
@@ -137,7 +129,7 @@ class _Run:
         return computed
 
     def create(self, length: int) -> Store:
-        _check_room(self.study, self.location, len(self.study.cells) * length)
+        plan.check_room(self.study, self.location, len(self.study.cells) * length)
         layout = self.ideal_layout(length)
         with self.location.replacement() as place:
             building.create(place, self.study, layout)
@@ -146,7 +138,9 @@ class _Run:
     def reopen(self, length: int) -> Store:
         """The store, copied to a new layout if the study has outgrown its own."""
         store = Store(self.location, read_only=False)
-        growing.check_extends(store, self.study)
+        growing.check_extends(
+            store, self.study, "Choose another --out, or discard it with --overwrite."
+        )
         has_shape = growing.has_shape_of(store, self.study)
         if not (has_shape or self.location.can_replace):
             raise InputError(
@@ -160,7 +154,7 @@ class _Run:
         layout = self.ideal_layout(length)
         if has_shape and plan.grid_fits(store.layout, layout):
             return store
-        _check_room(self.study, self.location, len(self.study.cells) * length)
+        plan.check_room(self.study, self.location, len(self.study.cells) * length)
         _warn_of_versions(store)
         return growing.regrid(store, self.study, layout)
 
@@ -181,7 +175,7 @@ class _Run:
         if traceback:
             warnings.warn(
                 f"{failed:,} of {missing:,} trials had a failure, stored as NaN, such as "
-                f"{traceback.strip().splitlines()[-1]!r}; `simlab replay` shows a trial's traceback",
+                f"{traceback.strip().splitlines()[-1]!r}; `simlab replay` shows the traceback",
                 stacklevel=5,
             )
         return missing

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from simlab.science.digests import stable_repr
 from simlab.science.kinds import Block
 from simlab.science.models.base import dump_prior
 from simlab.spec.study import Study
@@ -72,7 +73,7 @@ def _as_json(value: Any) -> Any:
 
 
 def _fallback(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else repr(value)
+    return value.tolist() if hasattr(value, "tolist") else stable_repr(value)
 
 
 def _overlay(template: Any, dumped: Any) -> Any:

@@ -66,6 +66,12 @@ class Bucket(Location):
     def delete(self, key: str) -> None:
         self._objects.delete(key)
 
+    def free_bytes(self) -> None:
+        return None
+
+    def tidy(self) -> None:
+        """An object is written whole or not at all, so nothing is left behind."""
+
     @contextmanager
     def replacement(self) -> Iterator[Location]:
         """There is no rename, so build in place. The root goes last: it shows whose the rest is."""
@@ -89,7 +95,7 @@ class Bucket(Location):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """A lease: an object that its holder keeps rewriting, each time on condition of its ETag."""
+        """A lease: an object that its holder keeps rewriting, on condition of its ETag."""
         with self._plain_errors():
             held = [self._take_lease()]
             stop = threading.Event()

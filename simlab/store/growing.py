@@ -21,7 +21,7 @@ _COPY_BYTES = 2**25
 _MOST_SHOWN = 12
 
 
-def check_extends(store: Store, study: Study) -> None:
+def check_extends(store: Store, study: Study, advice: str) -> None:
     """Refuse a study under which some stored value would be wrong, or would have no place."""
     stored = json.loads(store.record["definitions"])
     wanted = json.loads(json.dumps(provenance.definitions(study)))
@@ -35,10 +35,7 @@ def check_extends(store: Store, study: Study) -> None:
     changes += [f"record: {variable} is stored, but no longer asked for" for variable in lost]
     if changes:
         shown = "".join(f"\n  {change}" for change in changes[:_MOST_SHOWN])
-        raise InputError(
-            f"{store.location} holds a different study:{shown}\n"
-            "Choose another --out, or pass --overwrite to discard it."
-        )
+        raise InputError(f"{store.location} holds a different study:{shown}\n{advice}")
 
 
 def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
@@ -126,9 +123,9 @@ def _inherit(old: Store, new: Store, region: Block) -> Arrays:
         inner = old.layout.outputs.dims(name)
         old_dims, new_dims = [*old.layout.axes, *inner], [*new.layout.axes, *inner]
         values = old.read(name, (*(np.array(matches[dim][1]) for dim in old_dims), trials))
-        here = np.ix_(*(matches[dim][0] for dim in new_dims))
+        here: Any = (*np.ix_(*(matches[dim][0] for dim in new_dims)), slice(values.shape[-1]))
         order = [*map(old_dims.index, new_dims), len(old_dims)]
-        arrays[name][(*here, slice(values.shape[-1]))] = values.transpose(order)
+        arrays[name][here] = values.transpose(order)
     if not (arrays[FAILURES] != "").any():
         del arrays[FAILURES]
     return arrays if arrays["done"].any() or np.any(arrays.get(INHERITED, 0)) else {}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from simlab.spec.sweep import Label
 from simlab.variables import RESULTS
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True)
+class Block:
     """Some cells and some trials: one chunk of every array, and the work of one task."""
 
     cells: tuple[slice, ...]
@@ -26,9 +27,14 @@ class Block(NamedTuple):
         return (*(each.stop - each.start for each in self.cells), len(self.trials))
 
     @property
+    def cell_index(self) -> tuple[Any, ...]:
+        """Selects the block from an array over the sweep axes, even if there are none."""
+        return (*self.cells, ...)
+
+    @property
     def index(self) -> tuple[Any, ...]:
         """Selects the block from any variable."""
-        return (*self.cells, ..., slice(self.trials.start, self.trials.stop))
+        return (*self.cell_index, slice(self.trials.start, self.trials.stop))
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,7 @@ class Layout:
 
     def cell_numbers(self, block: Block) -> Ints:
         """Where the block's cells are in `Study.cells`."""
-        return np.arange(math.prod(self.shape)).reshape(self.shape)[(*block.cells, ...)]
+        return np.arange(math.prod(self.shape)).reshape(self.shape)[block.cell_index]
 
     def chunk_key(self, variable: str, block: Block) -> str:
         starts = (*(each.start for each in block.cells), block.trials.start)

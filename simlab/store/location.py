@@ -54,9 +54,10 @@ class Location(ABC):
     def check_mark(self, token: str) -> None:
         """Raise unless this process sees the mark and may write here."""
 
-    def free_bytes(self) -> int | None:
-        return None
+    @abstractmethod
+    def free_bytes(self) -> int | None: ...
 
+    @abstractmethod
     def tidy(self) -> None:
         """Remove what killed writers left behind."""
 

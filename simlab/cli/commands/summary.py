@@ -11,6 +11,7 @@ def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Fo
     from simlab.cli.summaries import print_summary
     from simlab.store.location import locate
     from simlab.store.reading import as_dataset
+    from simlab.store.status import stopped_at_precision
     from simlab.store.store import Store
 
     result = as_dataset(store)
@@ -18,8 +19,7 @@ def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Fo
     summary = summarize(result.isel({dim: [index] for dim, index in chosen.items()}))
     print_summary(summary, format)
     done, room = int(summary.trials.sum()), summary.trials.size * result.sizes["trial"]
-    stopped_early = (opened := Store(locate(store))).record["finished"] and opened.spec["precision"]
-    if done < room and not stopped_early:
+    if done < room and not stopped_at_precision(Store(locate(store))):
         note(f"\nThe store is partial: {done:,} of {room:,} trials ({done / room:.1%}) are there.")
     for approximation in summary.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")

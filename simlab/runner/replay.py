@@ -1,0 +1,123 @@
+"""One stored trial, in full."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simlab.analysis.selection import positions
+from simlab.errors import InputError
+from simlab.progress import note
+from simlab.runner.executors import single_threaded_blas
+from simlab.science.simulation import Batch, simulate
+from simlab.spec.document import Origin
+from simlab.spec.experiment import Experiment
+from simlab.spec.loading import Spec
+from simlab.spec.plugins import names_user_code
+from simlab.spec.study import Study, prepare
+from simlab.store.growing import check_extends, has_shape_of
+from simlab.store.location import StorePath, locate
+from simlab.store.store import FAILURES, Store
+
+
+def stored_study(store: Store, spec: Spec | None = None) -> Study:
+    """The study that made a store. Code that a store names is run only from a `spec` given here."""
+    if spec is None:
+        if names_user_code(store.spec):
+            raise InputError(
+                f"{store.location}: its study uses code that is not simlab's, and a store is never "
+                "trusted to name that; pass the spec with --spec"
+            )
+        origin = Origin(f"the spec in {store.location}", Path(store.record["folder"]))
+        with origin.explaining():
+            spec = Experiment.model_validate(_with_numeric_labels(store))
+        spec._origin = origin
+    study = prepare(spec)
+    check_extends(store, study, advice="Pass the spec that made it.")
+    if not has_shape_of(store, study):
+        raise InputError(f"{store.location}: the spec has other cells, rules or estimators")
+    return study
+
+
+def _with_numeric_labels(store: Store) -> dict[str, Any]:
+    """JSON has turned the labels of a labelled axis into text."""
+    spec = store.spec
+    for name, values in spec["sweep"].items():
+        if isinstance(values, dict):
+            spec["sweep"][name] = dict(zip(store.layout.axes[name], values.values(), strict=True))
+    return spec
+
+
+def replay(
+    store: StorePath, at: Mapping[str, Any] | None = None, trial: int = 0, spec: Spec | None = None
+) -> dict[str, Any]:
+    """Run one trial again: its distribution, sample, classifiers and errors.
+
+    `stored` has the store's own errors, and `failures` the tracebacks that it kept. A study that
+    uses your own code needs its `spec` for the rest.
+    """
+    opened = Store(locate(store))
+    layout = opened.layout
+    cell = _cell(layout.axes, at or {})
+    if not 0 <= trial < layout.length:
+        raise InputError(f"trial {trial} is not in the store, which has 0 to {layout.length - 1}")
+    index = (*cell, ..., trial)
+    is_done = bool(opened.read("done", index))
+    stored = {name: opened.read(name, index) for name in layout.outputs.variables}
+    failures = json.loads(str(opened.read(FAILURES, index)) or "{}")
+    shown: dict[str, Any] = {
+        "at": {axis: layout.axes[axis][i] for axis, i in zip(layout.axes, cell, strict=True)},
+        "trial": trial,
+        "done": is_done,
+    }
+    try:
+        study = stored_study(opened, spec)
+    except InputError as error:
+        if spec is not None:
+            raise
+        note(f"Showing only what is stored. {error}")
+    else:
+        with single_threaded_blas():
+            shown |= _run_again(opened, study, int(np.ravel_multi_index(cell, layout.shape)), trial)
+    return shown | {"stored": _by_label(opened, stored), "failures": failures}
+
+
+def _cell(axes: Mapping[str, tuple[Any, ...]], at: Mapping[str, Any]) -> tuple[int, ...]:
+    chosen = positions(axes, at)
+    if open_axes := [axis for axis in axes if axis not in chosen and len(axes[axis]) > 1]:
+        example = ",".join(f"{axis}={axes[axis][chosen.get(axis, 0)]}" for axis in axes)
+        raise InputError(f"choose a value of {' and '.join(open_axes)}, as in --at {example}")
+    return tuple(chosen.get(axis, 0) for axis in axes)
+
+
+def _run_again(store: Store, study: Study, cell: int, trial: int) -> dict[str, Any]:
+    outputs, trials = store.layout.outputs, range(trial, trial + 1)
+    values = {name: np.empty((*outputs.shape(name), 1), np.float32) for name in outputs.variables}
+    columns = {column: values[column.variable][column.position] for column in study.columns}
+    simulate(study.cells[cell], trials, columns)
+    batch = Batch(study.cells[cell], trials)
+    shown: dict[str, Any] = {}
+    # What a user's code cannot produce is left out; `failures` says why.
+    tolerated = (Exception,) if study.runs_user_code else ()
+    with suppress(*tolerated):
+        shown = {"distribution": batch.truth.describe(), "sample": batch.sample.describe()}
+    shown["classifiers"] = {}
+    for index, label in enumerate(study.rules):
+        with suppress(*tolerated):
+            shown["classifiers"][label] = batch.trained(index).classifiers.describe()
+    return shown | {"errors": _by_label(store, {name: a[..., 0] for name, a in values.items()})}
+
+
+def _by_label(store: Store, values: Mapping[str, Any]) -> dict[str, Any]:
+    outputs = store.layout.outputs
+
+    def nest(array: Any, dims: tuple[str, ...]) -> Any:
+        if not dims:
+            return float(array)
+        labels = outputs.labels(dims[0])
+        return {label: nest(part, dims[1:]) for label, part in zip(labels, array, strict=True)}
+
+    return {name: nest(array, outputs.dims(name)) for name, array in values.items()}

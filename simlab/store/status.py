@@ -1,0 +1,20 @@
+"""How much of a study a store holds."""
+
+import numpy as np
+
+from simlab.science.arrays import Ints
+from simlab.store.store import Store
+
+
+def trials_done(store: Store) -> Ints:
+    """Trials that have been run in each cell."""
+    counts = np.zeros(store.layout.shape, np.int64)
+    for block in store.layout.blocks():
+        if store.location.has(store.layout.chunk_key("done", block)):
+            counts[block.cell_index] += np.count_nonzero(store.read("done", block.index), axis=-1)
+    return counts
+
+
+def stopped_at_precision(store: Store) -> bool:
+    """Whether cells are shorter than the store because they needed no more."""
+    return bool(store.record["finished"] and store.spec["precision"])
