@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from simlab.errors import InputError
 from simlab.runner.pilot import Cost
 from simlab.science.arrays import Bools
