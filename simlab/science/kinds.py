@@ -2,16 +2,25 @@
 
 import importlib
 import pkgutil
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
 from pydantic.alias_generators import to_snake
 
 from simlab.errors import InputError, unknown
+from simlab.science.digests import digest_of, stable_repr
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+ENTRY_POINTS = "simlab.kinds"
 
 _REGISTRY: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
@@ -43,23 +52,22 @@ class Block(BaseModel):
         return given
 
 
-class Kind(Block):
-    """A block that a spec selects by name. Defining a subclass with a `kind` registers it."""
+class _KindType(ModelMetaclass):
+    def __init__(cls: Any, name: str, bases: Any, namespace: Any, **options: Any) -> None:
+        super().__init__(name, bases, namespace, **options)
+        # cloudpickle remakes a class as an empty shell, which must not take the original's place.
+        if "kind" in namespace or ("__qualname__" in namespace and not cls.is_built_in()):
+            _register(cls)
+
+
+class Kind(Block, metaclass=_KindType):
+    """A block that a spec selects by name. Defining a subclass registers it.
+
+    A built-in one states its `kind`. A user's is the class's name in snake case by default.
+    """
 
     kind: ClassVar[str]
     role: ClassVar[str]
-
-    @classmethod
-    def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        if "kind" not in vars(cls):
-            if cls.is_built_in():
-                return
-            cls.kind = to_snake(cls.__name__)
-        if not cls.is_built_in():
-            taken = kinds_of(cls.role).get(cls.kind)
-            if taken and taken.is_built_in():
-                raise InputError(f"{cls.__name__}: {cls.kind!r} is a built-in {cls.role}")
-        _REGISTRY[cls.role][cls.kind] = cls
 
     @classmethod
     def is_built_in(cls) -> bool:
@@ -74,15 +82,24 @@ class Kind(Block):
         if isinstance(given, cls):
             return given
         if isinstance(given, type) and issubclass(given, cls):
-            return given()
-        choices = {name: kind for name, kind in kinds_of(cls.role).items() if issubclass(kind, cls)}
+            return given._create({}, folder)
         fields = {"kind": given} if isinstance(given, str) else given
+        name = fields.get("kind") if isinstance(fields, Mapping) else None
+        if isinstance(name, str) and name not in kinds_of(cls.role):
+            load_installed_kinds()
+        choices = {name: kind for name, kind in kinds_of(cls.role).items() if issubclass(kind, cls)}
         if not isinstance(fields, Mapping) or "kind" not in fields:
             raise InputError(f"needs a `kind`, one of {', '.join(choices)}")
         if not isinstance(fields["kind"], str) or fields["kind"] not in choices:
             raise InputError(unknown(cls.__name__.lower(), fields["kind"], choices), ("kind",))
         parameters = {key: value for key, value in fields.items() if key != "kind"}
-        return choices[fields["kind"]].model_validate(parameters, context={"folder": folder})
+        return choices[fields["kind"]]._create(parameters, folder)
+
+    @classmethod
+    def _create(cls, parameters: dict[str, Any], folder: Path | None) -> Self:
+        if missing := sorted(cls.__abstractmethods__):
+            raise InputError(f"the class {cls.__name__} must define `{'`, `'.join(missing)}`")
+        return cls.model_validate(parameters, context={"folder": folder})
 
     @model_serializer(mode="wrap")
     def _with_kind(self, serialize: Any) -> Any:
@@ -90,7 +107,7 @@ class Kind(Block):
 
     def identity(self) -> dict[str, Any]:
         """What seeds depend on. Defaults are left out, so that a new field changes no stream."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+        return self.model_dump(mode="json", exclude_defaults=True, fallback=stable_repr)
 
     def with_parts(self) -> Iterator["Kind"]:
         """This object and every kind nested in it."""
@@ -106,7 +123,42 @@ class Kind(Block):
 
     def fingerprints(self) -> dict[str, str]:
         """Digests of the data and code that results depend on beyond the spec, by description."""
-        return {}
+        if self.is_built_in():
+            return {}
+        return {f"the code of the {self.role} `{self.kind}`": digest_of(type(self))}
+
+
+def _register(cls: type[Kind]) -> None:
+    if "kind" not in vars(cls):
+        cls.kind = to_snake(cls.__name__)
+    if not cls.is_built_in():
+        taken = kinds_of(cls.role).get(cls.kind)
+        if taken and taken.is_built_in():
+            raise InputError(f"{cls.__name__}: {cls.kind!r} is a built-in {cls.role}; rename it")
+        _make_portable(cls)
+    _REGISTRY[cls.role][cls.kind] = cls
+
+
+def _make_portable(cls: type[Kind]) -> None:
+    """Let a user's class reach workers that cannot import it."""
+    import cloudpickle
+
+    # Its annotations are resolved while its module is at hand. The locals around it stay behind.
+    cls.model_rebuild(_parent_namespace_depth=0)
+    cls.__pydantic_parent_namespace__ = None
+    if cls.__module__ != "__main__" and (module := sys.modules.get(cls.__module__)):
+        cloudpickle.register_pickle_by_value(module)
+
+
+def load_installed_kinds() -> None:
+    """Import the modules that installed packages list as entry points."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            entry.load()
+        except Exception as error:
+            raise InputError(f"the installed plugin {entry.value} failed: {error!r}") from None
 
 
 def kinds_of(role: str) -> dict[str, type[Kind]]:

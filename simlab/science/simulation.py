@@ -10,6 +10,7 @@ import numpy as np
 from simlab.science.arrays import BATCH_BYTES, Floats
 from simlab.science.cell import Cell, Column
 from simlab.science.estimators.holdout import Holdout
+from simlab.science.kinds import Kind
 from simlab.science.models.base import Distributions
 from simlab.science.samples import Sample
 from simlab.science.trained import Trained
@@ -52,7 +53,8 @@ class Batch:
 
     def class_errors(self, rule: int) -> Floats:
         if rule not in self._class_errors:
-            self._class_errors[rule] = self.truth.class_errors(self.trained(rule).classifiers)
+            errors = self.truth.class_errors(self.trained(rule).classifiers)
+            self._class_errors[rule] = _checked(errors, (2, len(self.trials)), self.cell.model)
         return self._class_errors[rule]
 
     def value(self, column: Column) -> Floats:
@@ -60,7 +62,8 @@ class Batch:
             case "true_error", (rule,):
                 return self.truth.error(self.class_errors(rule))
             case "estimated_error", (rule, estimator):
-                return self.cell.estimators[estimator].estimate(self.trained(rule))
+                method = self.cell.estimators[estimator]
+                return _checked(method.estimate(self.trained(rule)), (len(self.trials),), method)
             case "optimal_error", ():
                 return self.truth.optimal_error()
             case "conditional_rms", (rule,):
@@ -79,6 +82,18 @@ class Batch:
             case "drawn_n0", ():
                 return self.sample.class_sizes[0].astype(float)
         raise KeyError(column)
+
+
+def _checked(errors: Floats, shape: tuple[int, ...], source: Kind) -> Floats:
+    """A user's wrong shape would be broadcast unseen, and a NaN would fail with no traceback."""
+    if source.is_built_in():
+        return errors
+    errors, what = np.asarray(errors, float), f"the errors that `{source.kind}` returns"
+    if errors.shape != shape:
+        raise ValueError(f"{what} must have the shape {shape}, not {errors.shape}")
+    if not np.isfinite(errors).all():
+        raise ValueError(f"{what} must be finite, not {errors[~np.isfinite(errors)][0]}")
+    return errors
 
 
 def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Failure]:
@@ -105,7 +120,7 @@ def _fill(cell: Cell, trials: range, out: Mapping[Column, Floats], length: int) 
         for column, values in out.items():
             try:
                 values[part] = batch.value(column)
-            except Exception:
+            except (Exception, SystemExit):
                 if not any(kind.runs_user_code for kind in cell.parts()):
                     raise
                 values[part] = np.nan

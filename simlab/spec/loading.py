@@ -10,6 +10,7 @@ from typing import Any
 from simlab.errors import InputError, Place, unknown
 from simlab.spec.document import Origin, parse_yaml, read_yaml
 from simlab.spec.experiment import Experiment
+from simlab.tables.sources import SKLEARN
 
 Spec = str | os.PathLike[str] | Mapping[str, Any] | Experiment
 """A path, a bundled experiment's name, a mapping or an `Experiment`."""
@@ -77,8 +78,20 @@ def _apply(setting: str, data: dict[str, Any]) -> Place:
         block[key] = list(child) if isinstance(child, tuple) else copy.copy(child)
         block, place = block[key], (*place, key)
     key = _key(block, last, source)
-    block[key] = parse_yaml(text, source)[0]
+    block[key] = _from_here(parse_yaml(text, source)[0], (*place, key))
     return (*place, key)
+
+
+def _from_here(value: Any, place: Place) -> Any:
+    """A path on the command line starts from the current folder, not from the spec's."""
+    if isinstance(value, dict):
+        return {key: _from_here(each, (*place, key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_from_here(each, (*place, index)) for index, each in enumerate(value)]
+    is_path = place[0] == "plugins" or (place[0] in ("model", "sweep") and place[-1] == "path")
+    if is_path and isinstance(value, str) and not value.startswith(("$", SKLEARN)):
+        return str(Path(value).expanduser().absolute())
+    return value
 
 
 def _key(block: dict[str, Any] | list[Any], name: str, source: str) -> Any:

@@ -1,11 +1,103 @@
-"""Loading the user's own kinds."""
+"""Loading the user's own kinds, and telling whether a spec needs any."""
 
-import runpy
-from collections.abc import Sequence
+import re
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib import invalidate_caches
 from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from simlab.errors import InputError
+from simlab.science.kinds import kinds_of, roles
+from simlab.spec.sweep import reference
+
+_HOLD_KINDS = ("kind", "model", "prior", "rules", "estimators", "base", "select")
 
 
 def load_plugins(paths: Sequence[Path], folder: Path) -> None:
     """Run each file. The classes that it defines register themselves."""
-    for path in paths:
-        runpy.run_path(str(folder / path))
+    for index, given in enumerate(paths):
+        path = folder / given.expanduser()
+        try:
+            source = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}", ("plugins", index)) from None
+        try:
+            with _passing_module(path) as module:
+                exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        except (Exception, SystemExit) as error:
+            raise InputError(_explain(error, path), ("plugins", index)) from None
+
+
+@contextmanager
+def _passing_module(path: Path) -> Iterator[ModuleType]:
+    """A module that can be imported only while its file runs, like the neighbours it imports.
+
+    What cannot be imported is pickled by value, and so reaches workers that lack the files.
+    """
+    module = ModuleType("simlab_plugin_" + re.sub(r"\W", "_", path.stem))
+    module.__file__, folder = str(path), str(path.parent)
+    before, was_importable = set(sys.modules), folder in sys.path
+    sys.modules[module.__name__] = module
+    if not was_importable:
+        sys.path.append(folder)
+    invalidate_caches()
+    try:
+        yield module
+    finally:
+        if not was_importable:
+            sys.path.remove(folder)
+        for name in sys.modules.keys() - before:
+            if name == module.__name__ or _is_neighbour(name, path.parent):
+                del sys.modules[name]
+
+
+def _is_neighbour(name: str, folder: Path) -> bool:
+    package, file = name.partition(".")[0], getattr(sys.modules[name], "__file__", None)
+    if file is None or package == "simlab":
+        return False
+    return Path(file) == folder / f"{package}.py" or Path(file).is_relative_to(folder / package)
+
+
+def _explain(error: BaseException, path: Path) -> str:
+    if isinstance(error, SyntaxError):
+        return f"{error.filename or path}, line {error.lineno or 1}: {error.msg}"
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    where = f"{path}, line {lines[-1]}" if lines else path
+    cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return f"{where}: {cause}"
+
+
+def names_user_code(spec: Mapping[str, Any]) -> bool:
+    """Whether preparing this JSON spec could import or run anything but simlab.
+
+    It does so with `plugins`, with a `sklearn` rule, and with any kind that is not built in.
+    """
+    known = [kind for role in roles() for kind in kinds_of(role).values() if kind.is_built_in()]
+    safe = {kind.kind for kind in known} - {"sklearn"} | {"all"}
+    sweep = spec.get("sweep")
+    axes = dict(sweep) if isinstance(sweep, Mapping) else {}
+    return bool(spec.get("plugins")) or not safe.issuperset(_kind_names(spec, False, axes))
+
+
+def _kind_names(block: Any, is_kind: bool, axes: dict[str, Any]) -> Iterator[str]:
+    """The names in a block that stand where a kind does. Takes each axis it follows from `axes`."""
+    if isinstance(block, Mapping):
+        for key, value in block.items():
+            # The keys of `sweep` are axes, and its values count where they are referred to.
+            inside = [*value.values()] if key == "sweep" and isinstance(value, Mapping) else value
+            yield from _kind_names(inside, key in _HOLD_KINDS, axes)
+    elif isinstance(block, list | tuple):
+        for value in block:
+            yield from _kind_names(value, is_kind, axes)
+    elif is_kind and (axis := reference(block)):
+        values = axes.pop(axis, ())
+        yield from _kind_names(
+            [*values.values()] if isinstance(values, Mapping) else values, True, axes
+        )
+    elif isinstance(block, str) and (is_kind or block == "sklearn"):
+        yield block

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from simlab.errors import InputError
 from simlab.tables.grid import Grid, is_missing
 from simlab.tables.identifiers import is_identifier, refuse_serial_numbers
-from simlab.tables.numbers import check_commas, to_numbers
+from simlab.tables.numbers import check_commas, has_thousands_separator, to_numbers
 from simlab.tables.table import Levels, Table
 
 # Squares of anything larger overflow when they are summed.
@@ -78,6 +78,8 @@ def _checked(
         problem = f"the value is missing{shown}; fill it in, delete the sample, or {advice}"
     elif not np.isnan(numbers[row]):
         problem = f"{texts[row]} is too large to compute with; correct it, or {advice}"
+    elif has_thousands_separator(texts[row]):
+        problem = f"{texts[row]!r} has a thousands separator; save the numbers without"
     else:
         problem = f"{texts[row]!r:.60} is not a plain number; correct it, or {advice}"
     raise grid.fault(row, column, problem)
@@ -94,4 +96,6 @@ def _told_apart(names: list[str]) -> tuple[str, ...]:
 
 
 def _id_note(grid: Grid, column: int) -> str:
-    return f"The {grid.noun} {grid.names[column]!r} is taken as an id, not as a feature."
+    return (
+        f"The {grid.noun} {grid.names[column]!r} names or describes the samples; it is no feature."
+    )

@@ -14,16 +14,19 @@ _ID_NAME = re.compile(
     rf"(?i:|#|unnamed: 0|\.\.\.1|index|no\.?|nr\.?|name|accession|barcode|(.*[\W_])?id|id[\W_].*"
     rf"|({_THING})s?[\W_]*(id|names?|no|nr|num|number|code)?\.?)|.*[a-z]I[dD]"
 )
+_REMARKS = re.compile(r"(remark|note|comment|description)s?", re.IGNORECASE)
 _NUMBER_WITH_UNIT = re.compile(r"\W*\d[\d.,\s]*\D*")
 
 
 def is_identifier(grid: Grid, column: int, numbers: NDArray[np.float64]) -> bool:
-    """Whether it is named as ids are and holds no fractions, or is text that never repeats."""
+    """Whether it is named as ids are and holds no fractions, or is remarks or unrepeated text."""
     name, found = grid.names[column], numbers[np.isfinite(numbers)]
     if _ID_NAME.fullmatch(name) and (not name or (found % 1 == 0).all()):
         return True
     if len(found):
         return False
+    if _REMARKS.fullmatch(name):
+        return True
     texts = grid.texts(column)
     return len(set(texts)) == len(texts) and not any(map(_NUMBER_WITH_UNIT.fullmatch, texts))
 

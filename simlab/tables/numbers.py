@@ -10,6 +10,7 @@ from simlab.tables.grid import Cells, Grid
 
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+−]?\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?")
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -35,6 +36,10 @@ def _to_number(text: str) -> float:
 
 def has_decimal_comma(text: str) -> bool:
     return "," in text and _DECIMAL_COMMA.fullmatch(text) is not None
+
+
+def has_thousands_separator(text: str) -> bool:
+    return _GROUPED.fullmatch(text) is not None
 
 
 def check_commas(grid: Grid, columns: Sequence[int]) -> None:

@@ -1,7 +1,9 @@
 """Where a grid comes from."""
 
+import hashlib
 import os
 import warnings
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,8 @@ def read_grid(source: Any, sheet: str | None, label: str | None) -> Grid:
         return _read_frame("the DataFrame", source)
     path = Path(source).expanduser()
     try:
-        return _read_file(path, sheet, label)
+        with path.open("rb") as file:
+            return _read_file(path, hashlib.file_digest(file, "sha1").digest(), sheet, label)
     except InputError:
         raise
     except Exception as error:  # each format's library has its own errors for a damaged file
@@ -31,7 +34,9 @@ def read_grid(source: Any, sheet: str | None, label: str | None) -> Grid:
         raise InputError(f"{path}: {cause}") from None
 
 
-def _read_file(path: Path, sheet: str | None, label: str | None) -> Grid:
+@lru_cache(maxsize=1)
+def _read_file(path: Path, content: bytes, sheet: str | None, label: str | None) -> Grid:
+    """A sweep over the features parses its file once. `content` tells when the file has changed."""
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
         return _read_workbook(path, sheet, label)

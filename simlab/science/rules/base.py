@@ -1,6 +1,7 @@
 """What a classification rule must provide."""
 
-from typing import Annotated, ClassVar
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
@@ -8,8 +9,9 @@ from simlab.errors import InputError
 from simlab.science.classifiers import Classifiers, Mistakes
 from simlab.science.discrete.classifiers import BinClassifiers, leave_one_out
 from simlab.science.discrete.samples import BinDecision, sample_counts
-from simlab.science.kinds import Kind
+from simlab.science.kinds import Kind, kinds_of
 from simlab.science.models.base import Belief, Prior
+from simlab.science.rules.checks import checking
 from simlab.science.samples import Sample, TrainingSets
 from simlab.science.setting import Setting
 from simlab.science.splits import LeaveOneOut, Splits
@@ -20,6 +22,9 @@ class Method(Kind):
 
     name: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
     """Its label in the result; the kind by default."""
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.name))  # a user's fields may be lists
 
     @property
     def label(self) -> str:
@@ -50,6 +55,19 @@ class Rule(Method):
     """Turns training sets into classifiers. Define `fit` or, on bins, `bin_decision`."""
 
     role: ClassVar[str] = "rule"
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        if "fit" in vars(cls) and not cls.is_built_in():
+            cls.fit = checking(cls.fit)  # type: ignore[method-assign, assignment]
+
+    @classmethod
+    def parse(cls, given: Any, *, folder: Path | None = None) -> Self:
+        """A bare scikit-learn classifier is a rule too."""
+        if hasattr(given, "get_params"):
+            wrapper: Any = kinds_of("rule")["sklearn"]
+            return wrapper.of(given)
+        return super().parse(given, folder=folder)
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         """One classifier for each training set, from that set's own points alone."""

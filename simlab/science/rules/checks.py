@@ -1,0 +1,50 @@
+"""Checking what a user's batched rule returns, before a kernel trusts its shape."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+
+from simlab.science.classifiers import Classifiers
+from simlab.science.continuous.classifiers import LinearClassifiers, QuadraticClassifiers
+from simlab.science.discrete.classifiers import BinClassifiers
+from simlab.science.samples import TrainingSets
+from simlab.science.setting import Setting
+
+Fit = Callable[[Any, TrainingSets, Setting], Classifiers]
+
+
+def checking(fit: Fit) -> Fit:
+    @wraps(fit)
+    def checked_fit(rule: Any, training: TrainingSets, setting: Setting) -> Classifiers:
+        classifiers = fit(rule, training, setting)
+        _check(classifiers, training, setting.space.size, f"`fit` of `{rule.label}`")
+        return classifiers
+
+    return checked_fit
+
+
+def _check(classifiers: object, training: TrainingSets, size: int, source: str) -> None:
+    if not isinstance(classifiers, Classifiers):
+        raise TypeError(f"{source} must return `Classifiers`, not {type(classifiers).__name__}")
+    trials, sets = training.shape
+    if isinstance(classifiers, LinearClassifiers | QuadraticClassifiers):
+        _require(classifiers.weights, (trials, sets, size), f"{source}: weights")
+        _require(classifiers.offset, (trials, sets), f"{source}: offset")
+    if isinstance(classifiers, QuadraticClassifiers):
+        _require(classifiers.quadratic, (trials, sets, size, size), f"{source}: quadratic")
+    if isinstance(classifiers, BinClassifiers):
+        _require(classifiers.labels, (size, trials, sets), f"{source}: labels")
+    few = np.ascontiguousarray(training.sample.features[:, :3])
+    labels = classifiers.predict(few)
+    _require(labels, (trials, few.shape[1], sets), f"{source}: predictions")
+    if labels.dtype != bool:
+        raise TypeError(f"{source}: predictions must be booleans, not {labels.dtype}")
+
+
+def _require(array: Any, shape: tuple[int, ...], what: str) -> None:
+    if not isinstance(array, np.ndarray) or array.shape != shape:
+        raise ValueError(f"{what} must be an array of shape {shape}, not {np.shape(array)}")
+    if np.isnan(array).any():
+        raise ValueError(f"{what} must not be NaN")
