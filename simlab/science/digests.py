@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-_BOOKKEEPING = ("_abc_", "__pydantic", "__class_vars__", "__signature__", "__private_", "model_")
+_BOOKKEEPING = ("_abc_impl", "model_config")
 
 
 def digest_of(value: object) -> str:
@@ -132,10 +132,9 @@ def _class_parts(cls: type) -> list[Any]:
     members = {
         name: member
         for name, member in sorted(vars(cls).items())
-        if isinstance(member, FunctionType)
-        or not (name.startswith(_BOOKKEEPING) or name.endswith("__"))
+        if isinstance(member, FunctionType) or not (name in _BOOKKEEPING or name.endswith("__"))
     }
-    return [cls.__name__, cls.__bases__, members]
+    return [cls.__name__, cls.__bases__, members, vars(cls).get("__private_attributes__")]
 
 
 def _object_parts(value: Any) -> list[Any]:

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
-from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_serializer, model_validator
 from pydantic.alias_generators import to_snake
 
 from simlab.errors import InputError, unknown
@@ -52,6 +52,7 @@ class Block(BaseModel):
         return given
 
 
+@dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
 class _KindType(ModelMetaclass):
     def __init__(cls: Any, name: str, bases: Any, namespace: Any, **options: Any) -> None:
         super().__init__(name, bases, namespace, **options)

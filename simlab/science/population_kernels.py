@@ -12,7 +12,7 @@ def choose(pool: Ints, uniforms: Floats) -> Ints:
     chosen, order, swaps = np.empty((trials, n), np.int64), pool.copy(), np.empty(n, np.int64)
     for t in range(trials):
         for i in range(n):
-            swaps[i] = min(i + np.int64(uniforms[t, i] * (len(pool) - i)), len(pool) - 1)
+            swaps[i] = min(i + int(uniforms[t, i] * (len(pool) - i)), len(pool) - 1)
             chosen[t, i] = order[swaps[i]]
             order[swaps[i]] = order[i]
         # Undoing the steps takes time in n, where a fresh copy would take time in the pool's size.

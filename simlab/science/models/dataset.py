@@ -69,7 +69,10 @@ class Dataset(Model):
         if not isinstance(given, Mapping):
             return validate(given)
         source = _located(given.get("path"), (info.context or {}).get("folder"))
-        model = validate({**given, "path": source if isinstance(source, str) else _FRAME})
+        # The path stays as it was written, so that a study can move with its table.
+        model = validate(
+            {**given, "path": str(given["path"]) if isinstance(source, str) else _FRAME}
+        )
         try:
             table = read_table(source, **{key: value for key, value in model if key != "path"})
         except InputError as error:
@@ -121,11 +124,11 @@ class Dataset(Model):
 
 
 def _located(source: Any, folder: Path | None) -> Any:
-    """A file's absolute path, or any other source as it is."""
+    """Where a file is, or any other source as it is."""
     if source is None:
         raise InputError("needs the `path` of a table; write it here, or add --set model.path=FILE")
     if not isinstance(source, str | os.PathLike) or str(source).startswith(SKLEARN):
         return source
     if source == _FRAME:
         raise InputError("was a DataFrame, which a store does not keep; give it again", ("path",))
-    return str((folder or Path()).joinpath(Path(source).expanduser()).absolute())
+    return str((folder or Path()) / Path(source).expanduser())

@@ -1,0 +1,139 @@
+import json
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.neighbors import NearestCentroid
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from simlab.errors import InputError
+from simlab.science.sklearn_objects import seeded_clone
+from simlab.spec.provenance import definitions, resolved_spec
+from simlab.spec.study import prepare
+from tests.helpers import simulate_in_memory
+
+GAUSSIAN = {"kind": "gaussian", "features": 4, "bayes_error": 0.2}
+CANCER = {"kind": "dataset", "path": "sklearn:breast_cancer"}
+TTEST = {"kind": "ttest", "features": 2}
+
+
+def spec(*rules, model=GAUSSIAN, estimators=("resub", "loo"), **sample):
+    sample = sample or {"n": 12, "scheme": "stratified"}
+    return {"model": model, "sample": sample, "rules": rules, "estimators": estimators}
+
+
+def rule(estimator, **params):
+    return {"kind": "sklearn", "estimator": estimator, "params": params}
+
+
+def assert_rules_agree(study, trials):
+    results = simulate_in_memory(study, trials)
+    for variable in ("true_error", "estimated_error"):
+        first, *others = results[variable]
+        assert first.std() > 0
+        for other in others:
+            np.testing.assert_allclose(other, first, atol=1e-9)
+
+
+def test_a_linear_classifier_has_its_exact_true_error():
+    theirs = rule("sklearn.discriminant_analysis.LinearDiscriminantAnalysis", priors=[0.5, 0.5])
+    assert_rules_agree(spec("lda", theirs), 4)
+
+
+def test_selection_by_simlab_and_by_a_pipeline():
+    steps = [
+        {"estimator": "sklearn.feature_selection.SelectKBest", "params": {"k": 2}},
+        "sklearn.neighbors.NearestCentroid",
+    ]
+    rules = (
+        {"kind": "nearest_mean", "select": TTEST},
+        rule(NearestCentroid()) | {"select": TTEST},
+        rule(steps) | {"name": "steps"},
+        make_pipeline(SelectKBest(k=2), NearestCentroid()),
+    )
+    assert_rules_agree(spec(*rules, model=CANCER), 4)
+
+
+def test_a_full_tree_on_bins_is_the_histogram_rule():
+    model = {"kind": "discrete", "p": [3, 2, 2], "q": [2, 2, 3]}
+    tree = rule("sklearn.tree.DecisionTreeClassifier")
+    assert_rules_agree(spec("histogram", tree, model=model, estimators=["cv", "bayes"], n=60), 5)
+
+
+def test_one_class_gives_the_constant_classifier():
+    lopsided = GAUSSIAN | {"c": 0.3}
+    study = spec("majority", SVC(), LogisticRegression(), model=lopsided, estimators=[], n=1)
+    majority, *others = simulate_in_memory(study, 20)["true_error"]
+    assert set(majority.round(9)) == {0.3, 0.7}
+    np.testing.assert_allclose(others, [majority, majority])
+
+
+def test_random_classifiers_follow_the_trial():
+    forest = make_pipeline(StandardScaler(), RandomForestClassifier(2))
+    study = spec(forest, model=CANCER, estimators=["holdout"])
+    whole, late = simulate_in_memory(study, 5), simulate_in_memory(study, 2, first=3)
+    assert all(np.array_equal(whole[name][..., 3:], late[name]) for name in whole)
+    assert forest[-1].random_state is None
+
+
+def test_every_nested_random_state_is_set():
+    pipeline = make_pipeline(RandomForestClassifier(random_state=0))
+    search = GridSearchCV(pipeline, {"step": [SVC()]}, cv=KFold(shuffle=True))
+
+    def states(seed):
+        copy = seeded_clone(search, np.random.default_rng(seed))
+        return [
+            each.random_state for each in (copy.estimator[0], *copy.param_grid["step"], copy.cv)
+        ]
+
+    assert states(1) == states(1)
+    assert len({*states(1), *states(2)}) == 6
+
+
+def test_a_warning_is_given_once():
+    slow = rule("sklearn.linear_model.LogisticRegression", max_iter=1) | {"name": "hasty"}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        simulate_in_memory(spec(slow, model=CANCER), 2)
+    assert [each.category.__name__ for each in caught] == ["ConvergenceWarning"]
+
+
+def test_an_object_is_stored_as_a_spec_that_tells_its_parameters():
+    def study(c):
+        return prepare(spec(make_pipeline(StandardScaler(), SVC(C=c))))
+
+    assert study(1).rules == ("SVC",)
+    assert definitions(study(1)) == definitions(study(1)) != definitions(study(2))
+    again = prepare(json.loads(json.dumps(resolved_spec(study(2)))))
+    assert again.cells[0].rules[0]._template[-1].C == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (rule("sklearn.svm.SVR"), "not a classifier"),
+        (rule(["sklearn.preprocessing.StandardScaler"]), "StandardScaler is not a classifier"),
+        (LinearRegression(), r"rules\[0\].*LinearRegression is not a classifier"),
+        (rule("sklearn.svm.Svc"), "did you mean 'SVC'"),
+        (rule("SVC"), "needs a full name"),
+        (rule("no_such_package.Thing"), "cannot import no_such_package"),
+        (rule("sklearn.svm.SVC", kernl="rbf"), "params.kernl: .* did you mean 'kernel'"),
+        (rule("sklearn.svm.SVC", C=-1), "'C' parameter of SVC"),
+    ],
+)
+def test_refusals(given, message):
+    with pytest.raises(InputError, match=message):
+        prepare(spec(given))
+
+
+def test_only_estimators_are_ever_called(tmp_path):
+    maker = {"estimator": "os.mkdir", "params": {"path": str(tmp_path / "made")}}
+    for given in ({"kind": "sklearn", **maker}, rule("sklearn.svm.SVC", kernel=maker)):
+        with pytest.raises(InputError, match="not a scikit-learn estimator"):
+            prepare(spec(given))
+    assert not (tmp_path / "made").exists()
