@@ -69,7 +69,7 @@ def fit_quadratic(training: TrainingSets, priors: Priors) -> QuadraticClassifier
     zero, one = (_log_density(moments, label, pooled) for label in (0, 1))
     quadratic, weights, offset = (b - a for a, b in zip(zero, one, strict=True))
     # Where both have taken it, this is LDA.
-    if (linear := ~quadratic.any(axis=1)).any():
+    if (linear := np.asarray(~quadratic.any(axis=1))).any():
         pooled_weights = _pooled_weights(moments, pooled)
         weights = np.where(linear[:, None], pooled_weights, weights)
         offset = np.where(linear, kernels.midway_offsets(pooled_weights, moments.means), offset)

@@ -6,6 +6,7 @@ enough to the identity for single precision. The few sets for which either is un
 """
 
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,7 +29,9 @@ from simlab.science.streams import Streams
 Fit = Callable[[TrainingSets], Classifiers]
 
 _MOST_SETS = 512  # beyond this many a trial, they are taken in parts
-_LEAST_REGULAR = 0.75  # with more singular samples than this leaves, refitting all is faster
+_MOST_SINGULAR = 0.25  # beyond this share of the samples, refitting every set is faster
+# Several estimators whiten the same sample.
+_WHITENED: WeakKeyDictionary[Sample, Floats | None] = WeakKeyDictionary()
 
 
 def estimated_covariance(
@@ -39,16 +42,24 @@ def estimated_covariance(
     # A bootstrap sample has about 0.63·n distinct points, and needs d + 2 to be regular.
     if n < (2 * (d + 2) if single else d + 3) or (single and splits.count(n) < MANY_SETS):
         return None
+    if sample not in _WHITENED:
+        _WHITENED[sample] = _whitened(sample)
+    if (z := _WHITENED[sample]) is None:
+        return None
+    if single:
+        return _in_single_precision(splits, sample, z, priors, fit)
+    return leave_one_out(sample, z, 0.0, priors, fit)
+
+
+def _whitened(sample: Sample) -> Floats | None:
     moments = lane_moments(sample.whole(), "pooled")
     pooled = pooled_cholesky(moments)
-    regular = ~pooled.singular[0]
-    if regular.mean() < _LEAST_REGULAR:
+    singular = pooled.singular[0]
+    if singular.mean() > _MOST_SINGULAR:
         return None
     z = kernels.whiten(packed(sample.features), moments.means, pooled.lower, pooled.scales)
-    z[~regular] = np.nan  # which leaves every set unsure
-    if single:
-        return _in_single_precision(splits, sample, z.astype(np.float32), priors, fit)
-    return leave_one_out(sample, z, 0.0, priors, fit)
+    z[singular] = np.nan  # which leaves every set unsure
+    return z
 
 
 def leave_one_out(sample: Sample, z: Floats, variance: float, priors: Priors, fit: Fit) -> Mistakes:
@@ -67,9 +78,7 @@ def _in_single_precision(
     splits: Splits, sample: Sample, z: Floats, priors: Priors, fit: Fit
 ) -> Mistakes:
     count, (_, n, d) = splits.count(sample.n), z.shape
-    whitened = Sample(z, sample.labels, sample.streams)
-    totals = np.zeros((2, 2, len(sample)), np.int64)
-    mistakes = Mistakes(*totals)
+    mistakes = Mistakes(*np.zeros((2, 2, len(sample)), np.int64))
     parts = -(-count // _MOST_SETS)
     for part in range(parts):
         sets = range(count * part // parts, count * (part + 1) // parts)
@@ -77,28 +86,41 @@ def _in_single_precision(
         trials_left, weights_left = [], []
         for first in range(0, len(sample), at_once):
             trials = slice(first, first + at_once)
-            training = splits.training_sets(whitened[trials], sets)
-            counts, unsure = _count_sure(training, priors)
-            totals[..., trials] += counts
-            trial, column = unsure.nonzero()
+            whitened = Sample(
+                z[trials].astype(np.float32), sample.labels[trials], sample.streams[trials]
+            )
+            repeats = splits.weights(whitened, sets)
+            sure, unsure = _count_sure(whitened, repeats, priors)
+            mistakes.wrong[:, trials] += sure.wrong
+            mistakes.tested[:, trials] += sure.tested
+            trial, column = np.divmod(np.flatnonzero(unsure), unsure.shape[1])
             trials_left.append(first + trial)
-            weights_left.append(training.weights[trial, :, column])
+            weights_left.append(repeats[trial, :, column])
         left, weights = np.concatenate(trials_left), np.concatenate(weights_left)
         for some in _parts(sample, len(left)):
             _add_refits(mistakes, sample, left[some], weights[some], fit)
     return mistakes
 
 
-def _count_sure(training: TrainingSets, priors: Priors) -> tuple[Ints, Bools]:
-    moments = lane_moments(training, "pooled", np.float32)
+def _count_sure(sample: Sample, repeats: Ints, priors: Priors) -> tuple[Mistakes, Bools]:
+    """The mistakes of the sets that need no refit, and which the others are."""
+    trials, n, sets = repeats.shape
+    # Copies of the whole sample, which test nothing, fill the last vector register.
+    filled = np.ones((trials, n, -(-sets // MANY_SETS) * MANY_SETS), np.uint8)
+    filled[..., :sets] = repeats
+    moments = lane_moments(
+        TrainingSets(sample, filled, lambda: sample.streams), "pooled", np.float32
+    )
     pooled = pooled_cholesky(moments)
     weights = pooled.solve(discriminants_kernels.mean_gaps(moments.means))
     offsets = discriminants_kernels.midway_offsets(weights, moments.means)
     offsets += log_odds(priors, moments.sizes) / degrees_of_freedom(moments.sizes)
-    sample = training.sample
-    return kernels.held_out(
-        sample.features, sample.labels, training.weights, weights, offsets, pooled.scales
+    errors = kernels.rounding_errors(sample.features, weights, pooled.scales)
+    wrong, unsure = kernels.held_out(
+        sample.features, sample.labels, filled, weights, offsets, errors
     )
+    tested = sample.class_sizes.astype(np.float32)[..., None] - moments.distinct
+    return Mistakes(kernels.sure_totals(wrong, unsure), kernels.sure_totals(tested, unsure)), unsure
 
 
 def _parts(sample: Sample, refits: int) -> list[slice]:

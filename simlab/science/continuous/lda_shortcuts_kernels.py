@@ -11,6 +11,7 @@ _summing = partial(kernel, fastmath={"contract", "reassoc"})
 # Generous multiples of the rounding error of one operation.
 _DOUBLE_ERROR = 1e-9
 _SINGLE_ERROR = 1e-6
+_UNBOUNDED = np.float32(1e30)
 
 
 @_fused
@@ -58,10 +59,10 @@ def leave_one_out(
         if sizes.min() < 2:
             continue
         size = 0.0
-        for own in range(2):
+        for label in range(2):
             for j in range(d):
-                means[own, j] /= sizes[own]
-                size += means[own, j] ** 2
+                means[label, j] /= sizes[label]
+                size += means[label, j] ** 2
         for i in range(n):
             own, other = np.uint8(labels[t, i]), np.uint8(not labels[t, i])
             near, far, cross = 0.0, 0.0, 0.0
@@ -83,72 +84,83 @@ def leave_one_out(
 
 @_fused
 def held_out(
-    z: Floats, labels: Bools, repeats: Ints, weights: Floats, offsets: Floats, scales: Floats
-) -> tuple[Ints, Bools]:
-    """In single precision: mistakes and tests, (2, 2, trials), and the sets left for a refit.
+    z: Floats, labels: Bools, repeats: Ints, weights: Floats, offsets: Floats, errors: Floats
+) -> tuple[Floats, Bools]:
+    """Each set's mistakes in each class, (2, trials, sets), and the sets left for a refit.
 
-    `repeats` says how often each point is in each set. A set is left if its scatter is singular,
-    or if a held-out score is within the rounding error that its conditioning allows.
+    `repeats` says how often each point is in each set. A set is left unless every held-out score
+    is further from 0 than its bound in `errors`.
     """
-    trials, n, d = z.shape
-    sets = repeats.shape[2]
-    totals, unsure = np.zeros((2, 2, trials), np.int64), np.empty((trials, sets), np.bool_)
-    score, closest = np.empty(sets, np.float32), np.empty(sets, np.float32)
-    called1, tests = np.empty((2, sets), np.int32), np.empty((2, sets), np.int32)
+    trials, n, sets = repeats.shape
+    d = z.shape[2]
+    wrong, doubts = np.zeros((2, trials, sets), np.float32), np.zeros((trials, sets), np.float32)
+    score = np.empty(sets, np.float32)
     for t in range(trials):
-        called1[:], tests[:], closest[:] = 0, 0, np.inf
         for i in range(n):
-            _scores(z, weights, offsets, t, i, score)
-            label = np.uint8(labels[t, i])
             for s in range(sets):
-                out = repeats[t, i, s] == 0
-                tests[label, s] += np.int32(out)
-                called1[label, s] += np.int32(out & (score[s] > 0))
-                distance = abs(score[s]) if out else np.float32(np.inf)
-                closest[s] = distance if distance < closest[s] else closest[s]
-        _rounding_errors(z[t], weights[t], scales[t], score)
-        for s in range(sets):
-            sure = closest[s] > score[s]
-            unsure[t, s] = not sure
-            totals[0, 0, t] += sure * called1[0, s]
-            totals[0, 1, t] += sure * (tests[1, s] - called1[1, s])
-            totals[1, 0, t] += sure * tests[0, s]
-            totals[1, 1, t] += sure * tests[1, s]
-    return totals, unsure
+                score[s] = offsets[t, s]
+            for start in range(0, d - 4, 5):
+                j0, j1, j2, j3, j4 = _five_from(start)
+                z0, z1, z2, z3, z4 = z[t, i, j0], z[t, i, j1], z[t, i, j2], z[t, i, j3], z[t, i, j4]
+                for s in range(sets):
+                    part = score[s] + z0 * weights[t, j0, s] + z1 * weights[t, j1, s]
+                    part = part + z2 * weights[t, j2, s] + z3 * weights[t, j3, s]
+                    score[s] = part + z4 * weights[t, j4, s]
+            for j in range(d - d % 5, d):
+                z0 = z[t, i, j]
+                for s in range(sets):
+                    score[s] += z0 * weights[t, j, s]
+            label, towards_error = np.uint8(labels[t, i]), np.float32(1 - 2 * labels[t, i])
+            for s in range(sets):
+                out, value = repeats[t, i, s] == 0, towards_error * score[s]
+                wrong[label, t, s] += np.float32(out & (value > np.float32(0)))
+                doubts[t, s] += np.float32(out & ~(abs(value) > errors[t, s]))
+    return wrong, doubts > 0
 
 
-@partial(kernel, fastmath={"contract"}, inline="always")
-def _scores(z: Floats, weights: Floats, offsets: Floats, t: int, i: int, score: Floats) -> None:
-    d, sets = weights.shape[1:]
-    for s in range(sets):
-        score[s] = offsets[t, s]
-    for j in range(0, d - 3, 4):
-        z0, z1, z2, z3 = z[t, i, j], z[t, i, j + 1], z[t, i, j + 2], z[t, i, j + 3]
-        for s in range(sets):
-            half = score[s] + z0 * weights[t, j, s] + z1 * weights[t, j + 1, s]
-            score[s] = half + z2 * weights[t, j + 2, s] + z3 * weights[t, j + 3, s]
-    for j in range(d - d % 4, d):
-        z0 = z[t, i, j]
-        for s in range(sets):
-            score[s] += z0 * weights[t, j, s]
+@kernel
+def _five_from(start: int) -> tuple[np.uint64, ...]:
+    """Unsigned, which spares every access the test for a negative index."""
+    u = np.uint64
+    return u(start), u(start + 1), u(start + 2), u(start + 3), u(start + 4)
 
 
 @_summing
-def _rounding_errors(z: Floats, weights: Floats, scales: Floats, errors: Floats) -> None:
-    """How far each set's scores may be off: infinitely, where a feature was dropped."""
-    reach = np.float32(0)
-    for i in range(len(z)):
-        length = np.float32(0)
-        for j in range(z.shape[1]):
-            length += z[i, j] * z[i, j]
-        reach = max(reach, length)
-    reach = np.sqrt(reach)
-    unit = np.float32(_SINGLE_ERROR * reach * max(reach, 1))
-    errors[:] = 0
-    lengths = np.zeros(len(errors), np.float32)
-    for j in range(len(weights)):
-        for s in range(len(errors)):
-            errors[s] += scales[j, s] * scales[j, s] if scales[j, s] else np.float32(np.inf)
-            lengths[s] += weights[j, s] * weights[j, s]
-    for s in range(len(errors)):
-        errors[s] *= unit * (np.sqrt(lengths[s]) + reach)
+def rounding_errors(z: Floats, weights: Floats, scales: Floats) -> Floats:
+    """How far a set's scores may be off in single precision: any way, if its scatter is singular.
+
+    The sum of the squared `scales` stands for the condition number of a whitened scatter.
+    """
+    trials, d, sets = weights.shape
+    errors, lengths = np.zeros((trials, sets), np.float32), np.empty(sets, np.float32)
+    for t in range(trials):
+        reach = np.float32(0)
+        for i in range(z.shape[1]):
+            length = np.float32(0)
+            for j in range(d):
+                length += z[t, i, j] * z[t, i, j]
+            reach = max(reach, length)
+        reach = np.sqrt(reach)
+        unit = np.float32(_SINGLE_ERROR * reach * max(reach, 1))
+        lengths[:] = 0
+        for j in range(d):
+            for s in range(sets):
+                scale = scales[t, j, s]
+                errors[t, s] += scale * scale + np.float32(scale == 0) * _UNBOUNDED
+                lengths[s] += weights[t, j, s] * weights[t, j, s]
+        for s in range(sets):
+            errors[t, s] *= unit * (np.sqrt(lengths[s]) + reach)
+    return errors
+
+
+@_summing
+def sure_totals(counts: Floats, unsure: Bools) -> Ints:
+    """(2, trials): the sums of (2, trials, sets) over the sets that need no refit."""
+    totals = np.empty(counts.shape[:2], np.int64)
+    for label in range(2):
+        for t in range(len(unsure)):
+            total = np.int32(0)
+            for s in range(unsure.shape[1]):
+                total = np.int32(total + np.int32(counts[label, t, s]) * (not unsure[t, s]))
+            totals[label, t] = total
+    return totals

@@ -134,7 +134,7 @@ def _row_pairs(d: int, sum_rows: int, scatter_rows: int) -> tuple[Ints, Ints]:
 
 @_summing
 def _find_origin(x: Floats, labels: Bools, label: int, origin: Floats) -> None:
-    """The class's point nearest to its mean: sums about it lose few digits, and none on integers."""
+    """The class's point nearest its mean: sums about it lose few digits, and none on integers."""
     n, d = x.shape
     origin[:] = 0
     size, nearest, least = 0, 0, np.inf
@@ -156,7 +156,7 @@ def _find_origin(x: Floats, labels: Bools, label: int, origin: Floats) -> None:
 
 @_fused
 def _weighted_sums(z: Floats, pairs: Ints, w: Floats, first: int, last: int, out: Floats) -> None:
-    """out[r] = Σ z[j, i] · z[k, i] · w[i] for (j, k) = pairs[r]: two rows and four points a pass."""
+    """out[r] = Σ z[j, i] · z[k, i] · w[i] for (j, k) = pairs[r], two rows by four points."""
     for r in range(0, len(pairs), 2):
         j, k, p, q = pairs[r, 0], pairs[r, 1], pairs[r + 1, 0], pairs[r + 1, 1]
         for s in range(w.shape[1]):

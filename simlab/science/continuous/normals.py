@@ -98,7 +98,7 @@ class SpannedNormals(Normals):
     @cached_property
     def _short_span(self) -> Floats:
         rows, d = self.span.shape[1:]
-        return np.linalg.qr(self.span, mode="r") if rows > d else self.span
+        return np.asarray(np.linalg.qr(self.span, mode="r")) if rows > d else self.span
 
     def draw(self, streams: Streams, points: range) -> Floats:
         span = self._short_span

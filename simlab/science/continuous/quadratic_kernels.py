@@ -2,7 +2,7 @@
 
 It is the integral of exp K(s)/(2πi·s) upwards across the positive real axis, where K is Q's
 cumulant generating function (Helstrom 1983; Rice 1980). The path here is a hyperbola through the
-saddle point, along which the integrand dies so fast that the trapezoid rule converges exponentially.
+saddle point, along which the integrand dies fast and the trapezoid rule converges exponentially.
 """
 
 import cmath
@@ -90,7 +90,8 @@ def _generating(squares: Floats, noise: Floats, offset: float, s: complex) -> co
             turns += 1
         elif not before and rest.imag < 0 <= product.imag:
             turns -= 1
-        if not 1e-100 < (size := abs(product.real) + abs(product.imag)) < 1e100:
+        size = abs(product.real) + abs(product.imag)
+        if size < 1e-100 or size > 1e100:
             product, log_size = product * (1 / size), log_size + math.log(size)
     log_size += math.log(product.real**2 + product.imag**2) / 2
     angle = math.atan2(product.imag + 0.0, product.real) + 2 * math.pi * turns

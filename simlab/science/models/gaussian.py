@@ -148,7 +148,7 @@ def _solved(model: Gaussian) -> _Solved:
     one = BlockNormals(zero.means if model.mean1 is None else mean("mean1"), block("covariance1"))
     if (period := common_period(zero, one)) > LARGEST_BLOCK:
         raise InputError(
-            f"the two classes' blocks line up every {period} features; the limit is {LARGEST_BLOCK}",
+            f"the classes' blocks line up every {period} features; the limit is {LARGEST_BLOCK}",
             ("covariance0" if model.covariance1 is None else "covariance1",),
         )
     if model.bayes_error is not None:

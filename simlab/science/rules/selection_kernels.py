@@ -20,7 +20,7 @@ def highest_t(features: Floats, labels: Bools, weights: Ints, count: int) -> Int
         x = features[t]
         whole[:] = 0
         for i in range(n):
-            _add_point(whole, x, i, np.int64(labels[t, i]), 1.0)
+            _add_point(whole, x, i, 1 if labels[t, i] else 0, 1.0)
         for s in range(sets):
             # A set differs from the whole sample in few points, so only those are visited.
             sizes[:] = 0
@@ -28,7 +28,7 @@ def highest_t(features: Floats, labels: Bools, weights: Ints, count: int) -> Int
                 for j in range(d):
                     sums[row, j] = whole[row, j]
             for i in range(n):
-                label = np.int64(labels[t, i])
+                label = 1 if labels[t, i] else 0
                 sizes[label] += weights[t, i, s]
                 if weights[t, i, s] != 1:
                     _add_point(sums, x, i, label, weights[t, i, s] - 1.0)
