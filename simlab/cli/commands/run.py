@@ -33,15 +33,18 @@ def command(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Run a study, or resume or extend its store."""
+    from simlab.spec.study import prepare
+
+    # A bad spec is refused before the rest, which takes seconds, is imported.
+    study = prepare(spec, settings=set or (), trials=trials)
+
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_brief, print_summary
     from simlab.reports.overview import save_overview
     from simlab.runner.cluster import connect
     from simlab.runner.run import default_store, run_study
-    from simlab.spec.study import prepare
     from simlab.store.location import Folder, locate
 
-    study = prepare(spec, settings=set or (), trials=trials)
     location = locate(default_store(study) if out is None else out)
     started = time.monotonic()
     try:
