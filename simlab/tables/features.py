@@ -70,6 +70,7 @@ def _checked(
     if categorical and is_text and len(set(texts)) < len(texts):
         good = np.array([not is_missing(text) for text in texts])
         if good.all():
+            grid.refuse_near_misses(column, texts, among=dict(Counter(texts).most_common()))
             levels, codes = np.unique(texts, return_inverse=True)
             return codes.astype(float), tuple(levels.tolist())
     row = int(np.argmin(good))

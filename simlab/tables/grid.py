@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,12 @@ def tidy(text: object) -> str:
 
 def is_missing(text: str) -> bool:
     return text.casefold() in _MISSING
+
+
+def _gist(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).rstrip(".")
+    is_genotype = len(plain) == 2 and len(set(plain.casefold())) == 1  # AA, Aa and aa differ
+    return plain if is_genotype else plain.casefold()
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,15 @@ class Grid:
             raise self.fault(names.index(""), 0, "the row has no name")
         rows = tuple(f"column {self.names[column]!r}" for column in samples)
         return Grid(self.source, tuple(names), self.cells[:, samples].T, rows, self.notes, "row")
+
+    def refuse_near_misses(self, column: int, texts: list[str], among: Iterable[str]) -> None:
+        """Stop at a category that is one of these but for its case, its width or a full stop."""
+        spellings: dict[str, str] = {}
+        for text in among:
+            spellings.setdefault(_gist(text), text)
+        for row, text in enumerate(texts):
+            if (meant := spellings.get(_gist(text), text)) != text:
+                raise self.fault(row, column, f"{text!r} is nearly {meant!r}; spell them alike")
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:

@@ -16,10 +16,7 @@ def keep_classes(grid: Grid, column: int, classes: Sequence[object]) -> Grid:
     wanted = {_find(name, labels, ("classes", index)) for index, name in enumerate(classes)}
     if len(wanted) != 2:
         raise InputError("needs two different labels", ("classes",))
-    alike = {name.casefold().rstrip("."): name for name in wanted}
-    for row, label in enumerate(labels):
-        if label not in wanted and (meant := alike.get(label.casefold().rstrip("."))):
-            raise grid.fault(row, column, f"{label!r} is nearly {meant!r}; spell them alike")
+    grid.refuse_near_misses(column, labels, among=sorted(wanted))
     return grid.take_rows([row for row, label in enumerate(labels) if label in wanted])
 
 

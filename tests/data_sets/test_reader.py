@@ -166,6 +166,14 @@ def test_categories_and_no_label(read):
         read(text, None)
 
 
+def test_a_misspelt_category_is_no_level_of_its_own(read):
+    assert read("g\nAA\nAa\naa\nAa\n", None, categorical=True).levels == (("AA", "Aa", "aa"),)
+    with pytest.raises(InputError, match="row 2, column 'g': 'Low' is nearly 'low'"):
+        read("g\nLow\nlow\nhigh\nlow\n", None, categorical=True)
+    with pytest.raises(InputError, match="row 5, column 'label': 'Poor' is nearly 'poor'"):
+        read(CLEAN + "s4,Poor,1,2\n", classes=["good", "poor"])
+
+
 def test_top_variance_and_levels():
     frame = pd.DataFrame(
         {"low": np.arange(6) / 9, "even": [6.5, 5, 4, 3, 2, 1], "tied": [0, 1, 2, 9, 9, 9]}

@@ -86,7 +86,7 @@ class Dataset(Model):
     def fingerprints(self) -> dict[str, str]:
         # A sweep may hold several tables, or several views of one.
         options = {key: value for key, value in super().identity().items() if key != "kind"}
-        name = Path(options.pop("path")).name
+        name = options.pop("path")
         view = f" with {json.dumps(options)}" if options else ""
         return {f"the table {name}{view}": self._population.digest}
 
