@@ -22,6 +22,19 @@ def print_records(records: Records, format: Format) -> None:
         print_table(records)
 
 
+def print_record(record: Mapping[str, Any], format: Format) -> None:
+    """Print one row: as an object in JSON, and as a line for each key in a table."""
+    if format is Format.JSON:
+        print_json(record)
+    elif format is Format.CSV:
+        write_csv([record], sys.stdout)
+    else:
+        width = max(map(len, record))
+        for key, value in _plain(record).items():
+            text = f"{value:,}" if type(value) in (int, float) else _cell(value)
+            print(f"{key.replace('_', ' '):{width}}  {text}".rstrip())
+
+
 def print_json(data: Any) -> None:
     print(json.dumps(_plain(data), indent=2, allow_nan=False))
 

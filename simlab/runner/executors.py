@@ -65,8 +65,10 @@ def open_executor(
     try:
         with single_threaded_blas():
             yield local
-    finally:
-        local.close()
+    except BaseException:
+        local.abandon()
+        raise
+    local.pool.shutdown()
 
 
 def local_workers(asked: int | None) -> int:
@@ -124,7 +126,7 @@ class _Threads:
             }
             yield from (outcome for _, outcome in _run_graph(self.pool, self.workers, calls))
 
-    def close(self) -> None:
+    def abandon(self) -> None:
         self.pool.shutdown(cancel_futures=True)
 
 
@@ -157,10 +159,10 @@ class _Processes:
                 except futures.BrokenExecutor as error:
                     if (deaths := deaths + 1) == _ATTEMPTS:
                         raise RunError(f"worker processes keep dying: {error}") from error
-                    self.close()
+                    self.abandon()
                     self.pool = self._start()
 
-    def close(self) -> None:
+    def abandon(self) -> None:
         self.pool.shutdown(kill_workers=True)
 
 

@@ -61,10 +61,11 @@ class Axis:
         keys: list[Any] = [*map(str, given)] if is_labelled else [*range(len(given))]
         values = [_plain(value) for value in (given.values() if is_labelled else given)]
         labels = _labels([*map(_plain, given)], keys)
-        order = range(len(labels))
+        entries = list(zip(labels, values, keys, strict=True))
         if not isinstance(labels[0], str):
-            order = sorted(order, key=labels.__getitem__)  # type: ignore[assignment]
-        return cls(*(tuple(each[i] for i in order) for each in (labels, values, keys)), is_labelled)
+            entries.sort(key=lambda entry: entry[0])
+        in_order = list(zip(*entries, strict=True))
+        return cls(in_order[0], in_order[1], in_order[2], is_labelled)
 
     def as_spec(self) -> Any:
         return dict(zip(self.labels, self.values, strict=True)) if self.is_labelled else self.values

@@ -1,0 +1,71 @@
+import inspect
+from typing import Annotated
+
+import typer
+
+from simlab.cli.options import Format, FormatOption
+from simlab.cli.output import print_records
+from simlab.errors import InputError, unknown
+
+GROUP = "Run"
+
+
+def command(
+    name: Annotated[
+        str | None,
+        typer.Argument(help="A kind, for its parameters; or an experiment, for its spec."),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Show the bundled experiments, and the kinds of model, rule and estimator."""
+    from simlab.science.kinds import kinds_of, load_installed_kinds, roles
+    from simlab.spec.document import read_yaml
+    from simlab.spec.loading import bundled_experiments
+
+    load_installed_kinds()
+    experiments = bundled_experiments()
+    kinds = [kind for role in roles() for kind in kinds_of(role).values()]
+    if name is None:
+        rows = [
+            ("experiment", each, read_yaml(path)[0].get("description", ""))
+            for each, path in experiments.items()
+        ]
+        rows += [(kind.role, kind.kind, kind.__doc__ or "") for kind in kinds]
+        print_records([{"is": a, "name": b, "about": _headline(c)} for a, b, c in rows], format)
+    elif name in experiments:
+        print(experiments[name].read_text(encoding="utf-8"), end="")
+    elif named := [kind for kind in kinds if kind.kind == name]:
+        if format is Format.TABLE:
+            print(
+                *(f"{k.role} {name}: {inspect.cleandoc(k.__doc__ or '')}\n" for k in named),
+                sep="\n",
+            )
+        parameters = [
+            {
+                "of": kind.role,
+                "parameter": key,
+                "default": "required"
+                if field.is_required()
+                else _as_typed(field.get_default(call_default_factory=True)),
+                "about": _headline(field.description or ""),
+            }
+            for kind in named
+            for key, field in kind.model_fields.items()
+        ]
+        print_records(parameters, format)
+    else:
+        raise InputError(unknown("name", name, [*experiments, *(kind.kind for kind in kinds)]))
+
+
+def _headline(text: str) -> str:
+    return " ".join(text.strip().split("\n\n")[0].split())
+
+
+def _as_typed(default: object) -> str:
+    if default is None:
+        return ""
+    return (
+        str(default).lower()
+        if isinstance(default, bool)
+        else str(getattr(default, "kind", default))
+    )

@@ -1,0 +1,29 @@
+from simlab.cli.options import Format, FormatOption, StoreArgument
+from simlab.cli.output import print_record
+
+GROUP = "Run"
+
+
+def command(store: StoreArgument, format: FormatOption = Format.TABLE) -> None:
+    """How much of its study a store holds."""
+    from simlab.store.location import locate
+    from simlab.store.status import stopped_at_precision, trials_done
+    from simlab.store.store import Store
+
+    opened = Store(locate(store))
+    counts = trials_done(opened)
+    done = int(counts.sum())
+    stopped = stopped_at_precision(opened)
+    planned = done if stopped else counts.size * opened.layout.length
+    is_finished = stopped or (done == planned and not opened.spec["precision"])
+    status = {
+        "name": opened.spec["name"],
+        "state": "complete" if is_finished else "partial",
+        "cells": counts.size,
+        "trials_done": done,
+        "trials_planned": planned,
+        "percent_done": 1000 * done // planned / 10,
+        "fewest_in_a_cell": int(counts.min()),
+        "most_in_a_cell": int(counts.max()),
+    }
+    print_record(status, format)

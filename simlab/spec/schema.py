@@ -1,0 +1,88 @@
+"""The JSON Schema of a spec, made from the kinds' own fields."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from simlab.science.kinds import Block, Kind, kinds_of, load_installed_kinds, roles
+from simlab.science.models.base import Prior
+from simlab.science.setting import Sampling
+from simlab.spec.experiment import Experiment
+from simlab.spec.sweep import Range
+from simlab.variables import RECORDABLE
+
+Schema = dict[str, Any]
+
+
+def json_schema() -> Schema:
+    load_installed_kinds()
+    kinds = {role: list(kinds_of(role).values()) for role in roles()}
+    kinds["prior"] = [kind for kind in kinds["model"] if issubclass(kind, Prior)]
+    definitions: Schema = {"Axis": {"type": "string", "pattern": r"^\$"}}
+    for role, members in kinds.items():
+        # A nested field refers to its role's base class, whose name this is.
+        choices = [{"enum": [kind.kind for kind in members]}, _link("Axis")]
+        choices.append(
+            {"required": ["kind"], "properties": {"kind": _link("Axis")}, "type": "object"}
+        )
+        definitions[role.capitalize()] = {"anyOf": choices}
+        choices += [_of_kind(kind, definitions) for kind in members]
+
+    schema = _of_block(Experiment, definitions, may_sweep=False)
+    axis = {"anyOf": [_of_block(Range, definitions, may_sweep=False), True]}
+    shapes = {
+        "sweep": {"type": "object", "additionalProperties": axis},
+        "model": _link("Model"),
+        "sample": {"anyOf": [_of_block(Sampling, definitions), _link("Axis")]},
+        "prior": {"anyOf": [_link("Prior"), {"type": "null"}]},
+        "rules": {"type": "array", "minItems": 1, "items": _link("Rule")},
+        "estimators": {"anyOf": [{"const": "all"}, {"type": "array", "items": _link("Estimator")}]},
+        "record": {"type": "array", "items": {"enum": list(RECORDABLE)}},
+    }
+    for key, shape in shapes.items():
+        schema["properties"][key] = {
+            "description": Experiment.model_fields[key].description
+        } | shape
+    return {"$schema": GenerateJsonSchema.schema_dialect, **schema, "$defs": definitions}
+
+
+class _Lenient(GenerateJsonSchema):
+    """Some fields take Python objects as well as what YAML can say."""
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
+        return {}
+
+
+def _link(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def _of_block(block: type[Block], definitions: Schema, may_sweep: bool = True) -> Schema:
+    schema = block.model_json_schema(schema_generator=_Lenient)
+    if may_sweep:
+        _allow_axes(schema)
+    for name, nested in schema.pop("$defs", {}).items():
+        definitions.setdefault(name, nested)
+    return schema
+
+
+def _of_kind(kind: type[Kind], definitions: Schema) -> Schema:
+    schema = _of_block(kind, definitions)
+    schema["properties"]["kind"] = {"const": kind.kind}
+    return schema | {"required": ["kind", *schema.get("required", [])]}
+
+
+def _allow_axes(schema: Any) -> None:
+    """Let `$axis` stand for any value."""
+    if isinstance(schema, list):
+        for each in schema:
+            _allow_axes(each)
+    if not isinstance(schema, dict):
+        return
+    _allow_axes(list(schema.values()))
+    values = [*schema.get("properties", {}).values(), *schema.get("prefixItems", [])]
+    for value in filter(None, [*values, schema.get("items")]):
+        about = {key: value.pop(key) for key in ("description", "default") if key in value}
+        choices = [dict(value), _link("Axis")]
+        value.clear()
+        value.update(about, anyOf=choices)

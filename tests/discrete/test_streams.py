@@ -1,0 +1,108 @@
+"""Each generator follows its law. Every test is seeded; p-values stand at about 4 standard errors."""
+
+import ast
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from simlab.science.samples import Sample
+from simlab.science.splits import Bootstrap, Folds
+from simlab.science.streams import Streams
+from tests.helpers import ROOT, assert_mean
+
+LEAST_P = 6e-5
+
+
+def streams(count, key="test"):
+    return Streams.at(key, np.arange(count))
+
+
+def assert_law(values, law):
+    """In 200 equally likely classes, and in the tails, which the generators treat apart."""
+    edges = np.array([0, 1e-4, *np.linspace(0, 1, 201)[1:-1], 1 - 3e-4, 1 - 5e-5, 1])
+    counts = np.histogram(law.cdf(values.ravel()), edges)[0]
+    assert stats.chisquare(counts, np.diff(edges) * values.size).pvalue > LEAST_P
+
+
+def test_uniform_and_normal():
+    assert_law(streams(20_000).uniform(50), stats.uniform)
+    assert_law(streams(40_000).normal(50), stats.norm)
+
+
+@pytest.mark.parametrize("shape", [0.2, 1, 3.5])
+def test_gamma(shape):
+    assert_law(streams(20_000).gamma(np.full((20_000, 10), shape)), stats.gamma(shape))
+
+
+@pytest.mark.parametrize("alpha", [[1] * 40, [2.5, 1, 7], [0.3, 0.5, 2]])
+def test_dirichlet_margins(alpha):
+    drawn = streams(200_000).dirichlet(np.array(alpha, float))
+    np.testing.assert_allclose(drawn.sum(axis=0), 1)
+    for cell in (0, 2):
+        assert_law(drawn[cell], stats.beta(alpha[cell], sum(alpha) - alpha[cell]))
+
+
+def test_dirichlet_survives_tiny_concentrations():
+    drawn = streams(20_000).dirichlet(np.array([1e-6, 3e-6]))
+    assert_mean(drawn[0], 0.25)
+
+
+@pytest.mark.parametrize("cells", [5, 300])
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_multinomial(cells, is_shared):
+    trials, n = 5_000, 7
+    mass = np.arange(cells) % 4 / (np.arange(cells) % 4).sum()
+    counts = streams(trials).multinomial(n, np.tile(mass[:, None], 1 if is_shared else trials))
+    assert (counts.sum(axis=0) == n).all()
+    assert not counts[mass == 0].any()
+    observed, expected = counts.sum(axis=1)[mass > 0], trials * n * mass[mass > 0]
+    assert stats.chisquare(observed, expected).pvalue > LEAST_P
+    assert_mean(counts[3] * (counts[3] - 1.0), n * (n - 1) * mass[3] ** 2)
+
+
+def test_neighbouring_trials_purposes_and_keys_are_unrelated():
+    first = streams(100_000).normal(2)
+    others = [streams(100_000, "other").normal(), streams(100_000).child("a").normal()]
+    for other in (first[:, 1], np.roll(first[:, 0], 1), *others):
+        assert_mean(first[:, 0] * other, 0)
+
+
+def unlabelled(trials, n):
+    return Sample(np.zeros((trials, n), np.int32), np.zeros((trials, n), bool), streams(trials))
+
+
+def test_every_bootstrap_sample_has_its_multinomial_chance():
+    weights = Bootstrap(50, False).weights(unlabelled(1000, 4), range(50))
+    seen = Counter(map(tuple, weights.transpose(0, 2, 1).reshape(-1, 4).tolist()))
+    possible = [each for each in product(range(5), repeat=4) if sum(each) == 4]
+    expected = 50_000 * stats.multinomial(4, [0.25] * 4).pmf(possible)
+    assert stats.chisquare([seen[each] for each in possible], expected).pvalue > LEAST_P
+
+
+@pytest.mark.parametrize("n", [20, 33, 1000])
+def test_bootstrap_draws_are_independent_across_words(n):
+    weights = Bootstrap(20, False).weights(unlabelled(200_000 // n, n), range(20))
+    assert (weights.sum(axis=1) == n).all()
+    assert_mean((weights == 0).mean(axis=1).ravel(), (1 - 1 / n) ** n)
+    assert stats.chisquare(weights.sum(axis=(0, 2))).pvalue > LEAST_P
+
+
+def test_every_partition_is_equally_likely():
+    weights = Folds(4, 1, False).weights(unlabelled(24_000, 4), range(4))
+    seen = Counter(map(tuple, weights.argmin(axis=2).tolist()))
+    assert len(seen) == 24
+    assert stats.chisquare(list(seen.values())).pvalue > LEAST_P
+
+
+def test_no_kernel_file_imports_another():
+    """numba's cache would keep stale code after a change in the other file."""
+    files = list((ROOT / "simlab").rglob("*kernels.py"))
+    assert files
+    for path in files:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                names = [node.module, *(alias.name for alias in node.names)]
+                assert not any(name.endswith("kernels") for name in names), path

@@ -1,0 +1,158 @@
+"""dask.distributed on loopback. The cluster is made by docker-compose.yml's own commands."""
+
+import os
+import re
+import shlex
+from contextlib import ExitStack
+
+import dask
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from distributed.security import Security
+from ruamel.yaml import YAML
+
+import simlab
+from simlab.runner import cluster
+from simlab.store.location import Folder
+from tests.helpers import ROOT, cli
+from tests.runner.tools import (
+    SLOW_TOTAL,
+    SPEC,
+    assert_same,
+    done,
+    family,
+    free_port,
+    listening,
+    started,
+    wait_for,
+    write_spec,
+)
+
+SERVICES = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    "worker_dashboard_address": "127.0.0.1:0",
+}
+
+
+def test_compose_has_one_image_a_shared_volume_and_ports_on_loopback():
+    assert len({service["image"] for service in SERVICES.values()}) == 1
+    assert SERVICES["worker"]["volumes"] == SERVICES["driver"]["volumes"] == ["results:/results"]
+    ports = [port for service in SERVICES.values() for port in service.get("ports", [])]
+    assert ports
+    assert all(port.startswith("127.0.0.1:") for port in ports)
+
+
+def test_workers_die_and_join_and_the_driver_dies(tmp_path, undisturbed):
+    store, log, elsewhere = tmp_path / "out.zarr", tmp_path / "log", tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    variables = {
+        "SCHEDULER_HOST": "127.0.0.1",
+        "WORKER_INTERFACE": next(name for name in psutil.net_if_addrs() if name.startswith("lo")),
+        "SCHEDULER_PORT": free_port(),
+        "DASHBOARD_PORT": free_port(),
+        "SPEC": write_spec(tmp_path),
+        "STORE": store,
+    }
+    with ExitStack() as running:
+
+        def start(service):
+            line = re.sub(
+                r"\$\{(\w+):-[^}]*}",
+                lambda name: str(variables[name[1]]),
+                SERVICES[service]["command"],
+            )
+            return running.enter_context(started(*shlex.split(line), log=log, cwd=elsewhere))
+
+        scheduler = start("scheduler")
+        wait_for(lambda: listening(scheduler))
+        first, second = start("worker"), start("worker")
+        wait_for(lambda: log.read_text().count("Registered to") == 2)
+        driver = start("driver")
+        wait_for(lambda: done(store) > 0)
+        assert set().union(*map(listening, (scheduler, first, second, driver))) == {"127.0.0.1"}
+        os.killpg(first.pid, 9)
+        driver.kill()
+        assert driver.wait() == -9
+        kept = done(store)
+        assert kept < SLOW_TOTAL
+
+        driver = start("driver")
+        wait_for(lambda: done(store) > (kept + SLOW_TOTAL) / 2)
+        for process in family(second):
+            process.kill()
+        start("worker")
+        assert driver.wait(180) == 0, log.read_text()
+    assert_same(store, undisturbed)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_client_or_its_cluster_gives_the_local_values(tmp_path, client):
+    simlab.run(SPEC, tmp_path / "a.zarr", client=client, trials=100)
+    grown = simlab.run(SPEC, tmp_path / "a.zarr", client=client)
+    assert_same(grown, simlab.run(SPEC, tmp_path / "b.zarr"))
+    assert_same(simlab.run(SPEC, tmp_path / "c.zarr", client=client.cluster), grown)
+
+
+def test_other_versions_are_refused_before_any_work(tmp_path, client, monkeypatch):
+    ours = cluster.versions() | {"numba": "0.1"}
+    monkeypatch.setattr(
+        cluster, "differences", lambda _, theirs: simlab.versions.differences(ours, theirs)
+    )
+    with pytest.raises(
+        simlab.RunError, match=r"would give other numbers: it has numba .* \(here 0.1\)"
+    ):
+        simlab.run(SPEC, tmp_path / "out.zarr", client=client)
+    assert not (tmp_path / "out.zarr").exists()
+
+
+def test_workers_that_see_another_disk_are_refused_before_any_work(tmp_path, client, monkeypatch):
+    marked = Folder.marked
+    monkeypatch.setattr(
+        Folder, "marked", lambda _, token: marked(Folder(tmp_path / "here only"), token)
+    )
+    with pytest.raises(simlab.RunError, match=r"cannot reach .* does not share the folder"):
+        simlab.run(SPEC, tmp_path / "out.zarr", client=client)
+    assert not (tmp_path / "out.zarr").exists()
+
+
+def test_an_absent_scheduler_is_a_plain_failure(tmp_path):
+    with dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        outcome = cli(
+            "run",
+            "obc_vs_histogram",
+            "--out",
+            tmp_path / "out",
+            "--scheduler",
+            f"tcp://127.0.0.1:{free_port()}",
+        )
+    assert outcome.status == 1
+    assert "cannot reach the scheduler" in outcome.err
+
+
+def test_tls_settings_come_from_dasks_configuration(tmp_path):
+    security = Security.temporary()
+    for name in ("ca_file", "client_cert", "client_key"):
+        (tmp_path / name).write_text(getattr(security, f"tls_{name}"))
+    settings = {"CA_FILE": "ca_file", "CLIENT__CERT": "client_cert", "CLIENT__KEY": "client_key"}
+    environment = os.environ | {
+        f"DASK_DISTRIBUTED__COMM__TLS__{key}": str(tmp_path / name)
+        for key, name in settings.items()
+    }
+    spec, store, log = write_spec(tmp_path, SPEC), tmp_path / "out.zarr", tmp_path / "log"
+    with LocalCluster(n_workers=1, security=security, protocol="tls", **LOOPBACK) as local:
+        arguments = ["run", spec, "--out", store, "--scheduler", local.scheduler_address]
+        with started("simlab", *arguments, log=log, env=environment) as driver:
+            assert driver.wait(180) == 0, log.read_text()
+    assert_same(store, simlab.run(SPEC, tmp_path / "local.zarr"))
