@@ -28,7 +28,7 @@ from simlab.science.streams import Streams
 
 Fit = Callable[[TrainingSets], Classifiers]
 
-_MOST_SETS = 512  # beyond this many a trial, they are taken in parts
+_MOST_SETS = 256  # of one trial at a time, so that their moments stay in the cache
 _MOST_SINGULAR = 0.25  # beyond this share of the samples, refitting every set is faster
 # Several estimators whiten the same sample.
 _WHITENED: WeakKeyDictionary[Sample, Floats | None] = WeakKeyDictionary()
@@ -79,10 +79,11 @@ def _in_single_precision(
 ) -> Mistakes:
     count, (_, n, d) = splits.count(sample.n), z.shape
     mistakes = Mistakes(*np.zeros((2, 2, len(sample)), np.int64))
-    parts = -(-count // _MOST_SETS)
+    sets_at_once = max(MANY_SETS, BATCH_BYTES // (5 * n + 2 * d * (d + 8)))
+    parts = -(-count // min(sets_at_once, _MOST_SETS))
     for part in range(parts):
         sets = range(count * part // parts, count * (part + 1) // parts)
-        at_once = max(1, BATCH_BYTES // (len(sets) * (n + 2 * d * (d + 8))))
+        at_once = max(1, sets_at_once // len(sets))
         trials_left, weights_left = [], []
         for first in range(0, len(sample), at_once):
             trials = slice(first, first + at_once)

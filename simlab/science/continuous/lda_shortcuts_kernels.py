@@ -133,6 +133,7 @@ def rounding_errors(z: Floats, weights: Floats, scales: Floats) -> Floats:
     """
     trials, d, sets = weights.shape
     errors, lengths = np.zeros((trials, sets), np.float32), np.empty(sets, np.float32)
+    growth = max(1.0, np.sqrt(z.shape[1]) / 8)  # of the error of a sum over the points
     for t in range(trials):
         reach = np.float32(0)
         for i in range(z.shape[1]):
@@ -141,7 +142,7 @@ def rounding_errors(z: Floats, weights: Floats, scales: Floats) -> Floats:
                 length += z[t, i, j] * z[t, i, j]
             reach = max(reach, length)
         reach = np.sqrt(reach)
-        unit = np.float32(_SINGLE_ERROR * reach * max(reach, 1))
+        unit = np.float32(_SINGLE_ERROR * growth * reach * max(reach, 1))
         lengths[:] = 0
         for j in range(d):
             for s in range(sets):

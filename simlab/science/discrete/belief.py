@@ -11,7 +11,7 @@ from simlab.science.classifiers import Classifiers
 from simlab.science.discrete import kernels
 from simlab.science.discrete.classifiers import BinClassifiers, misclassified_mass
 from simlab.science.discrete.samples import BinCounts, BinDecision, sample_counts
-from simlab.science.models.base import Belief
+from simlab.science.models.base import Belief, draw_beta
 from simlab.science.samples import Sample, TrainingSets
 
 
@@ -48,3 +48,10 @@ class DirichletBelief(Belief):
         mean = self.class_error_means(sample, classifiers)
         variance = mean * (1 - mean) / (sample.class_sizes + self.totals[:, None] + 1)
         return np.vstack([variance, np.zeros(len(sample))])
+
+    def draw_class_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
+        means = self.class_error_means(sample, classifiers).clip(max=1)
+        totals = sample.class_sizes + self.totals[:, None]
+        wrong, right = means * totals, (1 - means) * totals
+        streams = [sample.streams.child(f"posterior {label}") for label in (0, 1)]
+        return np.stack([draw_beta(streams[y], wrong[y], right[y], count) for y in (0, 1)])

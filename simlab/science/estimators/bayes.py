@@ -1,11 +1,13 @@
 """The Bayesian minimum-mean-square-error estimator (Dougherty and Dalton, eq. 5)."""
 
+import warnings
 from typing import ClassVar
 
 from simlab.science.arrays import Floats
 from simlab.science.estimators.base import Estimator
 from simlab.science.models.base import AnyPrior
-from simlab.science.rules.base import checked_belief
+from simlab.science.rules.base import Rule, checked_belief
+from simlab.science.rules.selection import Selector
 from simlab.science.setting import Setting
 from simlab.science.trained import Trained
 
@@ -20,6 +22,17 @@ class Bayes(Estimator):
 
     def check(self, setting: Setting) -> None:
         checked_belief(setting, self.prior)
+
+    def check_rule(self, rule: Rule, setting: Setting) -> None:
+        kept = [part.features for part in rule.with_parts() if isinstance(part, Selector)]
+        discards = any(features < setting.space.size for features in kept)
+        if discards and not setting.belief(self.prior).allows_for_selection:
+            warnings.warn(
+                f"`{self.label}` will be optimistic for `{rule.label}`: a non-informative prior "
+                "does not allow for feature selection; give the `prior` a `nu` above 0, or rely "
+                "on `loo` or `cv`",
+                stacklevel=1,
+            )
 
     def estimate(self, trained: Trained) -> Floats:
         belief = trained.setting.belief(self.prior)

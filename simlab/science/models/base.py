@@ -142,6 +142,15 @@ class Belief(ABC):
     def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:
         """(3, trials): the posterior variance of each class's error, then their covariance."""
 
+    def draw_class_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
+        """(2, trials, count) draws from the posterior. Needed only for `draw_errors`."""
+        raise NotImplementedError
+
+    @property
+    def allows_for_selection(self) -> bool:
+        """Whether it knows that the best of many features look better than they are."""
+        return True
+
     def expected_error(self, sample: Sample, classifiers: Classifiers) -> Floats:
         """The Bayesian MMSE error estimate (Dougherty and Dalton, eq. 5)."""
         c = self.class_prior.mean(*sample.class_sizes)
@@ -157,3 +166,23 @@ class Belief(ABC):
         gap_squared = (error0 - error1) ** 2 + variance0 + variance1 - 2 * covariance
         variance = at_mean_c + self.class_prior.variance(*sample.class_sizes) * gap_squared
         return variance.clip(min=0) ** 0.5
+
+    def draw_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
+        """(trials, count) draws of the true error from its posterior, for credible intervals."""
+        c: Floats | float
+        if isinstance(self.class_prior.c, Beta):
+            odds = self.class_prior.odds(*sample.class_sizes)
+            c = draw_beta(sample.streams.child("posterior c"), *odds, count)
+        else:
+            c = self.class_prior.c
+        error0, error1 = self.draw_class_errors(sample, classifiers, count)
+        return c * error0 + (1 - c) * error1
+
+
+def draw_beta(streams: Streams, a: Floats, b: Floats, count: int) -> Floats:
+    """(members, count) variates. One of a and b may be 0, or both small enough to underflow."""
+    shapes = np.repeat(np.stack([a, b], axis=1)[..., None], count, axis=2)
+    with np.errstate(divide="ignore"):
+        shrink = np.log(streams.child("uniform").uniform(2, count)) / shapes
+    logs = np.log(streams.gamma(shapes + 1)) + shrink
+    return (1 + np.tanh((logs[:, 0] - logs[:, 1]) / 2)) / 2

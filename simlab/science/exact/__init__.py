@@ -1,0 +1,1 @@
+"""Exact results for rules on bins, without simulation and without listing samples."""

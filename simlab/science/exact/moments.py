@@ -1,0 +1,140 @@
+"""The exact means and covariances of one rule's true and estimated errors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from simlab.science.arrays import Floats
+from simlab.science.estimators.base import CountingEstimator, Estimator
+from simlab.science.exact.covariance import CrossCovariance
+from simlab.science.exact.grids import Layout
+from simlab.science.exact.labels import Labeller, ignores_class_sizes, treats_bins_alike
+from simlab.science.exact.population import Population
+from simlab.science.exact.terms import BinTerms, Term
+from simlab.science.models.base import Model
+from simlab.science.rules.base import Rule
+from simlab.science.setting import ClassPrior, Setting
+
+
+class Moments(NamedTuple):
+    mean: Floats
+    """Of the true error, then of each estimate."""
+    covariance: Floats
+    within_bins: Floats
+    """The variances if bins were independent. Rounding errors are relative to these."""
+    label_chance: Floats
+    """For each group of bins, the chance of class 1."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One rule and its estimators, in one cell of a study."""
+
+    model: Model
+    setting: Setting
+    rule: Rule
+    estimators: tuple[Estimator, ...] = ()
+    means_only: bool = False
+
+    @cached_property
+    def population(self) -> Population:
+        alike = all(treats_bins_alike(m, self.setting) for m in (self.rule, *self.estimators))
+        return Population.of(self.model, self.setting.sampling, merge=alike)
+
+    @cached_property
+    def labeller(self) -> Labeller:
+        return Labeller.of(self.rule, self.setting)
+
+    @property
+    def has_covariance(self) -> bool:
+        return self.labeller.labels_are_independent and not self.means_only
+
+    @cached_property
+    def class_sizes(self) -> list[tuple[int | None, float]]:
+        """Each n₀ to condition on, and its chance. It is None if nothing depends on it."""
+        sampling = self.setting.sampling
+        only_count = all(
+            isinstance(each, CountingEstimator)
+            and each.c is None
+            and not getattr(each, "stratify", False)
+            for each in self.estimators
+        )
+        is_free = self.population.is_fixed and only_count and ignores_class_sizes(self.rule)
+        if is_free and not sampling.stratified:
+            return [(None, 1.0)]
+        sizes, chances = self.population.class_sizes(sampling)
+        return list(zip(sizes.tolist(), chances.tolist(), strict=True))
+
+    def layout(self, n0: int | None) -> Layout:
+        return Layout(self.population, self.setting.sampling.n, n0)
+
+    def moments(self) -> Moments:
+        means, covariance, within_bins, label_chance = [], 0.0, 0.0, 0.0
+        for n0, chance in self.class_sizes:
+            layout = self.layout(n0)
+            part = self._join_classes(self._sum_over_bins(layout), layout.sizes)
+            means.append(part.mean)
+            covariance += chance * part.covariance
+            within_bins += chance * part.within_bins
+            label_chance += chance * part.label_chance
+        chances = np.array([chance for _, chance in self.class_sizes])
+        mean = chances @ means
+        covariance += (chances * (means - mean).T) @ (means - mean)
+        return Moments(mean, *map(np.asarray, (covariance, within_bins, label_chance)))
+
+    def _sum_over_bins(self, layout: Layout) -> Moments:
+        """Given the class sizes, and with each class's error in place of the true error."""
+        size = 2 + len(self.estimators)
+        mean, within = np.zeros(size), np.zeros((size, size))
+        label_chance = np.empty(len(self.population.copies))
+        blocks = list(layout.blocks())
+        degrees = [layout.degrees(groups) if self.has_covariance else () for groups in blocks]
+        across = CrossCovariance(size, tuple(map(max, zip(*degrees, strict=True))))
+        for groups, needed in zip(blocks, degrees, strict=True):
+            grid, copies = layout.grid(groups), self.population.copies[groups]
+            bins = BinTerms(self.population, self.setting, self.rule, self.labeller, grid)
+            terms = [*bins.class_errors(), *map(bins.estimate, self.estimators)]
+            values = np.stack([bins.mean(term) for term in terms])
+            probability = grid.probability.reshape(len(groups), -1)
+            bin_means = (values * probability).sum(axis=-1)
+            mean += (bin_means * copies).sum(axis=-1)
+            label_chance[groups] = (bins.label * probability).sum(axis=-1)
+            if self.has_covariance:
+                values -= bin_means[..., None]
+                weighted = values * probability
+                within += (weighted * copies[:, None]).reshape(size, -1) @ values.reshape(size, -1).T
+                if self.labeller.is_random:
+                    within += _coin_covariance(terms, bins.label, probability * copies[:, None])
+                across.add(grid, weighted.reshape(size, *grid.probability.shape), copies, needed)
+        covariance = within + across.total if self.has_covariance else np.full_like(within, np.nan)
+        return Moments(mean, covariance, within.diagonal(), label_chance)
+
+    def _join_classes(self, parts: Moments, sizes: tuple[int, int]) -> Moments:
+        """The true error is c·ε⁰ + (1 − c)·ε¹."""
+        class_prior = ClassPrior(self.population.c, learns=not self.setting.sampling.stratified)
+        c = float(class_prior.mean(*np.array(sizes)))
+        weights = np.array([c, 1 - c])
+
+        def join(values: Floats, weights: Floats = weights) -> Floats:
+            return np.concatenate([[weights @ values[:2]], values[2:]])
+
+        covariance = join(join(parts.covariance).T)
+        if not self.population.is_fixed:
+            # Add the mean posterior variance: given the sample, each class's error has a beta law.
+            mean, spread = parts.mean[:2], parts.covariance[:2, :2]
+            beta = mean * (1 - mean) - spread.diagonal()
+            beta /= self.population.totals + sizes + 1
+            gap_squared = (mean[0] - mean[1]) ** 2 + spread.trace() - 2 * spread[0, 1]
+            c_variance = class_prior.variance(*np.array(sizes))
+            covariance[0, 0] += weights**2 @ beta + c_variance * (gap_squared + beta.sum())
+        within_bins = join(parts.within_bins, weights**2)
+        return Moments(join(parts.mean), covariance, within_bins, parts.label_chance)
+
+
+def _coin_covariance(terms: list[Term], label: Floats, weight: Floats) -> Floats:
+    """What random ties add: each bin of each classifier has a coin of its own."""
+    slopes = np.stack([np.broadcast_to(term.slope, label.shape).ravel() for term in terms])
+    refits = [(term.refit_variance * weight).sum() for term in terms]
+    return (slopes * (label * (1 - label) * weight).ravel()) @ slopes.T + np.diag(refits)

@@ -1,0 +1,133 @@
+"""Each error as a sum over bins: one bin's term, for every pair of counts that it may hold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simlab.errors import InputError
+from simlab.science.arrays import Floats
+from simlab.science.classifiers import Mistakes
+from simlab.science.discrete.belief import DirichletBelief
+from simlab.science.estimators.base import CountingEstimator, Estimator
+from simlab.science.estimators.bayes import Bayes
+from simlab.science.estimators.bootstrap import Boot0, Boot632, blend_632
+from simlab.science.estimators.cross_validation import Cv, Loo
+from simlab.science.estimators.plug_in import PlugInEstimate
+from simlab.science.estimators.resubstitution import Resub
+from simlab.science.exact.grids import Grid
+from simlab.science.exact.labels import Labeller
+from simlab.science.exact.population import Population
+from simlab.science.exact.resampling import bin_mistakes
+from simlab.science.rules.base import Rule
+from simlab.science.rules.histogram import Histogram
+from simlab.science.setting import Setting
+from simlab.science.splits import EverySplit
+
+RESAMPLING = (Cv, Boot0, Boot632)
+
+
+def check_estimator(estimator: Estimator, setting: Setting) -> None:
+    if type(estimator) is Bayes:
+        if not isinstance(setting.belief(estimator.prior), DirichletBelief):
+            raise InputError("`bayes` has an exact route only with a `dirichlet` prior")
+    elif type(estimator) in RESAMPLING:
+        if not isinstance(estimator.splits, EverySplit):  # type: ignore[attr-defined]
+            key = "repeats" if type(estimator) is Cv else "resamples"
+            raise InputError(f"`{estimator.kind}` has an exact route only with `{key}: all`")
+    elif type(estimator) not in (Resub, PlugInEstimate, Loo):
+        raise InputError(f"`{estimator.kind}` has no exact route")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A term is `fixed` + Σ slope · label, over the classifiers that it looks at."""
+
+    fixed: Floats | float
+    slope: Floats | float = 0.0
+    """On the bin's label in the classifier of the whole sample."""
+    refit_variance: Floats | float = 0.0
+    """What the coins of all other classifiers add."""
+
+
+@dataclass(frozen=True)
+class BinTerms:
+    """All arrays are (groups, cells of the grid)."""
+
+    population: Population
+    setting: Setting
+    rule: Rule
+    labeller: Labeller
+    grid: Grid
+
+    @cached_property
+    def label(self) -> Floats:
+        """The chance of class 1."""
+        return self.labeller(self.grid.counts, self.population.bins[self.grid.groups])
+
+    def mean(self, term: Term) -> Floats:
+        """Over the rule's own coins."""
+        return term.fixed + term.slope * self.label
+
+    def class_errors(self) -> list[Term]:
+        """The true error on each class; under a prior, its mean given the sample."""
+        mass = self.population.mass[:, self.grid.groups, None]
+        p, q = mass if self.population.is_fixed else self._posterior(mass, self.population.totals)
+        return [Term(0.0, p), Term(q, -q)]
+
+    def estimate(self, estimator: Estimator) -> Term:
+        if isinstance(estimator, Bayes):
+            return self._bayes(estimator)
+        assert isinstance(estimator, CountingEstimator)
+        if isinstance(estimator, Loo):
+            return self._leave_one_out(estimator.c)
+        if isinstance(estimator, Cv | Boot0):
+            return Term(self._every_split(estimator))
+        weight0, weight1 = _weights(self.grid.sizes, estimator.c)
+        resub = _misplaced(weight0 * self.grid.counts.u, weight1 * self.grid.counts.v)
+        if isinstance(estimator, Boot632):
+            zero = self._every_split(estimator)
+            return Term(
+                blend_632(np.asarray(resub.fixed), zero), blend_632(np.asarray(resub.slope), 0 * zero)
+            )
+        return resub
+
+    def _posterior(self, alpha: Floats, totals: Floats) -> tuple[Floats, Floats]:
+        counts, (n0, n1) = self.grid.counts, self.grid.sizes
+        return (counts.u + alpha[0]) / (n0 + totals[0]), (counts.v + alpha[1]) / (n1 + totals[1])
+
+    def _bayes(self, estimator: Bayes) -> Term:
+        belief = self.setting.belief(estimator.prior)
+        assert isinstance(belief, DirichletBelief)
+        alpha = belief.alpha[:, self.population.bins[self.grid.groups], None]
+        p, q = self._posterior(alpha, belief.totals)
+        c = belief.class_prior.mean(*np.array(self.grid.sizes))
+        return _misplaced(c * p, (1 - c) * q)
+
+    def _leave_one_out(self, c: float | None) -> Term:
+        counts, bins = self.grid.counts, self.population.bins[self.grid.groups]
+        wrong0 = self.labeller(counts.less_one(0), bins)
+        wrong1 = 1 - self.labeller(counts.less_one(1), bins)
+        weight0, weight1 = _weights(self.grid.sizes, c)
+        term0, term1 = weight0 * counts.u * wrong0, weight1 * counts.v * wrong1
+        if not self.labeller.is_random:
+            return Term(term0 + term1)
+        variance = weight0 * term0 * (1 - wrong0) + weight1 * term1 * (1 - wrong1)
+        return Term(term0 + term1, refit_variance=variance)
+
+    def _every_split(self, estimator: Cv | Boot0 | Boot632) -> Floats:
+        assert isinstance(self.rule, Histogram)
+        assert isinstance(estimator.splits, EverySplit)
+        mistakes = bin_mistakes(estimator.splits, self.grid.counts, self.rule.tie_chance)
+        weight0, weight1 = _weights(mistakes.tested[:, 0], estimator.c)
+        return weight0 * mistakes.wrong[0] + weight1 * mistakes.wrong[1]
+
+
+def _misplaced(class0: Floats, class1: Floats) -> Term:
+    """The weight of whichever class the bin's label is not."""
+    return Term(class1, class0 - class1)
+
+
+def _weights(tested: Floats | tuple[int, int], c: float | None) -> Floats:
+    """What one mistake in each class adds to the estimate."""
+    return Mistakes(np.eye(2), np.reshape(tested, (2, 1))).rate(c)

@@ -1,0 +1,1 @@
+"""Normal-inverse-Wishart posteriors, and the classifiers and error estimates that follow."""
