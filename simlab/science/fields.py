@@ -1,7 +1,7 @@
 """Field types that several kinds share."""
 
 import reprlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, ValidationError, WrapValidator
@@ -30,6 +30,9 @@ Concentration = Annotated[float, Field(ge=1e-12, le=1e12)]
 BinCount = Annotated[int, Field(ge=1, le=limits.BINS)]
 FeatureCount = Annotated[int, Field(ge=1, le=limits.FEATURES)]
 ResampleCount = Annotated[int, Field(ge=1, le=limits.RESAMPLES)]
+ResampleCountOrAll = Annotated[
+    ResampleCount | Literal["all"], expecting(f"a number from 1 to {limits.RESAMPLES:,}, or `all`")
+]
 
 
 class Beta(Block):

@@ -92,6 +92,23 @@ class Bootstrap(Splits):
         )
 
 
+@dataclass(frozen=True)
+class EverySplit:
+    """All the splits of one sort at once. They cannot be listed, so a rule needs a closed form."""
+
+    stratify: bool
+
+
+@dataclass(frozen=True)
+class EveryFold(EverySplit):
+    folds: int
+
+
+@dataclass(frozen=True)
+class EveryBootstrap(EverySplit):
+    pass
+
+
 def _shuffle(sample: Sample, purpose: str, repeats: range, stratify: bool) -> Ints:
     seeds = sample.streams.child(purpose).split(repeats).seeds.reshape(len(sample), -1)
     return streams_kernels.shuffles(seeds, sample.strata(stratify))

@@ -10,7 +10,7 @@ from simlab.science.classifiers import Classifiers, Mistakes
 from simlab.science.rules.base import Rule
 from simlab.science.samples import Sample
 from simlab.science.setting import Setting
-from simlab.science.splits import Splits
+from simlab.science.splits import EverySplit, Splits
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,9 @@ class Trained:
     rule: Rule
     sample: Sample
     setting: Setting
-    _held_out: dict[Splits, Mistakes] = field(default_factory=dict, init=False, repr=False)
+    _held_out: dict[Splits | EverySplit, Mistakes] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @cached_property
     def classifiers(self) -> Classifiers:
@@ -31,11 +33,15 @@ class Trained:
     def training_mistakes(self) -> Mistakes:
         return self.classifiers.training_mistakes(self.sample)
 
-    def held_out_mistakes(self, splits: Splits) -> Mistakes:
+    def held_out_mistakes(self, splits: Splits | EverySplit) -> Mistakes:
         if splits not in self._held_out:
-            shortcut = self.rule.shortcut(splits, self.sample, self.setting)
-            self._held_out[splits] = shortcut or self.refit(splits)
+            self._held_out[splits] = self._count_held_out(splits)
         return self._held_out[splits]
+
+    def _count_held_out(self, splits: Splits | EverySplit) -> Mistakes:
+        if isinstance(splits, EverySplit):
+            return self.rule.expected_mistakes(splits, self.sample)
+        return self.rule.shortcut(splits, self.sample, self.setting) or self.refit(splits)
 
     def refit(self, splits: Splits) -> Mistakes:
         """The general route: train on every split, and test on the points that it leaves out."""

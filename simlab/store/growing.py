@@ -10,6 +10,7 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.progress import progress
+from simlab.science.kinds import kinds_of, roles
 from simlab.spec import provenance
 from simlab.spec.study import Study
 from simlab.store import building
@@ -65,10 +66,24 @@ def _differences(before: Any, after: Any, path: str) -> Iterator[str]:
         if before.get("kind") != after.get("kind"):
             yield from _differences(before.get("kind"), after.get("kind"), f"{path}.kind")
             return
+        # A field that is newer than the store had its default there.
+        before = _defaults(after.get("kind"), after) | before
         for key in before | after:
             yield from _differences(before.get(key), after.get(key), f"{path}.{key}")
     elif before != after:
         yield f"{path}: was {json.dumps(before):.80}, now {json.dumps(after):.80}"
+
+
+def _defaults(kind: Any, block: dict[str, Any]) -> dict[str, Any]:
+    """The keys of a built-in kind's block that stand at their defaults."""
+    found = (kinds_of(role).get(str(kind)) for role in roles())
+    return {
+        key: block[key]
+        for each in found
+        if each and each.is_built_in()
+        for key, field in each.model_fields.items()
+        if key in block and block[key] == field.default
+    }
 
 
 def has_shape_of(store: Store, study: Study) -> bool:

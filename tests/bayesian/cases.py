@@ -24,7 +24,9 @@ def proper_prior(covariance, shared, features, **more):
     matrix = 0.6 ** abs(np.subtract.outer(range(features), range(features)))
     prior = {"kind": "normal_wishart", "features": features, "c": 0.4, "covariance": covariance}
     prior |= {"shared": shared, "mean1": np.linspace(1, 0.2, features).tolist(), "nu0": 5, "nu1": 2}
-    kappa = {"general": features + 4, "scaled_identity": 8 / features - features - 1}.get(covariance)
+    kappa = {"general": features + 4, "scaled_identity": 8 / features - features - 1}.get(
+        covariance
+    )
     size = {"known": 1, "general": 4, "scaled_identity": 5 / features}[covariance]
     if shared:
         return prior | {"kappa": kappa, "scale": (size * matrix).tolist()} | more

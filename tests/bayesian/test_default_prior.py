@@ -24,7 +24,13 @@ def flat(covariance="general", shared=False):
 
 def study(features=3, n=12, **more):
     model = {"kind": "gaussian", "features": features, "bayes_error": 0.2, "test_points": 200}
-    return {"name": "flat", "trials": 1, "model": model, "sample": {"n": n}, "rules": ["obc"]} | more
+    return {
+        "name": "flat",
+        "trials": 1,
+        "model": model,
+        "sample": {"n": n},
+        "rules": ["obc"],
+    } | more
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,9 @@ def test_no_linear_classifier_beats_linear_obc(covariance, shared, n, more):
     starts = np.random.default_rng(2).normal(size=(8, 4))
     best = min(optimize.minimize(error, start).fun for start in starts)
     setting, sample = setting_of(prior, 3, 2 * n), sample_of(*classes)
-    found = setting.belief().expected_error(sample, fit({"kind": "obc", "linear": True}, sample, setting))
+    found = setting.belief().expected_error(
+        sample, fit({"kind": "obc", "linear": True}, sample, setting)
+    )
     assert found == pytest.approx(min(best, c, 1 - c), abs=2e-6)
 
 

@@ -1,4 +1,4 @@
-"""Each generator follows its law. Every test is seeded; p-values stand at about 4 standard errors."""
+"""Each generator follows its law. The p-values stand at about 4 standard errors."""
 
 import ast
 from collections import Counter

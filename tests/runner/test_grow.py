@@ -126,7 +126,7 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize("change", ["trials", "a rule"])
 def test_a_kill_at_any_step_of_growing_loses_nothing(tmp_path, blocks, work, monkeypatch, change):
-    """From its k-th change to the disk onwards, the run can change nothing, not even to clean up."""
+    """From its k-th change to the disk on, the run can change nothing, not even to clean up."""
     small = SPEC | {"sweep": {"bins": [2], "n": [6]}, "samples_per_distribution": 2}
     blocks(cells=1, trials=200)
     before = values_in(simlab.run(small, tmp_path / "small.zarr"))

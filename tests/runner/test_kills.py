@@ -36,7 +36,8 @@ def test_the_driver_is_killed_at_several_points(tmp_path, undisturbed):
             (os.killpg if sign == signal.SIGINT else os.kill)(driver.pid, sign)
             assert driver.wait() == status, log.read_text()
             wait_for(lambda left=processes: not any(map(is_alive, left)))
-        assert kept < (kept := done(store)) < SLOW_TOTAL
+        before, kept = kept, done(store)
+        assert before < kept < SLOW_TOTAL
         assert simlab.summarize(store).failed.sum() == 0
     assert "Traceback" not in log.read_text()
     outcome = cli("run", spec, "--out", store, "--workers", 3)

@@ -3,9 +3,11 @@
 from abc import abstractmethod
 from typing import ClassVar, Self
 
+from simlab.errors import InputError
 from simlab.science.arrays import Floats
 from simlab.science.fields import Probability
 from simlab.science.rules.base import Method, Rule
+from simlab.science.rules.histogram import Histogram
 from simlab.science.setting import Setting
 from simlab.science.trained import Trained
 
@@ -46,3 +48,8 @@ class ResamplingEstimator(CountingEstimator):
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 2)
+
+    def require_closed_form(self, rule: Rule, key: str) -> None:
+        if getattr(self, key) == "all" and type(rule) is not Histogram:
+            message = f"`all` has a closed form only for `histogram`, not for `{rule.label}`"
+            raise InputError(message, (key,))

@@ -7,17 +7,28 @@ import numpy as np
 from simlab.science.arrays import Floats
 from simlab.science.classifiers import Mistakes
 from simlab.science.estimators.base import ResamplingEstimator
-from simlab.science.fields import ResampleCount
-from simlab.science.splits import Bootstrap
+from simlab.science.fields import ResampleCountOrAll
+from simlab.science.rules.base import Rule
+from simlab.science.setting import Setting
+from simlab.science.splits import Bootstrap, EveryBootstrap
 from simlab.science.trained import Trained
 
 
 class BootstrapEstimator(ResamplingEstimator):
-    resamples: ResampleCount = 100
-    """Bootstrap samples."""
+    resamples: ResampleCountOrAll = 100
+    """Bootstrap samples, or `all` for the ideal bootstrap of `histogram`."""
+
+    @property
+    def splits(self) -> Bootstrap | EveryBootstrap:
+        if self.resamples == "all":
+            return EveryBootstrap(self.stratify)
+        return Bootstrap(self.resamples, self.stratify)
+
+    def check_rule(self, rule: Rule, setting: Setting) -> None:
+        self.require_closed_form(rule, "resamples")
 
     def zero_bootstrap(self, trained: Trained) -> Floats:
-        return trained.held_out_mistakes(Bootstrap(self.resamples, self.stratify)).rate(self.c)
+        return trained.held_out_mistakes(self.splits).rate(self.c)
 
 
 class Boot0(BootstrapEstimator):

@@ -7,9 +7,10 @@ from pydantic import Field
 from simlab.errors import InputError
 from simlab.science.arrays import Floats
 from simlab.science.estimators.base import CountingEstimator, ResamplingEstimator
-from simlab.science.fields import ResampleCount
+from simlab.science.fields import ResampleCountOrAll
+from simlab.science.rules.base import Rule
 from simlab.science.setting import Setting
-from simlab.science.splits import Folds, LeaveOneOut
+from simlab.science.splits import EveryFold, Folds, LeaveOneOut
 from simlab.science.trained import Trained
 
 
@@ -29,8 +30,14 @@ class Cv(ResamplingEstimator):
 
     folds: Annotated[int, Field(ge=2)] = 10
     """Parts that the sample is divided into."""
-    repeats: ResampleCount = 1
-    """Partitions, each drawn anew."""
+    repeats: ResampleCountOrAll = 1
+    """Partitions, each drawn anew; or `all` that are possible, for `histogram`."""
+
+    @property
+    def splits(self) -> Folds | EveryFold:
+        if self.repeats == "all":
+            return EveryFold(self.stratify, self.folds)
+        return Folds(self.folds, self.repeats, self.stratify)
 
     @classmethod
     def default_for(cls, setting: Setting) -> Self:
@@ -43,6 +50,8 @@ class Cv(ResamplingEstimator):
                 ("folds",),
             )
 
+    def check_rule(self, rule: Rule, setting: Setting) -> None:
+        self.require_closed_form(rule, "repeats")
+
     def estimate(self, trained: Trained) -> Floats:
-        splits = Folds(self.folds, self.repeats, self.stratify)
-        return trained.held_out_mistakes(splits).rate(self.c)
+        return trained.held_out_mistakes(self.splits).rate(self.c)

@@ -63,7 +63,9 @@ def _outer_exp(logs: list[Floats]) -> Floats:
 
 def _correlations(logs: list[Floats]) -> Floats:
     # No correlation exceeds 1, but beside an empty bin the logarithms are only stand-ins.
-    signed = [np.exp(np.minimum(log, 0)) * (1 - 2 * (np.arange(len(log)) % 2)) for log in logs]
+    signed: list[Floats] = [
+        np.exp(np.minimum(log, 0)) * (1 - 2 * (np.arange(len(log)) % 2)) for log in logs
+    ]
     return reduce(np.multiply.outer, signed)
 
 

@@ -87,10 +87,12 @@ class Layout:
         else:
             u, v = np.broadcast_arrays(first, axes[1].counts()[:, None])
             given_first = axes[1].probabilities()[:, None]
-        u, v = (np.array(each, order="C").reshape(len(groups), -1) for each in (u, v))
-        n0, n1 = (np.full(u.shape[1], size, np.int32) for size in self.sizes)
+        flat = (np.array(each, order="C").reshape(len(groups), -1) for each in (u, v))
+        n0, n1 = (np.full(u[0].size, size, np.int32) for size in self.sizes)
         probability = axes[0].probabilities()[..., None] * given_first
-        return Grid(groups, self.sizes, BinCounts(u, v, n0, n1), probability, axes)
+        return Grid(
+            groups, self.sizes, BinCounts(next(flat), next(flat), n0, n1), probability, axes
+        )
 
     def degrees(self, groups: Ints) -> tuple[int, ...]:
         """On each axis, how many polynomials of these bins correlate with those of any other."""

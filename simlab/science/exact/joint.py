@@ -59,10 +59,13 @@ class JointProblem:
         moves = pairs if self.setting.sampling.stratified else comb(n + 3, 3)
         cost = Cost(bins * (2e-4 + moves * 1e-7), moves * _BYTES_PER_MOVE)
         cost.check()
-        errors, held = np.zeros(1), 0.0
+        errors: Floats = np.zeros(1)
+        held = 0.0
         for number, gap in enumerate(self._gaps[self._order], 1):
             before, errors = len(errors), _add_bin(errors, gap)[0]
-            held = max(held, 8 * (n + 1) * (states * before + len(errors) * (states, 1)[number == bins]))
+            held = max(
+                held, 8 * (n + 1) * (states * before + len(errors) * (states, 1)[number == bins])
+            )
             cost = Cost(cost.seconds + moves * n * before * 5e-10, moves * _BYTES_PER_MOVE + held)
             cost.check()
         return cost
@@ -127,7 +130,8 @@ class JointProblem:
             class0, class1 = map(_binomials, self._pools, here, later)
             return class0[left[0], u] * class1[left[1], v]
         (a, b), elsewhere = (self._population.shares(m[:, None])[:, 0] for m in (here, later))
-        total, split = _binomials(*self._pools, a + b, elsewhere.sum()), _binomials(*self._pools, b, a)
+        (n,) = self._pools
+        total, split = _binomials(n, a + b, elsewhere.sum()), _binomials(n, b, a)
         return total[left[0], u + v] * split[u + v, v]
 
     @cached_property

@@ -71,7 +71,9 @@ class Problem:
         return Layout(self.population, self.setting.sampling.n, n0)
 
     def moments(self) -> Moments:
-        means, covariance, within_bins, label_chance = [], 0.0, 0.0, 0.0
+        means, size = [], 1 + len(self.estimators)
+        covariance, within_bins = np.zeros((size, size)), np.zeros(size)
+        label_chance = np.zeros(len(self.population.copies))
         for n0, chance in self.class_sizes:
             layout = self.layout(n0)
             part = self._join_classes(self._sum_over_bins(layout), layout.sizes)
@@ -82,7 +84,7 @@ class Problem:
         chances = np.array([chance for _, chance in self.class_sizes])
         mean = chances @ means
         covariance += (chances * (means - mean).T) @ (means - mean)
-        return Moments(mean, *map(np.asarray, (covariance, within_bins, label_chance)))
+        return Moments(mean, covariance, within_bins, label_chance)
 
     def _sum_over_bins(self, layout: Layout) -> Moments:
         """Given the class sizes, and with each class's error in place of the true error."""
@@ -104,7 +106,9 @@ class Problem:
             if self.has_covariance:
                 values -= bin_means[..., None]
                 weighted = values * probability
-                within += (weighted * copies[:, None]).reshape(size, -1) @ values.reshape(size, -1).T
+                within += (weighted * copies[:, None]).reshape(size, -1) @ values.reshape(
+                    size, -1
+                ).T
                 if self.labeller.is_random:
                     within += _coin_covariance(terms, bins.label, probability * copies[:, None])
                 across.add(grid, weighted.reshape(size, *grid.probability.shape), copies, needed)

@@ -88,7 +88,8 @@ class BinTerms:
         if isinstance(estimator, Boot632):
             zero = self._every_split(estimator)
             return Term(
-                blend_632(np.asarray(resub.fixed), zero), blend_632(np.asarray(resub.slope), 0 * zero)
+                blend_632(np.asarray(resub.fixed), zero),
+                blend_632(np.asarray(resub.slope), 0 * zero),
             )
         return resub
 

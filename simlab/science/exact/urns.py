@@ -57,7 +57,9 @@ class Urns:
 
     def polynomials(self, degrees: int) -> Floats:
         """(bins, degrees, width): orthonormal under each bin's law (Krawtchouk's or Hahn's)."""
-        return kernels.polynomials(int(self.n), self.mass, self.rest, self.step, degrees, self.width)
+        return kernels.polynomials(
+            int(self.n), self.mass, self.rest, self.step, degrees, self.width
+        )
 
     def log_couplings(self, degrees: int) -> Floats:
         """(bins, degrees): ln r, where two bins' polynomials of degree k correlate (−1)ᵏ·r·r′.

@@ -26,11 +26,15 @@ from simlab.science.samples import Sample
 from simlab.science.setting import ClassPrior, Sampling, Setting, Space
 from simlab.science.streams import Streams
 
-Mean = Annotated[Coordinate | tuple[Coordinate, ...], expecting("a number, or one for each feature")]
+Mean = Annotated[
+    Coordinate | tuple[Coordinate, ...], expecting("a number, or one for each feature")
+]
 Nu = Annotated[float, Field(ge=0, le=1e12)]
 Kappa = Annotated[float, Field(ge=-1e12, le=1e12)]
 Scale = Annotated[
-    Annotated[float, Field(ge=0, le=1e60)] | tuple[Variance, ...] | tuple[tuple[Coordinate, ...], ...],
+    Annotated[float, Field(ge=0, le=1e60)]
+    | tuple[Variance, ...]
+    | tuple[tuple[Coordinate, ...], ...],
     expecting("a number from 0, a positive number for each feature, or a matrix"),
 ]
 

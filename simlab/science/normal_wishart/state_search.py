@@ -44,14 +44,18 @@ class StateSearch:
             minimize(self._error, start, searched, "L-BFGS-B", jac=True, options=options).x
             for start in starts
         ]
-        stretch, shift = self._state(min(starts + found, key=lambda x: self._error(x, *held_out)[0]))
+        stretch, shift = self._state(
+            min(starts + found, key=lambda x: self._error(x, *held_out)[0])
+        )
         whiten = stretch @ np.linalg.inv(self.root)
         return self.mean + np.linalg.solve(whiten, shift[..., None])[..., 0], whiten
 
     def _starts(self) -> list[Floats]:
         """The posterior-mean state, and one to either side of it: the error is not convex."""
         size = self.mean.shape[1]
-        step = self._allowed(np.random.default_rng(0).normal(0, 0.4 / size**0.5, (2, size, size + 1)))
+        step = self._allowed(
+            np.random.default_rng(0).normal(0, 0.4 / size**0.5, (2, size, size + 1))
+        )
         return [0 * step, step, -step]
 
     def _allowed(self, change: Floats) -> Floats:
@@ -86,7 +90,8 @@ class StateSearch:
         heights = np.log(stretch.diagonal(axis1=1, axis2=2) / self.root.diagonal(axis1=1, axis2=2))
         lead = np.log((1 - self.c) / self.c) + _SIGNS @ heights.sum(axis=1)
         a, b, c = (
-            -np.einsum("y,yjl,yjl->l", _SIGNS, *pair) for pair in ((step, step), (at, step), (at, at))
+            -np.einsum("y,yjl,yjl->l", _SIGNS, *pair)
+            for pair in ((step, step), (at, step), (at, at))
         )
         c += 2 * lead
         ends, slope = _roots(a, b, c)
@@ -98,7 +103,9 @@ class StateSearch:
         # The error changes only through the ends, as the log odds there move them.
         pull = cost * density.reshape(2, -1) / np.where(slope > 0, slope, np.inf)
         points = centres[:, :, None] + ends * directions[:, :, None]
-        gradient = self._gradient(stretch, shift, points.reshape(*shift.shape, -1), pull.reshape(-1))
+        gradient = self._gradient(
+            stretch, shift, points.reshape(*shift.shape, -1), pull.reshape(-1)
+        )
         return float(1 - self.c + cost @ called1), gradient
 
     def _gradient(self, stretch: Floats, shift: Floats, points: Floats, pull: Floats) -> Floats:
@@ -145,6 +152,8 @@ def _unit_vectors(size: int, seed: int) -> Floats:
     # Box and Muller's pairs, in which angles are as even as the cube. A line needs half a turn.
     turns, radii = cube[:pairs], np.sqrt(-np.log1p(-cube[pairs:]))
     turns[0] /= 2
-    points = np.stack([radii * np.cos(2 * np.pi * turns), radii * np.sin(2 * np.pi * turns)], axis=1)
+    points = np.stack(
+        [radii * np.cos(2 * np.pi * turns), radii * np.sin(2 * np.pi * turns)], axis=1
+    )
     points = points.reshape(2 * pairs, -1)[:size]
     return points / np.linalg.norm(points, axis=0)

@@ -14,7 +14,7 @@ from simlab.science.models.base import Belief, Prior
 from simlab.science.rules.checks import checking
 from simlab.science.samples import Sample, TrainingSets
 from simlab.science.setting import Setting
-from simlab.science.splits import LeaveOneOut, Splits
+from simlab.science.splits import EverySplit, LeaveOneOut, Splits
 
 
 class Method(Kind):
@@ -88,6 +88,10 @@ class Rule(Method):
         if isinstance(splits, LeaveOneOut) and (decide := self.bin_decision(setting)):
             return leave_one_out(decide, sample_counts(sample))
         return None
+
+    def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
+        """The held-out mistakes on average over all splits, where a closed form exists."""
+        raise NotImplementedError(f"`{self.kind}` has no closed form over all splits")
 
     def bytes_per_fit(self, setting: Setting) -> int:
         """Roughly the memory that one training set takes in `fit`. It sizes the batches."""

@@ -5,12 +5,14 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
-from simlab.science.classifiers import Classifiers
+from simlab.science.classifiers import Classifiers, Mistakes
 from simlab.science.discrete.classifiers import BinClassifiers
-from simlab.science.discrete.samples import BinDecision, training_counts
+from simlab.science.discrete.samples import BinDecision, sample_counts, training_counts
+from simlab.science.exact.resampling import bin_mistakes
 from simlab.science.rules.base import Rule
-from simlab.science.samples import TrainingSets
+from simlab.science.samples import Sample, TrainingSets
 from simlab.science.setting import Setting
+from simlab.science.splits import EverySplit
 
 
 def _unquote(given: Any) -> Any:
@@ -24,6 +26,11 @@ class Histogram(Rule):
 
     ties: Annotated[Literal[0, 1, "random"], BeforeValidator(_unquote)] = 0
     """The class of a tied or empty bin; `random` tosses one coin a bin a fit."""
+
+    @property
+    def tie_chance(self) -> float:
+        """The chance that a tied bin takes class 1."""
+        return 0.5 if self.ties == "random" else float(self.ties)
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=True)
@@ -41,3 +48,7 @@ class Histogram(Rule):
         heads = training.streams.child("ties").uniform(setting.space.size).T < 0.5
         labels = np.ascontiguousarray(counts.v + heads > counts.u)
         return BinClassifiers(labels.reshape(-1, *training.shape))
+
+    def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
+        by_bin = bin_mistakes(splits, sample_counts(sample), self.tie_chance)
+        return Mistakes(by_bin.wrong.sum(axis=1), by_bin.tested)
