@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from simlab.errors import RunError as RunError
     from simlab.runner.run import run as run
     from simlab.spec.experiment import Experiment as Experiment
+    from simlab.workflows.cod import cod as cod
 
 # Names are imported on first use, so that `simlab --help` loads none of the numerical stack.
 _HOMES = {
     "Experiment": "spec.experiment",
     "InputError": "errors",
     "RunError": "errors",
+    "cod": "workflows.cod",
     "exact": "workflows.exact",
     "exact_joint": "workflows.exact",
     "open_result": "store.reading",

@@ -1,0 +1,1 @@
+"""The coefficient of determination: its definition, its estimates and the search."""

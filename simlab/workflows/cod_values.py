@@ -1,0 +1,113 @@
+"""The CoD of one model, or of one sample."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from simlab import limits
+from simlab.errors import InputError
+from simlab.science.arrays import Floats, Ints
+from simlab.science.cod.definitions import optimal_cod, optimal_imp
+from simlab.science.cod.scoring import Scorer, most_bins
+from simlab.science.models.base import Model
+from simlab.science.models.discrete import FixedDiscreteModel
+from simlab.science.setting import Sampling
+from simlab.spec.document import Origin, under
+from simlab.workflows.cod import EstimatorSpec, checked_estimator
+
+ModelSpec = Mapping[str, Any] | Model
+
+
+def true_cod(
+    model: ModelSpec, predictors: Sequence[int] | None = None, levels: Sequence[int] | None = None
+) -> float:
+    """1 − ε*/min(c, 1 − c), where ε* is the Bayes error; 1 if the target is constant.
+
+    Args:
+        model: A fixed discrete model, as a spec gives it: `discrete`, `zipf` or `logic`.
+        predictors: Those that may be used, numbered from 0; all by default.
+        levels: How many levels each predictor has; 2 by default. A bin is a combination of
+            levels, with the last predictor varying fastest.
+    """
+    joint = _joint(model)
+    if predictors is None and levels is None:
+        return optimal_cod(joint, [0])
+    return optimal_cod(*_by_predictor(joint, predictors, levels))
+
+
+def imp_score(
+    model: ModelSpec, predictors: Sequence[int] | None = None, levels: Sequence[int] | None = None
+) -> float:
+    """The true CoD of the predictors, less the highest of any proper subset of them.
+
+    It is near 1 where they predict the target together and no part of them does, which makes the
+    target *intrinsically multivariate predictive*. The arguments are those of `true_cod`.
+    """
+    joint, chosen = _by_predictor(_joint(model), predictors, levels)
+    if not chosen:
+        raise InputError("predictors: an IMP score needs one at least")
+    return optimal_imp(joint, chosen)
+
+
+def _joint(given: ModelSpec) -> Floats:
+    """(2, bins): P(class, bin)."""
+    with Origin(name="").explaining(), under("model"):
+        model = Model.parse(given)
+        if not isinstance(model, FixedDiscreteModel):
+            raise InputError(f"`{model.kind}` is not one fixed distribution on bins")
+        if getattr(model, "expected_error", None) is not None:
+            raise InputError("depends on a sample; give `bayes_error`", ("expected_error",))
+        c, (p, q) = model.class_probability, model.bin_probabilities(Sampling(n=0))
+    return np.stack([c * np.asarray(p), (1 - c) * np.asarray(q)])
+
+
+def _by_predictor(
+    joint: Floats, predictors: Sequence[int] | None, levels: Sequence[int] | None
+) -> tuple[Floats, set[int]]:
+    """The joint law with an axis for each predictor, and the chosen predictors."""
+    bins = joint.shape[1]
+    shape = [2] * (bins.bit_length() - 1) if levels is None else list(levels)
+    if math.prod(shape) != bins or min(shape, default=1) < 1:
+        raise InputError(f"levels: needs each predictor's number of levels, with product {bins}")
+    chosen = set(range(len(shape)) if predictors is None else predictors)
+    if strangers := chosen - set(range(len(shape))):
+        raise InputError(
+            f"predictors: the model's are numbered 0 to {len(shape) - 1}, not {strangers.pop()!r}"
+        )
+    return joint.reshape(2, *shape), chosen
+
+
+def estimate_cod(
+    x: ArrayLike, y: ArrayLike, estimator: EstimatorSpec = "resub", seed: int = 0
+) -> float:
+    """1 − ε̂/(min(n₀, n₁)/n), where ε̂ estimates the histogram rule's error; 1 if `y` is constant.
+
+    Args:
+        x: (samples, predictors) or (samples,). Each distinct value of a predictor is a level.
+        y: (samples,) labels. Class 0 is the first in sorted order.
+        estimator: The error estimator, as a spec would give it.
+        seed: Of the estimator's folds or resamples.
+    """
+    if np.ndim(y) != 1 or np.ndim(x) not in (1, 2) or not np.size(x):
+        raise InputError("x must be (samples, predictors) and y (samples,), with some of each")
+    codes = np.stack([_codes("x", column) for _, column in pd.DataFrame(x).items()])
+    labels, levels = _codes("y", y), codes.max(axis=1) + 1
+    if len(labels) != codes.shape[1]:
+        raise InputError(f"x has {codes.shape[1]} samples, but y has {len(labels)}")
+    if labels.max() > 1:
+        raise InputError(f"y has {labels.max() + 1} different labels, but a CoD is for two")
+    if (bins := most_bins(levels, len(levels))) > limits.BINS:
+        raise InputError(f"x has more combinations of levels than the limit of {limits.BINS:,}")
+    scorer = Scorer(codes, levels, checked_estimator(estimator, len(labels), bins), seed)
+    return float(scorer.cods(labels == 1, np.arange(len(levels))[None])[0])
+
+
+def _codes(name: str, values: Any) -> Ints:
+    codes, _ = pd.factorize(pd.Series(values), sort=True)
+    if codes.min(initial=0) < 0:
+        raise InputError(f"{name} has a missing value, in sample {codes.argmin()}")
+    return codes.astype(np.int32)
