@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from simlab.errors import RunError as RunError
     from simlab.runner.run import run as run
     from simlab.spec.experiment import Experiment as Experiment
+    from simlab.workflows.assess import assess as assess
     from simlab.workflows.cod import cod as cod
 
 # Names are imported on first use, so that `simlab --help` loads none of the numerical stack.
@@ -16,6 +17,7 @@ _HOMES = {
     "Experiment": "spec.experiment",
     "InputError": "errors",
     "RunError": "errors",
+    "assess": "workflows.assess",
     "cod": "workflows.cod",
     "exact": "workflows.exact",
     "exact_joint": "workflows.exact",

@@ -46,18 +46,19 @@ class NormalWishartBelief(Belief):
     def draw_class_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
         return self._errors(sample, classifiers).draw(count)
 
+    def _seen_by(self, sample: Sample, classifiers: Classifiers) -> tuple[Posterior, Classifiers]:
+        """The posterior on the features that the classifiers use, and the classifiers on those."""
+        training = sample.whole()
+        if not isinstance(classifiers, OnFeatures):
+            return self.posterior(training), classifiers
+        # Marginalised last, because under `scaled_identity` every feature tells of σ².
+        update = Update(self.prior, training, used=classifiers.selected.shape[-1])
+        posterior = update.posterior(self.class_prior.mean(*training.class_sizes))
+        return posterior.marginal(classifiers.selected), classifiers.classifiers
+
     def _errors(self, sample: Sample, classifiers: Classifiers) -> LinearErrors | SampledErrors:
-        training, streams = sample.whole(), sample.streams.child("posterior")
-        if isinstance(classifiers, OnFeatures):
-            # Marginalised last, because under `scaled_identity` every feature tells of σ².
-            update = Update(self.prior, training, used=classifiers.selected.shape[-1])
-            posterior = update.posterior(self.class_prior.mean(*training.class_sizes))
-            posterior, classifiers = (
-                posterior.marginal(classifiers.selected),
-                classifiers.classifiers,
-            )
-        else:
-            posterior = self.posterior(training)
+        posterior, classifiers = self._seen_by(sample, classifiers)
+        streams = sample.streams.child("posterior")
         if isinstance(classifiers, ConstantClassifiers):
             offset = np.where(classifiers.labels, np.inf, -np.inf)
             classifiers = LinearClassifiers(np.zeros(posterior.mean[0].shape), offset)

@@ -15,18 +15,18 @@ Structure = Literal["known", "scaled_identity", "general"]
 
 @dataclass(frozen=True)
 class CovariancePrior:
-    """The belief about one covariance matrix."""
+    """The belief about one covariance matrix. A calibrated one has values for each set."""
 
     classes: tuple[int, ...]
     """Those that have it."""
-    dof: float | None
+    dof: float | Floats | None
     """Degrees of freedom of the variance along any one direction; None in Jeffreys' prior.
 
     Unlike κ, this is the same in every marginal. The prior can be proper only above 0.
     """
     scale: Spread
     """S, with axes of length 1 for trials and sets."""
-    trace: float
+    trace: float | Floats
     """Of S over all the features, in a marginal too."""
 
 
@@ -36,7 +36,7 @@ class Hyperparameters:
     mean: Floats
     """(2, trials or 1, sets or 1, features)"""
     nu: Floats
-    """(2, 1, 1)"""
+    """(2, trials or 1, sets or 1)"""
     covariances: tuple[CovariancePrior, ...]
     """One that the classes share, or one each."""
 

@@ -126,7 +126,7 @@ class Update:
             dof = prior.dof + _total(self.sizes, prior)
         borrowed = self._dof_lacking(prior, dof)
         ridge = _ROUNDING * _total(self.squares + self.surprise**2, prior)
-        if prior.trace == 0:
+        if not np.any(prior.trace):
             borrowed = np.maximum(borrowed, self.used - self._contrasts(prior, self._distinct))
             ridge += (borrowed + _RIDGE * self.sizes.sum(axis=0))[..., None] * self._variances
         elif borrowed.any():
@@ -153,7 +153,7 @@ class Update:
 
     @staticmethod
     def _dof_lacking(prior: CovariancePrior, dof: Floats) -> Floats:
-        improper = prior.dof is None or prior.dof <= 0
+        improper = prior.dof is None or np.less_equal(prior.dof, 0)
         return np.maximum(1.0 - dof, 0) * improper
 
     @cached_property

@@ -6,10 +6,12 @@ from typing import ClassVar
 from simlab.errors import InputError
 from simlab.science.arrays import Ints
 from simlab.science.classifiers import Classifiers
+from simlab.science.continuous.classifiers import OnFeatures
 from simlab.science.discrete.samples import BinDecision
 from simlab.science.models.base import AnyPrior
 from simlab.science.normal_wishart import densities, state_constrained
 from simlab.science.normal_wishart.belief import NormalWishartBelief
+from simlab.science.normal_wishart.calibration import CalibratedBelief
 from simlab.science.normal_wishart.linear_rule import best_linear_classifiers
 from simlab.science.normal_wishart.posterior import Posterior
 from simlab.science.rules.base import checked_belief
@@ -43,6 +45,15 @@ class PosteriorRule(FeatureRule):
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         return setting.belief(self.prior).bin_decision()
 
+    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        belief = setting.belief(self.prior)
+        if self.select is None or not isinstance(belief, CalibratedBelief):
+            return super().fit(training, setting)
+        # This prior needs the discarded features, which `fit_features` never sees.
+        selected = self.select.choose(training)
+        posterior = belief.selected_posterior(training, selected)
+        return OnFeatures(self.gaussian_classifiers(posterior), selected)
+
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
@@ -55,7 +66,8 @@ class PosteriorRule(FeatureRule):
         if setting.space.discrete:
             return super().bytes_per_fit(setting)
         n, d = setting.sampling.n, self.features_seen(setting)
-        return 8 * (d + 1) * (n + d)
+        calibrates = isinstance(setting.belief(self.prior), CalibratedBelief)
+        return 8 * (d + 1) * (n + d) + 64 * setting.space.size * calibrates
 
 
 class Obc(PosteriorRule):

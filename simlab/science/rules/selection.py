@@ -3,14 +3,16 @@
 from abc import abstractmethod
 from typing import Annotated, ClassVar
 
-from pydantic import BeforeValidator, SerializeAsAny
+import numpy as np
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from simlab.errors import InputError
-from simlab.science.arrays import Ints
+from simlab.science.arrays import Bools, Floats, Ints
 from simlab.science.classifiers import Classifiers
 from simlab.science.continuous.classifiers import OnFeatures, narrowed, packed
 from simlab.science.fields import FeatureCount
 from simlab.science.kinds import Kind
+from simlab.science.normality import gaussian_p_values
 from simlab.science.rules import selection_kernels as kernels
 from simlab.science.rules.base import Rule
 from simlab.science.samples import TrainingSets
@@ -50,6 +52,38 @@ class Ttest(Selector):
         return kernels.highest_t(
             packed(sample.features), sample.labels, training.weights, self.features
         )
+
+
+class ShapiroWilk(Selector):
+    """The features of highest |t| among those that pass a Shapiro-Wilk test in both classes.
+
+    If too few pass, the failing ones of highest |t| make up the number.
+    """
+
+    kind: ClassVar[str] = "shapiro_wilk"
+
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    """The share of Gaussian features that fail. Each class is tested at half of it."""
+
+    def choose(self, training: TrainingSets) -> Ints:
+        features, labels = packed(training.sample.features), training.sample.labels
+        selected = np.empty((*training.shape, self.features), np.int64)
+        for trial, index in np.ndindex(training.shape):
+            weights = training.weights[trial, :, index].copy()
+            selected[trial, index] = self._screened(features[trial], labels[trial], weights)
+        return selected
+
+    def _screened(self, points: Floats, labels: Bools, weights: Ints) -> Ints:
+        """Only the head of the ranking is tested, and more of it only if need be."""
+        # A bootstrap's copies would be ties, which no Gaussian has.
+        rows, size, count = np.flatnonzero(weights), points.shape[1], self.features
+        while True:
+            count = min(4 * count, size)
+            ranked = kernels.highest_t(points[None], labels[None], weights[None, :, None], count)
+            head = ranked[0, 0]
+            fails = gaussian_p_values(points[np.ix_(rows, head)], labels[rows]) < self.alpha
+            if count - fails.sum() >= self.features or count == size:
+                return head[np.argsort(fails, kind="stable")[: self.features]]
 
 
 AnySelector = Annotated[SerializeAsAny[Selector], BeforeValidator(Selector.parse)]

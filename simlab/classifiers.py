@@ -1,0 +1,267 @@
+"""simlab's rules as scikit-learn classifiers, and the Bayesian error estimate of any classifier."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import Tags, check_X_y
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from simlab.errors import InputError
+from simlab.science.accuracy import PosteriorError
+from simlab.science.arrays import Bools, Floats
+from simlab.science.classifiers import Classifiers
+from simlab.science.continuous.classifiers import LinearClassifiers
+from simlab.science.discrete.belief import DirichletBelief
+from simlab.science.discrete.classifiers import BinClassifiers
+from simlab.science.discrete.coding import Coding
+from simlab.science.discrete.samples import DiscreteSample, sample_counts
+from simlab.science.fields import Beta
+from simlab.science.models.base import Belief, Prior
+from simlab.science.models.dirichlet import Dirichlet
+from simlab.science.normal_wishart.belief import NormalWishartBelief
+from simlab.science.normal_wishart.densities import effective_densities
+from simlab.science.rules.histogram import Histogram
+from simlab.science.samples import Sample
+from simlab.science.setting import ClassPrior, Sampling, Setting, Space
+from simlab.science.streams import Streams
+from simlab.spec.document import Origin
+
+__all__ = ["ErrorEstimate", "HistogramClassifier", "OptimalBayesianClassifier", "bayes_estimate"]
+
+
+class ErrorEstimate(NamedTuple):
+    error: float
+    """The Bayesian MMSE estimate of the true error."""
+    rms: float
+    """Its RMS, given the sample."""
+    interval: tuple[float, float]
+    """A credible interval for the true error."""
+
+
+class _TwoClasses(ClassifierMixin, BaseEstimator):
+    """Class 0 is `classes_[0]`, the first label in sorted order."""
+
+    _coding: Coding | None
+    _classifiers: Classifiers
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        points = self._points(X)
+        return self.classes_[self._classifiers.predict(points)[0, :, 0].astype(int)]
+
+    def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:
+        points, y = validate_data(self, X, y, dtype=np.float64, order="C")
+        self.classes_, labels = _two_classes(y)
+        return points, labels
+
+    def _points(self, X: ArrayLike) -> NDArray[Any]:
+        """As one trial's features."""
+        check_is_fitted(self)
+        points = validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        return (self._coding.bins(points) if self._coding else points)[None]
+
+
+class HistogramClassifier(_TwoClasses):
+    """Each combination of feature values takes the class that most of its training points have.
+
+    Args:
+        ties: The class, 0 or 1, of a combination that is tied or was never seen.
+    """
+
+    def __init__(self, ties: int = 0) -> None:
+        self.ties = ties
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        if self.ties not in (0, 1):
+            raise InputError(f"ties must be 0 or 1, not {self.ties!r}")
+        points, labels = self._training_data(X, y)
+        self._coding = Coding.of(points, None)
+        sample = _binned(points, labels, self._coding)
+        space = Space(discrete=True, size=len(sample.counts.u))
+        setting = Setting(space, Sampling(n=sample.n), 0.5, Dirichlet())
+        self._classifiers = Histogram.parse({"kind": "histogram", "ties": int(self.ties)}).fit(
+            sample.whole(), setting
+        )
+        return self
+
+
+class OptimalBayesianClassifier(_TwoClasses):
+    """The classifier of least expected error under the posterior.
+
+    Args:
+        prior: As in a spec: "normal_wishart" for Gaussian features, "dirichlet" for discrete
+            ones, or a mapping with that `kind` and its keys. c is uniform unless it is given.
+        levels: Of discrete features, whose values are then 0, 1, …: one count, or one for each.
+            By default a feature's levels are its values in the training data.
+
+    Attributes:
+        error_estimate_: The Bayesian MMSE estimate of the fitted classifier's true error.
+        rms_: The RMS of that estimate, given the training sample.
+    """
+
+    def __init__(self, prior: Any = "normal_wishart", levels: ArrayLike | None = None) -> None:
+        self.prior = prior
+        self.levels = levels
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        points, labels = self._training_data(X, y)
+        belief, sample, self._coding = _believed(points, labels, self.prior, self.levels)
+        self._classifiers = belief.optimal_classifiers(sample.whole())
+        # Lazy, because a search or a cross-validation fits many and asks none for its error.
+        self._error = PosteriorError(belief, sample, self._classifiers)
+        return self
+
+    @property
+    def error_estimate_(self) -> float:
+        check_is_fitted(self)
+        return float(self._error.mean[0])
+
+    @property
+    def rms_(self) -> float:
+        check_is_fitted(self)
+        return float(self._error.deviation[0])
+
+    def error_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """A credible interval for the true error."""
+        check_is_fitted(self)
+        return _interval(self._error, level)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The posterior probability that a new point is of each class."""
+        points = self._points(X)
+        chance1 = expit(_log_odds(self._error.belief, self._error.sample, points))
+        # Rounding must not turn a tie, which goes to class 0.
+        is_class1 = self._classifiers.predict(points)[0, :, 0]
+        chance1 = np.where(is_class1, chance1, np.minimum(chance1, 0.5))
+        return np.column_stack([1 - chance1, chance1])
+
+
+def bayes_estimate(
+    classifier: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    prior: Any = "normal_wishart",
+    levels: ArrayLike | None = None,
+    level: float = 0.95,
+) -> ErrorEstimate:
+    """The Bayesian estimate of a fitted classifier's error, from the sample that trained it.
+
+    `prior` and `levels` are as in `OptimalBayesianClassifier`. The result is exact for discrete
+    features and for linear models; other classifiers are tested on points from the posterior.
+    A non-informative prior flatters a classifier that selected its features on this sample.
+    """
+    check_is_fitted(classifier)
+    points, y = check_X_y(X, y, dtype=np.float64, order="C")
+    classes, labels = _two_classes(y)
+    if not np.array_equal(known := getattr(classifier, "classes_", classes), classes):
+        raise InputError(f"the classifier has the classes {known}, but y has {classes}")
+    classifier.predict(X)  # refuses other features than it was fitted to
+    belief, sample, coding = _believed(points, labels, prior, levels, every_bin=True)
+
+    def is_class1(rows: Floats) -> Bools:
+        return np.asarray(classifier.predict(_named(rows, X))) == classes[1]
+
+    wrapped: Classifiers = _Foreign(is_class1)
+    if coding:
+        wrapped = BinClassifiers(np.append(is_class1(coding.rows), False)[:, None, None])
+    elif type(classifier).predict is LogisticRegression.predict:  # shared by the linear models
+        weights = np.asarray(classifier.coef_, float).reshape(1, 1, -1)
+        wrapped = LinearClassifiers(weights, np.reshape(classifier.intercept_, (1, 1)) + 0.0)
+    error = PosteriorError(belief, sample, wrapped)
+    return ErrorEstimate(float(error.mean[0]), float(error.deviation[0]), _interval(error, level))
+
+
+@dataclass(frozen=True)
+class _Foreign(Classifiers):
+    is_class1: Callable[[Floats], Bools]
+
+    def predict(self, features: Floats) -> Bools:
+        return self.is_class1(features[0])[None, :, None]
+
+
+def _named(rows: Floats, like: Any) -> Any:
+    """A classifier that was fitted to a DataFrame expects its column names."""
+    if not hasattr(like, "columns"):
+        return rows
+    return type(like)(dict(zip(like.columns, rows.T, strict=True)))
+
+
+def _two_classes(y: ArrayLike) -> tuple[NDArray[Any], Bools]:
+    check_classification_targets(y)
+    classes, numbers = np.unique(y, return_inverse=True)
+    if len(classes) > 2:
+        raise InputError(f"Only binary classification is supported. y has {len(classes)} classes.")
+    if len(classes) < 2:
+        raise InputError("y has only one class, but two are needed")
+    return classes, numbers.astype(bool)
+
+
+def _believed(
+    X: Floats, labels: Bools, given: Any, levels: ArrayLike | None, every_bin: bool = False
+) -> tuple[Belief, Sample, Coding | None]:
+    with Origin("prior").explaining():
+        prior = Prior.parse(given)
+    c = prior.c if "c" in prior.model_fields_set else Beta(beta=(1, 1))
+    class_prior = ClassPrior(c, learns=True)
+    if not isinstance(prior, Dirichlet):
+        if levels is not None:
+            raise InputError("`levels` is for discrete features, which need a `dirichlet` prior")
+        with Origin("prior").explaining():
+            belief = prior.belief(Space(discrete=False, size=X.shape[1]), class_prior)
+        return belief, Sample(X[None].copy(), labels[None], _streams()), None
+    by_bin = prior.bins is not None or any(isinstance(value, tuple) for _, value in prior)
+    if by_bin and levels is None and X.shape[1] == 1 and len(np.unique(X)) < prior.space.size:
+        levels = prior.space.size
+    coding = Coding.of(X, levels, every_bin or by_bin)
+    with Origin("prior").explaining():
+        alpha = prior.belief(Space(discrete=True, size=len(coding.numbers)), class_prior).alpha
+    # A last bin of no weight would be a tie, where a value never seen should be an empty bin.
+    pooled = alpha.mean(axis=1, keepdims=True) * float(coding.pooled or 1e-100)
+    belief = DirichletBelief(class_prior, np.hstack([alpha, pooled]))
+    return belief, _binned(X, labels, coding), coding
+
+
+def _binned(X: Floats, labels: Bools, coding: Coding) -> DiscreteSample:
+    bins = len(coding.numbers) + 1
+    return DiscreteSample.from_points(coding.bins(X)[None], labels[None], bins, _streams())
+
+
+def _streams() -> Streams:
+    return Streams.at("classifiers", np.arange(1))
+
+
+def _log_odds(belief: Belief, sample: Sample, points: NDArray[Any]) -> Floats:
+    """Of class 1, from the effective densities."""
+    if isinstance(belief, NormalWishartBelief):
+        posterior = belief.posterior(sample.whole())
+        zero, one = (
+            density.log_peak()[0, 0] - density.log_fall(points)[0, 0]
+            for density in effective_densities(posterior)
+        )
+        return posterior.log_odds[0, 0] + one - zero
+    if not isinstance(belief, DirichletBelief):
+        raise InputError("probabilities need a `dirichlet` or `normal_wishart` prior")
+    counts = sample_counts(sample)
+    mass = belief.alpha + np.hstack([counts.u, counts.v]).T
+    mass *= np.array(belief.class_prior.odds(*sample.class_sizes)) / mass.sum(axis=1, keepdims=True)
+    with np.errstate(divide="ignore"):
+        return np.log(mass[1] / mass[0])[points[0]]
+
+
+def _interval(error: PosteriorError, level: float) -> tuple[float, float]:
+    if not 0 < level < 1:
+        raise InputError(f"level must be strictly between 0 and 1, not {level}")
+    low, high = error.interval(level)[:, 0].tolist()
+    return low, high

@@ -1,0 +1,95 @@
+"""A discrete rule on a few of many features."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simlab import limits
+from simlab.errors import InputError
+from simlab.science.arrays import Bools, Floats, Ints
+from simlab.science.classifiers import Classifiers
+from simlab.science.discrete.samples import DiscreteSample
+from simlab.science.models.base import AnyPrior, Prior
+from simlab.science.rules.base import AnyRule, checked_belief
+from simlab.science.rules.histogram import Histogram
+from simlab.science.rules.selection import FeatureRule
+from simlab.science.samples import Sample, TrainingSets
+from simlab.science.setting import Setting, Space
+
+
+class Binned(FeatureRule):
+    """A discrete rule on continuous features, which are cut into levels after any selection."""
+
+    kind: ClassVar[str] = "binned"
+
+    base: AnyRule = Histogram()
+    """The rule on the bins."""
+    prior: AnyPrior | None = None
+    """The prior on the bins; a flat Dirichlet by default."""
+    cuts: Annotated[tuple[float, ...], Field(min_length=1)] = (0.0,)
+    """Where each feature is cut, in rising order. A value on a cut goes below it."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_space(setting, discrete=False)
+        super().check(setting)
+        if any(low >= high for low, high in pairwise(self.cuts)):
+            raise InputError("must be in rising order", ("cuts",))
+        if self.bins(setting) > limits.BINS:
+            raise InputError(
+                f"{self.features_seen(setting):,} features of {len(self.cuts) + 1} levels make "
+                f"more than the limit of {limits.BINS:,} bins; `select` fewer"
+            )
+        checked_belief(self.discrete_setting(setting), self.prior)
+        try:
+            self.base.check(self.discrete_setting(setting))
+        except InputError as error:
+            raise error.under("base") from None
+
+    def bins(self, setting: Setting) -> int:
+        return int((len(self.cuts) + 1) ** self.features_seen(setting))
+
+    def discrete_setting(self, setting: Setting) -> Setting:
+        """What the base rule knows."""
+        flat = Prior.parse({"kind": "dirichlet", "c": setting.belief().class_prior.c})
+        space = Space(discrete=True, size=self.bins(setting))
+        return replace(setting, space=space, default_prior=flat, prior=self.prior)
+
+    def discrete_sample(self, sample: Sample, setting: Setting) -> DiscreteSample:
+        """The bins of a sample that has only the features that the rule sees."""
+        points = _bin_numbers(sample.features, self.cuts)
+        binned = DiscreteSample.from_points(
+            points, sample.labels, self.bins(setting), sample.streams
+        )
+        binned._points = points, sample.labels  # in the order that training weights refer to
+        return binned
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        binned = replace(training, sample=self.discrete_sample(training.sample, setting))
+        return OnBins(self.base.fit(binned, self.discrete_setting(setting)), self.cuts)
+
+    def bytes_per_fit(self, setting: Setting) -> int:
+        points = 16 * setting.sampling.n * self.features_seen(setting)
+        return points + self.base.bytes_per_fit(self.discrete_setting(setting))
+
+
+@dataclass(frozen=True)
+class OnBins(Classifiers):
+    classifiers: Classifiers
+    cuts: tuple[float, ...]
+
+    def predict(self, features: Floats) -> Bools:
+        return self.classifiers.predict(_bin_numbers(features, self.cuts))
+
+    def describe(self) -> dict[str, Any]:
+        return self.classifiers.describe()
+
+
+def _bin_numbers(features: Floats, cuts: tuple[float, ...]) -> Ints:
+    """The last feature varies fastest."""
+    strides = (len(cuts) + 1) ** np.arange(features.shape[-1])[::-1]
+    return (np.searchsorted(cuts, features) @ strides).astype(np.int32)

@@ -1,0 +1,144 @@
+"""The user's rule, prior and table, made to fit one another."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simlab import limits
+from simlab.errors import InputError
+from simlab.science.kinds import kinds_of
+from simlab.science.models.base import Prior
+from simlab.science.models.dirichlet import Dirichlet
+from simlab.science.normality import gaussian_p_values
+from simlab.science.rules.base import Rule
+from simlab.science.rules.binned import Binned
+from simlab.science.rules.discriminants import Discriminant
+from simlab.science.rules.histogram import Histogram
+from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
+from simlab.science.rules.scikit_learn import Sklearn
+from simlab.spec.document import Origin, parse_yaml, read_yaml, under
+from simlab.tables import Table
+
+NORMALITY_ALPHA = 0.05
+
+# A column of whole numbers with more values than this is a measurement, unless the user says not.
+_MOST_LEVELS = 10
+
+
+def read_rule(given: Any) -> Rule:
+    """From a kind, a block, that block as YAML text, a scikit-learn name or an object."""
+    if isinstance(given, str) and given.lstrip().startswith("{"):
+        given = parse_yaml(given, "rule")[0]
+    elif isinstance(given, str) and "." in given:
+        given = {"kind": "sklearn", "estimator": given}
+    with under("rule"):
+        return Rule.parse(given)
+
+
+def read_prior(given: Any) -> tuple[Prior | None, Origin]:
+    """From a file that holds one block, a kind, a block or an object; and where it came from."""
+    origin = Origin("prior")
+    if given is None:
+        return None, origin
+    is_kind = isinstance(given, str) and given in kinds_of("model") and not Path(given).is_file()
+    if isinstance(given, str | os.PathLike) and not is_kind:
+        given, origin = read_yaml(Path(given).expanduser())
+    with origin.explaining():
+        if isinstance(given, dict) and "prior" in given:
+            raise InputError("give the block alone, without the key `prior` above it")
+        return Prior.parse(given), origin
+
+
+def typed(table: Table, rule: Rule | None, prior: Prior | None, selects: bool) -> Table:
+    """The table with every feature discrete, or every feature continuous.
+
+    The rule or the prior decides, if either suits only one. Otherwise the values do.
+    """
+    if table.is_discrete:
+        return table
+    numeric = [column for column, levels in enumerate(table.levels) if levels is None]
+    discrete = _needs_bins(rule, prior)
+    if discrete is None:
+        discrete = _looks_discrete(table, selects)
+    if not discrete:
+        return table
+    for column in numeric:
+        values = table.values[:, column]
+        if (values % 1).any() and len(np.unique(values)) > _MOST_LEVELS:
+            raise InputError(
+                f"{table.features[column]!r} is continuous, but the rule or the prior is one for "
+                "discrete features; set `discretize` to 2 or 3"
+            )
+    return _with_unseen_bins(table, prior) or table.discretized("distinct")
+
+
+def _needs_bins(rule: Rule | None, prior: Prior | None) -> bool | None:
+    for part in (part for kind in (rule, prior) if kind for part in kind.with_parts()):
+        if isinstance(part, Histogram | MaxMeanAccuracy | Dirichlet):
+            return True
+        if isinstance(part, Discriminant | Binned) or part.kind in ("normal_wishart", "calibrated"):
+            return False
+    # On bins, a scikit-learn classifier would see bin numbers in place of the features.
+    return False if isinstance(rule, Sklearn) else None
+
+
+def _looks_discrete(table: Table, selects: bool) -> bool:
+    bins, most = 1, np.clip(len(table.values) // 2, 3, _MOST_LEVELS)
+    for values, levels in zip(table.values.T, table.levels, strict=True):
+        count = len(levels or np.unique(values))
+        if levels is None and (count > most or (values % 1).any()):
+            return False
+        bins *= 1 if selects else count
+        if bins > limits.BINS:
+            return False
+    return True
+
+
+def _with_unseen_bins(table: Table, prior: Prior | None) -> Table | None:
+    """One column of bin numbers, where the prior has bins that the sample happens to miss."""
+    if not isinstance(prior, Dirichlet) or table.levels != (None,):
+        return None
+    try:
+        bins = prior.space.size
+    except InputError:
+        return None
+    values = table.values[:, 0]
+    starts = [first for first in (0, 1) if np.isin(values, np.arange(bins) + first).all()]
+    is_symmetric = not any(isinstance(value, tuple) for _, value in prior)
+    if len(starts) != 1 and not (starts and is_symmetric):
+        return None
+    names = tuple(str(number + starts[0]) for number in range(bins))
+    return replace(table, values=table.values - starts[0], levels=(names,))
+
+
+def without_words(table: Table, named: bool) -> tuple[Table, list[str]]:
+    """A continuous table less its columns of words, and their names."""
+    if table.is_discrete:
+        return table, []
+    words = [column for column, levels in enumerate(table.levels) if levels]
+    for column in words:
+        levels = table.levels[column] or ()
+        # Digits suggest measurements that were typed with their units.
+        if named or any(char.isdigit() for level in levels for char in level):
+            raise InputError(
+                f"{table.features[column]!r} holds text, such as {levels[0]!r:.40}, among "
+                "continuous features; leave it out with `exclude`, or set `discretize`"
+            )
+    kept = [column for column in range(len(table.features)) if column not in words]
+    return table.take(kept), [table.features[column] for column in words]
+
+
+def screened(table: Table) -> Table:
+    """Without the features that are not Gaussian. The test ignores the gap between the classes."""
+    assert table.labels is not None
+    passes = gaussian_p_values(table.values, table.labels) >= NORMALITY_ALPHA
+    if not passes.any():
+        raise InputError("no feature passes the Shapiro-Wilk test; try logarithms", ("screen",))
+    note = (
+        f"{(~passes).sum():,} of {len(passes):,} features fail the Shapiro-Wilk test, "
+        "and are left out."
+    )
+    return replace(table.take(np.flatnonzero(passes).tolist()), notes=(*table.notes, note))

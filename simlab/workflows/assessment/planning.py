@@ -1,0 +1,151 @@
+"""A study of samples like the user's, which tells how many more would be needed."""
+
+import math
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ruamel.yaml import YAML
+
+from simlab import limits
+from simlab.errors import InputError
+from simlab.science.arrays import Floats
+from simlab.science.digests import stable_repr
+from simlab.science.discrete.belief import DirichletBelief
+from simlab.science.discrete.samples import sample_counts
+from simlab.science.fields import Beta
+from simlab.science.kinds import Kind
+from simlab.science.normal_wishart.belief import NormalWishartBelief
+from simlab.science.rules.binned import Binned
+from simlab.science.setting import Setting
+from simlab.workflows.assessment.cautions import posterior_is_unfit
+from simlab.workflows.assessment.problem import Problem
+
+_GROWTH = 1.25
+# Even leave-one-out has an RMS below 0.03 here, for most rules.
+_LARGE_SAMPLE = 500
+# A spec with more numbers than this is no longer one to read and edit.
+_MOST_NUMBERS = 5000
+
+
+def block(kind: Kind) -> dict[str, Any]:
+    """A rule or a prior as a spec would give it."""
+    return kind.model_dump(mode="json", exclude_defaults=True, fallback=stable_repr)
+
+
+def prior_in_force(setting: Setting) -> dict[str, Any]:
+    """With its c, which it may have inherited."""
+    c = _plain_c(setting.belief().class_prior.c)
+    return block(setting.prior or setting.default_prior) | {"c": c}
+
+
+def study(problem: Problem, error: float) -> dict[str, Any]:
+    """`error` is the cross-validated one."""
+    trained, setting = problem.trained, problem.trained.setting
+    n, n0 = trained.sample.n, int(trained.sample.class_sizes[0, 0])
+    rule, sample = block(trained.rule), {"n": "$n", "scheme": setting.sampling.scheme}
+    counting = {} if problem.c is None else {"c": problem.c}
+    if setting.sampling.stratified:
+        sample["fraction0"] = round(n0 / n, 6)
+    model = None if posterior_is_unfit(problem) else _posterior(problem)
+    if model:
+        source = "Each trial draws a distribution from the posterior of the table's sample."
+        estimators = ["bayes", {"kind": "loo", **counting} if counting else "loo"]
+    else:
+        model = _stand_in(problem, error, n0 / n if problem.c is None else problem.c)
+        source = "The model stands in for the table; its Bayes error is the cross-validated error."
+        estimators = [{"kind": "cv", "folds": min(10, n), **counting}]
+        if isinstance(trained.rule, Binned) and problem.table.is_discrete:
+            rule["cuts"] = _even_cuts(len(trained.rule.cuts) + 1)
+    return {
+        "description": f"Samples like the {n} that were assessed, and larger ones. {source}",
+        "trials": 2000 if setting.space.discrete or setting.space.size < 100 else 400,
+        "sweep": {"n": _sizes(n)},
+        "model": model,
+        "sample": sample,
+        "prior": prior_in_force(setting),
+        "rules": [rule],
+        "estimators": estimators,
+    }
+
+
+def _sizes(n: int) -> list[int]:
+    sizes, last = [n], min(max(2 * n, _LARGE_SAMPLE), limits.SAMPLE_SIZE)
+    while sizes[-1] < last:
+        sizes.append(min(math.ceil(sizes[-1] * _GROWTH), last))
+    return sizes
+
+
+def write(spec: dict[str, Any], path: str | PathLike[str]) -> None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.width = 200
+    yaml.representer.sort_base_mapping_type_on_output = False
+    try:
+        yaml.dump(spec, Path(path).expanduser())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _posterior(problem: Problem) -> dict[str, Any] | None:
+    """As a model, if it can be written as one."""
+    sample, setting = problem.trained.sample, problem.trained.setting
+    belief, size = setting.belief(), setting.space.size
+    c = belief.class_prior.c
+    if isinstance(c, Beta):
+        c = Beta(beta=tuple(each[0] for each in belief.class_prior.odds(*sample.class_sizes)))
+    if isinstance(belief, DirichletBelief) and 2 * size <= _MOST_NUMBERS:
+        counts = sample_counts(sample)
+        alpha0, alpha1 = (belief.alpha + np.hstack([counts.u, counts.v]).T).tolist()
+        return {"kind": "dirichlet", "c": _plain_c(c), "alpha0": alpha0, "alpha1": alpha1}
+    if isinstance(belief, NormalWishartBelief) and 2 * size**2 <= _MOST_NUMBERS:
+        return {"kind": "normal_wishart", "c": _plain_c(c), **_normal_wishart(belief, problem)}
+    return None
+
+
+def _normal_wishart(belief: NormalWishartBelief, problem: Problem) -> dict[str, Any]:
+    posterior = belief.posterior(problem.trained.sample.whole())
+    size, structure = posterior.mean.shape[-1], posterior.structure
+    model = {"features": size, "covariance": structure, "shared": posterior.shared}
+    for label in (0, 1):
+        model[f"mean{label}"] = posterior.mean[label, 0, 0].tolist()
+        model[f"nu{label}"] = float(posterior.nu[label, 0, 0])
+    for label, spread in enumerate(posterior.spreads):
+        suffix, dof = "" if posterior.shared else label, float(posterior.dof[label, 0, 0])
+        matrix: Floats = spread.matrix()[0, 0]
+        if structure == "known":
+            model[f"scale{suffix}"] = matrix.tolist()
+        elif structure == "general":
+            model[f"kappa{suffix}"] = dof + size - 1
+            model[f"scale{suffix}"] = (dof * (matrix + matrix.T) / 2).tolist()
+        else:
+            model[f"kappa{suffix}"] = (dof + 2) / size - size - 1
+            model[f"scale{suffix}"] = float(dof * matrix[0, 0] / size)
+    return model
+
+
+def _stand_in(problem: Problem, error: float, c: float) -> dict[str, Any]:
+    """A model as large as the table, and as hard as cross-validation found it."""
+    space = problem.trained.setting.space
+    # No model does worse than always naming the larger class.
+    error = float(f"{np.clip(error, 0.02 * min(c, 1 - c), 0.98 * min(c, 1 - c)):.3g}")
+    if space.discrete:
+        return {"kind": "zipf", "bins": space.size, "c": round(c, 6), "bayes_error": error}
+    return {
+        "kind": "gaussian",
+        "features": space.size,
+        "informative": len(problem.features),
+        "c": round(c, 6),
+        "bayes_error": error,
+    }
+
+
+def _even_cuts(levels: int) -> list[float]:
+    """Those that give a standard normal feature equally likely levels."""
+    from scipy.special import ndtri
+
+    return ndtri(np.arange(1, levels) / levels).round(3).tolist()
+
+
+def _plain_c(c: float | Beta) -> Any:
+    return {"beta": [float(each) for each in c.beta]} if isinstance(c, Beta) else c
