@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from simlab.errors import InputError
+from simlab.science.arrays import Bools
 from simlab.science.cod.search import Target
 from simlab.tables import Table, read_table
 from simlab.tables.table import Discretize
@@ -28,8 +29,20 @@ def read_columns(
     data: Any, target: str | None, discretize: Discretize | None, **reading: Any
 ) -> Columns:
     """`reading` goes to `read_table`. Without a `target`, every column that can be one is."""
+    try:
+        return _read(data, target, discretize, reading)
+    except InputError as error:
+        if not error.place:
+            raise
+        argument = "target" if error.place[0] == "label" else error.place[0]
+        raise InputError(f"{argument}: {error}") from None
+
+
+def _read(
+    data: Any, target: str | None, discretize: Discretize | None, reading: dict[str, Any]
+) -> Columns:
     if target is not None:
-        table, labels, note = _read_with_target(data, target, discretize, **reading)
+        table, labels, note = _read_with_target(data, target, discretize, reading)
         targets = {target: Target(labels)}
         return Columns(_discrete(table, discretize), targets, (*table.notes, note))
     for key in ("class0", "classes"):
@@ -53,8 +66,8 @@ def read_columns(
 
 
 def _read_with_target(
-    data: Any, target: str, discretize: Discretize | None, **reading: Any
-) -> tuple[Table, Any, str]:
+    data: Any, target: str, discretize: Discretize | None, reading: dict[str, Any]
+) -> tuple[Table, Bools, str]:
     """The other columns, which samples are of class 1, and a note that says so."""
     try:
         table = read_table(data, target, categorical=True, **reading)

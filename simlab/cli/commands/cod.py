@@ -100,6 +100,11 @@ def command(
         with edges.open("w", encoding="utf-8", newline="") as file:
             write_csv(edge_list(ranked).to_dict("records"), file)
         note(f"Edges: {edges}")
+        if size > 1 and (padded := int((ranked.imp <= 0).sum())):
+            note(
+                f"In {padded:,} of the sets `imp` is 0 or less: a subset predicts as well, "
+                "so some of their edges are arbitrary."
+            )
 
 
 def _check_destination(edges: Path, data: Path) -> None:
