@@ -41,8 +41,11 @@ METRICS = {
     "slope": Variable(_PAIR, "slope of true on estimated error"),
     "intercept": Variable(_PAIR, "intercept of true on estimated error"),
 }
+EXACT_METRICS = METRICS | {
+    "true_variance_approx": Variable(_RULE, "variance of the true error if bins were independent")
+}
 
 RESERVED_NAMES = frozenset(
-    {*RESULTS, *METRICS, *(f"{metric}_se" for metric in METRICS), *_PAIR}
-    | {"trial", "done", "distribution", "trials", "failed", "true_variance_approx", "probability"}
+    {*RESULTS, *EXACT_METRICS, *(f"{metric}_se" for metric in METRICS), *_PAIR}
+    | {"trial", "done", "distribution", "trials", "failed", "probability"}
 )

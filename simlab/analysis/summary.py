@@ -70,6 +70,12 @@ def summarize(result: Result) -> xr.Dataset:
     return summary
 
 
+def as_summary(result: Result) -> xr.Dataset:
+    """The summary of a result. One that has no trials is taken to be a summary already."""
+    is_summary = isinstance(result, xr.Dataset) and "trial" not in result.dims
+    return as_dataset(result) if is_summary else summarize(result)
+
+
 def accumulate(dataset: xr.Dataset, pairs: Sequence[Pair]) -> Mapping[Pair, PairSums]:
     """The sums of each pair of variables, from one pass over the trials."""
     names = list(dict.fromkeys(name for pair in pairs for name in pair))

@@ -28,6 +28,8 @@ def print_summary(summary: xr.Dataset, format: Format) -> None:
     if format is not Format.TABLE:
         print_records(summary_records(summary), format)
         return
+    if not summary.trials.any() and summary.true_mean.notnull().any():  # it is exact
+        summary = summary.drop_vars(["trials", "failed"])
     pairs = [name for name in summary if "estimator" in summary[name].dims]
     for index, part in enumerate(filter(len, (summary.drop_vars(pairs), summary[pairs]))):
         if "estimator" not in {dim for each in part.values() for dim in each.dims}:

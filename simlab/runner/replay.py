@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from simlab.analysis.selection import positions
 from simlab.errors import InputError
@@ -20,26 +21,41 @@ from simlab.spec.plugins import names_user_code
 from simlab.spec.study import Study, prepare
 from simlab.store.growing import check_extends, has_shape_of
 from simlab.store.location import StorePath, locate
+from simlab.store.reading import Result
 from simlab.store.store import FAILURES, Store
 
 
 def stored_study(store: Store, spec: Spec | None = None) -> Study:
     """The study that made a store. Code that a store names is run only from a `spec` given here."""
     if spec is None:
-        if names_user_code(store.spec):
-            raise InputError(
-                f"{store.location}: its study uses code that is not simlab's, and a store is never "
-                "trusted to name that; pass the spec with --spec"
-            )
-        origin = Origin(f"the spec in {store.location}", Path(store.record["folder"]))
-        with origin.explaining():
-            spec = Experiment.model_validate(_with_numeric_labels(store))
-        spec._origin = origin
+        spec = _trusted(_with_numeric_labels(store), store.location, Path(store.record["folder"]))
     study = prepare(spec)
     check_extends(store, study, advice="Pass the spec that made it.")
     if not has_shape_of(store, study):
         raise InputError(f"{store.location}: the spec has other cells, rules or estimators")
     return study
+
+
+def study_of(result: Result, spec: Spec | None = None) -> Study:
+    """The study of a store, or of a selection that has kept its attributes."""
+    if not isinstance(result, xr.Dataset):
+        return stored_study(Store(locate(result)), spec)
+    if spec is None and "spec" not in result.attrs:
+        raise InputError("the selection has lost its `spec` attribute; pass the spec")
+    return prepare(spec or _trusted(json.loads(result.attrs["spec"]), "the result", Path.cwd()))
+
+
+def _trusted(stored: dict[str, Any], where: object, folder: Path) -> Experiment:
+    if names_user_code(stored):
+        raise InputError(
+            f"{where}: its study uses code that is not simlab's, and a store is never "
+            "trusted to name that; pass the spec with --spec"
+        )
+    origin = Origin(f"the spec in {where}", folder)
+    with origin.explaining():
+        experiment = Experiment.model_validate(stored)
+    experiment._origin = origin
+    return experiment
 
 
 def _with_numeric_labels(store: Store) -> dict[str, Any]:
@@ -61,7 +77,7 @@ def replay(
     """
     opened = Store(locate(store))
     layout = opened.layout
-    cell = _cell(layout.axes, at or {})
+    cell = cell_at(layout.axes, at or {})
     if not 0 <= trial < layout.length:
         raise InputError(f"trial {trial} is not in the store, which has 0 to {layout.length - 1}")
     index = (*cell, ..., trial)
@@ -85,7 +101,7 @@ def replay(
     return shown | {"stored": _by_label(opened, stored), "failures": failures}
 
 
-def _cell(axes: Mapping[str, tuple[Any, ...]], at: Mapping[str, Any]) -> tuple[int, ...]:
+def cell_at(axes: Mapping[str, tuple[Any, ...]], at: Mapping[str, Any]) -> tuple[int, ...]:
     chosen = positions(axes, at)
     if open_axes := [axis for axis in axes if axis not in chosen and len(axes[axis]) > 1]:
         example = ",".join(f"{axis}={axes[axis][chosen.get(axis, 0)]}" for axis in axes)

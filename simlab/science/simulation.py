@@ -101,10 +101,10 @@ def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Fa
 
     Where a user's code raises, that trial's value is NaN and the failure is returned.
     """
-    return _fill(cell, trials, out, _batch_length(cell))
+    return _fill(cell, trials, out, batch_length(cell))
 
 
-def _batch_length(cell: Cell) -> int:
+def batch_length(cell: Cell) -> int:
     space, n = cell.setting.space, cell.setting.sampling.n
     drawn = 32 * space.size if space.discrete else 8 * n * space.size
     fitted = max(rule.bytes_per_fit(cell.setting) for rule in cell.rules)

@@ -1,5 +1,6 @@
 """What a store records of the study that made it."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,14 @@ from simlab.science.kinds import Block
 from simlab.science.models.base import dump_prior
 from simlab.spec.study import Study
 from simlab.spec.sweep import reference
+
+
+def attributes(study: Study) -> dict[str, str]:
+    """What a result says of its study."""
+    about = {"name": study.experiment.name, "spec": json.dumps(resolved_spec(study))}
+    if notes := approximations(study):
+        about["approximations"] = "\n".join(notes)
+    return about
 
 
 def resolved_spec(study: Study) -> dict[str, Any]:

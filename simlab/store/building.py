@@ -22,7 +22,11 @@ _DISTRIBUTION_CHUNK = 2**20
 
 
 def create(location: Location, study: Study, layout: Layout) -> Store:
-    attributes = {"simlab_format": FORMAT, "versions": json.dumps(versions()), **_about(study)}
+    attributes = {
+        "simlab_format": FORMAT,
+        "versions": json.dumps(versions()),
+        **provenance.attributes(study),
+    }
     root = zarr.create_group(location.zarr_store(), zarr_format=3, attributes=attributes)
     outputs = layout.outputs
     coordinates = {**layout.axes, "rule": outputs.rules, "estimator": outputs.estimators}
@@ -77,7 +81,7 @@ def lengthen(store: Store, study: Study, length: int) -> None:
 
 def describe(store: Store, study: Study) -> None:
     """Record the spec of the latest run. It differs from the last at most in trials and wording."""
-    about = _about(study)
+    about = provenance.attributes(study)
     if any(store.root.attrs.get(key) != value for key, value in about.items()):
         # Through a consolidated handle, so that readers never find the root without that metadata.
         root = zarr.open_group(store.location.zarr_store(), mode="r+")
@@ -87,13 +91,6 @@ def describe(store: Store, study: Study) -> None:
 
 def mend_distributions(store: Store) -> None:
     _number_distributions(store.root, store.layout.length, store.spec["samples_per_distribution"])
-
-
-def _about(study: Study) -> dict[str, str]:
-    about = {"name": study.experiment.name, "spec": json.dumps(provenance.resolved_spec(study))}
-    if notes := provenance.approximations(study):
-        about["approximations"] = "\n".join(notes)
-    return about
 
 
 def _record(study: Study) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from simlab.science.exact.population import Population
 from simlab.science.exact.terms import BinTerms, Term
 from simlab.science.models.base import Model
 from simlab.science.rules.base import Rule
-from simlab.science.setting import ClassPrior, Setting
+from simlab.science.setting import ClassPrior, Sampling, Setting
 
 
 class Moments(NamedTuple):
@@ -106,9 +106,7 @@ class Problem:
             if self.has_covariance:
                 values -= bin_means[..., None]
                 weighted = values * probability
-                within += (weighted * copies[:, None]).reshape(size, -1) @ values.reshape(
-                    size, -1
-                ).T
+                within += np.tensordot(weighted * copies[:, None], values, ((1, 2), (1, 2)))
                 if self.labeller.is_random:
                     within += _coin_covariance(terms, bins.label, probability * copies[:, None])
                 across.add(grid, weighted.reshape(size, *grid.probability.shape), copies, needed)
@@ -135,6 +133,12 @@ class Problem:
             covariance[0, 0] += weights**2 @ beta + c_variance * (gap_squared + beta.sum())
         within_bins = join(parts.within_bins, weights**2)
         return Moments(join(parts.mean), covariance, within_bins, parts.label_chance)
+
+
+def expected_error(model: Model, sampling: Sampling, rule: Rule) -> float:
+    """The mean true error, under the model's default prior."""
+    setting = Setting(model.space, sampling, model.class_probability, model.default_prior(sampling))
+    return float(Problem(model, setting, rule, means_only=True).moments().mean[0])
 
 
 def _coin_covariance(terms: list[Term], label: Floats, weight: Floats) -> Floats:

@@ -11,6 +11,7 @@ from simlab.science.arrays import Floats, Ints, kernel
 
 # Counts this much less likely than the central one are left out.
 NEGLIGIBLE = 1e-20
+_TINY = 1e-100  # stands for a pivot of 0
 
 
 @kernel
@@ -98,13 +99,15 @@ def polynomials(
         for x in range(first, last + 1):
             forward, backward = diagonal[0] - x, diagonal[n] - x
             for k in range(n + 1):
-                ahead[k], behind[n - k] = forward or 1e-100, backward or 1e-100
+                ahead[k] = forward if forward != 0 else _TINY
+                behind[n - k] = backward if backward != 0 else _TINY
                 if k < n:
                     forward = diagonal[k + 1] - x - coupling[k] / ahead[k]
                     backward = diagonal[n - k - 1] - x - coupling[n - k - 1] / behind[n - k]
             joint, least = 0, np.inf
             for k in range(n + 1):
-                if (mismatch := abs(ahead[k] + behind[k] - (diagonal[k] - x))) < least:
+                mismatch = abs(ahead[k] + behind[k] - (diagonal[k] - x))
+                if mismatch < least:
                     joint, least = k, mismatch
             for k in range(degrees - 1):
                 link = np.sqrt(coupling[k])

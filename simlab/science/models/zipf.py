@@ -75,44 +75,35 @@ def _power_laws(bins: int, alpha: float) -> tuple[Floats, Floats]:
 
 @lru_cache(maxsize=4096)
 def _exponent_for_bayes_error(bins: int, c: float, target: float) -> float:
-    def bayes_error(p: Floats, q: Floats) -> float:
+    def bayes_error(alpha: float) -> float:
+        p, q = _power_laws(bins, alpha)
         return float(np.minimum(c * p, (1 - c) * q).sum())
 
-    return _solve(bayes_error, bins, target, "bayes_error")
+    return _solve(bayes_error, target, "bayes_error")
 
 
 @lru_cache(maxsize=4096)
 def _exponent_for_expected_error(bins: int, c: float, target: float, sampling: Sampling) -> float:
-    from scipy.stats import binom
+    from simlab.science.exact.moments import expected_error
+    from simlab.science.rules.histogram import Histogram
 
     if bins * sampling.n > _MOST_TERMS:
         raise InputError(
             f"can be solved for up to bins · n = {_MOST_TERMS:,}; give `alpha` or `bayes_error`",
             ("expected_error",),
         )
-    k = np.arange(sampling.n + 1)[:, None]
 
-    def expected_error(p: Floats, q: Floats) -> float:
-        """Braga-Neto, eqs. 12 to 14."""
-        a, b = c * p, (1 - c) * q
-        if sampling.stratified:
-            n0, n1 = sampling.class_sizes(c)
-            class1_wins = binom.pmf(k, n0, p) * binom.sf(k, n1, q)
-        else:
-            share1 = np.divide(b, a + b, out=np.zeros(bins), where=a + b > 0)
-            class1_wins = binom.pmf(k, sampling.n, (a + b).clip(max=1)) * binom.sf(
-                k // 2, k, share1
-            )
-        return float((b + (a - b) * class1_wins.sum(axis=0)).sum())
+    def error(alpha: float) -> float:
+        return expected_error(Zipf(bins=bins, c=c, alpha=alpha), sampling, Histogram())
 
-    return _solve(expected_error, bins, target, "expected_error")
+    return _solve(error, target, "expected_error")
 
 
-def _solve(error: Callable[[Floats, Floats], float], bins: int, target: float, key: str) -> float:
+def _solve(error: Callable[[float], float], target: float, key: str) -> float:
     from scipy.optimize import brentq
 
     def excess(alpha: float) -> float:
-        difference = error(*_power_laws(bins, alpha)) - target
+        difference = error(alpha) - target
         return 0.0 if abs(difference) < 1e-14 else difference
 
     flattest, steepest = excess(0.0), excess(_STEEPEST)

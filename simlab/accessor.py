@@ -1,0 +1,41 @@
+"""`dataset.simlab.…`: the analysis functions as methods of a result, or of any selection of one."""
+
+from functools import partial
+from typing import Any
+
+import xarray as xr
+
+import simlab
+
+METHODS = (
+    "conditional",
+    "conditional_rms",
+    "difference",
+    "internal_variance",
+    "joint_law",
+    "plot",
+    "quantiles",
+    "report",
+    "summarize",
+    "tail_probability",
+    "worst_case",
+)
+
+
+@xr.register_dataset_accessor("simlab")
+class Accessor:
+    """Each method is the function of the same name in `simlab`, given this Dataset."""
+
+    def __init__(self, dataset: xr.Dataset) -> None:
+        self._dataset = dataset
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in METHODS:
+            raise AttributeError(f"the simlab accessor has {', '.join(METHODS)}; not {name!r}")
+        function = getattr(simlab, name)
+        method = partial(function, self._dataset)
+        method.__doc__ = function.__doc__
+        return method
+
+    def __dir__(self) -> tuple[str, ...]:
+        return METHODS

@@ -1,0 +1,91 @@
+"""What an estimate says of the true error."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simlab.analysis.laws import SAME_VALUE, Law, Source, joint_laws
+from simlab.analysis.quantities import quantity, with_done
+from simlab.analysis.summary import accumulate, label
+from simlab.errors import InputError, unknown
+from simlab.store.reading import as_lazy
+
+_MOST_VALUES, _GROUPS = 256, 40
+_SIDES = {"both": abs, "optimistic": lambda gap: -gap, "pessimistic": lambda gap: gap}
+
+
+def conditional(source: Source, level: float = 0.95, groups: int | None = None) -> pd.DataFrame:
+    """The true error given the estimate, from a result or from `exact_joint`.
+
+    There is a row for each cell, rule, estimator and value of `estimated_error`, with that value's
+    `probability`, and given it: `true_mean`, `true_variance`, the `upper_bound` that holds with
+    probability `level`, the equal-tailed interval from `low` to `high`, `bias` and `rms`. Rows from
+    a result also have their count of `trials`.
+
+    Estimates are pooled into `groups` of equal width: by default 40, and only where they take
+    more than 256 values.
+    """
+    if not 0 < level < 1:
+        raise InputError(f"level must be between 0 and 1, not {level}")
+    if groups is not None and groups < 1:
+        raise InputError(f"groups must be at least 1, not {groups}")
+    return pd.DataFrame(
+        labels | row
+        for labels, law in joint_laws(source)
+        for row in conditional_rows(law, level, groups)
+    )
+
+
+def conditional_rows(law: Law, level: float, groups: int | None = None) -> list[dict[str, Any]]:
+    values, group = np.unique(law.y.round(7), return_inverse=True)
+    if len(values) > 1 and (groups or len(values) > _MOST_VALUES):
+        edges = np.linspace(values[0], values[-1], (groups or _GROUPS) + 1)
+        group = np.searchsorted(edges[1:-1], law.y)
+    rows = []
+    for number in np.unique(group):
+        given = Law(*(each[group == number] for each in (law.x, law.y, law.probability)))
+        true_mean, share = given.mean(given.x), given.probability.sum()
+        bound, low, high = given.quantiles([level, (1 - level) / 2, (1 + level) / 2])
+        row = {
+            "estimated_error": round(given.mean(given.y), 12),
+            "probability": share,
+            "true_mean": true_mean,
+            "true_variance": given.mean((given.x - true_mean) ** 2),
+            "upper_bound": bound,
+            "low": low,
+            "high": high,
+            "bias": given.mean(given.y - given.x),
+            "rms": given.mean((given.y - given.x) ** 2) ** 0.5,
+        }
+        rows.append(row if law.trials is None else row | {"trials": round(share * law.trials)})
+    return rows
+
+
+def tail_probability(
+    source: Source, tolerance: float, side: Literal["both", "optimistic", "pessimistic"] = "both"
+) -> xr.Dataset:
+    """The `probability` that an estimate misses the true error by more than `tolerance`.
+
+    It takes a result or what `exact_joint` gives, and has its standard error as `probability_se`.
+    """
+    if side not in _SIDES:
+        raise InputError(unknown("side", side, _SIDES))
+
+    def misses(deviation: Any) -> Any:
+        return _SIDES[side](deviation) > tolerance + SAME_VALUE
+
+    if isinstance(source, pd.DataFrame):
+        table = pd.DataFrame(
+            labels | {"probability": law.mean(misses(law.y - law.x)), "probability_se": 0.0}
+            for labels, law in joint_laws(source)
+        )
+        dims = list(table.columns[:-2])
+        return table.set_index(dims).to_xarray() if dims else table.to_xarray().squeeze(drop=True)
+    dataset = as_lazy(source)
+    deviation, pair = quantity(dataset, "deviation"), ("missed", "missed")
+    derived = with_done(dataset, missed=misses(deviation) + 0 * deviation)  # a failure stays NaN
+    found = accumulate(derived, [pair])[pair].estimate(lambda m: m.mean_x)
+    value, se = (label(each, derived, pair) for each in found)
+    return xr.Dataset({"probability": value, "probability_se": se})

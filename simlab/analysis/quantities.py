@@ -1,0 +1,57 @@
+"""What can be said of each trial, stored or derived. Nothing here loads the trials."""
+
+import json
+
+import numpy as np
+import xarray as xr
+
+from simlab.errors import InputError, unknown
+from simlab.store.reading import Result, as_lazy
+from simlab.variables import RESULTS
+
+DERIVED = ("deviation", "estimator_rms")
+
+
+def quantity(dataset: xr.Dataset, name: str) -> xr.DataArray:
+    """A stored variable, the `deviation` (estimated − true error) or the `estimator_rms`."""
+    if name == "deviation":
+        as_lazy(dataset, "true_error", "estimated_error")
+        return (dataset.estimated_error.astype(float) - dataset.true_error).rename(name)
+    if name == "estimator_rms":
+        return conditional_rms(dataset)
+    if name not in RESULTS and name not in dataset:
+        raise InputError(unknown("quantity", name, [*RESULTS, *DERIVED]))
+    return as_lazy(dataset, name)[name]
+
+
+def conditional_rms(result: Result) -> xr.DataArray:
+    """The RMS of each estimate given its sample, for each trial, under the spec's prior.
+
+    It is √(RMS(bayes | sample)² + (estimate − bayes)²), so the result needs the estimator `bayes`
+    and `record: [conditional_rms]`.
+    """
+    dataset = as_lazy(result, "conditional_rms", "estimated_error")
+    estimates = dataset.estimated_error.astype(float)
+    selected = np.atleast_1d(dataset.estimator.values).tolist()
+    if not (labels := [each for each in _bayes_labels(dataset) if each in selected]):
+        raise InputError("this needs the estimator `bayes`, with no prior of its own")
+    bayes = estimates.sel(estimator=labels[0], drop=True) if dataset.estimator.ndim else estimates
+    rms = ((estimates - bayes) ** 2 + dataset.conditional_rms.astype(float) ** 2) ** 0.5
+    return rms.rename("estimator_rms")
+
+
+def _bayes_labels(dataset: xr.Dataset) -> list[str]:
+    """The estimators that are the posterior mean under the spec's prior."""
+    listed = json.loads(dataset.attrs.get("spec", "{}")).get("estimators", "all")
+    if listed == "all":
+        return ["bayes"]
+    return [
+        each.get("name") or "bayes"
+        for each in listed
+        if isinstance(each, dict) and each["kind"] == "bayes" and not each.get("prior")
+    ]
+
+
+def with_done(dataset: xr.Dataset, **variables: xr.DataArray) -> xr.Dataset:
+    """Derived variables, beside the record of which trials have been run."""
+    return xr.Dataset(variables | {name: dataset[name] for name in ["done"] if name in dataset})

@@ -1,0 +1,66 @@
+"""How much of an estimate's variance comes from its own random splits."""
+
+import copy
+
+import numpy as np
+import xarray as xr
+
+from simlab.analysis.selection import positions
+from simlab.errors import InputError
+from simlab.runner.replay import study_of
+from simlab.science.arrays import Floats
+from simlab.science.cell import Cell
+from simlab.science.simulation import Batch, batch_length
+from simlab.science.trained import Trained
+from simlab.spec.loading import Spec
+from simlab.store.reading import Result, as_lazy
+
+
+def internal_variance(result: Result, trials: int = 2000, spec: Spec | None = None) -> xr.Dataset:
+    """The mean variance of each estimate given its sample, and its standard error.
+
+    The first `trials` samples of each selected cell are drawn again, and each estimate is made
+    twice, with independent splits. It is 0 for an estimator without randomness. A study that
+    uses your own code needs its `spec`.
+    """
+    if trials < 2:
+        raise InputError(f"trials must be at least 2, not {trials}")
+    dataset = as_lazy(result, "estimated_error")
+    study = study_of(result, spec)
+    grid = dataset.estimated_error.isel(trial=0, drop=True)
+    dims = {**study.axes, "rule": study.rules, "estimator": study.estimators}
+    if dropped := [dim for dim in dims if dim not in grid.coords]:
+        raise InputError(f"the selection has lost its `{dropped[0]}` label")
+    found = np.empty((2, *grid.shape))
+    for index in np.ndindex(grid.shape):
+        point = grid[index]
+        *at, rule, estimator = positions(dims, {dim: point[dim].item() for dim in dims}).values()
+        cell = study.cells[np.ravel_multi_index(tuple(at), study.sweep.shape)]
+        found[:, *index] = _mean_and_error(
+            _half_squared_gaps(cell, rule, estimator, trials), cell.samples_per_distribution
+        )
+    names = ("internal_variance", "internal_variance_se")
+    variables = {name: (grid.dims, each) for name, each in zip(names, found, strict=True)}
+    return xr.Dataset(variables, grid.coords)
+
+
+def _half_squared_gaps(cell: Cell, rule: int, estimator: int, trials: int) -> Floats:
+    length, gaps = batch_length(cell), []
+    for start in range(0, trials, length):
+        first = Batch(cell, range(start, min(start + length, trials))).trained(rule)
+        sample = copy.copy(first.sample)
+        sample.streams = sample.streams.child("again")
+        second = Trained(first.rule, sample, first.setting)
+        # The coins of a random rule belong to the classifier, not to the estimator.
+        vars(second)["classifiers"] = first.classifiers
+        gaps.append(np.subtract(*map(cell.estimators[estimator].estimate, (first, second))))
+    return np.concatenate(gaps) ** 2 / 2
+
+
+def _mean_and_error(values: Floats, per_distribution: int) -> tuple[float, float]:
+    valid = np.flatnonzero(np.isfinite(values))
+    if not valid.size:
+        return np.nan, np.nan
+    mean = values[valid].mean()
+    sums = np.bincount(valid // per_distribution, values[valid] - mean)
+    return mean, np.sqrt(len(sums)) * sums.std(ddof=1) / len(valid) if len(sums) > 1 else np.nan

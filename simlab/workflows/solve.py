@@ -1,0 +1,212 @@
+"""The least sample size, or the greatest Bayes error, that meets a target."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simlab.analysis.summary import summarize
+from simlab.errors import InputError, unknown
+from simlab.runner.run import run
+from simlab.science.arrays import Bools
+from simlab.science.exact.metrics import MEANS
+from simlab.spec.loading import Spec
+from simlab.spec.study import Study, prepare
+from simlab.store.location import StorePath
+from simlab.variables import METRICS
+from simlab.workflows.exact import ExactSummary
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_Z = 1.96
+_MOST_WHOLE_NUMBERS = 64
+
+
+def solve(
+    spec: Spec,
+    axis: str = "n",
+    metric: str = "rms",
+    *,
+    at_most: float,
+    greatest: bool | None = None,
+    refine: bool = True,
+    simulate: bool = False,
+    trials: int | None = None,
+    out: StorePath | None = None,
+    workers: int | None = None,
+    client: "Client | None" = None,
+) -> pd.DataFrame:
+    """The least value in an axis's range at which a metric is at most a target.
+
+    There is a row for each remaining cell, rule and estimator. The answer stands under the axis's
+    name, and is missing where the target is out of reach. `AXIS_low` and `AXIS_high` span a 95%
+    interval, with an end missing where it lies outside the range. `holds_beyond` says whether
+    the target is also met at every easier value that was tried.
+
+    Parameters
+    ----------
+    greatest
+        Seek the greatest value instead; by default, where the axis sets the model's Bayes error.
+    refine
+        After the listed values, search between the first that meets the target and the one before.
+    simulate
+        Simulate even where there is an exact route.
+    out
+        Keep the trials of the listed values in this store, and use those that it has.
+    """
+    study = prepare(spec, trials=trials)
+    _check(study, axis, metric, at_most)
+    if greatest is None:
+        model = study.experiment.model
+        greatest = axis == "bayes_error" or (
+            isinstance(model, Mapping) and model.get("bayes_error") == f"${axis}"
+        )
+    listed = None if simulate else _exactly(study, metric, workers, client)
+    search = _Search(study, axis, metric, at_most, greatest, listed is not None, workers, client)
+    if listed is None:
+        listed = search.evaluate(study, out)
+    rows = []
+    others = {name: labels for name, labels in study.axes.items() if name != axis}
+    for index in np.ndindex(*map(len, others.values())):
+        point = dict(zip(others, index, strict=True))
+        curves = listed[[metric, f"{metric}_se"]].isel(point)
+        if refine and not study.sweep.axes[axis].is_labelled:
+            curves = search.refined(curves, point)
+        at = {name: others[name][i] for name, i in point.items()}
+        rows += [at | labels | search.answer(curve) for labels, curve in search.series(curves)]
+    dtype = "Int64" if search.is_whole else float
+    return pd.DataFrame(rows).astype(dict.fromkeys([axis, f"{axis}_low", f"{axis}_high"], dtype))
+
+
+def _check(study: Study, axis: str, metric: str, at_most: float) -> None:
+    if axis not in study.axes:
+        raise InputError(unknown("sweep axis", axis, study.axes))
+    if isinstance(study.axes[axis][0], str | bool):
+        raise InputError(f"the axis {axis!r} is not numeric")
+    if metric not in METRICS:
+        raise InputError(unknown("metric", metric, METRICS))
+    if "estimator" in METRICS[metric].dims and not study.estimators:
+        raise InputError(f"`{metric}` needs an estimator, and the spec lists none")
+    if metric == "optimal_error_mean" and "optimal_error" not in study.variables:
+        raise InputError(f"`{metric}` needs `record: [optimal_error]`")
+    if not np.isfinite(at_most):
+        raise InputError(f"the target must be a number, not {at_most}")
+
+
+def _exactly(
+    study: Study, metric: str, workers: int | None, client: "Client | None"
+) -> xr.Dataset | None:
+    """The exact summary, if it has the metric for every rule and estimator."""
+    try:
+        plan = ExactSummary(study, means_only=metric in MEANS)
+    except InputError:
+        return None
+    if plan.study.estimators != study.estimators:
+        return None
+    summary = plan.compute(workers, client)
+    return summary if metric in MEANS or summary.true_variance.notnull().all() else None
+
+
+@dataclass(frozen=True)
+class _Search:
+    study: Study
+    axis: str
+    metric: str
+    target: float
+    greatest: bool
+    is_exact: bool
+    workers: int | None
+    client: "Client | None"
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.study.axes[self.axis][0], int)
+
+    def evaluate(self, study: Study, out: StorePath | None = None) -> xr.Dataset:
+        if self.is_exact:
+            return ExactSummary(study, self.metric in MEANS).compute(self.workers, self.client)
+        # A cluster's workers share the current folder, but not the machine's temporary one.
+        with tempfile.TemporaryDirectory(dir=self.client and Path.cwd()) as scratch:
+            store = out or Path(scratch, "solve.zarr")
+            return summarize(run(study.experiment, store, workers=self.workers, client=self.client))
+
+    def series(self, curves: xr.Dataset) -> Iterator[tuple[dict[str, Any], xr.Dataset]]:
+        """Each rule's and estimator's curve, in the order of the search."""
+        curves = curves.sortby(self.axis, ascending=not self.greatest)
+        dims = METRICS[self.metric].dims
+        for index in np.ndindex(*(curves.sizes[dim] for dim in dims)):
+            curve = curves.isel(dict(zip(dims, index, strict=True)))
+            yield {dim: curve[dim].item() for dim in dims}, curve
+
+    def meets(self, curve: xr.Dataset) -> list[Bools]:
+        """Where the target may be met, seems to be met, and is surely met."""
+        values, se = curve[self.metric].values, curve[f"{self.metric}_se"].values
+        return [values + margin <= self.target + 1e-12 for margin in (-_Z * se, 0, _Z * se)]
+
+    def refined(self, curves: xr.Dataset, point: Mapping[str, int]) -> xr.Dataset:
+        while wanted := sorted(set(self._values_to_try(curves))):
+            sweep: dict[str, Any] = {}
+            for name, axis in self.study.sweep.axes.items():
+                at = point.get(name, 0)
+                sweep[name] = {axis.labels[at]: axis.values[at]} if name in point else wanted
+            narrowed = prepare(self.study.experiment.model_copy(update={"sweep": sweep}))
+            more = self.evaluate(narrowed)[list(curves)].isel(dict.fromkeys(point, 0))
+            curves = xr.concat(
+                [curves, more], self.axis, join="inner", coords="minimal", compat="override"
+            )
+        return curves
+
+    def _values_to_try(self, curves: xr.Dataset) -> Iterator[float]:
+        """Values just before each place where a curve first meets the target."""
+        listed: Any = self.study.axes[self.axis]
+        resolution = (listed[-1] - listed[0]) / (10_000 if self.is_exact else 100)
+        for _, curve in self.series(curves):
+            values = curve[self.axis].values
+            for first in {int(meets.argmax()) for meets in self.meets(curve)} - {0}:
+                low, high = sorted(values[first - 1 : first + 1].tolist())
+                if self.is_whole:
+                    parts = _MOST_WHOLE_NUMBERS if self.is_exact else 4
+                    yield from {*np.linspace(low, high, parts + 1).astype(int).tolist()} - {
+                        low,
+                        high,
+                    }
+                elif high - low > resolution:
+                    yield from np.linspace(low, high, 5)[1:-1].round(12).tolist()
+
+    def answer(self, curve: xr.Dataset) -> dict[str, Any]:
+        values, metric, meets = (
+            curve[self.axis].values,
+            curve[self.metric].values,
+            self.meets(curve),
+        )
+        maybe, found, surely = (
+            values[each.argmax()].item() if each.any() else None for each in meets
+        )
+        first, is_met = int(meets[1].argmax()), found is not None
+        holds = bool(is_met and meets[1][first:].all())
+        if np.isnan(metric).all():
+            note = "the metric has no value"
+        elif not is_met:
+            best = np.nanargmin(metric)
+            note = (
+                f"out of reach: the best is {metric[best]:.4g}, at {self.axis} = {values[best]:g}"
+            )
+        elif not holds:
+            note = f"not monotone: it fails again, last at {self.axis} = {values[~meets[1]][-1]:g}"
+        else:
+            note = "" if first else "met at the edge of the range, and perhaps past it"
+        return {
+            self.axis: found,
+            f"{self.axis}_low": surely if self.greatest else maybe,
+            f"{self.axis}_high": maybe if self.greatest else surely,
+            **{str(name): curve[name].values[first] if is_met else np.nan for name in curve},
+            "method": "exact" if self.is_exact else "simulation",
+            "holds_beyond": holds,
+            "note": note,
+        }
