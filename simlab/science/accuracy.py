@@ -16,7 +16,7 @@ from simlab.science.samples import Sample
 from simlab.science.trained import Trained
 
 # Cross-validation's tests share their training points, so this many count as one independent test.
-# It is the least whole number with which benchmarks/coverage.py finds 95% intervals to be honest.
+# With fewer, 95% intervals miss too often in the hardest case of benchmarks/interval_coverage.py.
 POINTS_PER_TEST = 3
 
 _CLOSED_FORM_DRAWS = 200_000

@@ -101,6 +101,8 @@ def command(
             )
     except InputError as error:
         raise InputError(_with_flags(str(error))) from None
+    if write_spec:
+        result.write_spec(write_spec)
     for text in result.notes:
         note(text)
     if format is Format.JSON:
@@ -113,7 +115,6 @@ def command(
     for warning in caught:
         note(f"warning: {_with_flags(str(warning.message))}")
     if write_spec:
-        result.write_spec(write_spec)
         note(f"Next: simlab solve {write_spec} --axis n --metric rms --at-most 0.05")
 
 

@@ -1,11 +1,12 @@
 """When a posterior is not to be trusted, and what to tell the user."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from textwrap import shorten
 
 import numpy as np
 
-from simlab.science.accuracy import CrossValidatedError
+from simlab.science.accuracy import POINTS_PER_TEST, CrossValidatedError
 from simlab.science.arrays import Bools, Floats
 from simlab.science.normality import gaussian_p_values
 from simlab.science.trained import Trained
@@ -52,9 +53,11 @@ def chance_error(trained: Trained, c: float | None) -> Floats:
     return share0 * calls1 + (1 - share0) * (1 - calls1)
 
 
-def may_be_chance(tested_interval: Floats, credible: Floats, chance: Floats) -> Bools:
+def may_be_chance(tested: CrossValidatedError, credible: Floats, chance: Floats) -> Bools:
     """Whether only the prior rules out that the classifier is no better than guessing."""
-    return (credible[1] < chance) & (tested_interval[1] >= chance)
+    # The discounted interval is so wide that it would doubt one good classifier in three.
+    undiscounted = replace(tested, tests=tested.tests * POINTS_PER_TEST)
+    return (credible[1] < chance) & (undiscounted.interval(0.95)[1] >= chance)
 
 
 def about_the_interval(
@@ -67,10 +70,10 @@ def about_the_interval(
             f"cross-validation ({tested.rate[0]:.2f}) disagrees with the credible interval, so the "
             f"prior may not suit these data; without the prior, the interval is {wider}"
         )
-    elif may_be_chance(interval, credible, chance)[0]:
+    elif may_be_chance(tested, credible, chance)[0]:
         yield (
-            f"the credible interval rests on the prior; without it the interval is {wider}, which "
-            f"includes the error of features that tell nothing ({chance[0]:.2f})"
+            "the credible interval rests on the prior: cross-validation does not rule out that the "
+            f"features tell nothing (an error of {chance[0]:.2f}); its interval is {wider}"
         )
 
 
