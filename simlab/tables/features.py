@@ -67,6 +67,8 @@ def _checked(
     texts = grid.texts(column)
     advice = f"list the {grid.noun} under `exclude`"
     is_text = 2 * good.sum() < sum(not is_missing(text) for text in texts)
+    # Fractions among the text are measurements whose neighbours are misspelt, as (0.5) for −0.5.
+    is_text = is_text and (numbers[good] % 1 == 0).all()
     if categorical and is_text and len(set(texts)) < len(texts):
         good = np.array([not is_missing(text) for text in texts])
         if good.all():

@@ -110,3 +110,11 @@ def test_a_search_that_would_take_days_is_refused():
     status, _, err = cli("cod", "wide.csv", "--target", "g0", "--size", 7)
     assert status == 2
     assert "too large: 1.47e+15 sets" in err
+
+
+def test_negatives_in_brackets_are_not_taken_for_categories():
+    frame = pd.DataFrame({"ratio": ["(0.5)", "(0.5)", "(1.2)", "0.7"], "state": [0, 1, 0, 1]})
+    frame.to_csv("ratios.csv", index=False)
+    status, _, err = cli("cod", "ratios.csv", "--target", "state", "--size", 1, "--discretize", 2)
+    assert status == 2
+    assert "'(0.5)' is not a plain number" in err
