@@ -20,7 +20,7 @@ def loo_rms(n: ArrayLike) -> Floats:
     """√((1 + 6/e)/n + 6/√(π(n − 1))): the RMS of leave-one-out.
 
     For the histogram rule under full sampling, with any distribution and any number of bins
-    (Devroye, Györfi and Lugosi 1996, theorem 24.7). It exceeds ½ up to n = 208.
+    (Devroye, Györfi and Lugosi 1996, theorem 24.7). It exceeds ½ up to n = 209.
     """
     n = _at_least(2, n, "n")
     return np.sqrt((1 + 6 / np.e) / n + 6 / np.sqrt(np.pi * (n - 1)))
@@ -39,9 +39,8 @@ def resub_variance(n: ArrayLike) -> Floats:
 def bayes_rms(n: ArrayLike) -> Floats:
     """1/√(4n): the RMS of the Bayesian estimate on bins, for any rule and given any sample.
 
-    The distribution must come from the Dirichlet priors in use, and c from a beta prior that the
-    class sizes update, with a ≤ Σα⁰ and b ≤ Σα¹. A known c is not covered: a sample of one class
-    then leaves the other's error as uncertain as it was.
+    The distribution must come from the Dirichlet priors in use. Either c has a beta prior that the
+    class sizes update, with a ≤ Σα⁰ and b ≤ Σα¹; or c is known and n₀ = c·n.
     """
     return 1 / np.sqrt(4 * _at_least(1, n, "n"))
 
