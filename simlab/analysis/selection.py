@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+import xarray as xr
+
 from simlab.errors import InputError, unknown
 from simlab.spec.provenance import label_key
 
@@ -23,3 +25,8 @@ def positions(coordinates: Mapping[Any, Iterable[Any]], at: Mapping[str, Any]) -
             raise InputError(f"{dim} has no value {wanted}; it has {', '.join(labels):.300}")
         found[dim] = matches[0]
     return found
+
+
+def select(dataset: xr.Dataset, at: Mapping[str, Any]) -> xr.Dataset:
+    """The part of a result or summary at these labels. Each dimension stays, with one value."""
+    return dataset.isel({dim: [index] for dim, index in positions(dataset.indexes, at).items()})

@@ -1,5 +1,7 @@
 """A store as an xarray Dataset."""
 
+from typing import Any
+
 import xarray as xr
 
 from simlab.errors import InputError
@@ -13,21 +15,34 @@ Result = StorePath | xr.Dataset
 
 def open_result(store: StorePath) -> xr.Dataset:
     """Open a store, in a folder or on object storage, as a lazy Dataset."""
-    return xr.open_zarr(Store(locate(store)).location.zarr_store(read_only=True))
+    return _open(store)
 
 
 def as_dataset(result: Result) -> xr.Dataset:
     """For reading block by block, which needs no dask graph."""
-    if isinstance(result, xr.Dataset):
-        return result
-    return xr.open_zarr(Store(locate(result)).location.zarr_store(read_only=True), chunks=None)
+    return _plain_labels(result) if isinstance(result, xr.Dataset) else _open(result, chunks=None)
 
 
 def as_lazy(result: Result, *needed: str) -> xr.Dataset:
     """For arithmetic that must not load the trials. It must have the `needed` variables."""
-    dataset = result if isinstance(result, xr.Dataset) else open_result(result)
+    dataset = _plain_labels(result) if isinstance(result, xr.Dataset) else _open(result)
     for name in needed:
         if name not in dataset:
             advice = f"; run the study with `record: [{name}]`" if name in RECORDABLE else ""
             raise InputError(f"the result has no `{name}`{advice}")
     return dataset
+
+
+def _open(store: StorePath, **options: Any) -> xr.Dataset:
+    files = Store(locate(store)).location.zarr_store(read_only=True)
+    return _plain_labels(xr.open_zarr(files, **options))
+
+
+def _plain_labels(dataset: xr.Dataset) -> xr.Dataset:
+    """Labels as Python strings, since xarray's `idxmin` fails on NumPy's `StringDType`."""
+    texts = {
+        name: each for name, each in dataset.coords.variables.items() if each.dtype.kind == "T"
+    }
+    return dataset.assign_coords(
+        {name: (v.dims, v.values.astype(object)) for name, v in texts.items()}
+    )

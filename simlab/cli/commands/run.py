@@ -40,7 +40,8 @@ def command(
 
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_brief, print_summary
-    from simlab.reports.overview import save_overview
+    from simlab.reports.overview import overview_chart
+    from simlab.reports.style import save
     from simlab.runner.cluster import connect
     from simlab.runner.run import default_store, run_study
     from simlab.store.location import Folder, locate
@@ -63,7 +64,7 @@ def command(
         print_summary(summary, format)
     beside = location.path if isinstance(location, Folder) else default_store(study).absolute()
     figure = beside.with_name(f"{beside.name.removesuffix('.zarr')}.png")
-    save_overview(summary, figure)
+    save(overview_chart(summary), figure)
     for approximation in summary.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")
     note(f"\nStore:  {location}  (`simlab summary` gives every metric)\nFigure: {Folder(figure)}")

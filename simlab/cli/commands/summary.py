@@ -6,7 +6,7 @@ GROUP = "Results"
 
 def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Format.TABLE) -> None:
     """Every metric of a store, with its Monte Carlo standard error."""
-    from simlab.analysis.selection import positions
+    from simlab.analysis.selection import select
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_summary
     from simlab.store.location import locate
@@ -15,8 +15,7 @@ def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Fo
     from simlab.store.store import Store
 
     result = as_dataset(store)
-    chosen = positions(result.indexes, parse_at(at))
-    summary = summarize(result.isel({dim: [index] for dim, index in chosen.items()}))
+    summary = summarize(select(result, parse_at(at)))
     print_summary(summary, format)
     done, room = int(summary.trials.sum()), summary.trials.size * result.sizes["trial"]
     if done < room and not stopped_at_precision(Store(locate(store))):

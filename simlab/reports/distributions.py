@@ -1,0 +1,150 @@
+"""Figures of whole laws: of true against estimated error, and of one quantity."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+
+from simlab.analysis.conditioning import conditional_rows
+from simlab.analysis.laws import Labels, Law
+from simlab.errors import InputError
+from simlab.reports.style import COLOURS, GUIDE, MOST_PANELS, Chart, caption, line_style, panels
+from simlab.science.arrays import Floats
+
+Laws = Iterable[tuple[Labels, Law]]
+
+_SCATTER_POINTS = 4000
+_BINS = 48
+_MOST_SERIES = 96
+_RAREST_ESTIMATE, _FEWEST_TRIALS = 1e-4, 20
+
+
+def scatter_chart(laws: Laws) -> Chart:
+    """True against estimated error, with the regression line and the two means."""
+    return _panel_each(laws, _draw_scatter)
+
+
+def joint_chart(laws: Laws) -> Chart:
+    """The probability of each pair of estimated and true error, on one colour scale."""
+    series = _collected(laws, MOST_PANELS)
+    rows = _edges([(law.x, law.probability) for _, law in series], 30)
+    columns = [_edges([(law.y, law.probability)], _BINS, on_values=True) for _, law in series]
+    grids = [
+        np.histogram2d(law.x, law.y, (rows, edges), weights=law.probability)[0]
+        for (_, law), edges in zip(series, columns, strict=True)
+    ]
+    scale = PowerNorm(0.5, 0, max(grid.max() for grid in grids))
+    with panels(len(series), _columns(series)) as (chart, axes):
+        for panel, (labels, _), edges, grid in zip(axes, series, columns, grids, strict=True):
+            mesh = panel.pcolormesh(edges, rows, grid, norm=scale, cmap="Blues", rasterized=True)
+            panel.grid(False)
+            panel.set(title=caption(labels), xlabel="estimated error", ylabel="true error")
+        chart.colorbar(mesh, ax=axes, label="probability")
+    return chart
+
+
+def conditional_chart(laws: Laws, level: float = 0.95) -> Chart:
+    """The true error given the estimate. Estimates too rare to judge are left out."""
+    if not 0 < level < 1:
+        raise InputError(f"level must be between 0 and 1, not {level}")
+    return _panel_each(laws, partial(_draw_conditional, level=level))
+
+
+def density_chart(laws: Laws, name: str) -> Chart:
+    """The density of x, with a line for each estimator or, without those, for each rule."""
+    series = _collected(laws, _MOST_SERIES)
+    hue = next((dim for dim in ("estimator", "rule") if dim in series[0][0]), None)
+    edges = _edges([(law.x, law.probability) for _, law in series], _BINS)
+    titles = [caption({k: v for k, v in labels.items() if k != hue}) for labels, _ in series]
+    lines = list(dict.fromkeys(labels.get(hue or "") for labels, _ in series))
+    with panels(len(set(titles))) as (chart, axes):
+        panel_of = dict(zip(dict.fromkeys(titles), axes, strict=True))
+        for title, (labels, law) in zip(titles, series, strict=True):
+            style = line_style(lines.index(labels.get(hue or "")), markers=False)
+            density = np.histogram(law.x, edges, weights=law.probability)[0] / np.diff(edges)
+            label = caption({hue: labels[hue]}) if hue else None
+            panel_of[title].stairs(density, edges, label=label, linewidth=1.4, **style)
+            panel_of[title].set(title=title, xlabel=name, ylabel="density")
+    return chart
+
+
+def _collected(laws: Laws, most: int) -> list[tuple[Labels, Law]]:
+    """The laws that have trials, each under the labels that tell it from the others."""
+    series = list(islice(((labels, law) for labels, law in laws if len(law.x)), most + 1))
+    if not series:
+        raise InputError("there is nothing to draw: no trial of the selection has a value")
+    if len(series) > most:
+        raise InputError(f"this would draw more than the limit of {most} series; select with --at")
+    keys = [key for key in series[0][0] if len({labels[key] for labels, _ in series}) > 1]
+    return [({key: labels[key] for key in keys or labels}, law) for labels, law in series]
+
+
+def _columns(series: list[tuple[Labels, Law]]) -> int | None:
+    keys = list(series[0][0])
+    return len({labels[keys[-1]] for labels, _ in series}) if len(keys) > 1 else None
+
+
+def _panel_each(laws: Laws, draw: Callable[[Axes, Law], None]) -> Chart:
+    series = _collected(laws, MOST_PANELS)
+    with panels(len(series), _columns(series)) as (chart, axes):
+        for panel, (labels, law) in zip(axes, series, strict=True):
+            draw(panel, law)
+            panel.set(title=caption(labels), xlabel="estimated error", ylabel="true error")
+        for panel in axes:
+            # Anchored within the limits, so that it does not widen them.
+            middle = np.mean(panel.get_ylim())
+            panel.set_autoscale_on(False)
+            panel.axline(
+                (middle, middle), slope=1, color=GUIDE, lw=0.8, ls=":", label="estimate = true"
+            )
+    return chart
+
+
+def _draw_scatter(panel: Axes, law: Law) -> None:
+    # Evenly spaced in probability, so that the points are a fair sample of the law.
+    count = min(_SCATTER_POINTS, law.trials or _SCATTER_POINTS)
+    picked = np.searchsorted(law.probability.cumsum(), (np.arange(count) + 0.5) / count)
+    panel.scatter(
+        law.y[picked], law.x[picked], s=6, alpha=0.2, lw=0, color=COLOURS[0], rasterized=True
+    )
+    true_mean, estimate_mean = law.mean(law.x), law.mean(law.y)
+    if np.ptp(law.y):
+        gaps = law.y - estimate_mean
+        slope = law.mean(gaps * (law.x - true_mean)) / law.mean(gaps**2)
+        ends = np.array([law.y[picked].min(), law.y[picked].max()])
+        panel.plot(
+            ends, true_mean + slope * (ends - estimate_mean), color=COLOURS[1], label="regression"
+        )
+        panel.text(
+            0.98, 0.98, f"slope {slope:.2f}", transform=panel.transAxes, ha="right", va="top"
+        )
+    panel.plot(estimate_mean, true_mean, "D", color="black", markersize=5, label="means")
+
+
+def _draw_conditional(panel: Axes, law: Law, level: float) -> None:
+    least = _FEWEST_TRIALS / law.trials if law.trials else _RAREST_ESTIMATE
+    rows = [row for row in conditional_rows(law, level) if row["probability"] >= least]
+    x, mean, bound, low, high = (
+        [row[key] for row in rows]
+        for key in ("estimated_error", "true_mean", "upper_bound", "low", "high")
+    )
+    share = f"{100 * level:g}%"
+    panel.plot(x, mean, label="mean", **line_style(0))
+    panel.plot(x, bound, label=f"{share} upper bound", **line_style(1))
+    panel.fill_between(x, low, high, color=COLOURS[0], alpha=0.15, lw=0, label=f"{share} interval")
+
+
+def _edges(laws: list[tuple[Floats, Floats]], bins: int, on_values: bool = False) -> Floats:
+    """Bins over all but the far tails; `on_values` gives each of a few values its own."""
+    ends = [Law(values, values, weights).quantiles([2e-4, 1 - 2e-4]) for values, weights in laws]
+    low, high = np.min(ends), np.max(ends)
+    if on_values:
+        values = np.unique(laws[0][0].round(6))
+        step = np.diff(values).min(initial=1.0)
+        if len(values) > 1 and (steps := round((high - low) / step)) <= 2 * bins:
+            return low + step * (np.arange(steps + 2) - 0.5)
+    margin = (high - low) / bins / 2 or 0.01
+    return np.linspace(low - margin, high + margin, bins + 1)

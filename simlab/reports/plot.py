@@ -1,0 +1,112 @@
+"""Any of the figures, from any result."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from os import PathLike
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from simlab.analysis.laws import COLUMNS, Source, joint_laws, laws_of
+from simlab.analysis.quantities import quantity
+from simlab.analysis.selection import positions, select
+from simlab.analysis.summary import as_summary
+from simlab.errors import InputError, unknown
+from simlab.reports import distributions
+from simlab.reports.curves import metric_chart
+from simlab.reports.style import Chart, check_format, save
+from simlab.runner.replay import cell_at, study_of
+from simlab.spec.loading import Spec
+from simlab.store.reading import as_dataset, as_lazy
+
+Kind = Literal[
+    "metric", "scatter", "deviation", "joint", "conditional", "conditional_rms", "boundaries"
+]
+
+
+def plot(
+    source: Source,
+    kind: Kind = "metric",
+    *,
+    metric: str | Sequence[str] = (),
+    x: str | None = None,
+    hue: str | None = None,
+    at: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    trial: int = 0,
+    spec: Spec | None = None,
+    out: str | PathLike[str] | None = None,
+) -> Chart:
+    """Draw a result, and return the matplotlib figure.
+
+    Parameters
+    ----------
+    source
+        A store or a selection of one; for `metric`, also a summary or what `exact` gives; for
+        `scatter`, `deviation`, `joint` and `conditional`, also what `exact_joint` gives.
+    metric, x, hue
+        For `metric`: what to draw, against which axis, and with a line for each value of which.
+    at
+        A label to select on some of the axes, `rule` and `estimator`.
+    level
+        For `conditional`: the probability of the bound and of the interval.
+    trial, spec
+        For `boundaries`: the trial, and the spec if the study uses your own code.
+    out
+        A .png, .svg or .pdf file to save it in.
+    """
+    if kind not in get_args(Kind):
+        raise InputError(unknown("kind of figure", kind, get_args(Kind)))
+    if out is not None:
+        check_format(out)
+    at = dict(at or {})
+    if isinstance(source, pd.DataFrame):
+        chart = _law_chart(_select_rows(source, at), kind, level)
+    elif kind == "metric":
+        summary = as_summary(select(as_dataset(source), at))
+        chart = metric_chart(summary, [metric] if isinstance(metric, str) else metric, x, hue)
+    elif kind == "boundaries":
+        chart = _boundary_chart(source, at, trial, spec)
+    elif kind == "conditional_rms":
+        dataset = as_lazy(source)
+        dataset = select(dataset.assign(rms=quantity(dataset, "estimator_rms")), at)
+        chart = distributions.density_chart(laws_of(dataset, dataset.rms), "RMS given the sample")
+    else:
+        chart = _law_chart(select(as_lazy(source), at), kind, level)
+    if out is not None:
+        save(chart, out)
+    return chart
+
+
+def _law_chart(source: Source, kind: str, level: float) -> Chart:
+    if kind == "deviation":
+        laws = ((labels, law._replace(x=law.y - law.x)) for labels, law in joint_laws(source))
+        return distributions.density_chart(laws, "estimated − true error")
+    charts: dict[str, Any] = {
+        "scatter": distributions.scatter_chart,
+        "joint": distributions.joint_chart,
+        "conditional": partial(distributions.conditional_chart, level=level),
+    }
+    if kind not in charts:
+        raise InputError(f"a joint law can be drawn as deviation, {', '.join(charts)}; not {kind}")
+    return charts[kind](joint_laws(source))
+
+
+def _select_rows(law: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
+    labels = {name: law[name].unique().tolist() for name in law.columns if name not in COLUMNS}
+    for name, index in positions(labels, at).items():
+        law = law[law[name] == labels[name][index]]
+    return law
+
+
+def _boundary_chart(source: Any, at: dict[str, Any], trial: int, spec: Spec | None) -> Chart:
+    from simlab.reports.boundaries import boundary_chart
+    from simlab.workflows.regions import decision_regions
+
+    study, dataset = study_of(source, spec), select(as_dataset(source), at)
+    chosen = {axis: dataset[axis].item() for axis in study.axes if dataset[axis].size == 1}
+    cell = study.cells[np.ravel_multi_index(cell_at(study.axes, chosen), study.sweep.shape)]
+    regions = decision_regions(cell, trial)
+    rules = {rule: regions.says_class1[rule] for rule in np.atleast_1d(dataset.rule.values)}
+    return boundary_chart(regions._replace(says_class1=rules))

@@ -1,0 +1,133 @@
+"""One HTML file that says what a study found."""
+
+import io
+import json
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+import xarray as xr
+from ruamel.yaml import YAML
+
+from simlab.analysis.comparison import difference
+from simlab.analysis.summary import summarize
+from simlab.errors import InputError
+from simlab.reports.overview import overview_chart
+from simlab.reports.pages import Image, page_path, write_page
+from simlab.reports.plot import plot
+from simlab.reports.style import Chart, caption
+from simlab.reports.tables import Rows, axes_of, readable_tables, records
+from simlab.store.location import locate
+from simlab.store.reading import Result, as_lazy
+from simlab.store.status import stopped_at_precision
+from simlab.store.store import Store
+
+_MOST_ROWS = 1000
+_MOST_ESTIMATORS = 9
+
+
+def report(result: Result, out: str | PathLike[str]) -> Path:
+    """Write the spec, comparisons, figures, metrics, failures and provenance of a result.
+
+    The page needs no other file, and runs no script.
+    """
+    path, dataset = page_path(out), as_lazy(result, "true_error")
+    for dim in ("rule", "estimator"):
+        if dim in dataset.coords and dim not in dataset.dims:
+            names = [name for name in dataset if dim == "rule" or name == "estimated_error"]
+            dataset = dataset.assign({n: dataset[n].expand_dims(dim) for n in names if n != "done"})
+    summary, spec = summarize(dataset), json.loads(dataset.attrs.get("spec", "{}"))
+    done, room = int(summary.trials.sum()), summary.trials.size * dataset.sizes["trial"]
+    if not done:
+        raise InputError("there is nothing to report: no trial has been run")
+    warnings = dataset.attrs.get("approximations", "").splitlines()
+    provenance = {"store format": dataset.attrs.get("simlab_format", "unknown")}
+    provenance |= json.loads(dataset.attrs.get("versions", "{}"))
+    stopped = bool(spec.get("precision"))
+    if not isinstance(result, xr.Dataset):
+        store = Store(locate(result))
+        stopped = stopped_at_precision(store)
+        provenance |= json.loads(store.record["definitions"])["fingerprints"]
+    if done < room and not stopped:
+        warnings.append(f"The store is partial: {done:,} of {room:,} trials are there.")
+    selected = {name: each.item() for name, each in dataset.coords.items() if not each.ndim}
+    extent = f"{done:,} trials in {summary.trials.size:,} cell{'s' * (summary.trials.size > 1)}"
+    write_page(
+        "report.html",
+        path,
+        title=dataset.attrs.get("name", "study"),
+        description=spec.get("description", ""),
+        extent=extent + (f", at {caption(selected)}." if selected else "."),
+        warnings=warnings,
+        comparisons=dict(_comparisons(dataset, summary)),
+        figures={text: Image.of(chart) for text, chart in _figures(dataset, summary)},
+        tables=readable_tables(_first_cells(summary)),
+        failures=[row for row in records(summary[["failed"]]) if row["failed"]],
+        most_rows=_MOST_ROWS,
+        spec=_as_yaml(spec),
+        provenance=provenance,
+    )
+    return path
+
+
+def _comparisons(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str, Rows]]:
+    """Each rule and estimator against the one that is best on average."""
+    for dim, metric, name in (
+        ("rule", "true_mean", "Mean true error"),
+        ("estimator", "rms", "RMS"),
+    ):
+        if summary.sizes.get(dim, 1) == 1 or summary[metric].isnull().all():
+            continue
+        means = summary[metric].mean([each for each in summary[metric].dims if each != dim])
+        best = means.idxmin().item()
+        needed = (
+            dataset if dim == "estimator" else dataset.drop_vars("estimated_error", errors="ignore")
+        )
+        gaps = difference(needed, **{dim: best})
+        gap, margin, axes = gaps[metric], 2 * gaps[f"{metric}_se"] + 1e-9, axes_of(summary)
+        counts = {
+            "higher": gap > margin,
+            "lower": gap < -margin,
+            "not told apart": abs(gap) <= margin,
+        }
+        table = xr.Dataset({f"cells {key}": each.sum(axes) for key, each in counts.items()})
+        for how in ("mean", "min", "max"):
+            table[f"{how} difference"] = getattr(gap, how)(axes)
+        rows = [
+            {
+                key: f"{value:+.4f}" if isinstance(value, float) else value
+                for key, value in row.items()
+            }
+            for row in records(table)
+        ]
+        yield f"{name}: each {dim} against {best}, the best on average", rows
+
+
+def _figures(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str, Chart]]:
+    bands = "Bands and bars span two standard errors each way."
+    yield f"The mean true error of each rule. {bands}", overview_chart(summary, "true_mean")
+    if "rms" not in summary:
+        return
+    yield f"The RMS of each estimate. {bands}", overview_chart(summary, "rms")
+    yield f"The bias of each estimate. {bands}", overview_chart(summary, "bias")
+    valid = (summary.trials - summary.failed).max("estimator")
+    if valid.max() > 0:
+        fullest = valid.argmax(...)
+        cell = dataset.isel(fullest).isel(estimator=slice(_MOST_ESTIMATORS))
+        where = caption({dim: cell[dim].item() for dim in valid.dims})
+        yield f"True against estimated error, for {where}.", plot(cell, "scatter")
+
+
+def _first_cells(summary: xr.Dataset) -> xr.Dataset:
+    """Enough of the first axes to fill a table, so that a huge sweep is not formatted whole."""
+    for axis in axes_of(summary):
+        rows_each = summary.trials.size // summary.sizes[axis]
+        summary = summary.isel({axis: slice(_MOST_ROWS // rows_each + 1)})
+    return summary
+
+
+def _as_yaml(spec: dict[str, object]) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump({key: value for key, value in spec.items() if value not in (None, [], {}, "")}, text)
+    return text.getvalue()

@@ -1,0 +1,49 @@
+"""A summary as rows."""
+
+import math
+from typing import Any
+
+import xarray as xr
+
+from simlab.analysis.blocks import METHOD_DIMS
+
+Rows = list[dict[str, Any]]
+
+
+def axes_of(summary: xr.Dataset) -> list[str]:
+    dims = dict.fromkeys(str(dim) for each in summary.values() for dim in each.dims)
+    return [dim for dim in dims if dim not in METHOD_DIMS]
+
+
+def records(summary: xr.Dataset) -> Rows:
+    """A row for each cell, rule and estimator."""
+    dims = axes_of(summary) + [dim for dim in METHOD_DIMS if dim in summary.dims]
+    if not dims:
+        return [{str(name): each.item() for name, each in summary.items()}]
+    return summary.reset_coords(drop=True).to_dataframe(dims).reset_index().to_dict("records")
+
+
+def readable_tables(summary: xr.Dataset) -> list[Rows]:
+    """The metrics of the rules, then those of the estimators, each with its standard error."""
+    pairs = [name for name in summary if "estimator" in summary[name].dims]
+    parts = summary.drop_vars(pairs).drop_dims("estimator", errors="ignore"), summary[pairs]
+    return [[_joined(record) for record in records(part)] for part in parts if len(part)]
+
+
+def _joined(record: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: with_error(value, record[f"{key}_se"]) if f"{key}_se" in record else value
+        for key, value in record.items()
+        if not (key.endswith("_se") and key.removesuffix("_se") in record)
+    }
+
+
+def with_error(value: float, se: float) -> str:
+    """To the first digit of the standard error, and at least four places."""
+    if not math.isfinite(value):
+        return "–"
+    if not se > 1e-12:
+        value = round(value, 13) + 0.0  # what is left of an exact 0 is rounding
+        return f"{value:.4f}" if abs(value) >= 0.01 or value == 0 else f"{value:.3g}"
+    places = max(4, -math.floor(math.log10(se)))
+    return f"{value:.{places}f} ± {se:.{places}f}"
