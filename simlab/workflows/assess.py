@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from simlab.errors import InputError
+from simlab.errors import InputError, RunError
 from simlab.science.accuracy import CrossValidatedError, ErrorLaw, PosteriorError
 from simlab.science.normal_wishart.calibration import CalibratedBelief, Calibration
 from simlab.spec.document import Origin
@@ -22,6 +22,7 @@ def assess(
     label: str = "label",
     *,
     features: Sequence[str] | None = None,
+    exclude: Sequence[str] = (),
     rule: Any = None,
     prior: Any = None,
     select: int | None = None,
@@ -38,6 +39,7 @@ def assess(
         data: A path, a DataFrame, or a name such as `sklearn:breast_cancer`.
         label: The column of the two classes.
         features: The feature columns; by default all but the label and the ids.
+        exclude: Columns that are not features.
         rule: As in a spec, or a scikit-learn classifier. By default `histogram` on discrete
             features and `lda` on continuous ones.
         prior: As in a spec, or the path of a file that holds one; non-informative by default.
@@ -47,8 +49,8 @@ def assess(
         c: P(class 0) in the population, if the class sizes were fixed by design.
         level: The probability of the intervals.
         seed: Sets the folds, the resamples and the draws from the posterior.
-        **reading: `exclude`, `top_variance`, `class0`, `classes`, `genes_in_rows` and `sheet`,
-            as in the `dataset` model.
+        **reading: `top_variance`, `class0`, `classes`, `genes_in_rows` and `sheet`, as in the
+            `dataset` model.
     """
     with Origin(name="").explaining():
         if not 0 < level < 1:
@@ -56,6 +58,7 @@ def assess(
         rule = None if rule is None else inputs.read_rule(rule)
         prior, origin = inputs.read_prior(prior)
         features = [features] if isinstance(features, str) else features
+        reading["exclude"] = [exclude] if isinstance(exclude, str) else exclude
         table = read_table(
             data, label, features=features, discretize=discretize, categorical=True, **reading
         )
@@ -70,7 +73,12 @@ def assess(
             table = inputs.screened(table)
         problem = pose(table, rule, prior, origin, c, seed)
     left_out = [f"left out, as text among numbers: {cautions.listed(words)}"] if words else []
-    result = _assessment(problem, level, left_out)
+    try:
+        result = _assessment(problem, level, left_out)
+    except Exception as error:
+        if not any(part.runs_user_code for part in rule.with_parts()):
+            raise
+        raise RunError(f"`{rule.label}` failed on the table or a part of it: {error}") from error
     for message in result.warnings:
         warnings.warn(message, stacklevel=2)
     return result

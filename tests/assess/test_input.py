@@ -88,6 +88,13 @@ def test_bad_priors(tmp_path, text, message):
     assert message in outcome.err
 
 
+def test_a_rule_that_cannot_train_on_a_part_says_so(tmp_path):
+    rule = "{kind: sklearn, estimator: sklearn.neighbors.KNeighborsClassifier}"
+    outcome = cli("assess", saved(gaussian(4), tmp_path), "--rule", rule)
+    assert outcome.status == 1
+    assert "`sklearn` failed on the table or a part of it: Expected n_neighbors" in outcome.err
+
+
 def test_bad_values_name_their_column():
     table = gaussian()
     with pytest.raises(simlab.InputError, match="'dose' holds text"):

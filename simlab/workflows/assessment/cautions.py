@@ -27,9 +27,7 @@ def posterior_is_unfit(problem: Problem) -> str | None:
             if setting.space.discrete
             else "`resub`, `plug_in` and `bolstered`"
         )
-        return (
-            f"the features were selected on these same samples, {reason}; {flattered} are too low"
-        )
+        return f"the features were selected on these same samples, {reason}; {flattered} tend to be too low"
     if not setting.space.discrete and not setting.prior and setting.space.size >= sizes.min():
         return (
             f"the smaller class has only {sizes.min():,} samples for {setting.space.size:,} "
@@ -64,10 +62,10 @@ def about_the_interval(
     tested: CrossValidatedError, credible: Floats, level: float, chance: Floats
 ) -> Iterator[str]:
     interval = tested.interval(level)
-    wider = f"{interval[0, 0]:.2f} to {interval[1, 0]:.2f}"
+    wider = f"{interval[0, 0]:.3f} to {interval[1, 0]:.3f}"
     if contradicts(tested, credible)[0]:
         yield (
-            f"cross-validation ({tested.rate[0]:.2f}) disagrees with the credible interval, so the "
+            f"cross-validation ({tested.rate[0]:.3f}) disagrees with the credible interval, so the "
             f"prior may not suit these data; without the prior, the interval is {wider}"
         )
     elif may_be_chance(tested, credible, chance)[0]:
@@ -90,7 +88,7 @@ def about_normality(problem: Problem) -> Iterator[str]:
         failing = [names[i] for i in np.argsort(p_values) if p_values[i] < NORMALITY_ALPHA]
         yield (
             f"not Gaussian by the Shapiro-Wilk test: {listed(failing)} ({len(failing):,} of "
-            f"{len(names):,} features). `bayes` and the credible interval assume Gaussian classes; "
+            f"{len(names):,} features). The Bayesian results assume Gaussian classes; "
             "try logarithms, `screen` or `discretize`"
         )
 

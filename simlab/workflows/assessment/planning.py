@@ -48,19 +48,23 @@ def study(problem: Problem, error: float) -> dict[str, Any]:
     counting = {} if problem.c is None else {"c": problem.c}
     if setting.sampling.stratified:
         sample["fraction0"] = round(n0 / n, 6)
+    cv = {"kind": "cv", "folds": min(10, n), **counting}
+    loo = {"kind": "loo", **counting} if counting else "loo"
+    is_slow = any(part.runs_user_code for part in trained.rule.with_parts())
+    is_wide = not setting.space.discrete and setting.space.size >= 100
     model = None if posterior_is_unfit(problem) else _posterior(problem)
     if model:
         source = "Each trial draws a distribution from the posterior of the table's sample."
-        estimators = ["bayes", {"kind": "loo", **counting} if counting else "loo"]
+        estimators = ["bayes", cv if is_slow else loo]
     else:
         model = _stand_in(problem, error, n0 / n if problem.c is None else problem.c)
         source = "The model stands in for the table; its Bayes error is the cross-validated error."
-        estimators = [{"kind": "cv", "folds": min(10, n), **counting}]
+        estimators = [cv]
         if isinstance(trained.rule, Binned) and problem.table.is_discrete:
             rule["cuts"] = _even_cuts(len(trained.rule.cuts) + 1)
     return {
         "description": f"Samples like the {n} that were assessed, and larger ones. {source}",
-        "trials": 2000 if setting.space.discrete or setting.space.size < 100 else 400,
+        "trials": 200 if is_slow or is_wide else 2000,
         "sweep": {"n": _sizes(n)},
         "model": model,
         "sample": sample,

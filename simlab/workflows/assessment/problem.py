@@ -11,7 +11,6 @@ from simlab.science.continuous.classifiers import OnFeatures, narrowed
 from simlab.science.discrete.samples import DiscreteSample
 from simlab.science.fields import Beta
 from simlab.science.models.base import Prior
-from simlab.science.population import Population
 from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
 from simlab.science.rules.scikit_learn import Sklearn
@@ -107,9 +106,12 @@ def pose(
     streams = Streams.at(f"assess {seed}", np.arange(1))
     sample: Sample
     if table.is_discrete and not isinstance(rule, Binned):
-        population = Population.of(table)
-        space, bins = population.space, population.points[None]
-        sample = DiscreteSample.from_points(bins, table.labels[None], space.size, streams)
+        try:
+            bins, count = table.bins()
+        except InputError as error:  # too many, whether or not the user asked to discretize
+            raise InputError(f"{error}, or with `select`") from None
+        space = Space(discrete=True, size=count)
+        sample = DiscreteSample.from_points(bins[None], table.labels[None], count, streams)
     else:
         # In an order of their own, so that sorting the spreadsheet changes no fold.
         order = np.lexsort([table.values[:, 0], table.values.sum(axis=1), table.labels])
