@@ -22,12 +22,10 @@ def posterior_is_unfit(problem: Problem) -> str | None:
             reason = "so `bayes` is only as good as the prior's idea of how features differ"
         else:
             reason = "which flatters `bayes`"
-        flattered = (
-            "`resub` and `plug_in`"
-            if setting.space.discrete
-            else "`resub`, `plug_in` and `bolstered`"
+        return (
+            f"the features were selected on these same samples, {reason}; "
+            "`resub` and `plug_in` tend to be too low"
         )
-        return f"the features were selected on these same samples, {reason}; {flattered} tend to be too low"
     if not setting.space.discrete and not setting.prior and setting.space.size >= sizes.min():
         return (
             f"the smaller class has only {sizes.min():,} samples for {setting.space.size:,} "
