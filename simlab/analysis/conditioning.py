@@ -82,7 +82,11 @@ def tail_probability(
             for labels, law in joint_laws(source)
         )
         dims = list(table.columns[:-2])
-        return table.set_index(dims).to_xarray() if dims else table.to_xarray().squeeze(drop=True)
+        if not dims:
+            return table.to_xarray().squeeze(drop=True)
+        return (
+            table.set_index(dims).to_xarray().reindex({dim: [*table[dim].unique()] for dim in dims})
+        )
     dataset = as_lazy(source)
     deviation, pair = quantity(dataset, "deviation"), ("missed", "missed")
     derived = with_done(dataset, missed=misses(deviation) + 0 * deviation)  # a failure stays NaN

@@ -12,7 +12,7 @@ from simlab.errors import InputError, unknown
 from simlab.reports.style import MOST_LINES, Chart, caption, line_style, panels
 
 _METHODS = ("estimator", "rule")
-_MOST_MARKERS = 14
+_MOST_MARKERS = 20
 _NAMES = {
     "true_mean": "mean true error",
     "true_variance": "variance of the true error",
@@ -38,7 +38,7 @@ def metric_chart(
     )
     title = names[0] if len(metrics) == 1 else "value"
     if baseline := summary.attrs.get("baseline"):
-        title = f"{title}, less that of {baseline.partition(' = ')[2]}"
+        title = f"{title}, less that of {caption({'curve': baseline.partition(' = ')[2]})}"
     x = x or default_x(values)
     lines = hue or default_hue(values, x)
     for dim in filter(None, (x, lines)):

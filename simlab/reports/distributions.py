@@ -17,7 +17,7 @@ from simlab.science.arrays import Floats
 Laws = Iterable[tuple[Labels, Law]]
 
 _SCATTER_POINTS = 4000
-_BINS = 48
+_BINS = 40
 _MOST_SERIES = 96
 _RAREST_ESTIMATE, _FEWEST_TRIALS = 1e-4, 20
 
@@ -57,13 +57,13 @@ def density_chart(laws: Laws, name: str) -> Chart:
     """The density of x, with a line for each estimator or, without those, for each rule."""
     series = _collected(laws, _MOST_SERIES)
     hue = next((dim for dim in ("estimator", "rule") if dim in series[0][0]), None)
-    edges = _edges([(law.x, law.probability) for _, law in series], _BINS)
     titles = [caption({k: v for k, v in labels.items() if k != hue}) for labels, _ in series]
     lines = list(dict.fromkeys(labels.get(hue or "") for labels, _ in series))
     with panels(len(set(titles))) as (chart, axes):
         panel_of = dict(zip(dict.fromkeys(titles), axes, strict=True))
         for title, (labels, law) in zip(titles, series, strict=True):
             style = line_style(lines.index(labels.get(hue or "")), markers=False)
+            edges = _edges([(law.x, law.probability)], _BINS)
             density = np.histogram(law.x, edges, weights=law.probability)[0] / np.diff(edges)
             label = caption({hue: labels[hue]}) if hue else None
             panel_of[title].stairs(density, edges, label=label, linewidth=1.4, **style)

@@ -47,7 +47,6 @@ _SETTINGS: Any = {
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # journals refuse the default, type 3
     "svg.hashsalt": "simlab",
-    "text.parse_math": False,  # a user's label may hold dollar signs
     "text.usetex": False,
 }
 
@@ -122,6 +121,7 @@ def caption(labels: Mapping[Any, Any]) -> str:
     )
     text = "".join(char if char.isprintable() else " " for char in ", ".join(parts))
     text = text if len(text) <= 60 else f"{text[:59]}…"
+    text = text.replace("$", r"\$")  # or it would be set as mathematics
     return f" {text}" if text.startswith("_") else text  # a legend would skip it
 
 

@@ -6,7 +6,7 @@ import xarray as xr
 from simlab import hughes
 from simlab.reports.curves import draw_curves, stacked
 from simlab.reports.papers.exhibit import Bench, Claim, Exhibit, everywhere, listed
-from simlab.reports.style import GUIDE, line_style, panels
+from simlab.reports.style import COLOURS, GUIDE, line_style, panels
 from simlab.science import bounds
 from simlab.workflows.exact import exact
 
@@ -20,9 +20,9 @@ def expected_error(bench: Bench) -> Exhibit:
     with panels(2, share_y=False) as (chart, (left, right)):
         draw_curves(left, mean, "bins", "n")
         draw_curves(right, variance, "bins", "n")
-        right.plot(
-            summary.bins, approximate.T, "+", color="black", markersize=6, label="approximation"
-        )
+        for colour, values in zip(COLOURS, approximate.values, strict=False):
+            right.plot(summary.bins, values, "+", color=colour, markersize=7)
+        right.plot([], [], "+", color="black", markersize=7, label="approximation")
         left.set_ylabel("expected error")
         right.set_ylabel("variance of the error")
     misfits = abs(approximate / variance - 1)

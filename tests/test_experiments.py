@@ -1,0 +1,40 @@
+"""The bundled studies that go beyond the papers show what they say they show."""
+
+import pytest
+
+import simlab
+from simlab.spec.loading import bundled_experiments
+from simlab.spec.study import prepare
+
+
+@pytest.mark.parametrize("name", sorted(set(bundled_experiments()) - {"nki_regression"}))
+def test_each_is_valid_and_named_for_its_file(name):
+    assert prepare(name).experiment.name == name
+
+
+def test_the_right_prior_is_best():
+    summary = simlab.exact("prior_mismatch").sel(rule="obc", estimator="bayes")
+    assert (summary.true_mean.sel(belief="right") <= summary.true_mean + 1e-12).all()
+    assert summary.rms.sel(belief="overconfident", n=160) > 2 * summary.rms.sel(
+        belief="right", n=160
+    )
+    assert abs(summary.bias.sel(belief="right")).max() < 1e-12
+
+
+def test_separate_sampling_misleads_whatever_ignores_c(tmp_path):
+    summary = simlab.summarize(simlab.run("separate_sampling", tmp_path / "s", trials=1000))
+    wrong = summary.sel(fraction0=0.2)
+    estimated, known = wrong.true_mean
+    assert estimated > known + 0.1
+    assert (abs(wrong.bias.sel(estimator="loo")) > 0.1).all()
+    mended = summary.sel(rule="lda_known_c", estimator="loo_known_c")
+    assert (abs(mended.bias) < 4 * mended.bias_se).all()
+
+
+def test_the_error_peaks_under_selection(tmp_path):
+    result = simlab.run("selection_peaking", tmp_path / "s", trials=100).sel(n=40, rule="lda")
+    summary = simlab.summarize(result)
+    gaps = simlab.difference(result, selected=summary.true_mean.idxmin().item())
+    ends = gaps.sel(selected=[1, 30])
+    assert (ends.true_mean > 4 * ends.true_mean_se).all()
+    assert (summary.estimate_mean.sel(estimator="resub").diff("selected") < 0).all()
