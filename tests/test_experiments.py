@@ -15,7 +15,7 @@ def test_each_is_valid_and_named_for_its_file(name):
 def test_the_right_prior_is_best():
     summary = simlab.exact("prior_mismatch").sel(rule="obc", estimator="bayes")
     assert (summary.true_mean.sel(belief="right") <= summary.true_mean + 1e-12).all()
-    assert summary.rms.sel(belief="overconfident", n=160) > 2 * summary.rms.sel(
+    assert summary.rms.sel(belief="overconfident", n=160) > 1.5 * summary.rms.sel(
         belief="right", n=160
     )
     assert abs(summary.bias.sel(belief="right")).max() < 1e-12

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ import xarray as xr
 from simlab.analysis.blocks import METHOD_DIMS, cell_dims, pieces
 from simlab.analysis.quantities import quantity, with_done
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
+from simlab.science.arrays import Bools, Floats
 from simlab.store.reading import Result, as_lazy
 
-Source = Result | pd.DataFrame
+Source: TypeAlias = Result | pd.DataFrame
 """A result, or a joint law as `exact_joint` gives it."""
 Labels = dict[str, Any]
 
@@ -39,7 +39,7 @@ class Law(NamedTuple):
         below = self.probability[order].cumsum()
         return self.x[order][np.searchsorted(below, np.multiply(levels, below[-1] * (1 - 1e-11)))]
 
-    def mean(self, values: Floats) -> float:
+    def mean(self, values: Floats | Bools) -> float:
         return float(np.average(values, weights=self.probability))
 
 

@@ -95,7 +95,7 @@ def _panel_each(laws: Laws, draw: Callable[[Axes, Law], None]) -> Chart:
             panel.set(title=caption(labels), xlabel="estimated error", ylabel="true error")
         for panel in axes:
             # Anchored within the limits, so that it does not widen them.
-            middle = np.mean(panel.get_ylim())
+            middle = sum(panel.get_ylim()) / 2
             panel.set_autoscale_on(False)
             panel.axline(
                 (middle, middle), slope=1, color=GUIDE, lw=0.8, ls=":", label="estimate = true"

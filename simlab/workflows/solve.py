@@ -132,7 +132,9 @@ class _Search:
         if self.is_exact:
             return ExactSummary(study, self.metric in MEANS).compute(self.workers, self.client)
         # A cluster's workers share the current folder, but not the machine's temporary one.
-        with tempfile.TemporaryDirectory(dir=self.client and Path.cwd()) as scratch:
+        with tempfile.TemporaryDirectory(
+            dir=None if self.client is None else Path.cwd()
+        ) as scratch:
             store = out or Path(scratch, "solve.zarr")
             return summarize(run(study.experiment, store, workers=self.workers, client=self.client))
 
