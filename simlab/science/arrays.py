@@ -1,6 +1,7 @@
 """Names for array types, and the defaults of every compiled kernel."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +17,15 @@ Seeds = NDArray[np.uint64]
 BATCH_BYTES = 2**21
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each batch's arrays back to the system, and faulting them in again.
+
+    It keeps up to twice the size of the largest block that has been freed, if that is under 32 MiB.
+    """
+    np.empty(31 * 2**20, np.uint8)
 
 
 def kernel(function: Function, **options: Any) -> Function:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.science.arrays import BATCH_BYTES, Floats
+from simlab.science.arrays import BATCH_BYTES, Floats, keep_freed_memory
 from simlab.science.cell import Cell, Column
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.kinds import Kind
@@ -15,7 +15,7 @@ from simlab.science.models.base import Distributions
 from simlab.science.samples import Sample
 from simlab.science.trained import Trained
 
-_LONGEST_BATCH = 8192
+_LONGEST_BATCH = 8000  # rows whose length is a power of two evict each other from the cache
 _RETRY_PARTS = 16
 
 
@@ -101,6 +101,7 @@ def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Fa
 
     Where a user's code raises, that trial's value is NaN and the failure is returned.
     """
+    keep_freed_memory()
     return _fill(cell, trials, out, batch_length(cell))
 
 

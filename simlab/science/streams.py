@@ -54,18 +54,16 @@ class Streams:
 
     def gamma(self, shapes: Floats) -> Floats:
         """A unit-scale gamma variate for each of `shapes`, which is (members, …)."""
-        flat = np.array(shapes, float, order="C").reshape(len(self), -1)
-        return kernels.gammas(self.seeds, flat).reshape(shapes.shape)
+        flat, count = np.array(shapes, float, order="C").ravel(), math.prod(shapes.shape[1:])
+        is_small = flat < 1
+        variates = kernels.gammas(self.split(range(count)).seeds, flat + is_small)
+        if is_small.any():  # Gamma(a) is Gamma(a + 1)·U^(1/a)
+            variates *= self.child("small").uniform(count).ravel() ** (is_small / flat)
+        return variates.reshape(shapes.shape)
 
     def dirichlet(self, alpha: Floats) -> Floats:
         """(cells, members) probabilities."""
-        weights = np.empty((len(alpha), len(self)))
-        fill = kernels.dirichlet_weights if alpha.min() >= 1 else kernels.sparse_dirichlet_weights
-        fill(self.seeds, alpha, weights)
-        # NumPy sums a lone column in another order, which would tie the last bit to the batch.
-        total = weights.sum(axis=0) if len(self) > 1 else weights.cumsum(axis=0)[-1]
-        weights *= 1 / total
-        return weights
+        return kernels.dirichlet(self.seeds, np.array(alpha, float))
 
     def multinomial(self, n: int, mass: Floats) -> Ints:
         """(cells, members) counts of n draws. `mass` is (cells, members) or (cells, 1)."""

@@ -2,44 +2,33 @@
 
 A stream is SplitMix64 (Steele, Lea and Flood 2014) from a 64-bit seed, so its j-th word costs no
 more than its first. Each variate is a pure function of one word; if it needs more, it takes that
-word as the seed of a stream of its own.
+word as the seed of a stream of its own. Variates are made without branches or calls to the C
+library, so that a loop over them runs on the processor's vector units.
 """
 
 import math
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from simlab.science.arrays import Bools, Floats, Ints, Seeds, kernel
 
+_inlined = partial(kernel, forceinline=True)
 _u64 = np.uint64
-_LAYERS = 256
 _UNIT = 2.0**31  # bin probabilities are resolved to one part in this
 _TILE = 256  # trials whose thresholds fit the first-level cache
+_TILE_BYTES = 2**15
 _FEW_CELLS = 96  # up to here, comparing with every threshold beats a binary search
+_FEW_POINTS = 100  # and up to here, comparing with every point beats counting one by one
+
+# Series in x², highest power first, that are exact to rounding on the ranges below.
+_ARCTANH = tuple(1 / k for k in range(19, 0, -2))
+_SINE = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(21, 0, -2))
+_ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 
 
-def _ziggurat(edge: float, area: float, density: Callable, inverse: Callable) -> Floats:
-    """Widths of the equal-area layers under a density (Marsaglia and Tsang 2000), widest first."""
-    widths = [area / density(edge), edge]
-    while len(widths) < _LAYERS:
-        widths.append(inverse(density(widths[-1]) + area / widths[-1]))
-    return np.array([*widths, 0.0])
-
-
-_EXPONENTIAL_WIDTHS = _ziggurat(
-    7.69711747013104972, 3.949659822581557e-3, lambda x: math.exp(-x), lambda y: -math.log(y)
-)
-_NORMAL_WIDTHS = _ziggurat(
-    3.6541528853610088,
-    4.928673233974658e-3,
-    lambda x: math.exp(-x * x / 2),
-    lambda y: math.sqrt(-2 * math.log(y)),
-)
-
-
-@kernel
+@_inlined
 def _word(seed: Any, index: Any) -> Any:
     z = seed + (_u64(index) + _u64(1)) * _u64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> _u64(30))) * _u64(0xBF58476D1CE4E5B9)
@@ -47,81 +36,58 @@ def _word(seed: Any, index: Any) -> Any:
     return z ^ (z >> _u64(31))
 
 
-@kernel
+@_inlined
 def _uniform(word: Any) -> Any:
-    """Strictly between 0 and 1. Leaves the low twelve bits of the word unused."""
+    """Strictly between 0 and 1."""
     return (np.int64(word >> _u64(12)) + 0.5) * 2.0**-52
 
 
-@kernel
+@partial(_inlined, fastmath={"contract"})
+def _odd_series(x: float, terms: tuple[float, ...]) -> float:
+    total = 0.0
+    for term in terms:
+        total = total * (x * x) + term
+    return total * x
+
+
+@_inlined
+def _log(x: float) -> float:
+    """For x = m·2ᵉ with m from √½ to √2, it is e·ln 2 + 2·artanh((m − 1)/(m + 1))."""
+    bits = np.float64(x).view(np.int64)
+    exponent = (bits - _ROOT_HALF_BITS) >> 52
+    m = np.int64(bits - (exponent << 52)).view(np.float64)
+    return float(exponent) * math.log(2) + 2 * _odd_series((m - 1) / (m + 1), _ARCTANH)
+
+
+@_inlined
 def _exponential(word: Any) -> Any:
-    layer = word & _u64(_LAYERS - 1)
-    x = _uniform(word) * _EXPONENTIAL_WIDTHS[layer]
-    return x if x < _EXPONENTIAL_WIDTHS[layer + _u64(1)] else _exponential_edge(word)
+    return -_log(_uniform(word))
 
 
-@kernel
-def _exponential_edge(word: Any) -> Any:
-    while True:
-        layer = np.int64(word & _u64(_LAYERS - 1))
-        outer, inner = _EXPONENTIAL_WIDTHS[layer], _EXPONENTIAL_WIDTHS[layer + 1]
-        x, height = _uniform(word) * outer, _uniform(_word(word, 0))
-        if x < inner:
-            return x
-        if layer == 0:
-            return inner - math.log(height)
-        if (1 - height) * math.exp(x - outer) + height * math.exp(x - inner) < 1:
-            return x
-        word = _word(word, 1)
-
-
-@kernel
+@_inlined
 def _normal(word: Any) -> Any:
-    layer = word & _u64(_LAYERS - 1)
-    x = _uniform(word) * _NORMAL_WIDTHS[layer]
-    if x >= _NORMAL_WIDTHS[layer + _u64(1)]:
-        x = _half_normal_edge(word)
-    return -x if word & _u64(_LAYERS) else x
+    """Box and Muller (1958)."""
+    angle = math.pi * (_uniform(_word(word, 0)) - 0.5)
+    return math.sqrt(2 * _exponential(word)) * _odd_series(angle, _SINE)
 
 
-@kernel
-def _half_normal_edge(word: Any) -> Any:
-    in_tail = False
-    while True:
-        layer = 0 if in_tail else np.int64(word & _u64(_LAYERS - 1))
-        outer, inner = _NORMAL_WIDTHS[layer], _NORMAL_WIDTHS[layer + 1]
-        x, height = _uniform(word) * outer, _uniform(_word(word, 0))
-        if x < inner and not in_tail:
-            return x
-        if layer == 0:
-            in_tail = True
-            excess = -math.log(_uniform(_word(word, 2))) / inner
-            if -2 * math.log(height) > excess * excess:
-                return inner + excess
-        else:
-            below, above = math.exp((x * x - outer**2) / 2), math.exp((x * x - inner**2) / 2)
-            if (1 - height) * below + height * above < 1:
-                return x
-        word = _word(word, 1)
+@_inlined
+def _gamma_or_zero(word: Any, shape: float) -> Any:
+    """One try of Marsaglia and Tsang's (2000) method, for shape ≥ 1. Under 5% are rejected."""
+    d = shape - 1 / 3
+    x = _normal(_word(word, 0))
+    root = 1 + x / math.sqrt(9 * d)
+    v = max(root * root * root, 1e-300)
+    return d * v if -_exponential(_word(word, 1)) < x * x / 2 + d * (1 - v + _log(v)) else 0.0
 
 
 @kernel
 def _gamma(word: Any, shape: float) -> Any:
-    """For shape ≥ 1 (Marsaglia and Tsang 2000)."""
-    d = shape - 1 / 3
-    spread = 1 / math.sqrt(9 * d)
     while True:
-        x, u = _normal(_word(word, 0)), _uniform(_word(word, 1))
-        v = (1 + spread * x) ** 3
-        if v > 0 and (u < 1 - 0.0331 * x**4 or math.log(u) < x * x / 2 + d * (1 - v + math.log(v))):
-            return d * v
+        variate = _gamma_or_zero(word, shape)
+        if variate > 0:
+            return variate
         word = _word(word, 2)
-
-
-@kernel
-def _log_gamma(word: Any, shape: float) -> Any:
-    """The logarithm of a gamma variate of any shape; with a small one, the variate underflows."""
-    return math.log(_gamma(word, shape + 1)) - _exponential(_word(word, 3)) / shape
 
 
 @kernel
@@ -168,42 +134,61 @@ def normals(seeds: Seeds, count: int) -> Floats:
 
 
 @kernel
-def gammas(seeds: Seeds, shapes: Floats) -> Floats:
-    out = np.empty(shapes.shape)
-    for t in range(len(seeds)):
-        for j in range(shapes.shape[1]):
-            word, shape = _word(seeds[t], j), shapes[t, j]
-            out[t, j] = _gamma(word, shape) if shape >= 1 else math.exp(_log_gamma(word, shape))
+def gammas(words: Seeds, shapes: Floats) -> Floats:
+    """A variate from each word, for shapes of at least 1."""
+    out = np.empty(len(words))
+    for i in range(len(words)):
+        out[i] = _gamma_or_zero(words[i], shapes[i])
+    for i in range(len(words)):
+        if out[i] == 0:
+            out[i] = _gamma(_word(words[i], 2), shapes[i])
     return out
 
 
 @kernel
-def dirichlet_weights(seeds: Seeds, alpha: Floats, out: Floats) -> None:
-    """Fill `out` (cells, trials) with gamma variates; each must have alpha ≥ 1."""
+def dirichlet(seeds: Seeds, alpha: Floats) -> Floats:
+    """(cells, trials) probabilities."""
+    out = np.empty((len(alpha), len(seeds)))
     for k in range(len(alpha)):
-        row = out[k]
         if alpha[k] == 1:
             for t in range(len(seeds)):
-                row[t] = _exponential(_word(seeds[t], k))
-        else:
-            for t in range(len(seeds)):
-                row[t] = _gamma(_word(seeds[t], k), alpha[k])
-
-
-@kernel
-def sparse_dirichlet_weights(seeds: Seeds, alpha: Floats, out: Floats) -> None:
-    """As `dirichlet_weights` for any alpha, scaled so that a trial's largest weight is 1."""
-    logs = np.empty(len(alpha))
+                out[k, t] = _exponential(_word(seeds[t], k))
+            continue
+        shape = alpha[k] + (alpha[k] < 1)
+        for t in range(len(seeds)):
+            out[k, t] = _gamma_or_zero(_word(seeds[t], k), shape)
+        for t in range(len(seeds)):
+            if out[k, t] == 0:
+                out[k, t] = _gamma(_word(_word(seeds[t], k), 2), shape)
+    if alpha.min() < 1:
+        _lower_shapes(seeds, alpha, out)
+    scale = np.zeros(len(seeds))
+    for k in range(len(alpha)):
+        for t in range(len(seeds)):
+            scale[t] += out[k, t]
     for t in range(len(seeds)):
-        largest = -np.inf
-        for k in range(len(alpha)):
-            logs[k] = _log_gamma(_word(seeds[t], k), alpha[k])
-            largest = max(largest, logs[k])
-        for k in range(len(alpha)):
-            out[k, t] = math.exp(logs[k] - largest)
+        scale[t] = 1 / scale[t]
+    for k in range(len(alpha)):
+        for t in range(len(seeds)):
+            out[k, t] *= scale[t]
+    return out
 
 
 @kernel
+def _lower_shapes(seeds: Seeds, alpha: Floats, weights: Floats) -> None:
+    """Gamma(a) is Gamma(a + 1)·U^(1/a). That may underflow, so a trial's greatest factor is 1."""
+    logs, largest = np.zeros(weights.shape), np.full(len(seeds), -np.inf)
+    for k in range(len(alpha)):
+        power = (alpha[k] < 1) / alpha[k]
+        for t in range(len(seeds)):
+            logs[k, t] = -power * _exponential(_word(_word(seeds[t], k), 3))
+            largest[t] = max(largest[t], logs[k, t])
+    for k in range(len(alpha)):
+        for t in range(len(seeds)):
+            weights[k, t] *= math.exp(logs[k, t] - largest[t])
+
+
+@_inlined
 def _draw(word: Any, half: int) -> Any:
     return np.int32((word >> _u64(33 * half)) & _u64(0x7FFFFFFF))
 
@@ -213,80 +198,59 @@ def multinomial(seeds: Seeds, n: int, mass: Floats, counts: Ints) -> None:
     """Fill `counts` (cells, trials) with n draws; `mass` has a column a trial, or one for all."""
     cells, columns = mass.shape
     # last[k] is the greatest draw that falls in a cell up to k.
-    last, running = np.empty((cells, columns), np.int32), np.zeros(columns)
-    for k in range(cells):
-        for t in range(columns):
-            running[t] += mass[k, t]
-            last[k, t] = np.int32(np.floor(running[t] * _UNIT + 0.5) - 1)
-    if cells <= _FEW_CELLS:
-        _count_by_comparison(seeds, n, last, counts)
-    else:
-        _count_by_search(seeds, n, last, counts)
-
-
-@kernel
-def _count_by_comparison(seeds: Seeds, n: int, last: Ints, counts: Ints) -> None:
-    cells = len(last)
-    first, second = np.empty(_TILE, np.int32), np.empty(_TILE, np.int32)
-    edges, beyond = np.empty((cells, _TILE), np.int32), np.empty((cells + 1, _TILE), np.int32)
+    last, running = np.empty((cells, min(_TILE, len(seeds))), np.int32), np.empty(_TILE)
     for start in range(0, len(seeds), _TILE):
         tile = seeds[start : start + _TILE]
-        size = len(tile)
-        for k in range(cells):
-            if last.shape[1] == 1:
-                edges[k] = last[k, 0]
-            else:
-                row = last[k, start:]
-                for t in range(size):
-                    edges[k, t] = row[t]
-        beyond[:] = 0
-        beyond[0] = n
-        for pair in range((n + 1) // 2):
-            for t in range(size):
-                word = _word(tile[t], pair)
-                first[t], second[t] = _draw(word, 0), _draw(word, 1)
-            if 2 * pair + 1 == n:
-                second[:] = -1
-            for k in range(cells - 1):
-                edge, passed = edges[k], beyond[k + 1]
-                for t in range(size):
-                    passed[t] += np.int32(first[t] > edge[t]) + np.int32(second[t] > edge[t])
-        for k in range(cells):
-            row = counts[k, start:]
-            for t in range(size):
-                row[t] = beyond[k, t] - beyond[k + 1, t]
+        if start < columns:
+            running[:] = 0
+            for k in range(cells):
+                row = mass[k, start : start + _TILE]
+                for t in range(len(row)):
+                    running[t] += row[t]
+                    last[k, t] = np.int32(np.floor(running[t] * _UNIT + 0.5) - 1)
+                if columns == 1:
+                    last[k] = last[k, 0]
+        if cells <= _FEW_CELLS:
+            _count_by_comparison(tile, n, last, counts, start)
+        else:
+            _count_by_search(tile, n, last, counts, start)
 
 
 @kernel
-def _count_by_search(seeds: Seeds, n: int, last: Ints, counts: Ints) -> None:
-    cells = len(last)
-    edges = np.empty(cells, np.int32)
-    counts[:] = 0
+def _count_by_comparison(seeds: Seeds, n: int, last: Ints, counts: Ints, start: int) -> None:
+    cells, size = len(last), len(seeds)
+    draws, beyond = np.empty((4, size), np.int32), np.zeros((cells + 1, size), np.int32)
+    beyond[0] = n
+    for done in range(0, n, 4):
+        for t in range(size):
+            one, other = _word(seeds[t], done // 2), _word(seeds[t], done // 2 + 1)
+            draws[0, t], draws[1, t] = _draw(one, 0), _draw(one, 1)
+            draws[2, t], draws[3, t] = _draw(other, 0), _draw(other, 1)
+        draws[n - done :] = -1
+        for k in range(cells - 1):
+            for t in range(size):
+                edge = last[k, t]
+                passed = np.int32(draws[0, t] > edge) + np.int32(draws[1, t] > edge)
+                passed += np.int32(draws[2, t] > edge) + np.int32(draws[3, t] > edge)
+                beyond[k + 1, t] += passed
+    for k in range(cells):
+        row = counts[k, start:]
+        for t in range(size):
+            row[t] = beyond[k, t] - beyond[k + 1, t]
+
+
+@kernel
+def _count_by_search(seeds: Seeds, n: int, last: Ints, counts: Ints, start: int) -> None:
+    counts[:, start : start + len(seeds)] = 0
     for t in range(len(seeds)):
-        if t < last.shape[1]:
-            for k in range(cells):
-                edges[k] = last[k, t]
         for j in range(n):
             draw = _draw(_word(seeds[t], j // 2), j % 2)
-            low, size = 0, cells
+            low, size = 0, len(last)
             while size > 1:
                 half = size // 2
-                low += half * (draw > edges[_u64(low + half - 1)])
+                low += half * (draw > last[_u64(low + half - 1), t])
                 size -= half
-            counts[low, t] += 1
-
-
-@kernel
-def _digit_plan(base: int) -> tuple[Any, int]:
-    """Read a word as a binary fraction whose digits in `base` are uniform indices.
-
-    Returns the fraction's bits, and how many digits to take: 26 bits stay unused, which keeps the
-    chance of every sequence of digits within 2⁻²⁶ of its share.
-    """
-    bits = 1
-    while (1 << bits) < base:
-        bits += 1
-    return _u64(64 - bits), max(1, (64 - bits - 26) // bits)
+            counts[low, start + t] += 1
 
 
 @kernel
@@ -296,30 +260,62 @@ def bootstrap(seeds: Seeds, parents: Ints, strata: Bools) -> Ints:
     `seeds` is (trials, sets, resamples) and `parents` (trials, n, sets). Each stratum keeps its
     size. Returns (trials, n, sets · resamples).
     """
-    trials, sets, resamples = seeds.shape
-    n = parents.shape[1]
+    (trials, sets, resamples), n = seeds.shape, parents.shape[1]
     out = np.zeros((trials, n, sets * resamples), np.uint8)
-    flat = out.reshape(-1)
-    pool = np.empty(n, np.uint64)  # where each training point's row begins in `flat`
-    for t in range(trials):
-        for s in range(sets):
+    at_once = max(1, min(trials * sets, _TILE_BYTES // (n * resamples)))
+    pools = np.empty((at_once, n), np.uint32)  # each set's points, stratum by stratum
+    ends = np.empty((2, at_once * resamples), np.uint32)
+    for first in range(0, trials * sets, at_once):
+        group = seeds.reshape(-1, resamples)[first : first + at_once]
+        for g in range(len(group)):
+            (t, s), size = divmod(first + g, sets), 0
             for stratum in range(2):
-                size = 0
                 for i in range(n):
-                    if strata[t, i] == stratum:
-                        for _ in range(parents[t, i, s]):
-                            pool[size] = ((t * n + i) * sets + s) * resamples
-                            size += 1
-                bits, digits = _digit_plan(size)
-                mask = (_u64(1) << bits) - _u64(1)
-                for done in range(0, size, digits):
-                    for r in range(resamples):
-                        fraction = _word(seeds[t, s, r], 2 * done + stratum) & mask
-                        for _ in range(min(digits, size - done)):
-                            fraction *= _u64(size)
-                            flat[pool[fraction >> bits] + _u64(r)] += 1
-                            fraction &= mask
+                    for _ in range(parents[t, i, s] if strata[t, i] == stratum else 0):
+                        pools[g, size] = i
+                        size += 1
+                ends[stratum, g * resamples : (g + 1) * resamples] = size
+        counts = _count_places(group.ravel(), ends, n)
+        for g in range(len(group)):
+            t, s = divmod(first + g, sets)
+            here, there = _u64(g * resamples), _u64(s * resamples)
+            for place in range(ends[1, here]):
+                point = pools[g, place]
+                for r in range(resamples):
+                    out[t, point, there + _u64(r)] += counts[place, here + _u64(r)]
     return out
+
+
+@_inlined
+def _place(bits: Any, draw: int, middle: Any, end: Any, nowhere: int) -> Any:
+    """A place in the draw's own stratum, from 32 random bits."""
+    low, high = (np.uint32(0), middle) if np.uint32(draw) < middle else (middle, end)
+    place = low + ((bits * _u64(np.uint32(high - low))) >> _u64(32))
+    return np.uint32(place) if np.uint32(draw) < end else np.uint32(nowhere)
+
+
+@kernel
+def _count_places(seeds: Seeds, ends: Ints, n: int) -> Ints:
+    """(n + 1, seeds): how often each place is drawn. The last row takes the draws not wanted."""
+    counts = np.zeros((n + 1, len(seeds)), np.uint8)
+    places, short = np.empty((2, len(seeds)), np.uint32), np.empty((2, len(seeds)), np.uint8)
+    for pair in range((n + 1) // 2):
+        for r in range(len(seeds)):
+            word, middle, end = _word(seeds[r], pair), ends[0, r], ends[1, r]
+            places[0, r] = _place(word & _u64(0xFFFFFFFF), 2 * pair, middle, end, n)
+            places[1, r] = _place(word >> _u64(32), 2 * pair + 1, middle, end, n)
+        if n > _FEW_POINTS:
+            for r in range(len(seeds)):
+                counts[places[0, r], r] += 1
+                counts[places[1, r], r] += 1
+            continue
+        for r in range(len(seeds)):
+            short[0, r], short[1, r] = places[0, r], places[1, r]
+        for i in range(n):
+            place = np.uint8(i)
+            for r in range(len(seeds)):
+                counts[i, r] += np.uint8(short[0, r] == place) + np.uint8(short[1, r] == place)
+    return counts
 
 
 @kernel

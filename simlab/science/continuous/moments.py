@@ -68,11 +68,10 @@ def lane_moments(
     many = sets >= MANY_SETS
     groups, lanes = (trials, sets) if many else (1, trials * sets)
     matrices = ("none", "pooled", "separate").index(scatter)
-    rows = 2 * -(-d * (d + 1) // 4) if matrices else 0  # the kernel fills two at a time
+    rows = d * (d + 1) // 2 if matrices else 0
     counts = np.empty((2, 2, groups, lanes), precision)
     means = np.empty((2, groups, d, lanes), precision)
     triangles = np.empty((matrices, groups, rows, lanes), precision)
-    triangles[:, :, -1:] = 0
     fill = kernels.across_sets if many else kernels.set_by_set
     fill(x, training.sample.labels, training.weights, counts, means, triangles)
     return LaneMoments(training.shape, counts[0], counts[1], means, triangles)

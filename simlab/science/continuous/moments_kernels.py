@@ -74,17 +74,15 @@ def across_sets(
 ) -> None:
     """For many sets a trial. Each trial is a group, and each of its sets a lane.
 
-    Every moment is a sum over points of a product of two rows of `z`, which holds each class's
-    points about an origin of its own, and a row of ones.
+    Every moment is a matrix product of the weights with a table that has a row for each point:
+    the point about an origin in its own class, or the products of its coordinates.
     """
     trials, n, sets = weights.shape
     d, matrices = x.shape[2], len(scatter)
-    z, w = np.zeros((d + 1, n + 6), x.dtype), np.zeros((n + 6, sets), x.dtype)
+    z, products = np.ones((n, d + 1), x.dtype), np.empty((n, scatter.shape[2]), x.dtype)
+    w, sums = np.empty((n, sets), x.dtype), np.empty((2, d + 1, sets), x.dtype)
     origins, bounds = np.zeros((2, d), x.dtype), np.zeros(3, np.int64)
-    sums = np.empty((2, d + 2 - d % 2, sets), x.dtype)
-    with_ones, pairs = _row_pairs(d, sums.shape[1], scatter.shape[2])
     for t in range(trials):
-        z[:] = 0
         for label in range(2):
             _find_origin(x[t], labels[t], label, origins[label])
             place, distinct = bounds[label], counts[1, label, t]
@@ -92,24 +90,24 @@ def across_sets(
             for i in range(n):
                 if labels[t, i] == label:
                     for j in range(d):
-                        z[j, place] = x[t, i, j] - origins[label, j]
-                    z[d, place] = 1
+                        z[place, j] = x[t, i, j] - origins[label, j]
                     for s in range(sets):
                         w[place, s] = weights[t, i, s]
                         distinct[s] += np.float32(weights[t, i, s] > 0)
                     place += 1
-            bounds[label + 1] = -(-place // 4) * 4
-            _weighted_sums(z, with_ones, w, bounds[label], bounds[label + 1], sums[label])
+            bounds[label + 1] = place
+            _weighted_sums(z, w, bounds[label], place, sums[label])
             for s in range(sets):
                 counts[0, label, t, s] = sums[label, d, s]
             for j in range(d):
                 for s in range(sets):
-                    means[label, t, j, s] = sums[label, j, s] / max(
-                        sums[label, d, s], np.float32(1)
-                    )
+                    size = max(sums[label, d, s], np.float32(1))
+                    means[label, t, j, s] = sums[label, j, s] / size
+        if matrices:
+            _pack_products(z, products)
         for m in range(matrices):
             classes = range(m, m + 3 - matrices)
-            _weighted_sums(z, pairs, w, bounds[m], bounds[classes.stop], scatter[m, t])
+            _weighted_sums(products, w, bounds[m], bounds[classes.stop], scatter[m, t])
             for label in classes:
                 _centre(scatter[m, t], sums[label], means[label, t])
         for label in range(2):
@@ -120,16 +118,13 @@ def across_sets(
 
 
 @kernel
-def _row_pairs(d: int, sum_rows: int, scatter_rows: int) -> tuple[Ints, Ints]:
-    """The rows of `z` to multiply for the sums and sizes, and for the packed scatter."""
-    with_ones, pairs = np.full((sum_rows, 2), d, np.uint32), np.zeros((scatter_rows, 2), np.uint32)
-    for j in range(d):
-        with_ones[j, 0] = j
-    j = k = 0
-    for row in range(min(scatter_rows, d * (d + 1) // 2)):
-        pairs[row, 0], pairs[row, 1] = j, k
-        j, k = (j + 1, 0) if k == j else (j, k + 1)
-    return with_ones, pairs
+def _pack_products(z: Floats, products: Floats) -> None:
+    for i in range(len(z)):
+        row = np.uint64(0)
+        for j in range(z.shape[1] - 1):
+            for k in range(j + 1):
+                products[i, row] = z[i, j] * z[i, k]
+                row += np.uint64(1)
 
 
 @_summing
@@ -154,29 +149,12 @@ def _find_origin(x: Floats, labels: Bools, label: int, origin: Floats) -> None:
         origin[j] = x[nearest, j] if size else 0
 
 
-@_fused
-def _weighted_sums(z: Floats, pairs: Ints, w: Floats, first: int, last: int, out: Floats) -> None:
-    """out[r] = Σ z[j, i] · z[k, i] · w[i] for (j, k) = pairs[r], two rows by four points."""
-    for r in range(0, len(pairs), 2):
-        j, k, p, q = pairs[r, 0], pairs[r, 1], pairs[r + 1, 0], pairs[r + 1, 1]
-        for s in range(w.shape[1]):
-            out[r, s] = out[r + 1, s] = 0
-        for start in range(first, last, 4):
-            i0, i1, i2, i3 = _four_from(start)
-            a0, a1 = z[j, i0] * z[k, i0], z[j, i1] * z[k, i1]
-            a2, a3 = z[j, i2] * z[k, i2], z[j, i3] * z[k, i3]
-            b0, b1 = z[p, i0] * z[q, i0], z[p, i1] * z[q, i1]
-            b2, b3 = z[p, i2] * z[q, i2], z[p, i3] * z[q, i3]
-            for s in range(w.shape[1]):
-                w0, w1, w2, w3 = w[i0, s], w[i1, s], w[i2, s], w[i3, s]
-                out[r, s] = out[r, s] + a0 * w0 + a1 * w1 + a2 * w2 + a3 * w3
-                out[r + 1, s] = out[r + 1, s] + b0 * w0 + b1 * w1 + b2 * w2 + b3 * w3
-
-
 @kernel
-def _four_from(start: int) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64]:
-    """Unsigned, which spares every access the test for a negative index."""
-    return np.uint64(start), np.uint64(start + 1), np.uint64(start + 2), np.uint64(start + 3)
+def _weighted_sums(table: Floats, w: Floats, first: int, last: int, out: Floats) -> None:
+    if first == last:
+        out[:] = 0
+    else:
+        np.dot(table[first:last].T, w[first:last], out)
 
 
 @_fused

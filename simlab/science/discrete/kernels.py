@@ -73,14 +73,29 @@ def list_points(u: Ints, v: Ints, n: int) -> tuple[Ints, Bools]:
     """The bin and the label of each point, in order of class and bin."""
     bins, trials = u.shape
     features, labels = np.empty((trials, n), np.int32), np.empty((trials, n), np.bool_)
+    # Counting the cells that end before each point avoids a branch that cannot be predicted.
+    endings = np.empty(n + 1, np.int32)
     for t in range(trials):
-        point = 0
-        for label in range(2):
+        endings[:] = 0
+        point = np.uint64(0)
+        for counts in (u, v):
             for i in range(bins):
-                for _ in range(v[i, t] if label else u[i, t]):
-                    features[t, point], labels[t, point] = i, label
-                    point += 1
+                point += np.uint64(counts[i, t])
+                endings[point] += 1
+        cell = 0
+        for j in range(n):
+            cell += endings[j]
+            features[t, j], labels[t, j] = cell - bins * (cell >= bins), cell >= bins
     return features, labels
+
+
+@kernel
+def column_sums(counts: Ints) -> Ints:
+    totals = np.zeros(counts.shape[1], counts.dtype)
+    for i in range(len(counts)):
+        for t in range(len(totals)):
+            totals[t] += counts[i, t]
+    return totals
 
 
 @kernel

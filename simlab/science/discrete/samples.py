@@ -28,7 +28,7 @@ class BinCounts:
 
     @classmethod
     def of(cls, u: Ints, v: Ints) -> "BinCounts":
-        return cls(u, v, u.sum(axis=0, dtype=u.dtype), v.sum(axis=0, dtype=v.dtype))
+        return cls(u, v, kernels.column_sums(u), kernels.column_sums(v))
 
     def less_one(self, label: int, from_this_bin: bool = True) -> "BinCounts":
         """With a point of one class removed. A count may fall to −1: give that no weight."""
