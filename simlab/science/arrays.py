@@ -13,8 +13,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Seeds = NDArray[np.uint64]
 
-# Batches are sized so that their arrays stay in the processor's cache.
-BATCH_BYTES = 2**21
+# A batch's arrays stay in the processor's last cache. Smaller ones make threads queue for Python.
+BATCH_BYTES = 2**23
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,10 +31,16 @@ def keep_freed_memory() -> None:
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and cache the code on disk where that is possible.
 
-    A kernel may call only kernels of its own file: numba's cache misses changes in any other.
+    A kernel may call only kernels of its own file, and `splitmix`: numba's cache misses changes in
+    any other.
     """
     options = {"nogil": True, "error_model": "numpy", **options}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # nowhere to write
         return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function, **options: Any) -> Function:
+    """A kernel that becomes part of its callers, so that their loops can be vectorised."""
+    return kernel(function, forceinline=True, **options)

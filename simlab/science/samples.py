@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.science import streams_kernels
+from simlab.science import splits_kernels
 from simlab.science.arrays import Bools, Ints
 from simlab.science.streams import Streams
 
@@ -96,7 +96,7 @@ class TrainingSets:
         """One bootstrap sample of each set."""
         streams = self.streams.child(purpose)
         seeds = streams.seeds.reshape(*self.shape, 1)
-        weights = streams_kernels.bootstrap(seeds, self.weights, self.sample.strata(stratify))
+        weights = splits_kernels.bootstrap(seeds, self.weights, self.sample.strata(stratify))
         return TrainingSets(self.sample, weights, lambda: streams.child("fit"))
 
     def without(self, point: int) -> "TrainingSets":

@@ -15,7 +15,7 @@ from simlab.science.models.base import Distributions
 from simlab.science.samples import Sample
 from simlab.science.trained import Trained
 
-_LONGEST_BATCH = 8000  # rows whose length is a power of two evict each other from the cache
+_LONGEST_BATCH = 30_000  # rows whose length is a power of two evict each other from the cache
 _RETRY_PARTS = 16
 
 

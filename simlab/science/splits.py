@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.science import splits_kernels, streams_kernels
+from simlab.science import splits_kernels
 from simlab.science.arrays import Ints
 from simlab.science.samples import Sample, TrainingSets
 
@@ -87,9 +87,7 @@ class Bootstrap(Splits):
 
     def weights(self, sample: Sample, sets: range) -> Ints:
         seeds = sample.streams.child("bootstrap").split(sets).seeds.reshape(len(sample), 1, -1)
-        return streams_kernels.bootstrap(
-            seeds, sample.whole().weights, sample.strata(self.stratify)
-        )
+        return splits_kernels.bootstrap(seeds, sample.whole().weights, sample.strata(self.stratify))
 
 
 @dataclass(frozen=True)
@@ -111,4 +109,4 @@ class EveryBootstrap(EverySplit):
 
 def _shuffle(sample: Sample, purpose: str, repeats: range, stratify: bool) -> Ints:
     seeds = sample.streams.child(purpose).split(repeats).seeds.reshape(len(sample), -1)
-    return streams_kernels.shuffles(seeds, sample.strata(stratify))
+    return splits_kernels.shuffles(seeds, sample.strata(stratify))

@@ -7,8 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from simlab.science import multinomial_kernels
 from simlab.science import streams_kernels as kernels
 from simlab.science.arrays import Floats, Ints, Seeds
+
+_MANY_DRAWS = 1000  # past this, one binomial a cell is cheaper than placing each draw
 
 
 @lru_cache(maxsize=1024)
@@ -68,7 +71,10 @@ class Streams:
     def multinomial(self, n: int, mass: Floats) -> Ints:
         """(cells, members) counts of n draws. `mass` is (cells, members) or (cells, 1)."""
         counts = np.empty((len(mass), len(self)), count_type(n))
-        kernels.multinomial(self.seeds, n, mass, counts)
+        if n > max(_MANY_DRAWS, 8 * len(mass)):
+            multinomial_kernels.multinomial_by_cell(self.seeds, n, mass, counts)
+        else:
+            multinomial_kernels.multinomial(self.seeds, n, mass, counts)
         return counts
 
     def generator(self, member: int) -> np.random.Generator:

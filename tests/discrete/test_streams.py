@@ -21,7 +21,7 @@ def streams(count, key="test"):
 
 
 def assert_law(values, law):
-    """In 200 equally likely classes, and in the tails, which the generators treat apart."""
+    """In 200 equally likely classes, and in the tails."""
     edges = np.array([0, 1e-4, *np.linspace(0, 1, 201)[1:-1], 1 - 3e-4, 1 - 5e-5, 1])
     counts = np.histogram(law.cdf(values.ravel()), edges)[0]
     assert stats.chisquare(counts, np.diff(edges) * values.size).pvalue > LEAST_P
@@ -63,6 +63,26 @@ def test_multinomial(cells, is_shared):
     assert_mean(counts[3] * (counts[3] - 1.0), n * (n - 1) * mass[3] ** 2)
 
 
+@pytest.mark.parametrize("n", [1000, 1001, 20_000, 1_000_000])
+def test_many_draws_have_binomial_margins(n):
+    mass = np.array([0.002, 0, 0.7, 0.012, 0.2, 0.086, 0])
+    trials = streams(100_000)
+    counts = trials.multinomial(n, mass[:, None])
+    assert (counts.sum(axis=0) == n).all()
+    assert not counts[mass == 0].any()
+    for cell in np.flatnonzero(mass):
+        law, share = stats.binom(n, mass[cell]), trials.child("share").uniform()
+        # Spread evenly within its own probability, a count's rank is uniform.
+        assert_law(law.cdf(counts[cell]) - share * law.pmf(counts[cell]), stats.uniform)
+
+
+def test_the_series_are_exact_to_rounding():
+    trials = streams(20_000)
+    radius = np.sqrt(-2 * np.log(trials.uniform()))
+    angle = np.pi * (trials.split(range(1)).uniform() - 0.5)
+    np.testing.assert_allclose(trials.normal(), radius * np.sin(angle), rtol=1e-14)
+
+
 def test_neighbouring_trials_purposes_and_keys_are_unrelated():
     first = streams(100_000).normal(2)
     others = [streams(100_000, "other").normal(), streams(100_000).child("a").normal()]
@@ -82,8 +102,8 @@ def test_every_bootstrap_sample_has_its_multinomial_chance():
     assert stats.chisquare([seen[each] for each in possible], expected).pvalue > LEAST_P
 
 
-@pytest.mark.parametrize("n", [20, 33, 1000])
-def test_bootstrap_draws_are_independent_across_words(n):
+@pytest.mark.parametrize("n", [20, 33, 80, 81, 1000])
+def test_bootstrap_draws_are_independent(n):
     weights = Bootstrap(20, False).weights(unlabelled(200_000 // n, n), range(20))
     assert (weights.sum(axis=1) == n).all()
     assert_mean((weights == 0).mean(axis=1).ravel(), (1 - 1 / n) ** n)

@@ -8,6 +8,7 @@ import xarray as xr
 import zarr
 
 import simlab
+from simlab.store.location import locate
 from simlab.store.store import Store
 from tests.helpers import cli
 from tests.runner.tools import SLOW_PLUGIN, SPEC, assert_same, write_spec
@@ -164,3 +165,14 @@ def test_a_kill_at_any_step_of_growing_loses_nothing(tmp_path, blocks, work, mon
         assert work() <= values_in(fresh) - before
     assert 8 < steps < 99
     assert not [path for path in tmp_path.glob(".*") if path.is_dir()]
+
+
+def test_a_store_from_before_a_field_existed_still_grows(tmp_path):
+    spec = {"model": {"kind": "dirichlet", "bins": 2}, "sample": {"n": 4}, "rules": ["histogram"]}
+    simlab.run(spec, tmp_path / "s", trials=4)
+    store = Store(locate(tmp_path / "s"), read_only=False)
+    assert ', "ties": 0' in store.record["definitions"]
+    store.update_record(definitions=store.record["definitions"].replace(', "ties": 0', ""))
+    with pytest.raises(simlab.InputError, match="ties"):
+        simlab.run(spec | {"rules": [{"kind": "histogram", "ties": 1}]}, tmp_path / "s", trials=8)
+    assert simlab.run(spec, tmp_path / "s", trials=8).done.all()

@@ -23,7 +23,7 @@ TEST_POINTS = 10_000
 PointCount = Annotated[int, Field(ge=2, le=10**9)]
 
 # More than a cache holds, because a classifier may pay a high price for each call.
-_POINT_BYTES = 8 * BATCH_BYTES
+_POINT_BYTES = 2 * BATCH_BYTES
 
 
 def class_error(

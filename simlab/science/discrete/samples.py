@@ -26,15 +26,30 @@ class BinCounts:
     n0: Ints
     n1: Ints
 
-    @classmethod
-    def of(cls, u: Ints, v: Ints) -> "BinCounts":
-        return cls(u, v, kernels.column_sums(u), kernels.column_sums(v))
+    @staticmethod
+    def of(u: Ints, v: Ints) -> "BinCounts":
+        return _WholeCounts(u, v)
 
     def less_one(self, label: int, from_this_bin: bool = True) -> "BinCounts":
         """With a point of one class removed. A count may fall to −1: give that no weight."""
         if label == 0:
             return BinCounts(self.u - 1 if from_this_bin else self.u, self.v, self.n0 - 1, self.n1)
         return BinCounts(self.u, self.v - 1 if from_this_bin else self.v, self.n0, self.n1 - 1)
+
+
+class _WholeCounts(BinCounts):
+    """Counts that sum to their class sizes. Many rules never ask for those."""
+
+    def __init__(self, u: Ints, v: Ints) -> None:
+        vars(self).update(u=u, v=v)
+
+    @cached_property
+    def n0(self) -> Ints:  # type: ignore[override]
+        return kernels.column_sums(self.u)
+
+    @cached_property
+    def n1(self) -> Ints:  # type: ignore[override]
+        return kernels.column_sums(self.v)
 
 
 BinDecision = Callable[[BinCounts], Bools]
@@ -62,8 +77,10 @@ class DiscreteSample(Sample):
         return kernels.list_points(self.counts.u, self.counts.v, self.n)
 
     def __getitem__(self, trials: slice) -> "DiscreteSample":
-        u, v, n0, n1 = (np.ascontiguousarray(a[..., trials]) for a in vars(self.counts).values())
-        return DiscreteSample(BinCounts(u, v, n0, n1), self.n, self.streams[trials])
+        u, v = (np.ascontiguousarray(each[:, trials]) for each in (self.counts.u, self.counts.v))
+        part = DiscreteSample(BinCounts.of(u, v), self.n, self.streams[trials])
+        part._points = self.features[trials], self.labels[trials]
+        return part
 
     @cached_property
     def class_sizes(self) -> Ints:
