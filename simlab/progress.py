@@ -49,7 +49,7 @@ class _Lines:
     def advance(self, amount: int) -> None:
         self.done += amount
         now = time.monotonic()
-        if amount and now - self.printed >= _SECONDS_BETWEEN_LINES:
+        if amount and self.done < self.total and now - self.printed >= _SECONDS_BETWEEN_LINES:
             self.printed = now
             rate = (self.done - self.done_at_start) / (now - self.started)
             left = timedelta(seconds=round((self.total - self.done) / rate))

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _Z = 1.96
-_MOST_WHOLE_NUMBERS = 64
+# Small exact problems are so cheap that a gap is tried at every whole number, up to this many.
+_MOST_WHOLE_NUMBERS, _CHEAP_UP_TO = 64, 128
 
 
 def solve(
@@ -173,7 +174,7 @@ class _Search:
             for first in {int(meets.argmax()) for meets in self.meets(curve)} - {0}:
                 low, high = sorted(values[first - 1 : first + 1].tolist())
                 if self.is_whole:
-                    parts = _MOST_WHOLE_NUMBERS if self.is_exact else 4
+                    parts = _MOST_WHOLE_NUMBERS if self.is_exact and high <= _CHEAP_UP_TO else 3
                     yield from {*np.linspace(low, high, parts + 1).astype(int).tolist()} - {
                         low,
                         high,

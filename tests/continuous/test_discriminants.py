@@ -219,3 +219,12 @@ def test_shortcuts_count_what_refits_count(rule, sample):
         fast, general = fitted.rule.shortcut(splits, sample, fitted.setting), fitted.refit(splits)
         np.testing.assert_array_equal(fast.wrong, general.wrong)
         np.testing.assert_array_equal(fast.tested, general.tested)
+
+
+@pytest.mark.parametrize("rule", ["lda", "nearest_mean"])
+def test_means_that_are_both_zero_on_paper_tie(rule):
+    like = random_sample(3, 3, 1, trials=2)
+    values = np.array([0.1, 0.2, -0.3, -0.7, 0.3, 0.4])
+    features = np.stack([values, -values])[..., None]
+    sample = Sample(features, np.tile(np.arange(6) >= 3, (2, 1)), like.streams)
+    assert not trained(rule, sample).classifiers.predict(features).any()

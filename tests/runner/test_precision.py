@@ -49,8 +49,9 @@ def test_each_cell_stops_at_the_first_checkpoint_that_is_precise_enough(tmp_path
 
 
 def test_the_ceiling_holds_and_is_reported(tmp_path):
+    spec = PRECISE | {"sweep": {"bins": [2, 4], "n": [6, 200]}}
     with pytest.warns(UserWarning, match="2 of 4 cells fell short"):
-        result = simlab.run(PRECISE, tmp_path / "out.zarr", trials=1500)
+        result = simlab.run(spec, tmp_path / "out.zarr", trials=1500)
     assert result.done.sum("trial").values.tolist() == [[1500, 1024]] * 2
 
 

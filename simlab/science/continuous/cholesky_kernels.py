@@ -137,8 +137,11 @@ def project(lower: Floats, scales: Floats, ranks: Floats, vectors: Floats) -> No
                     _remove(null[found], null[earlier])
                 _remove(vector, null[found])
                 found += 1
+            before = after = 0.0
             for j in range(d):
-                vectors[g, j, s] = vector[j]
+                before, after = max(before, abs(vectors[g, j, s])), max(after, abs(vector[j]))
+            for j in range(d):  # where only rounding is left, it must not break the tie
+                vectors[g, j, s] = vector[j] if after > 1e-14 * before else 0.0
 
 
 @partial(kernel, fastmath={"contract", "reassoc"}, inline="always")

@@ -74,6 +74,8 @@ def lane_moments(
     triangles = np.empty((matrices, groups, rows, lanes), precision)
     fill = kernels.across_sets if many else kernels.set_by_set
     fill(x, training.sample.labels, training.weights, counts, means, triangles)
+    if precision is np.float64:
+        kernels.restore_zeros(x, sets, means)
     return LaneMoments(training.shape, counts[0], counts[1], means, triangles)
 
 

@@ -173,6 +173,24 @@ def _centre(scatter: Floats, sums: Floats, means: Floats) -> None:
 
 
 @kernel
+def restore_zeros(x: Floats, sets: int, means: Floats) -> None:
+    """A mean far below a feature's least nonzero value is 0 but for rounding, and may be a tie."""
+    trials, n, d = x.shape
+    least = np.empty(d)
+    for t in range(trials):
+        least[:] = np.inf
+        for i in range(n):
+            for j in range(d):
+                least[j] = min(least[j], abs(x[t, i, j]) if x[t, i, j] != 0 else np.inf)
+        group, first = divmod(t * sets, means.shape[3])
+        for label in range(2):
+            for j in range(d):
+                row, floor = means[label, group, j, first:], 100 * _CANCELLED * least[j]
+                for s in range(sets):
+                    row[s] = row[s] if abs(row[s]) > floor else 0.0
+
+
+@kernel
 def unpack(triangles: Floats, d: int) -> Floats:
     """(groups, lanes, d, d) symmetric matrices from (groups, rows, lanes)."""
     groups, _, lanes = triangles.shape
