@@ -1,5 +1,7 @@
 """The `simlab` program: its commands, and how it ends."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 import warnings
@@ -44,6 +46,11 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Otherwise the collector walks the numerical stack's objects all through its import, and
+        # again at exit, for a second in all.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

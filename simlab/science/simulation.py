@@ -15,7 +15,7 @@ from simlab.science.models.base import Distributions
 from simlab.science.samples import Sample
 from simlab.science.trained import Trained
 
-_LONGEST_BATCH = 30_000  # rows whose length is a power of two evict each other from the cache
+_LONGEST_BATCH = 60_000  # rows whose length is a power of two evict each other from the cache
 _RETRY_PARTS = 16
 
 
@@ -107,7 +107,7 @@ def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Fa
 
 def batch_length(cell: Cell) -> int:
     space, n = cell.setting.space, cell.setting.sampling.n
-    drawn = 32 * space.size if space.discrete else 8 * n * space.size
+    drawn = 16 * space.size if space.discrete else 8 * n * space.size
     fitted = max(rule.bytes_per_fit(cell.setting) for rule in cell.rules)
     return min(_LONGEST_BATCH, max(1, BATCH_BYTES // max(1, drawn, fitted)))
 

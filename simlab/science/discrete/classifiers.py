@@ -62,7 +62,5 @@ def leave_one_out(decide: BinDecision, counts: BinCounts) -> Mistakes:
 def _misplaced(
     labels0: Bools, labels1: Bools, class0: Floats | Ints, class1: Floats | Ints
 ) -> NDArray[Any]:
-    out = np.zeros((2, labels0.shape[1]), class0.dtype)
-    kernels.sum_where(labels0, True, class0, out[0])
-    kernels.sum_where(labels1, False, class1, out[1])
-    return out
+    arrays = (np.require(each, None, ["C", "W"]) for each in (labels0, labels1, class0, class1))
+    return kernels.misplaced(*arrays)

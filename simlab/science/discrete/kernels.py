@@ -1,25 +1,38 @@
 """Loops over bin counts. The innermost axis runs over trials or sets, so that they vectorise."""
 
+from typing import Any
+
 import numpy as np
 
 from simlab.science.arrays import Bools, Floats, Ints, kernel
 
 # Products of a few rounded numbers that are equal on paper differ by far less than this.
 TIE_MARGIN = 1e-14
+_TILE = 2048  # columns whose sums fit the nearest cache
 
 
 @kernel
-def sum_where(labels: Bools, label: bool, weights: Floats | Ints, out: Floats | Ints) -> None:
-    """Add to `out` the weights of the bins with this label. `weights` may have one column."""
-    bins, columns = labels.shape
-    for i in range(bins):
-        if weights.shape[1] == 1:
-            weight = weights[i, 0]
-            for t in range(columns):
-                out[t] += weight * (labels[i, t] == label)
-        else:
-            for t in range(columns):
-                out[t] += weights[i, t] * (labels[i, t] == label)
+def misplaced(labels0: Bools, labels1: Bools, class0: Any, class1: Any) -> Any:
+    """(2, columns): each class's weights, summed over the bins where it meets the other label.
+
+    The labels are (bins, columns), and the weights likewise or with one column.
+    """
+    bins, columns = labels0.shape
+    out = np.zeros((2, columns), class0.dtype)
+    for start in range(0, columns, _TILE):
+        for label, (labels, weights) in enumerate(((labels0, class0), (labels1, class1))):
+            total, is_class1 = out[label, start : start + _TILE], label == 1
+            for i in range(bins):
+                says1 = labels[i, start:]
+                if weights.shape[1] == 1:
+                    weight = weights[i, 0]
+                    for t in range(len(total)):
+                        total[t] += weight * (says1[t] != is_class1)
+                else:
+                    row = weights[i, start:]
+                    for t in range(len(total)):
+                        total[t] += row[t] * (says1[t] != is_class1)
+    return out
 
 
 @kernel

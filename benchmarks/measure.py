@@ -1,0 +1,197 @@
+"""Measure simlab's speed and memory.
+
+    python benchmarks/measure.py [PART ...] [--nki TABLE] [--nki-binary TABLE]
+
+The parts are ratios, start, variants, growth, exact and slow, which run by default; and billion,
+which needs 15 GB of disk. Run it on an idle machine.
+"""
+
+import argparse
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
+from multiprocessing import get_context
+from pathlib import Path
+
+import baselines
+import workloads
+
+import simlab
+
+WORKERS, REPEATS = 2, 3
+
+
+def seconds_of(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def run_seconds(spec, trials=None, workers=WORKERS):
+    with tempfile.TemporaryDirectory() as folder:
+        return seconds_of(simlab.run, spec, Path(folder, "s"), trials=trials, workers=workers)
+
+
+def simlab_rate(spec, trials, workers=WORKERS):
+    """Trials a second of wall time, store included, less the time of a run of 10 trials."""
+    run_seconds(spec, 10)  # compiles
+    return (trials - 10) / (run_seconds(spec, trials, workers) - run_seconds(spec, 10))
+
+
+def baseline_rate(baseline):
+    """On as many cores as simlab has."""
+    with ProcessPoolExecutor(WORKERS, get_context("spawn")) as pool:
+        rates, means = zip(*pool.map(baselines.rate, [baseline] * WORKERS), strict=True)
+    return sum(rates), means[0]
+
+
+def ratios():
+    for baseline in baselines.BATCHES:
+        spec = getattr(workloads, baseline.__name__.removesuffix("_in_sklearn").upper())
+        theirs, ours = [], []
+        for _ in range(REPEATS):
+            rate, means = baseline_rate(baseline)
+            theirs.append(rate)
+            ours.append(simlab_rate(spec, spec["trials"]))
+        each = sorted(a / b for a, b in zip(ours, theirs, strict=True))
+        print(
+            f"{baseline.__name__}: {statistics.median(ours):,.0f} against "
+            f"{statistics.median(theirs):,.0f} trials/s, {statistics.median(each):.1f}x "
+            f"({each[0]:.1f} to {each[-1]:.1f}); the baseline's mean errors are {means.round(4)}"
+        )
+
+
+def start():
+    def command(*arguments, **environment):
+        with tempfile.TemporaryDirectory() as folder:
+            options = {"cwd": folder, "env": os.environ | environment, "capture_output": True}
+            line = [sys.executable, "-m", "simlab", *arguments]
+            return seconds_of(subprocess.run, line, check=True, **options)
+
+    print(f"simlab --help: {command('--help'):.2f} s")
+    with tempfile.TemporaryDirectory() as cache:
+        first, *later = (
+            command("run", "obc_vs_histogram", NUMBA_CACHE_DIR=cache) for _ in range(1 + REPEATS)
+        )
+    one_core = 7_800_000 / baselines.rate(baselines.prior_sweep)[0]
+    print(
+        f"simlab run obc_vs_histogram: {first:.1f} s at first, then {statistics.median(later):.1f} s; "
+        f"the one-core baseline needs {one_core:.1f} s for as many trials"
+    )
+
+
+def variants():
+    for name, spec in workloads.VARIANTS.items():
+        trials = 200
+        while run_seconds(spec, trials) < 0.6 or trials == 200:
+            trials *= 4
+        print(f"{name}: {simlab_rate(spec, 2 * trials):,.0f} trials/s")
+
+
+def _run_and_summarize(spec, workers):
+    run_seconds(workloads.lean(10) | {"model": workloads.PRIOR_SWEEP["model"]})
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder, "s")
+        running = seconds_of(simlab.run, spec, store, workers=workers)
+        summarising = seconds_of(simlab.summarize, store)
+        size = sum(file.stat().st_size for file in store.rglob("*"))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+    return f"run {running:.1f} s, summary {summarising:.1f} s, {peak / 1e6:,.0f} MB of memory, {size / 1e6:,.0f} MB of disk"
+
+
+def in_a_fresh_process(name, spec, workers=WORKERS):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        print(f"{name}: {pool.submit(_run_and_summarize, spec, workers).result()}")
+
+
+def growth():
+    for trials in (10**7, 10**8):
+        in_a_fresh_process(f"{trials:,} trials", workloads.lean(trials))
+    in_a_fresh_process(f"{10**8:,} trials, one worker", workloads.lean(10**8), workers=1)
+    for cells in (1000, 10_000):
+        in_a_fresh_process(f"{cells:,} cells", workloads.many_cells(cells))
+    for name in ("prior_sweep, 4096 bins", "prior_sweep, n = 20000"):
+        in_a_fresh_process(f"10⁵ trials of {name}", workloads.VARIANTS[name] | {"trials": 10**5})
+
+
+def billion():
+    in_a_fresh_process(f"{10**9:,} trials", workloads.lean(10**9))
+
+
+def exact():
+    study = workloads.RESAMPLING | {"estimators": ["resub", "loo"]}
+    large = workloads.changed(study, 500, bins=256)
+    hughes = {
+        "sweep": {"bins": [2**power for power in range(21)], "n": [20, 60, 500]},
+        "model": {"kind": "dirichlet", "bins": "$bins"},
+        "sample": {"n": "$n", "scheme": "stratified"},
+        "rules": ["max_mean_accuracy"],
+    }
+    cases = {
+        "moments, n = 60, 16 bins": (simlab.exact, workloads.changed(study, 60)),
+        "joint laws, n = 20, 8 bins": (simlab.exact_joint, workloads.changed(study, bins=8)),
+        "moments, n = 500, 256 bins": (simlab.exact, large),
+        "the same for obc, full sampling": (
+            simlab.exact,
+            large | {"rules": ["obc"], "sample": {"n": 500}},
+        ),
+        "three of Hughes' curves to 2²⁰ bins": (simlab.exact, hughes),
+        "every metric of Fig. 5": (simlab.exact, "obc_vs_histogram"),
+    }
+    for name, (function, spec) in cases.items():
+        print(
+            f"{name}: {statistics.median(seconds_of(function, spec) for _ in range(REPEATS)):.3f} s"
+        )
+    print(
+        f"a hundredth of the baseline's 10⁷ trials: {1e5 / baselines.rate(baselines.prior_sweep)[0]:.3f} s"
+    )
+
+
+def slow():
+    from simlab.extending import SimpleEstimator
+
+    class Sleepy(SimpleEstimator):
+        def estimate_one(self, *_):
+            time.sleep(1)
+            return 0.5
+
+    spec = workloads.lean(40) | {"estimators": [Sleepy()]}
+    with tempfile.TemporaryDirectory() as folder:
+        simlab.run(spec, Path(folder, "s"), workers=WORKERS)
+        saved = sorted(f.stat().st_mtime for f in Path(folder, "s/done/c").rglob("*"))
+    print(
+        f"trials of a second each: at most {max(b - a for a, b in pairwise(saved)):.1f} s between saves"
+    )
+
+
+def main():
+    parts = {
+        part.__name__: part for part in (ratios, start, variants, growth, exact, slow, billion)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", default=list(parts)[:-1])
+    parser.add_argument("--nki", help="also run nki.py on this table")
+    parser.add_argument("--nki-binary", help="also run cod.py on this table")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - parts.keys():
+        parser.error(f"unknown part {unknown.pop()}; choose from {', '.join(parts)}")
+    sys.stdout.reconfigure(line_buffering=True)
+    for name in arguments.parts:
+        print(f"\n{name}")
+        parts[name]()
+    for script, table in (("nki.py", arguments.nki), ("cod.py", arguments.nki_binary)):
+        if table:
+            print(f"\n{script}")
+            subprocess.run([sys.executable, Path(__file__).with_name(script), table], check=True)
+
+
+if __name__ == "__main__":
+    main()
