@@ -10,6 +10,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from threadpoolctl import threadpool_limits
 
+from simlab.science.arrays import keep_freed_memory
+
 RESAMPLES = 100
 
 
@@ -131,6 +133,7 @@ BATCHES = {prior_sweep: 4096, resampling: 64, gaussian_lda: 16, gaussian_lda_in_
 def rate(baseline, seconds=2.0):
     """Trials for each second of one core, and the mean errors."""
     rng, batches = np.random.default_rng(0), []
+    keep_freed_memory()  # which helps NumPy as much as it helps simlab
     with threadpool_limits(1):
         baseline(rng, 1)
         end = (start := time.process_time()) + seconds

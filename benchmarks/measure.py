@@ -81,7 +81,7 @@ def start():
         )
     one_core = 7_800_000 / baselines.rate(baselines.prior_sweep)[0]
     print(
-        f"simlab run obc_vs_histogram: {first:.1f} s at first, then {statistics.median(later):.1f} s; "
+        f"Fig. 5, whole: {first:.1f} s at first, then {statistics.median(later):.1f} s; "
         f"the one-core baseline needs {one_core:.1f} s for as many trials"
     )
 
@@ -104,7 +104,8 @@ def _run_and_summarize(spec, workers):
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
         1 if sys.platform == "darwin" else 1024
     )
-    return f"run {running:.1f} s, summary {summarising:.1f} s, {peak / 1e6:,.0f} MB of memory, {size / 1e6:,.0f} MB of disk"
+    space = f"{peak / 1e6:,.0f} MB of memory, {size / 1e6:,.0f} MB of disk"
+    return f"run {running:.1f} s, summary {summarising:.1f} s, {space}"
 
 
 def in_a_fresh_process(name, spec, workers=WORKERS):
@@ -150,9 +151,8 @@ def exact():
         print(
             f"{name}: {statistics.median(seconds_of(function, spec) for _ in range(REPEATS)):.3f} s"
         )
-    print(
-        f"a hundredth of the baseline's 10⁷ trials: {1e5 / baselines.rate(baselines.prior_sweep)[0]:.3f} s"
-    )
+    one_core, _ = baselines.rate(baselines.prior_sweep)
+    print(f"a hundredth of the one-core baseline's time for 10⁷ trials: {1e5 / one_core:.3f} s")
 
 
 def slow():
@@ -167,9 +167,8 @@ def slow():
     with tempfile.TemporaryDirectory() as folder:
         simlab.run(spec, Path(folder, "s"), workers=WORKERS)
         saved = sorted(f.stat().st_mtime for f in Path(folder, "s/done/c").rglob("*"))
-    print(
-        f"trials of a second each: at most {max(b - a for a, b in pairwise(saved)):.1f} s between saves"
-    )
+    longest = max(later - earlier for earlier, later in pairwise(saved))
+    print(f"trials of a second each: at most {longest:.1f} s between saves")
 
 
 def main():

@@ -8,6 +8,9 @@ import numpy as np
 from simlab.science.arrays import Floats, Ints, Seeds, inlined, kernel
 from simlab.science.splitmix import to_uniform, word_at
 
+Groups = tuple[Floats, ...]
+"""Each is (cells, columns), and has its row of `shares`. There is a column a trial, or one."""
+
 _u64 = np.uint64
 _UNIT = 2.0**31  # bin probabilities are resolved to one part in this
 _TILE = 256  # trials whose thresholds fit the nearest caches
@@ -20,9 +23,9 @@ def _draw(word: Any, half: int) -> Any:
 
 
 @kernel
-def multinomial(seeds: Seeds, n: int, mass: Floats, counts: Ints) -> None:
-    """Fill `counts` (cells, trials) with n draws; `mass` has a column a trial, or one for all."""
-    cells, columns = mass.shape
+def multinomial(seeds: Seeds, n: int, shares: Floats, groups: Groups, counts: Ints) -> None:
+    """Fill `counts` (cells, trials) with n draws over the cells of all the groups in turn."""
+    cells, columns = len(counts), shares.shape[1]
     # last[k] is the greatest draw that falls in a cell up to k.
     last, running = np.empty((cells, min(_TILE, len(seeds))), np.int32), np.empty(_TILE)
     for start in range(0, len(seeds), _TILE):
@@ -30,9 +33,10 @@ def multinomial(seeds: Seeds, n: int, mass: Floats, counts: Ints) -> None:
         if start < columns:
             running[:] = 0
             for k in range(cells):
-                row = mass[k, start : start + _TILE]
-                for t in range(len(row)):
-                    running[t] += row[t]
+                g, i = divmod(k, len(groups[0]))
+                share, row = shares[g, start : start + _TILE], groups[g][i, start:]
+                for t in range(len(share)):
+                    running[t] += share[t] * row[t]
                     last[k, t] = np.int32(np.floor(running[t] * _UNIT + 0.5) - 1)
                 if columns == 1:
                     last[k] = last[k, 0]
@@ -84,16 +88,18 @@ def _count_by_search(seeds: Seeds, n: int, last: Ints, counts: Ints, start: int)
 
 
 @kernel
-def multinomial_by_cell(seeds: Seeds, n: int, mass: Floats, counts: Ints) -> None:
+def multinomial_by_cell(seeds: Seeds, n: int, shares: Floats, groups: Groups, counts: Ints) -> None:
     """As `multinomial`, in a time that does not grow with n: each cell's count is a binomial."""
-    cells, columns = mass.shape
-    from_here = np.zeros(cells + 1)
+    cells, columns = len(counts), shares.shape[1]
+    mass, from_here = np.empty(cells), np.zeros(cells + 1)
     for t in range(len(seeds)):
         column, left = min(t, columns - 1), n
         for k in range(cells - 1, -1, -1):
-            from_here[k] = from_here[k + 1] + mass[k, column]
+            g, i = divmod(k, len(groups[0]))
+            mass[k] = shares[g, column] * groups[g][i, column]
+            from_here[k] = from_here[k + 1] + mass[k]
         for k in range(cells):
-            word, share = word_at(seeds[t], k), mass[k, column] / from_here[k] if left else 0.0
+            word, share = word_at(seeds[t], k), mass[k] / from_here[k] if left else 0.0
             if share <= 0.5:
                 counts[k, t] = _binomial(word, left, share)
             else:

@@ -68,13 +68,18 @@ class Streams:
         """(cells, members) probabilities."""
         return kernels.dirichlet(self.seeds, np.array(alpha, float))
 
-    def multinomial(self, n: int, mass: Floats) -> Ints:
-        """(cells, members) counts of n draws. `mass` is (cells, members) or (cells, 1)."""
-        counts = np.empty((len(mass), len(self)), count_type(n))
-        if n > max(_MANY_DRAWS, 8 * len(mass)):
-            multinomial_kernels.multinomial_by_cell(self.seeds, n, mass, counts)
-        else:
-            multinomial_kernels.multinomial(self.seeds, n, mass, counts)
+    def multinomial(self, n: int, *groups: Floats, shares: Floats | None = None) -> Ints:
+        """(cells, members) counts of n draws, over the cells of each group in turn.
+
+        A group is (cells, members) or (cells, 1) probabilities. Several have `shares`, a row each.
+        """
+        counts = np.empty((sum(map(len, groups)), len(self)), count_type(n))
+        shares = np.ones((1, groups[0].shape[1])) if shares is None else shares
+        is_long = n > max(_MANY_DRAWS, 8 * len(counts))
+        fill = (
+            multinomial_kernels.multinomial_by_cell if is_long else multinomial_kernels.multinomial
+        )
+        fill(self.seeds, n, shares, groups, counts)
         return counts
 
     def generator(self, member: int) -> np.random.Generator:

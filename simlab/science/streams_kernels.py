@@ -14,6 +14,7 @@ import numpy as np
 from simlab.science.arrays import Floats, Ints, Seeds, inlined, kernel
 from simlab.science.splitmix import to_uniform, word_at
 
+_TILE = 480  # trials whose weights stay in the nearest caches
 # Series in x², highest power first, that are exact to rounding on the ranges below.
 _ARCTANH = tuple(1 / k for k in range(19, 0, -2))
 _SINE = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(21, 0, -2))
@@ -127,6 +128,24 @@ def gammas(words: Seeds, shapes: Floats) -> Floats:
 def dirichlet(seeds: Seeds, alpha: Floats) -> Floats:
     """(cells, trials) probabilities."""
     out = np.empty((len(alpha), len(seeds)))
+    for start in range(0, len(seeds), _TILE):
+        weights = _dirichlet_weights(seeds[start : start + _TILE], alpha)
+        scale = np.zeros(weights.shape[1])
+        for k in range(len(alpha)):
+            for t in range(len(scale)):
+                scale[t] += weights[k, t]
+        for t in range(len(scale)):
+            scale[t] = 1 / scale[t]
+        for k in range(len(alpha)):
+            row = out[k, start:]
+            for t in range(len(scale)):
+                row[t] = weights[k, t] * scale[t]
+    return out
+
+
+@kernel
+def _dirichlet_weights(seeds: Seeds, alpha: Floats) -> Floats:
+    out = np.empty((len(alpha), len(seeds)))
     for k in range(len(alpha)):
         if alpha[k] == 1:
             for t in range(len(seeds)):
@@ -140,15 +159,6 @@ def dirichlet(seeds: Seeds, alpha: Floats) -> Floats:
                 out[k, t] = _gamma(word_at(word_at(seeds[t], k), 2), shape)
     if alpha.min() < 1:
         _lower_shapes(seeds, alpha, out)
-    scale = np.zeros(len(seeds))
-    for k in range(len(alpha)):
-        for t in range(len(seeds)):
-            scale[t] += out[k, t]
-    for t in range(len(seeds)):
-        scale[t] = 1 / scale[t]
-    for k in range(len(alpha)):
-        for t in range(len(seeds)):
-            out[k, t] *= scale[t]
     return out
 
 

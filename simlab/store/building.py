@@ -48,10 +48,14 @@ def create(location: Location, study: Study, layout: Layout) -> Store:
             attributes={"long_name": "which draw from the prior"},
         )
         _number_distributions(root, layout.length, study.experiment.samples_per_distribution)
+    # Errors hardly compress, but the padding does where `precision` stops cells early.
+    compress = study.experiment.precision is not None
     for name in outputs.variables:
         meaning = RESULTS[name].meaning
-        _create_array(root, layout, name, "float32", np.nan, long_name=meaning, **shared)
-    _create_array(root, layout, "done", "bool", False, long_name="whether the trial has been run")
+        _create_array(root, layout, name, "float32", np.nan, compress, long_name=meaning, **shared)
+    _create_array(
+        root, layout, "done", "bool", False, True, long_name="whether the trial has been run"
+    )
 
     private = root.create_group(PRIVATE)
     _create_array(private, layout, FAILURES.removeprefix(f"{PRIVATE}/"), str, "")
@@ -112,10 +116,17 @@ def _create_coordinate(root: zarr.Group, name: str, labels: tuple[Any, ...]) -> 
 
 
 def _create_array(
-    group: zarr.Group, layout: Layout, name: str, dtype: Any, fill: Any, **attributes: str
+    group: zarr.Group,
+    layout: Layout,
+    name: str,
+    dtype: Any,
+    fill: Any,
+    compress: bool = True,
+    **attributes: str,
 ) -> None:
     inner = layout.outputs.shape(name)
     *spans, length = layout.block_shape
+    lz4 = BloscCodec(cname="lz4", clevel=1, shuffle="noshuffle")
     group.create_array(
         name,
         shape=(*layout.shape, *inner, layout.length),
@@ -123,8 +134,7 @@ def _create_array(
         dtype=dtype,
         fill_value=fill,
         dimension_names=[*layout.axes, *layout.outputs.dims(name), "trial"],
-        # Errors hardly compress, but the padding of part-filled chunks does, and at no cost.
-        compressors=[BloscCodec(cname="lz4", clevel=1, shuffle="noshuffle"), Crc32cCodec()],
+        compressors=[lz4, Crc32cCodec()] if compress else [Crc32cCodec()],
         attributes=dict(attributes),
     )
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from simlab.science.arrays import Floats
 from simlab.science.classifiers import Classifiers
 from simlab.science.discrete import kernels
@@ -30,8 +32,9 @@ class DiscreteDistributions(Distributions):
             u = streams.child("class 0").multinomial(n0, self.p).astype(count_type(sampling.n))
             v = streams.child("class 1").multinomial(n1, self.q).astype(count_type(sampling.n))
         else:
-            mass = kernels.joint_mass(self.c, self.p, self.q)
-            u, v = streams.child("points").multinomial(sampling.n, mass).reshape(2, -1, self.trials)
+            shares = np.stack([self.c, 1 - self.c])
+            counts = streams.child("points").multinomial(sampling.n, self.p, self.q, shares=shares)
+            u, v = counts.reshape(2, -1, self.trials)
         return DiscreteSample(BinCounts.of(u, v), sampling.n, streams)
 
     def class_errors(self, classifiers: Classifiers) -> Floats:

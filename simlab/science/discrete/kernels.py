@@ -45,18 +45,6 @@ def bayes_errors(c: Floats, p: Floats, q: Floats) -> Floats:
 
 
 @kernel
-def joint_mass(c: Floats, p: Floats, q: Floats) -> Floats:
-    bins, columns = p.shape
-    out = np.empty((2 * bins, columns))
-    for i in range(bins):
-        for t in range(columns):
-            out[i, t] = c[t] * p[i, t]
-        for t in range(columns):
-            out[bins + i, t] = (1 - c[t]) * q[i, t]
-    return out
-
-
-@kernel
 def class1_is_likelier(
     u: Ints,
     v: Ints,
