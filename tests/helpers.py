@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,7 @@ def reference(name):
 
 def shared_data(name):
     """A real data set that the project may not ship."""
-    path = ROOT.parent / "shared" / "data" / name
+    path = Path(os.environ.get("SIMLAB_TEST_DATA", ROOT.parent / "shared" / "data"), name)
     if not path.exists():
         pytest.skip(f"{name} is not distributed with simlab")
     return path
