@@ -1,5 +1,5 @@
-# Twenty of 200 features carry signal, in correlated blocks of five. The true error falls and then
-# rises as more are selected, while resubstitution only falls.
+# Twenty of 200 features carry signal, in correlated blocks of five. The true error of LDA falls
+# and then rises as more are selected, while resubstitution only falls.
 name: selection_peaking
 description: The peaking phenomenon under t-test selection, with block-correlated features.
 seed: 1

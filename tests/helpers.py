@@ -15,6 +15,12 @@ from simlab.science.simulation import simulate
 from simlab.spec.study import prepare
 
 ROOT = Path(__file__).parents[1]
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    "worker_dashboard_address": "127.0.0.1:0",
+}
 
 
 def reference(name):

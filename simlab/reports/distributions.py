@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
+from scipy.ndimage import gaussian_filter
 
 from simlab.analysis.conditioning import conditional_rows
 from simlab.analysis.laws import Labels, Law
@@ -18,6 +19,7 @@ Laws = Iterable[tuple[Labels, Law]]
 
 _SCATTER_POINTS = 4000
 _BINS = 40
+_SMOOTHING = 0.25  # of a standard deviation
 _MOST_SERIES = 96
 _RAREST_ESTIMATE, _FEWEST_TRIALS = 1e-4, 20
 
@@ -53,7 +55,7 @@ def conditional_chart(laws: Laws, level: float = 0.95) -> Chart:
     return _panel_each(laws, partial(_draw_conditional, level=level))
 
 
-def density_chart(laws: Laws, name: str) -> Chart:
+def density_chart(laws: Laws, name: str, smooth: bool = False) -> Chart:
     """The density of x, with a line for each estimator or, without those, for each rule."""
     series = _collected(laws, _MOST_SERIES)
     hue = next((dim for dim in ("estimator", "rule") if dim in series[0][0]), None)
@@ -63,12 +65,21 @@ def density_chart(laws: Laws, name: str) -> Chart:
         panel_of = dict(zip(dict.fromkeys(titles), axes, strict=True))
         for title, (labels, law) in zip(titles, series, strict=True):
             style = line_style(lines.index(labels.get(hue or "")), markers=False)
-            edges = _edges([(law.x, law.probability)], _BINS)
-            density = np.histogram(law.x, edges, weights=law.probability)[0] / np.diff(edges)
+            density, edges = _density(law, smooth)
             label = caption({hue: labels[hue]}) if hue else None
             panel_of[title].stairs(density, edges, label=label, linewidth=1.4, **style)
             panel_of[title].set(title=title, xlabel=name, ylabel="density")
     return chart
+
+
+def _density(law: Law, smooth: bool) -> tuple[Floats, Floats]:
+    """Counted errors take few values, which only smoothing makes comparable by eye."""
+    edges = _edges([(law.x, law.probability)], _BINS)
+    width = _SMOOTHING * law.mean((law.x - law.mean(law.x)) ** 2) ** 0.5 * smooth
+    if width:
+        edges = np.linspace(edges[0] - 3 * width, edges[-1] + 3 * width, 10 * _BINS)
+    density = np.histogram(law.x, edges, weights=law.probability)[0] / np.diff(edges)
+    return gaussian_filter(density, width / (edges[1] - edges[0])), edges
 
 
 def _collected(laws: Laws, most: int) -> list[tuple[Labels, Law]]:

@@ -82,7 +82,7 @@ def plot(
 def _law_chart(source: Source, kind: str, level: float) -> Chart:
     if kind == "deviation":
         laws = ((labels, law._replace(x=law.y - law.x)) for labels, law in joint_laws(source))
-        return distributions.density_chart(laws, "estimated − true error")
+        return distributions.density_chart(laws, "estimated − true error", smooth=True)
     charts: dict[str, Any] = {
         "scatter": distributions.scatter_chart,
         "joint": distributions.joint_chart,

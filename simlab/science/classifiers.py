@@ -36,6 +36,13 @@ class Mistakes:
         return c * rate0 + (1 - c) * rate1
 
 
+def weighted_error(c: Floats, class_errors: Floats) -> Floats:
+    """c·ε⁰ + (1 − c)·ε¹, from (2, trials). There is a c for each trial, or one for all."""
+    return kernels.weighted_error(
+        *(np.require(a, float, ["C", "W"]) for a in (np.ravel(c), class_errors))
+    )
+
+
 class Classifiers(ABC):
     """One classifier for each training set of each trial."""
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Ints, kernel
+from simlab.science.arrays import Bools, Floats, Ints, kernel
 
 
 @kernel
@@ -21,3 +21,12 @@ def count_held_out(predicted: Bools, labels: Bools, weights: Ints) -> tuple[Ints
             tested[label, t] += left_out
             wrong[label, t] += left_out - called1 if label else called1
     return wrong, tested
+
+
+@kernel
+def weighted_error(c: Floats, class_errors: Floats) -> Floats:
+    error = np.empty(class_errors.shape[1])
+    for t in range(len(error)):
+        share = c[t] if len(c) > 1 else c[0]
+        error[t] = share * class_errors[0, t] + (1 - share) * class_errors[1, t]
+    return error

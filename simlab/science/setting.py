@@ -80,10 +80,16 @@ class ClassPrior:
     c: float | Beta
     learns: bool
 
+    @property
+    def odds_terms(self) -> tuple[float, float, float]:
+        """The weights of the two classes, and what each point adds to that of its own."""
+        a, b = self.c.beta if isinstance(self.c, Beta) else (self.c, 1 - self.c)
+        return float(a), float(b), float(self.learns and isinstance(self.c, Beta))
+
     def odds(self, n0: Ints, n1: Ints) -> tuple[Floats, Floats]:
         """Two weights in the ratio E[c] : E[1 − c], given the class sizes."""
-        a, b = self.c.beta if isinstance(self.c, Beta) else (self.c, 1 - self.c)
-        if self.learns and isinstance(self.c, Beta):
+        a, b, per_point = self.odds_terms
+        if per_point:
             return n0 + a, n1 + b
         return np.full(np.shape(n0), a), np.full(np.shape(n1), b)
 

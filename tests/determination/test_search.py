@@ -18,7 +18,7 @@ from simlab.science.cod.sets import complete, count_stems, stems_at
 from simlab.workflows.cod import plan, run_search
 from simlab.workflows.cod_table import read_columns
 from tests.determination import plain
-from tests.runner.test_cluster import LOOPBACK
+from tests.helpers import LOOPBACK
 
 
 def noise(rng, n, levels):

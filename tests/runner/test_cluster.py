@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 import simlab
 from simlab.runner import cluster
 from simlab.store.location import Folder
-from tests.helpers import ROOT, cli
+from tests.helpers import LOOPBACK, ROOT, cli
 from tests.runner.tools import (
     SLOW_TOTAL,
     SPEC,
@@ -30,12 +30,6 @@ from tests.runner.tools import (
 )
 
 SERVICES = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
-LOOPBACK = {
-    "host": "127.0.0.1",
-    "dashboard_address": None,
-    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    "worker_dashboard_address": "127.0.0.1:0",
-}
 
 
 def test_compose_has_one_image_a_shared_volume_and_ports_on_loopback():

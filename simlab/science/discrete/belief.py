@@ -26,9 +26,9 @@ class DirichletBelief(Belief):
         return np.array([math.fsum(row) for row in self.alpha])
 
     def decide(self, counts: BinCounts) -> Bools:
-        odds0, odds1 = self.class_prior.odds(counts.n0, counts.n1)
+        odds = self.class_prior.odds_terms
         return kernels.class1_is_likelier(
-            counts.u, counts.v, counts.n0, counts.n1, self.alpha, self.totals, odds0, odds1
+            counts.u, counts.v, counts.n0, counts.n1, self.alpha, self.totals, odds
         )
 
     def bin_decision(self) -> BinDecision:

@@ -46,26 +46,21 @@ def bayes_errors(c: Floats, p: Floats, q: Floats) -> Floats:
 
 @kernel
 def class1_is_likelier(
-    u: Ints,
-    v: Ints,
-    n0: Ints,
-    n1: Ints,
-    alpha: Floats,
-    totals: Floats,
-    odds0: Floats,
-    odds1: Floats,
+    u: Ints, v: Ints, n0: Ints, n1: Ints, alpha: Floats, totals: Floats, odds: tuple[float, ...]
 ) -> Bools:
     """Dougherty and Dalton, eq. 17, with the denominators multiplied out."""
-    bins, columns = u.shape
-    scale0, scale1 = np.empty(columns), np.empty(columns)
-    for t in range(columns):
-        scale0[t] = odds0[t] * (n1[t] + totals[1]) * (1 + TIE_MARGIN)
-        scale1[t] = odds1[t] * (n0[t] + totals[0])
-    out = np.empty((bins, columns), np.bool_)
-    for i in range(bins):
-        alpha0, alpha1 = alpha[0, i], alpha[1, i]
-        for t in range(columns):
-            out[i, t] = (v[i, t] + alpha1) * scale1[t] > (u[i, t] + alpha0) * scale0[t]
+    (bins, columns), (a, b, per_point) = u.shape, odds
+    out, scale0, scale1 = np.empty((bins, columns), np.bool_), np.empty(_TILE), np.empty(_TILE)
+    for start in range(0, columns, _TILE):
+        size0, size1 = n0[start : start + _TILE], n1[start:]
+        for t in range(len(size0)):
+            scale0[t] = (a + per_point * size0[t]) * (size1[t] + totals[1]) * (1 + TIE_MARGIN)
+            scale1[t] = (b + per_point * size1[t]) * (size0[t] + totals[0])
+        for i in range(bins):
+            alpha0, alpha1 = alpha[0, i], alpha[1, i]
+            count0, count1, says1 = u[i, start:], v[i, start:], out[i, start:]
+            for t in range(len(size0)):
+                says1[t] = (count1[t] + alpha1) * scale1[t] > (count0[t] + alpha0) * scale0[t]
     return out
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 
 from simlab.science.arrays import Floats
-from simlab.science.classifiers import Classifiers
+from simlab.science.classifiers import Classifiers, weighted_error
 from simlab.science.fields import Beta, ClassProbability
 from simlab.science.kinds import Kind
 from simlab.science.samples import Sample, TrainingSets
@@ -34,7 +34,7 @@ class Distributions(ABC):
         raise NotImplementedError
 
     def error(self, class_errors: Floats) -> Floats:
-        return self.c * class_errors[0] + (1 - self.c) * class_errors[1]
+        return weighted_error(self.c, class_errors)
 
     def describe(self) -> dict[str, Any]:
         """The first trial's distribution, for `replay`."""
@@ -154,8 +154,7 @@ class Belief(ABC):
     def expected_error(self, sample: Sample, classifiers: Classifiers) -> Floats:
         """The Bayesian MMSE error estimate (Dougherty and Dalton, eq. 5)."""
         c = self.class_prior.mean(*sample.class_sizes)
-        error0, error1 = self.class_error_means(sample, classifiers)
-        return c * error0 + (1 - c) * error1
+        return weighted_error(c, self.class_error_means(sample, classifiers))
 
     def conditional_rms(self, sample: Sample, classifiers: Classifiers) -> Floats:
         """The RMS of `expected_error` given the sample: the posterior spread of the true error."""
