@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from simlab.science.cod.scoring import estimated_cods
-from simlab.workflows.cod import plan, run_search
-from simlab.workflows.cod_table import Columns, read_columns
+from simlab.workflows.cod.search import plan, run_search
+from simlab.workflows.cod.table import Columns, read_columns
 
 
 def simlab_rate(columns: Columns, repeats: int = 10) -> tuple[float, np.ndarray, np.ndarray]:

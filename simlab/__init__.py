@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from simlab.analysis.conditioning import tail_probability as tail_probability
     from simlab.analysis.laws import joint_law as joint_law
     from simlab.analysis.laws import quantiles as quantiles
-    from simlab.analysis.quantities import conditional_rms as conditional_rms
+    from simlab.analysis.quantities import estimator_rms as estimator_rms
     from simlab.analysis.summary import summarize as summarize
     from simlab.errors import InputError as InputError
     from simlab.errors import RunError as RunError
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from simlab.runner.run import run as run
     from simlab.spec.experiment import Experiment as Experiment
     from simlab.store.reading import open_result as open_result
-    from simlab.workflows.assess import assess as assess
-    from simlab.workflows.cod import cod as cod
+    from simlab.workflows.assessment.assess import assess as assess
+    from simlab.workflows.cod.search import cod as cod
     from simlab.workflows.exact import exact as exact
     from simlab.workflows.exact import exact_joint as exact_joint
     from simlab.workflows.internal_variance import internal_variance as internal_variance
@@ -33,10 +33,10 @@ _HOMES = {
     "Experiment": "spec.experiment",
     "InputError": "errors",
     "RunError": "errors",
-    "assess": "workflows.assess",
-    "cod": "workflows.cod",
+    "assess": "workflows.assessment.assess",
+    "cod": "workflows.cod.search",
     "conditional": "analysis.conditioning",
-    "conditional_rms": "analysis.quantities",
+    "estimator_rms": "analysis.quantities",
     "difference": "analysis.comparison",
     "exact": "workflows.exact",
     "exact_joint": "workflows.exact",

@@ -9,8 +9,8 @@ import simlab
 
 METHODS = (
     "conditional",
-    "conditional_rms",
     "difference",
+    "estimator_rms",
     "internal_variance",
     "joint_law",
     "plot",

@@ -14,7 +14,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simlab.errors import InputError
-from simlab.science.accuracy import PosteriorError
 from simlab.science.arrays import Bools, Floats
 from simlab.science.classifiers import Classifiers
 from simlab.science.continuous.classifiers import LinearClassifiers
@@ -22,15 +21,16 @@ from simlab.science.discrete.belief import DirichletBelief
 from simlab.science.discrete.classifiers import BinClassifiers
 from simlab.science.discrete.coding import Coding
 from simlab.science.discrete.samples import DiscreteSample, sample_counts
+from simlab.science.error_intervals import PosteriorError
 from simlab.science.fields import Beta
 from simlab.science.models.base import Belief, Prior
 from simlab.science.models.dirichlet import Dirichlet
 from simlab.science.normal_wishart.belief import NormalWishartBelief
 from simlab.science.normal_wishart.densities import effective_densities
+from simlab.science.randomness.streams import Streams
 from simlab.science.rules.histogram import Histogram
 from simlab.science.samples import Sample
 from simlab.science.setting import ClassPrior, Sampling, Setting, Space
-from simlab.science.streams import Streams
 from simlab.spec.document import Origin
 
 __all__ = ["ErrorEstimate", "HistogramClassifier", "OptimalBayesianClassifier", "bayes_estimate"]

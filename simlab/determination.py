@@ -6,8 +6,8 @@ table for predictor sets, use `simlab.cod`.
 
 from simlab.analysis.cod import cod_trials, summarize_cod
 from simlab.science.cod.definitions import cod_from_errors
-from simlab.workflows.cod import edge_list
-from simlab.workflows.cod_values import estimate_cod, imp_score, true_cod
+from simlab.workflows.cod.search import edge_list
+from simlab.workflows.cod.values import estimate_cod, imp_score, true_cod
 
 __all__ = [
     "cod_from_errors",

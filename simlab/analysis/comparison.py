@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from simlab.analysis.labels import positions
 from simlab.analysis.moments import Moments, Statistic
 from simlab.analysis.quantities import quantity
-from simlab.analysis.selection import positions
 from simlab.analysis.summary import accumulate, as_summary, label
 from simlab.errors import InputError, unknown
 from simlab.store.reading import Result, as_lazy
@@ -50,8 +50,8 @@ def difference(result: Result, **baseline: Any) -> xr.Dataset:
     for name in _DIFFERENCES if "estimated_error" in dataset else ["true_error"]:
         values = quantity(dataset, name).astype(float)
         if dim in values.dims:
-            pairs[name] = (name, f"baseline {name}")
-            paired[name] = values.isel(others)
+            pairs[name] = (f"other {name}", f"baseline {name}")
+            paired[f"other {name}"] = values.isel(others)
             paired[f"baseline {name}"] = values.isel({dim: index}, drop=True)
     if "done" in dataset:
         done = dataset.done == 1
@@ -76,6 +76,7 @@ def worst_case(result: Result, over: str | list[str], metric: str = "rms") -> xr
     It takes a result or a summary. Each of those axes becomes a variable that says where the worst
     case lies. The standard error is that cell's; where several cells are nearly the worst, their
     greatest is biased up by about as much. One cell without a value makes the worst case NaN.
+    The worst `bias` is the one furthest from 0.
     """
     summary, axes = as_summary(result), [over] if isinstance(over, str) else over
     if metric not in summary:
@@ -84,6 +85,6 @@ def worst_case(result: Result, over: str | list[str], metric: str = "rms") -> xr
     for axis in axes:
         if axis not in values.dims:
             raise InputError(unknown("axis", axis, values.dims))
-    where: Any = values.fillna(np.inf).argmax(axes)
+    where: Any = (abs(values) if metric == "bias" else values).fillna(np.inf).argmax(axes)
     names = [name for name in (metric, f"{metric}_se") if name in summary]
     return summary[names].isel(where).reset_coords(axes)

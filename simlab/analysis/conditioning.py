@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simlab.analysis.labels import beside
 from simlab.analysis.laws import SAME_VALUE, Law, Source, joint_laws
 from simlab.analysis.quantities import quantity, with_done
 from simlab.analysis.summary import accumulate, label
@@ -32,7 +33,7 @@ def conditional(source: Source, level: float = 0.95, groups: int | None = None) 
     if groups is not None and groups < 1:
         raise InputError(f"groups must be at least 1, not {groups}")
     return pd.DataFrame(
-        labels | row
+        labels | beside(labels, row)
         for labels, law in joint_laws(source)
         for row in conditional_rows(law, level, groups)
     )
@@ -88,8 +89,8 @@ def tail_probability(
             table.set_index(dims).to_xarray().reindex({dim: [*table[dim].unique()] for dim in dims})
         )
     dataset = as_lazy(source)
-    deviation, pair = quantity(dataset, "deviation"), ("missed", "missed")
-    derived = with_done(dataset, missed=misses(deviation) + 0 * deviation)  # a failure stays NaN
+    deviation, pair = quantity(dataset, "deviation"), ("_missed", "_missed")
+    derived = with_done(dataset, _missed=misses(deviation) + 0 * deviation)  # a failure stays NaN
     found = accumulate(derived, [pair])[pair].estimate(lambda m: m.mean_x)
     value, se = (label(each, derived, pair) for each in found)
     return xr.Dataset({"probability": value, "probability_se": se})

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simlab.analysis.blocks import METHOD_DIMS, cell_dims, pieces
+from simlab.analysis.labels import beside
+from simlab.analysis.pieces import METHOD_DIMS, cell_dims, pieces
 from simlab.analysis.quantities import quantity, with_done
 from simlab.errors import InputError
 from simlab.science.arrays import Bools, Floats
@@ -75,7 +76,7 @@ def joint_laws(source: Source) -> Iterator[tuple[Labels, Law]]:
     """The law of (true, estimated) error for each cell, rule and estimator."""
     if not isinstance(source, pd.DataFrame):
         dataset = as_lazy(source, *COLUMNS[:2])
-        yield from _tally(with_done(dataset, y=dataset.estimated_error, x=dataset.true_error))
+        yield from _tally(with_done(dataset, _y=dataset.estimated_error, _x=dataset.true_error))
         return
     if missing := [name for name in COLUMNS if name not in source]:
         raise InputError(f"not a joint law: it has no `{missing[0]}`")
@@ -87,11 +88,12 @@ def joint_laws(source: Source) -> Iterator[tuple[Labels, Law]]:
 
 def laws_of(dataset: xr.Dataset, values: xr.DataArray) -> Iterator[tuple[Labels, Law]]:
     """The law of one quantity of a result, as x, for each of its series."""
-    return _tally(with_done(dataset, x=values))
+    return _tally(with_done(dataset, _x=values))
 
 
 def _tally(dataset: xr.Dataset) -> Iterator[tuple[Labels, Law]]:
-    names = [name for name in ("y", "x") if name in dataset]
+    """Of the variables `_x` and `_y`, whose names no axis can have."""
+    names = [name for name in ("_y", "_x") if name in dataset]
     axes = cell_dims(dataset, names)
     methods = [dim for dim in METHOD_DIMS if dim in dataset.dims]
     shape = [dataset.sizes.get(dim, 1) for dim in METHOD_DIMS]
@@ -100,7 +102,7 @@ def _tally(dataset: xr.Dataset) -> Iterator[tuple[Labels, Law]]:
         cell = dataset.isel(dict(zip(axes, index, strict=True)))
         tallies = {series: _Tally() for series in np.ndindex(*shape)}
         for piece in pieces(cell, names):
-            arrays = piece.values["x"], piece.values.get("y", 0.0), piece.done
+            arrays = piece.values["_x"], piece.values.get("_y", 0.0), piece.done
             x, y, done = np.broadcast_arrays(*arrays)
             for series, tally in tallies.items():
                 tally.add(x[series][done[series]], y[series][done[series]])
@@ -127,8 +129,8 @@ def quantiles(
 ) -> xr.DataArray:
     """Quantiles over the trials: the least value with that share of trials at or below it.
 
-    `of` is a stored variable, `deviation` (estimated − true error) or `estimator_rms` (see
-    `conditional_rms`). Past 262,144 distinct values they are good to about 10⁻⁵ of the range.
+    `of` is a stored variable, `deviation` (estimated − true error) or `estimator_rms`.
+    Past 262,144 distinct values they are good to about 10⁻⁵ of the range.
     """
     wanted = np.atleast_1d(np.asarray(levels, float))
     if not ((wanted >= 0) & (wanted <= 1)).all():
@@ -136,8 +138,12 @@ def quantiles(
     dataset = as_lazy(result)
     values = quantity(dataset, of)
     found = [law.quantiles(wanted) for _, law in laws_of(dataset, values)]
-    dims = [*cell_dims(values.to_dataset(), [of]), *(d for d in METHOD_DIMS if d in values.dims)]
+    dims = [
+        *cell_dims(values.to_dataset(name="_x"), ["_x"]),
+        *(d for d in METHOD_DIMS if d in values.dims),
+    ]
     coordinates = {name: each for name, each in values.coords.items() if "trial" not in each.dims}
     grid = np.reshape(found, [*(values.sizes[dim] for dim in dims), len(wanted)])
-    array = xr.DataArray(grid, coordinates | {"quantile": wanted}, [*dims, "quantile"], of)
-    return array if np.ndim(levels) else array.squeeze("quantile")
+    (along,) = beside(coordinates, {"quantile": None})
+    array = xr.DataArray(grid, coordinates | {along: wanted}, [*dims, along], of)
+    return array if np.ndim(levels) else array.squeeze(along)

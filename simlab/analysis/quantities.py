@@ -1,6 +1,8 @@
 """What can be said of each trial, stored or derived. Nothing here loads the trials."""
 
 import json
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -18,13 +20,13 @@ def quantity(dataset: xr.Dataset, name: str) -> xr.DataArray:
         as_lazy(dataset, "true_error", "estimated_error")
         return (dataset.estimated_error.astype(float) - dataset.true_error).rename(name)
     if name == "estimator_rms":
-        return conditional_rms(dataset)
+        return estimator_rms(dataset)
     if name not in RESULTS and name not in dataset:
         raise InputError(unknown("quantity", name, [*RESULTS, *DERIVED]))
     return as_lazy(dataset, name)[name]
 
 
-def conditional_rms(result: Result) -> xr.DataArray:
+def estimator_rms(result: Result) -> xr.DataArray:
     """The RMS of each estimate given its sample, for each trial, under the spec's prior.
 
     It is √(RMS(bayes | sample)² + (estimate − bayes)²), so the result needs the estimator `bayes`
@@ -32,7 +34,7 @@ def conditional_rms(result: Result) -> xr.DataArray:
     """
     dataset = as_lazy(result, "conditional_rms", "estimated_error")
     estimates = dataset.estimated_error.astype(float)
-    selected = np.atleast_1d(dataset.estimator.values).tolist()
+    selected = np.atleast_1d(dataset.coords.get("estimator", [])).tolist()
     if not (labels := [each for each in _bayes_labels(dataset) if each in selected]):
         raise InputError("this needs the estimator `bayes`, with no prior of its own")
     bayes = estimates.sel(estimator=labels[0], drop=True) if dataset.estimator.ndim else estimates
@@ -42,13 +44,21 @@ def conditional_rms(result: Result) -> xr.DataArray:
 
 def _bayes_labels(dataset: xr.Dataset) -> list[str]:
     """The estimators that are the posterior mean under the spec's prior."""
-    listed = json.loads(dataset.attrs.get("spec", "{}")).get("estimators", "all")
-    if listed == "all":
+    spec = json.loads(dataset.attrs.get("spec", "{}"))
+    if (listed := spec.get("estimators", "all")) == "all":
         return ["bayes"]
+
+    def forms(block: Any) -> list[dict[str, Any]]:
+        """What a listed estimator is, in each of the cells."""
+        if isinstance(block, str) and block.startswith("$"):
+            values = spec["sweep"][block[1:]]
+            return [*chain(*map(forms, values.values() if isinstance(values, dict) else values))]
+        return [{"kind": block} if isinstance(block, str) else block]
+
     return [
-        each.get("name") or "bayes"
-        for each in listed
-        if isinstance(each, dict) and each["kind"] == "bayes" and not each.get("prior")
+        each[0].get("name") or "bayes"
+        for each in map(forms, listed)
+        if all(form["kind"] == "bayes" and not form.get("prior") for form in each)
     ]
 
 

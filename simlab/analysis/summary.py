@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.blocks import METHOD_DIMS, cell_dims, pieces
 from simlab.analysis.moments import Moments, PairSums, Statistic
+from simlab.analysis.pieces import METHOD_DIMS, cell_dims, pieces
 from simlab.errors import InputError
 from simlab.store.reading import Result, as_dataset
 from simlab.variables import METRICS

@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, TextIO
 
 from simlab.cli.options import Format
@@ -51,16 +52,23 @@ def print_table(records: Records) -> None:
     rows = _plain(records)
     columns = []
     for key in rows[0]:
-        cells = [_printable(str(key)), *(_cell(row[key]) for row in rows)]
+        values = [row[key] for row in rows]
+        cells = [_printable(str(key)), *map(partial(_cell, digits=_digits(values)), values)]
         width = max(map(len, cells))
         is_text = any(isinstance(row[key], str) for row in rows)
         columns.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in cells])
     print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
 
 
-def _cell(value: Any) -> str:
+def _digits(column: list[Any]) -> int:
+    """Four for a computed column; all of them for one that was typed, such as an axis."""
+    floats = {value for value in column if isinstance(value, float)}
+    return 10 if all(float(f"{value:.10g}") == value for value in floats) else 4
+
+
+def _cell(value: Any, digits: int = 4) -> str:
     if isinstance(value, float):
-        return f"{value:.4g}"
+        return f"{value:.{digits}g}"
     return "–" if value is None else _printable(str(value))
 
 

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.blocks import METHOD_DIMS
+from simlab.analysis.pieces import METHOD_DIMS
 from simlab.cli.options import Format
 from simlab.cli.output import print_records, print_table
-from simlab.reports.tables import axes_of, readable_tables, records, with_error
+from simlab.reports.records import axes_of, readable_tables, records, with_error
 
 _BRIEF_ROWS = 12
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from simlab.errors import InputError, unknown
-from simlab.reports.style import MOST_LINES, Chart, caption, line_style, panels
+from simlab.reports.style import CURVE, MOST_LINES, Chart, caption, line_style, panels
 
 _METHODS = ("estimator", "rule")
 _MOST_MARKERS = 20
@@ -38,7 +38,7 @@ def metric_chart(
     )
     title = names[0] if len(metrics) == 1 else "value"
     if baseline := summary.attrs.get("baseline"):
-        title = f"{title}, less that of {caption({'curve': baseline.partition(' = ')[2]})}"
+        title = f"{title}, less that of {caption(dict([baseline.split(' = ', 1)]))}"
     x = x or default_x(values)
     lines = hue or default_hue(values, x)
     for dim in filter(None, (x, lines)):
@@ -48,19 +48,26 @@ def metric_chart(
         raise InputError(f"{x!r} cannot be both the x axis and the hue")
     facets = [dim for dim in values.dims if dim not in (x, lines) and values.sizes[dim] > 1]
     shape = [values.sizes[dim] for dim in facets]
+    fixed = {
+        dim: values[dim].item()
+        for dim in values.dims[1:]
+        if values.sizes[dim] == 1 and dim not in (x, lines)
+    }
     with panels(int(np.prod(shape)), shape[-1] if len(shape) > 1 else None) as (chart, axes):
         for panel, index in zip(axes, np.ndindex(*shape), strict=True):
             at = dict(zip(facets, index, strict=True))
             draw_curves(panel, values.isel(at), x, lines, errors.isel(at))
             labels = {dim: values[dim][i].item() for dim, i in at.items()}
-            panel.set(title=caption(labels), ylabel=title)
+            panel.set(title=caption(labels or fixed), ylabel=title)
+        if facets and fixed:
+            chart.suptitle(caption(fixed), fontsize=9)
     return chart
 
 
 def stacked(curves: dict[str, xr.DataArray]) -> xr.DataArray:
-    """Several arrays along a new dimension, `curve`."""
+    """Several arrays along a new dimension, CURVE."""
     arrays = xr.broadcast(*(each.reset_coords(drop=True) for each in curves.values()))
-    return xr.concat(arrays, "curve").assign_coords(curve=list(curves))
+    return xr.concat(arrays, CURVE).assign_coords({CURVE: list(curves)})
 
 
 def default_x(values: xr.DataArray) -> str:
@@ -70,7 +77,7 @@ def default_x(values: xr.DataArray) -> str:
 
 
 def default_hue(values: xr.DataArray, x: str) -> str | None:
-    others = (str(dim) for dim in ("curve", *_METHODS, *reversed(values.dims)) if dim != x)
+    others = (str(dim) for dim in (CURVE, *_METHODS, *reversed(values.dims)) if dim != x)
     return next((dim for dim in others if values.sizes.get(dim, 1) > 1), None)
 
 
@@ -101,9 +108,9 @@ def draw_curves(
         else:
             shift = 0.5 * (number - (count - 1) / 2) / count
             panel.errorbar(places + shift, y, margin, **style | {"linestyle": "", "markersize": 5})
-    panel.set_xlabel("" if x == "curve" else x.replace("_", " "))
+    panel.set_xlabel("" if x == CURVE else x.replace("_", " "))
     if not is_numeric:
-        names = [caption({"curve": label}) for label in values[x].values]
+        names = [caption({CURVE: label}) for label in values[x].values]
         slanted: Any = {"rotation": 35, "ha": "right"} if len("".join(names)) > 30 else {}
         panel.set_xticks(places, names, **slanted)
         panel.set_xlim(-0.5, len(places) - 0.5)

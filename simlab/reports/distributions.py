@@ -117,7 +117,8 @@ def _panel_each(laws: Laws, draw: Callable[[Axes, Law], None]) -> Chart:
 def _draw_scatter(panel: Axes, law: Law) -> None:
     # Evenly spaced in probability, so that the points are a fair sample of the law.
     count = min(_SCATTER_POINTS, law.trials or _SCATTER_POINTS)
-    picked = np.searchsorted(law.probability.cumsum(), (np.arange(count) + 0.5) / count)
+    below = law.probability.cumsum()
+    picked = np.searchsorted(below, below[-1] * (np.arange(count) + 0.5) / count)
     panel.scatter(
         law.y[picked], law.x[picked], s=6, alpha=0.2, lw=0, color=COLOURS[0], rasterized=True
     )
@@ -129,15 +130,15 @@ def _draw_scatter(panel: Axes, law: Law) -> None:
         panel.plot(
             ends, true_mean + slope * (ends - estimate_mean), color=COLOURS[1], label="regression"
         )
-        panel.text(
-            0.98, 0.98, f"slope {slope:.2f}", transform=panel.transAxes, ha="right", va="top"
-        )
+        panel.text(0.03, 0.98, f"slope {slope:.2f}", transform=panel.transAxes, va="top")
     panel.plot(estimate_mean, true_mean, "D", color="black", markersize=5, label="means")
 
 
 def _draw_conditional(panel: Axes, law: Law, level: float) -> None:
     least = _FEWEST_TRIALS / law.trials if law.trials else _RAREST_ESTIMATE
     rows = [row for row in conditional_rows(law, level) if row["probability"] >= least]
+    if not rows:
+        raise InputError(f"there is nothing to draw: no estimate has {_FEWEST_TRIALS} trials")
     x, mean, bound, low, high = (
         [row[key] for row in rows]
         for key in ("estimated_error", "true_mean", "upper_bound", "low", "high")
@@ -154,7 +155,7 @@ def _edges(laws: list[tuple[Floats, Floats]], bins: int, on_values: bool = False
     low, high = np.min(ends), np.max(ends)
     if on_values:
         values = np.unique(laws[0][0].round(6))
-        step = np.diff(values).min(initial=1.0)
+        step = np.diff(values).min(initial=0.1)
         if len(values) > 1 and (steps := round((high - low) / step)) <= 2 * bins:
             return low + step * (np.arange(steps + 2) - 0.5)
     margin = (high - low) / bins / 2 or 0.01

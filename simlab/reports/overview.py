@@ -21,7 +21,8 @@ def overview_chart(summary: xr.Dataset, metric: str | None = None) -> Chart:
     shown = summary.isel(dict(_thinned(values, x, hue)))
     chart = metric_chart(shown, [metric], x, hue)
     if shown[metric].size < values.size:
-        chart.suptitle("Some of the cells; simlab plot shows any others", fontsize=9)
+        notice = "Some of the cells; simlab plot shows any others"
+        chart.suptitle(f"{chart.get_suptitle()}\n{notice}".strip(), fontsize=9)
     return chart
 
 

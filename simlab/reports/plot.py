@@ -8,9 +8,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from simlab.analysis.labels import positions, select
 from simlab.analysis.laws import COLUMNS, Source, joint_laws, laws_of
-from simlab.analysis.quantities import quantity
-from simlab.analysis.selection import positions, select
+from simlab.analysis.quantities import estimator_rms
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
 from simlab.reports import distributions
@@ -65,12 +65,15 @@ def plot(
         chart = _law_chart(_select_rows(source, at), kind, level)
     elif kind == "metric":
         summary = as_summary(select(as_dataset(source), at))
-        chart = metric_chart(summary, [metric] if isinstance(metric, str) else metric, x, hue)
+        metrics = [metric] if isinstance(metric, str) else metric
+        if empty := [name for name in metrics if name in summary and summary[name].isnull().all()]:
+            raise InputError(f"there is nothing to draw: `{empty[0]}` has no value")
+        chart = metric_chart(summary, metrics, x, hue)
     elif kind == "boundaries":
         chart = _boundary_chart(source, at, trial, spec)
     elif kind == "conditional_rms":
         dataset = as_lazy(source)
-        dataset = select(dataset.assign(rms=quantity(dataset, "estimator_rms")), at)
+        dataset = select(dataset.assign(rms=estimator_rms(dataset)), at)
         chart = distributions.density_chart(laws_of(dataset, dataset.rms), "RMS given the sample")
     else:
         chart = _law_chart(select(as_lazy(source), at), kind, level)

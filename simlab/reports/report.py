@@ -2,21 +2,23 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 from ruamel.yaml import YAML
 
 from simlab.analysis.comparison import difference
+from simlab.analysis.labels import select
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError
 from simlab.reports.overview import overview_chart
 from simlab.reports.pages import Image, page_path, write_page
 from simlab.reports.plot import plot
+from simlab.reports.records import Rows, axes_of, readable_tables, records
 from simlab.reports.style import Chart, caption
-from simlab.reports.tables import Rows, axes_of, readable_tables, records
 from simlab.store.location import locate
 from simlab.store.reading import Result, as_lazy
 from simlab.store.status import stopped_at_precision
@@ -26,12 +28,12 @@ _MOST_ROWS = 1000
 _MOST_ESTIMATORS = 9
 
 
-def report(result: Result, out: str | PathLike[str]) -> Path:
+def report(result: Result, out: str | PathLike[str], at: Mapping[str, Any] | None = None) -> Path:
     """Write the spec, comparisons, figures, metrics, failures and provenance of a result.
 
-    The page needs no other file, and runs no script.
+    `at` selects a label on some of the axes. The page needs no other file, and runs no script.
     """
-    path, dataset = page_path(out), as_lazy(result, "true_error")
+    path, dataset = page_path(out), select(as_lazy(result, "true_error"), at or {})
     for dim in ("rule", "estimator"):
         if dim in dataset.coords and dim not in dataset.dims:
             names = [name for name in dataset if dim == "rule" or name == "estimated_error"]
@@ -50,7 +52,8 @@ def report(result: Result, out: str | PathLike[str]) -> Path:
         provenance |= json.loads(store.record["definitions"])["fingerprints"]
     if done < room and not stopped:
         warnings.append(f"The store is partial: {done:,} of {room:,} trials are there.")
-    selected = {name: each.item() for name, each in dataset.coords.items() if not each.ndim}
+    selected = {str(name): each.item() for name, each in dataset.coords.items() if not each.ndim}
+    selected |= at or {}
     extent = f"{done:,} trials in {summary.trials.size:,} cell{'s' * (summary.trials.size > 1)}"
     write_page(
         "report.html",

@@ -26,6 +26,8 @@ COLOURS = (
     "#882255",
     "#999933",
 )
+CURVE = "_curve"
+"""The dimension of several metrics in one panel. No axis can have this name."""
 GUIDE = "#666666"
 FORMATS = (".png", ".svg", ".pdf")
 MOST_PANELS, MOST_LINES = 24, 24
@@ -116,7 +118,7 @@ def line_style(number: int, markers: bool = True) -> dict[str, Any]:
 def caption(labels: Mapping[Any, Any]) -> str:
     """`bins = 8, histogram`: a rule, an estimator or a curve needs no name for its dimension."""
     parts = (
-        str(label) if dim in ("rule", "estimator", "curve") else f"{dim} = {label}"
+        str(label) if dim in ("rule", "estimator", CURVE) else f"{dim} = {label}"
         for dim, label in labels.items()
     )
     text = "".join(char if char.isprintable() else " " for char in ", ".join(parts))

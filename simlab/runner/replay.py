@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.selection import positions
+from simlab.analysis.labels import positions
 from simlab.errors import InputError
 from simlab.progress import note
 from simlab.runner.executors import single_threaded_blas

@@ -11,10 +11,10 @@ import numpy as np
 from simlab.science.estimators.base import Estimator
 from simlab.science.kinds import Kind
 from simlab.science.models.base import Distributions, Model
+from simlab.science.randomness.streams import Streams
 from simlab.science.rules.base import Rule
 from simlab.science.samples import Sample
 from simlab.science.setting import Setting
-from simlab.science.streams import Streams
 from simlab.variables import RESULTS
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_serializer
 from pydantic.alias_generators import to_snake
 
 from simlab.errors import InputError, unknown
-from simlab.science.digests import digest_of, stable_repr
+from simlab.science.user_code.digests import digest_of, stable_repr
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from simlab.science import splits_kernels
 from simlab.science.arrays import Bools, Ints
-from simlab.science.streams import Streams
+from simlab.science.randomness.streams import Streams
 
 
 class Sample:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from simlab.science.arrays import Bools, Ints, Seeds, inlined, kernel
-from simlab.science.splitmix import word_at
+from simlab.science.randomness.splitmix import word_at
 
 _u64 = np.uint64
 _LANES = 1024  # resamples that are drawn side by side

@@ -34,6 +34,10 @@ def as_lazy(result: Result, *needed: str) -> xr.Dataset:
 
 
 def _open(store: StorePath, **options: Any) -> xr.Dataset:
+    if isinstance(store, xr.DataArray):
+        raise InputError(
+            f"this takes a Dataset, not one variable; try result[[{store.name!r}, 'done']]"
+        )
     files = Store(locate(store)).location.zarr_store(read_only=True)
     return _plain_labels(xr.open_zarr(files, **options))
 

@@ -56,6 +56,8 @@ def exact_joint(
     `probability`.
     """
     study = prepare(spec)
+    if study.experiment.estimators == "all":
+        study = prepare(study.experiment.model_copy(update={"estimators": ("loo", "resub")}))
     problems, labels, seconds = [], [], []
     for cell, point in zip(study.cells, study.sweep.points(), strict=True):
         at = {axis: study.axes[axis][index] for axis, index in point.items()}

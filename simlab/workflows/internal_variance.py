@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.selection import positions
+from simlab.analysis.labels import positions
 from simlab.errors import InputError
 from simlab.runner.replay import study_of
 from simlab.science.arrays import Floats
@@ -26,6 +26,8 @@ def internal_variance(result: Result, trials: int = 2000, spec: Spec | None = No
     if trials < 2:
         raise InputError(f"trials must be at least 2, not {trials}")
     dataset = as_lazy(result, "estimated_error")
+    if not dataset.sizes.get("trial"):
+        raise InputError("the selection has no `trial` dimension, or an empty one")
     study = study_of(result, spec)
     grid = dataset.estimated_error.isel(trial=0, drop=True)
     dims = {**study.axes, "rule": study.rules, "estimator": study.estimators}

@@ -7,9 +7,9 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.arrays import Bools, Floats
 from simlab.science.cell import Cell
+from simlab.science.randomness.streams import Streams
 from simlab.science.setting import Sampling
 from simlab.science.simulation import Batch
-from simlab.science.streams import Streams
 
 _SIDE = 300
 _STAND_IN_SAMPLES = 150

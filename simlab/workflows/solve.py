@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +11,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simlab.analysis.labels import beside
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError, unknown
+from simlab.progress import note
 from simlab.runner.run import run
-from simlab.science.arrays import Bools
+from simlab.science.arrays import Bools, Floats
 from simlab.science.exact.metrics import MEANS
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
@@ -48,7 +51,7 @@ def solve(
     There is a row for each remaining cell, rule and estimator. The answer stands under the axis's
     name, and is missing where the target is out of reach. `AXIS_low` and `AXIS_high` span a 95%
     interval, with an end missing where it lies outside the range. `holds_beyond` says whether
-    the target is also met at every easier value that was tried.
+    no easier value that was tried clearly fails. A `bias` counts by its size.
 
     Parameters
     ----------
@@ -63,15 +66,16 @@ def solve(
     """
     study = prepare(spec, trials=trials)
     _check(study, axis, metric, at_most)
+    if "estimator" not in METRICS[metric].dims and out is None:
+        study = _changed(study, estimators=()) or study
     if greatest is None:
-        model = study.experiment.model
-        greatest = axis == "bayes_error" or (
-            isinstance(model, Mapping) and model.get("bayes_error") == f"${axis}"
-        )
+        greatest = _sets_bayes_error(study, axis)
     listed = None if simulate else _exactly(study, metric, workers, client)
     search = _Search(study, axis, metric, at_most, greatest, listed is not None, workers, client)
     if listed is None:
         listed = search.evaluate(study, out)
+    elif out is not None:
+        note(f"The answer is exact, so {out} is not used.")
     rows = []
     others = {name: labels for name, labels in study.axes.items() if name != axis}
     for index in np.ndindex(*map(len, others.values())):
@@ -81,8 +85,8 @@ def solve(
             curves = search.refined(curves, point)
         at = {name: others[name][i] for name, i in point.items()}
         rows += [at | labels | search.answer(curve) for labels, curve in search.series(curves)]
-    dtype = "Int64" if search.is_whole else float
-    return pd.DataFrame(rows).astype(dict.fromkeys([axis, f"{axis}_low", f"{axis}_high"], dtype))
+    answers = [axis, *beside(study.axes, dict.fromkeys([f"{axis}_low", f"{axis}_high"]))]
+    return pd.DataFrame(rows).astype(dict.fromkeys(answers, "Int64" if search.is_whole else float))
 
 
 def _check(study: Study, axis: str, metric: str, at_most: float) -> None:
@@ -98,6 +102,22 @@ def _check(study: Study, axis: str, metric: str, at_most: float) -> None:
         raise InputError(f"`{metric}` needs `record: [optimal_error]`")
     if not np.isfinite(at_most):
         raise InputError(f"the target must be a number, not {at_most}")
+
+
+def _changed(study: Study, **changes: Any) -> Study | None:
+    """The study with other values of some keys, if that is valid."""
+    try:
+        return prepare(study.experiment.model_copy(update=changes))
+    except InputError:
+        return None
+
+
+def _sets_bayes_error(study: Study, axis: str) -> bool:
+    errors = np.reshape(
+        [getattr(cell.model, "bayes_error", None) for cell in study.cells], study.sweep.shape
+    )
+    lines = np.moveaxis(errors, list(study.axes).index(axis), -1)
+    return bool((lines == study.axes[axis]).all(axis=-1).any())
 
 
 def _exactly(
@@ -125,9 +145,18 @@ class _Search:
     workers: int | None
     client: "Client | None"
 
-    @property
+    @cached_property
     def is_whole(self) -> bool:
-        return isinstance(self.study.axes[self.axis][0], int)
+        """Whether the axis counts something. An exponent may be listed in whole numbers too."""
+        first, sweep = self.study.axes[self.axis][0], self.study.experiment.sweep
+        if not isinstance(first, int) or self.study.sweep.axes[self.axis].is_labelled:
+            return isinstance(first, int)
+        return _changed(self.study, sweep=sweep | {self.axis: [first + 0.5]}) is None
+
+    def sizes(self, curve: xr.Dataset) -> Floats:
+        """What is held to the target: a bias counts by its size."""
+        values = curve[self.metric].values
+        return abs(values) if self.metric == "bias" else values
 
     def evaluate(self, study: Study, out: StorePath | None = None) -> xr.Dataset:
         if self.is_exact:
@@ -149,7 +178,7 @@ class _Search:
 
     def meets(self, curve: xr.Dataset) -> list[Bools]:
         """Where the target may be met, seems to be met, and is surely met."""
-        values, se = curve[self.metric].values, curve[f"{self.metric}_se"].values
+        values, se = self.sizes(curve), curve[f"{self.metric}_se"].values
         return [values + margin <= self.target + 1e-12 for margin in (-_Z * se, 0, _Z * se)]
 
     def refined(self, curves: xr.Dataset, point: Mapping[str, int]) -> xr.Dataset:
@@ -183,33 +212,27 @@ class _Search:
                     yield from np.linspace(low, high, 5)[1:-1].round(12).tolist()
 
     def answer(self, curve: xr.Dataset) -> dict[str, Any]:
-        values, metric, meets = (
-            curve[self.axis].values,
-            curve[self.metric].values,
-            self.meets(curve),
-        )
-        maybe, found, surely = (
-            values[each.argmax()].item() if each.any() else None for each in meets
-        )
+        values, meets = curve[self.axis].values, self.meets(curve)
+        maybe, found, surely = (values[m.argmax()].item() if m.any() else None for m in meets)
         first, is_met = int(meets[1].argmax()), found is not None
-        holds = bool(is_met and meets[1][first:].all())
-        if np.isnan(metric).all():
-            note = "the metric has no value"
+        failing = values[first:][~meets[0][first:]]
+        if np.isnan(sizes := self.sizes(curve)).all():
+            remark = "the metric has no value"
         elif not is_met:
-            best = np.nanargmin(metric)
-            note = (
-                f"out of reach: the best is {metric[best]:.4g}, at {self.axis} = {values[best]:g}"
+            best = np.nanargmin(sizes)
+            remark = (
+                f"out of reach: the best is {sizes[best]:.4g}, at {self.axis} = {values[best]:g}"
             )
-        elif not holds:
-            note = f"not monotone: it fails again, last at {self.axis} = {values[~meets[1]][-1]:g}"
+        elif failing.size:
+            remark = f"not monotone: it fails again, last at {self.axis} = {failing[-1]:g}"
         else:
-            note = "" if first else "met at the edge of the range, and perhaps past it"
-        return {
-            self.axis: found,
+            remark = "" if first else "met at the edge of the range, and perhaps past it"
+        columns = {
             f"{self.axis}_low": surely if self.greatest else maybe,
             f"{self.axis}_high": maybe if self.greatest else surely,
             **{str(name): curve[name].values[first] if is_met else np.nan for name in curve},
             "method": "exact" if self.is_exact else "simulation",
-            "holds_beyond": holds,
-            "note": note,
+            "holds_beyond": is_met and not failing.size,
+            "note": remark,
         }
+        return {self.axis: found} | beside(self.study.axes, columns)

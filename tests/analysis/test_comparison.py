@@ -58,16 +58,16 @@ def test_the_worst_case_and_where_it_lies(fixed_store, fixed_spec):
 
 def test_the_conditional_mse_of_any_estimate_averages_to_its_mse(tmp_path):
     result = simlab.run(PRIOR_STUDY, tmp_path / "s.zarr", trials=40_000)
-    squares, exact = simlab.conditional_rms(result) ** 2, simlab.exact(PRIOR_STUDY)
+    squares, exact = simlab.estimator_rms(result) ** 2, simlab.exact(PRIOR_STUDY)
     for index in np.ndindex(2, 2):
         assert_mean(squares.values[index], exact.rms.values[index] ** 2)
     with pytest.raises(simlab.InputError, match="needs the estimator `bayes`"):
-        simlab.conditional_rms(result.sel(estimator="loo"))
+        simlab.estimator_rms(result.sel(estimator="loo"))
 
 
 def test_conditional_rms_says_what_to_record(fixed_store):
     with pytest.raises(simlab.InputError, match=r"record: \[conditional_rms\]"):
-        simlab.conditional_rms(fixed_store)
+        simlab.estimator_rms(fixed_store)
 
 
 def test_internal_variance_is_what_all_folds_remove(tmp_path, fixed_spec):
@@ -88,3 +88,9 @@ def test_internal_variance_is_what_all_folds_remove(tmp_path, fixed_spec):
 def test_labels_work_with_idxmin(fixed_store):
     best = simlab.summarize(xr.open_zarr(fixed_store)).bias.idxmin("estimator")
     assert (best == "resub").all()
+
+
+def test_the_bayesian_estimate_may_come_through_an_axis(tmp_path):
+    spec = PRIOR_STUDY | {"sweep": {"e": {"b": "bayes"}}, "estimators": ["loo", "$e"]}
+    result = simlab.run(spec, tmp_path / "s.zarr", trials=10)
+    assert (simlab.estimator_rms(result).sel(estimator="bayes") == result.conditional_rms).all()

@@ -90,3 +90,20 @@ def test_bad_arguments(fixed_store):
         simlab.quantiles(fixed_store, of="deviance")
     with pytest.raises(simlab.InputError, match="no `probability`"):
         simlab.conditional(LAW.drop(columns="probability"))
+
+
+@pytest.mark.parametrize("name", ["x", "y", "missed", "curve", "quantile", "low"])
+def test_an_axis_may_have_any_free_name(fixed_store, name):
+    usual = simlab.open_result(fixed_store).isel(trial=slice(300))
+    renamed = usual.rename(n=name)
+    for function in (simlab.joint_law, simlab.conditional):
+        assert function(renamed).values.tolist() == function(usual).values.tolist()
+    assert (simlab.quantiles(renamed).values == simlab.quantiles(usual).values).all()
+    tails = (simlab.tail_probability(each, 0.1).probability.values for each in (renamed, usual))
+    assert np.array_equal(*tails)
+    assert simlab.plot(renamed).axes[0].get_xlabel() == name
+
+
+def test_one_variable_is_not_a_result(fixed_store):
+    with pytest.raises(simlab.InputError, match="takes a Dataset"):
+        simlab.summarize(simlab.open_result(fixed_store).true_error)

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 import simlab
 from tests.helpers import cli
@@ -70,3 +71,27 @@ def test_the_command(tmp_path):
     refused = cli("solve", path, "--at-most", 0.1, "--axis", "bin")
     assert (refused.status, "did you mean 'bins'" in refused.err) == (2, True)
     assert cli("solve", path, "--at-most", np.nan).status == 2
+
+
+def test_an_axis_of_whole_numbers_may_be_continuous():
+    model = {"kind": "zipf", "bins": 4, "alpha": "$method"}
+    study = spec(0, sweep={"method": [1, 2, 4]}, model=model, sample={"n": 20}, estimators=["cv"])
+    (row,) = simlab.solve(study, "method", "true_mean", at_most=0.2).itertuples()
+    assert 1 < row.method < 2
+    assert (row.true_mean, row.method_) == (pytest.approx(0.2, abs=1e-4), "exact")
+
+
+def test_a_bayes_error_inside_a_labelled_model_is_sought_from_above():
+    model = {"kind": "zipf", "bins": 4, "bayes_error": "$e"}
+    study = spec(0, sweep={"e": [0.01, 0.4]}, model=model, sample={"n": 20})
+    nested = study | {"sweep": {"e": [0.01, 0.4], "m": {"a": model}}, "model": "$m"}
+    assert simlab.solve(nested, "e", at_most=0.08).e.equals(
+        simlab.solve(study, "e", at_most=0.08).e
+    )
+
+
+def test_a_bias_counts_by_its_size():
+    study = spec([10, 60], estimators=["resub"])
+    answers = simlab.solve(study, metric="bias", at_most=0.03)
+    assert ((answers.n > 10) & (abs(answers.bias) <= 0.03)).all()
+    assert (simlab.worst_case(simlab.exact(study), "n", "bias").n == 10).all()

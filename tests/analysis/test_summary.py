@@ -63,7 +63,7 @@ def test_chunks_order_and_selection_change_nothing(shared, monkeypatch):
     if shared > 1:
         whole = whole.assign_coords(distribution=("trial", np.arange(600) // shared))
     expected = simlab.summarize(whole)
-    monkeypatch.setattr("simlab.analysis.blocks._PIECE_VALUES", 64)
+    monkeypatch.setattr("simlab.analysis.pieces._PIECE_VALUES", 64)
     assert_same(simlab.summarize(whole.chunk(trial=(1, 450, 149), n=2)), expected)
     shuffled = whole.isel(trial=np.random.default_rng(0).permutation(600))
     assert_same(simlab.summarize(shuffled.transpose("trial", "estimator", ...)), expected)

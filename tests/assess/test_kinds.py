@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from simlab.errors import InputError
+from simlab.science.continuous.shapiro_wilk import shapiro_wilk
 from simlab.science.normal_wishart.calibration import Calibration
-from simlab.science.normality import shapiro_wilk
 from simlab.science.rules.base import Rule
 from simlab.science.rules.selection import ShapiroWilk
 from simlab.science.splits import Bootstrap

@@ -7,10 +7,10 @@ from scipy import stats
 
 from simlab.science.classifiers import Classifiers
 from simlab.science.models.base import Prior
+from simlab.science.randomness.streams import Streams
 from simlab.science.rules.base import Rule
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.streams import Streams
 
 STRUCTURES = [
     (covariance, shared)

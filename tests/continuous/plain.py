@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from simlab.science.randomness.streams import Streams
 from simlab.science.rules.base import Rule
 from simlab.science.samples import Sample, TrainingSets
-from simlab.science.streams import Streams
 from simlab.science.trained import Trained
 from simlab.spec.study import prepare
 

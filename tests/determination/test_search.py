@@ -15,8 +15,8 @@ from simlab.science.cod import search as searching
 from simlab.science.cod.packed import PackedScorer
 from simlab.science.cod.scoring import Scorer
 from simlab.science.cod.sets import complete, count_stems, stems_at
-from simlab.workflows.cod import plan, run_search
-from simlab.workflows.cod_table import read_columns
+from simlab.workflows.cod.search import plan, run_search
+from simlab.workflows.cod.table import read_columns
 from tests.determination import plain
 from tests.helpers import LOOPBACK
 

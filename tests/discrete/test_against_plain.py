@@ -30,9 +30,9 @@ from simlab.kinds import (
 from simlab.science import trained as trained_module
 from simlab.science.discrete.distributions import DiscreteDistributions
 from simlab.science.discrete.samples import DiscreteSample
+from simlab.science.randomness.streams import Streams
 from simlab.science.setting import Setting, Space
 from simlab.science.splits import Bootstrap, Folds, HeldOut, LeaveOneOut
-from simlab.science.streams import Streams
 from simlab.science.trained import Trained
 from tests.discrete import plain
 

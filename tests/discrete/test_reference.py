@@ -7,7 +7,7 @@ import xarray as xr
 import simlab
 from simlab.kinds import Bayes, Loo, Resub
 from simlab.science.discrete.samples import BinCounts, DiscreteSample
-from simlab.science.streams import Streams
+from simlab.science.randomness.streams import Streams
 from simlab.science.trained import Trained
 from simlab.spec.study import prepare
 from tests.helpers import assert_mean, reference, simulate_in_memory

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import simlab
 from simlab.science.discrete.samples import DiscreteSample
-from simlab.science.streams import Streams
+from simlab.science.randomness.streams import Streams
 from simlab.science.trained import Trained
 from simlab.spec.study import prepare
 from tests.discrete import plain

@@ -182,3 +182,13 @@ def test_the_command(tmp_path):
     assert "0.0977" in cli("exact", spec).out
     law = json.loads(cli("exact", spec, "--joint", "--format", "json").out)
     assert sum(row["probability"] for row in law) == pytest.approx(2)
+
+
+def test_a_table_tells_close_labels_apart():
+    settings = "--set", "sweep.bayes_error=[0.10001, 0.10002]", "--set", "sweep.n=[20]"
+    assert "0.10002" in cli("exact", "zipf_correlation", *settings).out
+
+
+def test_all_estimators_of_a_joint_law():
+    law = simlab.exact_joint(zipf(2, 4) | {"estimators": "all"})
+    assert set(law.estimator) == {"loo", "resub"}

@@ -100,3 +100,12 @@ def test_bad_requests(store, arguments, message):
     outcome = cli("plot", store, *arguments)
     assert outcome.status == 2
     assert message in outcome.err
+
+
+def test_part_of_a_law_is_drawn_and_nothing_is_refused(store):
+    part = simlab.exact_joint("zipf_joint_law").query("estimated_error < 0.3 and bins == 4")
+    assert simlab.plot(part, "scatter").axes[0].collections[0].get_offsets()[:, 0].max() < 0.3
+    one_trial = simlab.open_result(store).sel(ONE_CELL).isel(trial=[0])
+    for options in ({"kind": "conditional"}, {"metric": "correlation"}):
+        with pytest.raises(simlab.InputError, match="nothing to draw"):
+            simlab.plot(one_trial, **options)

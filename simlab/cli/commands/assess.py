@@ -71,7 +71,7 @@ def command(
     sheet: Annotated[str | None, _table_option("The sheet of a workbook.", "NAME")] = None,
 ) -> None:
     """Train a classifier on your table: how good is it, and how sure is that?"""
-    from simlab.workflows.assess import assess
+    from simlab.workflows.assessment.assess import assess
 
     if write_spec and write_spec.resolve() in {
         Path(each).resolve() for each in (data, prior or "")

@@ -59,7 +59,7 @@ def command(
 
     from simlab.runner.cluster import connect
     from simlab.spec.document import parse_yaml
-    from simlab.workflows.cod import cod, edge_list
+    from simlab.workflows.cod.search import cod, edge_list
 
     levels: Any = int(discretize) if discretize in ("2", "3") else discretize
     with connect(scheduler) as client:

@@ -38,13 +38,17 @@ def command(
 ) -> None:
     """Draw a figure of a store, or of a spec's exact results."""
     from simlab.reports.plot import plot
+    from simlab.science.exact.metrics import MEANS
     from simlab.spec.loading import load
     from simlab.workflows import exact as exactly
 
     source: Any = store
     if exact:
         experiment = load(store, settings=set or ())
-        source = exactly.exact(experiment) if kind == "metric" else exactly.exact_joint(experiment)
+        if kind == "metric":
+            source = exactly.exact(experiment, means_only=MEANS.issuperset(metric or ()))
+        else:
+            source = exactly.exact_joint(experiment)
     elif set:
         raise InputError("--set changes a spec, so it needs --exact; --at selects from a store")
     out = out or Path(f"{Path(store).stem}_{'_'.join(metric or [kind])}.png")

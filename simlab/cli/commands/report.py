@@ -15,9 +15,6 @@ def command(
     out: Annotated[Path | None, typer.Option(help="The file; NAME.html by default.")] = None,
 ) -> None:
     """Write one self-contained HTML file about a store."""
-    from simlab.analysis.selection import select
     from simlab.reports.report import report
-    from simlab.store.reading import open_result
 
-    result = select(open_result(store), parse_at(at)) if at else store
-    note(f"Report: {report(result, out or f'{Path(store).stem}.html')}")
+    note(f"Report: {report(store, out or f'{Path(store).stem}.html', parse_at(at))}")

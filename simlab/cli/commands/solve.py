@@ -57,6 +57,6 @@ def command(
             workers=workers,
             client=client,
         )
-    if format is Format.TABLE and (answers.method == "exact").all():
+    if format is Format.TABLE and (answers.get("method_", answers["method"]) == "exact").all():
         answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", f"{metric}_se"])
     print_records(answers.to_dict("records"), format)

@@ -6,7 +6,7 @@ GROUP = "Results"
 
 def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Format.TABLE) -> None:
     """Every metric of a store, with its Monte Carlo standard error."""
-    from simlab.analysis.selection import select
+    from simlab.analysis.labels import select
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_summary
     from simlab.store.location import locate

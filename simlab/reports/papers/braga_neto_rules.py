@@ -6,7 +6,7 @@ import xarray as xr
 from simlab import hughes
 from simlab.reports.curves import draw_curves, stacked
 from simlab.reports.papers.exhibit import Bench, Claim, Exhibit, everywhere, listed
-from simlab.reports.style import COLOURS, GUIDE, line_style, panels
+from simlab.reports.style import COLOURS, CURVE, GUIDE, line_style, panels
 from simlab.science import bounds
 from simlab.workflows.exact import exact
 
@@ -104,7 +104,7 @@ def jackknife(bench: Bench) -> Exhibit:
     average, gain, deficit = (xr.DataArray(each, {"n": sizes}) for each in found)
     with panels(1) as (chart, (panel,)):
         curves = {"worst deficit": deficit, "average": average, "best gain": -gain}
-        draw_curves(panel, stacked(curves), "n", "curve")
+        draw_curves(panel, stacked(curves), "n", CURVE)
         panel.set_ylabel("expected error, less the histogram rule's")
     change = abs(doubled[1:] / found[1:] - 1).max()
     claims = [
@@ -173,7 +173,7 @@ def convergence(bench: Bench) -> Exhibit:
     claims = []
     with panels(len(cases), share_y=False) as (chart, axes):
         for panel, (title, (values, bound)) in zip(axes, cases.items(), strict=True):
-            draw_curves(panel, stacked({"exact": values}), "n", "curve")
+            draw_curves(panel, stacked({"exact": values}), "n", CURVE)
             panel.plot(n, bound, label="bound", **line_style(1, markers=False))
             panel.set(title=title, yscale="log")
             closest = f"it reaches {(values / bound).max():.0%} of the bound"

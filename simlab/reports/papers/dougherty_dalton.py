@@ -5,7 +5,7 @@ import xarray as xr
 
 from simlab.analysis.comparison import difference
 from simlab.analysis.laws import laws_of
-from simlab.analysis.quantities import conditional_rms
+from simlab.analysis.quantities import estimator_rms
 from simlab.analysis.summary import summarize
 from simlab.reports.curves import draw_curves, metric_chart
 from simlab.reports.distributions import density_chart
@@ -88,7 +88,7 @@ def _greatest_within(rms: xr.DataArray, targets: np.ndarray) -> np.ndarray:
 def conditional_densities(bench: Bench) -> Exhibit:
     name = "conditional_rms_densities"
     result = bench.simulate(name).squeeze("rule", drop=True)
-    summary, laws = summarize(result), list(laws_of(result, conditional_rms(result)))
+    summary, laws = summarize(result), list(laws_of(result, estimator_rms(result)))
     chart = density_chart(laws, "RMS given the sample")
     for colour, rms in zip(COLOURS, summary.rms.values, strict=False):
         chart.axes[0].plot(rms, 0, "^", color=colour, markersize=7, clip_on=False, zorder=3)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import xarray as xr
 
+from simlab.reports.records import with_error
 from simlab.reports.style import Chart
-from simlab.reports.tables import with_error
 from simlab.runner.run import run
 from simlab.spec.experiment import Experiment
 from simlab.spec.loading import bundled_experiments, load

@@ -15,9 +15,9 @@ from simlab.science.discrete.samples import DiscreteSample
 from simlab.science.estimators.base import Estimator
 from simlab.science.fields import Beta
 from simlab.science.models.dirichlet import Dirichlet
+from simlab.science.randomness.streams import Streams
 from simlab.science.rules.histogram import Histogram
 from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.streams import Streams
 from simlab.science.trained import Trained
 
 

@@ -13,9 +13,9 @@ from simlab.science.continuous.errors import TEST_POINTS, class_error
 from simlab.science.continuous.normals import BlockNormals
 from simlab.science.fields import Beta
 from simlab.science.models.base import Distributions
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling
-from simlab.science.streams import Streams
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from simlab.science.continuous.classifiers import (
     packed,
 )
 from simlab.science.continuous.normals import Normals, row_sums
-from simlab.science.streams import Streams
+from simlab.science.randomness.streams import Streams
 
 TEST_POINTS = 10_000
 PointCount = Annotated[int, Field(ge=2, le=10**9)]

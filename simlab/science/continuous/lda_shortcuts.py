@@ -22,9 +22,9 @@ from simlab.science.continuous.discriminants import (
     pooled_cholesky,
 )
 from simlab.science.continuous.moments import MANY_SETS, lane_moments
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample, TrainingSets
 from simlab.science.splits import LeaveOneOut, Splits
-from simlab.science.streams import Streams
 
 Fit = Callable[[TrainingSets], Classifiers]
 

@@ -9,7 +9,7 @@ import numpy as np
 from simlab.science.arrays import Bools, Floats, Ints
 from simlab.science.continuous import normals_kernels as kernels
 from simlab.science.continuous.classifiers import packed
-from simlab.science.streams import Streams
+from simlab.science.randomness.streams import Streams
 
 
 @dataclass(frozen=True)

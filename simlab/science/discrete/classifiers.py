@@ -62,5 +62,7 @@ def leave_one_out(decide: BinDecision, counts: BinCounts) -> Mistakes:
 def _misplaced(
     labels0: Bools, labels1: Bools, class0: Floats | Ints, class1: Floats | Ints
 ) -> NDArray[Any]:
-    arrays = (np.require(each, None, ["C", "W"]) for each in (labels0, labels1, class0, class1))
+    arrays: Any = (
+        np.require(each, None, ["C", "W"]) for each in (labels0, labels1, class0, class1)
+    )
     return kernels.misplaced(*arrays)

@@ -12,8 +12,8 @@ from simlab.science.discrete.classifiers import misclassified_mass
 from simlab.science.discrete.samples import BinCounts, DiscreteSample
 from simlab.science.fields import Beta
 from simlab.science.models.base import Distributions
+from simlab.science.randomness.streams import Streams, count_type
 from simlab.science.setting import Sampling
-from simlab.science.streams import Streams, count_type
 
 
 @dataclass(frozen=True)

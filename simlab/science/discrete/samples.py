@@ -9,8 +9,8 @@ import numpy as np
 
 from simlab.science.arrays import Bools, Ints
 from simlab.science.discrete import kernels
+from simlab.science.randomness.streams import Streams, count_type
 from simlab.science.samples import Sample, TrainingSets
-from simlab.science.streams import Streams, count_type
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from simlab.science.continuous.errors import in_parts, normal_error
 from simlab.science.continuous.normals import row_sums
 from simlab.science.estimators import bolstered_kernels as kernels
 from simlab.science.estimators.base import CountingEstimator
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
 from simlab.science.setting import Setting
-from simlab.science.streams import Streams
 from simlab.science.trained import Trained
 
 

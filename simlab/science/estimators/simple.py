@@ -12,9 +12,14 @@ from simlab.science.arrays import Floats, Ints
 from simlab.science.classifiers import Classifiers
 from simlab.science.discrete.samples import DiscreteSample
 from simlab.science.estimators.base import Estimator
-from simlab.science.one_sample import Predict, checked_labels, checked_points, shuffled_points
 from simlab.science.samples import Sample
 from simlab.science.trained import Trained
+from simlab.science.user_code.one_sample import (
+    Predict,
+    checked_labels,
+    checked_points,
+    shuffled_points,
+)
 
 
 class SimpleEstimator(Estimator):

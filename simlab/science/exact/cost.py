@@ -25,10 +25,7 @@ class Cost(NamedTuple):
                 f"the exact answer needs more than the limit of {MOST_BYTES >> 30} GiB of memory"
             )
         if self.seconds > MOST_SECONDS:
-            raise InputError(
-                f"the exact answer needs about {self.seconds / 3600:,.1f} hours for one rule in "
-                f"one cell, and the limit is {MOST_SECONDS / 3600:g}"
-            )
+            raise InputError("the exact answer needs more than the limit of an hour for one rule")
 
 
 def check_route(problem: Problem, rule_number: int) -> None:
@@ -68,6 +65,8 @@ def cost_of_moments(problem: Problem) -> Cost:
             nanoseconds += (terms * cells * degrees[0] + coefficients * second) / 5
             held += 5 * coefficients + 2 * rows * max(degrees) * (first + second)
         floats = max(floats, held)
+        if len(sizes) * nanoseconds > 1e9 * MOST_SECONDS or 8 * floats > MOST_BYTES:
+            break  # counting the rest would hold up the refusal
     seconds = len(sizes) * nanoseconds / 1e9
     if not population.is_fixed:  # the mean Bayes error
         seconds += len(population.copies) * (0.05 if isinstance(population.c, Beta) else 5e-4)

@@ -11,9 +11,9 @@ from simlab.science.arrays import Floats
 from simlab.science.classifiers import Classifiers, weighted_error
 from simlab.science.fields import Beta, ClassProbability
 from simlab.science.kinds import Kind
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample, TrainingSets
 from simlab.science.setting import ClassPrior, Sampling, Setting, Space
-from simlab.science.streams import Streams
 
 if TYPE_CHECKING:
     from simlab.science.discrete.samples import BinDecision

@@ -7,8 +7,8 @@ from simlab.science.continuous.errors import TEST_POINTS, PointCount
 from simlab.science.models.base import Prior
 from simlab.science.models.normal_wishart import NormalWishart
 from simlab.science.normal_wishart.calibration import LEAST_FEATURES, CalibratedBelief
+from simlab.science.randomness.streams import Streams
 from simlab.science.setting import ClassPrior, Sampling, Space
-from simlab.science.streams import Streams
 
 _NO_MODEL = "`calibrated` is fitted to each sample, so it can be a `prior` but not a `model`"
 

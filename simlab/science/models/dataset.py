@@ -11,11 +11,11 @@ from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_
 
 from simlab.errors import InputError
 from simlab.science.fields import FeatureCount, expecting
+from simlab.science.finite_population import Population
 from simlab.science.models.base import Distributions, Model
-from simlab.science.population import Population
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.streams import Streams
 from simlab.tables import read_table
 from simlab.tables.sources import SKLEARN
 

@@ -13,8 +13,8 @@ from simlab.science.discrete.distributions import DiscreteDistributions
 from simlab.science.discrete.samples import DiscreteSample
 from simlab.science.fields import BinCount, Concentration, expecting, per_item
 from simlab.science.models.base import Prior
+from simlab.science.randomness.streams import Streams
 from simlab.science.setting import ClassPrior, Sampling, Space
-from simlab.science.streams import Streams
 
 Alpha = Annotated[
     Concentration

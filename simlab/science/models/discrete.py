@@ -13,8 +13,8 @@ from simlab.science.discrete.distributions import DiscreteDistributions
 from simlab.science.discrete.samples import DiscreteSample
 from simlab.science.fields import Probability
 from simlab.science.models.base import Model
+from simlab.science.randomness.streams import Streams
 from simlab.science.setting import Sampling, Space
-from simlab.science.streams import Streams
 
 Weights = Annotated[
     tuple[Annotated[float, Field(ge=0, le=1e300)], ...], Field(min_length=1, max_length=limits.BINS)

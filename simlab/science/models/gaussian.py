@@ -23,9 +23,9 @@ from simlab.science.continuous.errors import TEST_POINTS, PointCount
 from simlab.science.continuous.normals import BlockNormals
 from simlab.science.fields import FeatureCount, Probability, expecting, per_item
 from simlab.science.models.base import Model
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.streams import Streams
 
 Mean = Annotated[Coordinate | tuple[Coordinate, ...], expecting("a number, or a list of numbers")]
 

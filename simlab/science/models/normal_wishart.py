@@ -22,9 +22,9 @@ from simlab.science.normal_wishart.hyperparameters import (
     least_kappa,
     scale_matrix,
 )
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
 from simlab.science.setting import ClassPrior, Sampling, Setting, Space
-from simlab.science.streams import Streams
 
 Mean = Annotated[
     Coordinate | tuple[Coordinate, ...], expecting("a number, or one for each feature")

@@ -16,10 +16,10 @@ from simlab.science.arrays import Floats
 from simlab.science.classifiers import Classifiers
 from simlab.science.fields import Probability
 from simlab.science.models.base import Distributions, Model
-from simlab.science.one_sample import checked_points
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.streams import Streams
+from simlab.science.user_code.one_sample import checked_points
 
 # Test points are drawn this many samples' worth at a time, which bounds a batch's memory.
 _SAMPLES_AT_ONCE = 32

@@ -11,7 +11,7 @@ from simlab.science.normal_wishart.hyperparameters import (
 )
 from simlab.science.normal_wishart.posterior import Posterior
 from simlab.science.normal_wishart.spread import matvec
-from simlab.science.streams import Streams
+from simlab.science.randomness.streams import Streams
 
 Pair = tuple[Floats, Floats]
 

@@ -13,7 +13,7 @@ from simlab.science.continuous.classifiers import LinearClassifiers
 from simlab.science.normal_wishart import student
 from simlab.science.normal_wishart.draws import effective_points, state_points, stretches
 from simlab.science.normal_wishart.posterior import Posterior
-from simlab.science.streams import Streams
+from simlab.science.randomness.streams import Streams
 
 _BLOCK = 100
 

@@ -10,11 +10,11 @@ from pydantic import Field, PrivateAttr, field_serializer, model_validator
 from simlab.science.arrays import Ints
 from simlab.science.classifiers import Classifiers
 from simlab.science.continuous.classifiers import LinearClassifiers
-from simlab.science.digests import digest_of, is_library
-from simlab.science.one_sample import Predictors
 from simlab.science.rules.simple import Constant, SimpleRule
 from simlab.science.samples import TrainingSets
 from simlab.science.setting import Setting
+from simlab.science.user_code.digests import digest_of, is_library
+from simlab.science.user_code.one_sample import Predictors
 
 _WARNED: set[tuple[str, type[Warning]]] = set()
 
@@ -34,20 +34,20 @@ class Sklearn(SimpleRule):
     @classmethod
     def of(cls, estimator: Any) -> Self:
         """A bare object in a list of rules, labelled by the class that predicts."""
-        from simlab.science.sklearn_objects import final_step
+        from simlab.science.user_code.sklearn_objects import final_step
 
         return cls(estimator=estimator, name=final_step(estimator))
 
     @model_validator(mode="after")
     def _build(self) -> Self:
-        from simlab.science.sklearn_objects import build_classifier
+        from simlab.science.user_code.sklearn_objects import build_classifier
 
         self._template = build_classifier(self.estimator, self.params)
         return self
 
     @field_serializer("estimator", "params", when_used="json")
     def _dump(self, value: Any) -> Any:
-        from simlab.science.sklearn_objects import as_json
+        from simlab.science.user_code.sklearn_objects import as_json
 
         return as_json(value)
 
@@ -61,14 +61,14 @@ class Sklearn(SimpleRule):
         return True
 
     def fingerprints(self) -> dict[str, str]:
-        from simlab.science.sklearn_objects import nested_objects
+        from simlab.science.user_code.sklearn_objects import nested_objects
 
         classes = {type(part) for part in nested_objects(self._template)}
         own = (each for each in classes if not is_library(each.__module__))
         return super().fingerprints() | {f"the code of {c.__name__}": digest_of(c) for c in own}
 
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
-        from simlab.science.sklearn_objects import seeded_clone
+        from simlab.science.user_code.sklearn_objects import seeded_clone
 
         classifier = seeded_clone(self._template, rng)
         with warnings.catch_warnings(record=True, action="always") as caught:

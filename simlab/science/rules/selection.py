@@ -10,9 +10,9 @@ from simlab.errors import InputError
 from simlab.science.arrays import Bools, Floats, Ints
 from simlab.science.classifiers import Classifiers
 from simlab.science.continuous.classifiers import OnFeatures, narrowed, packed
+from simlab.science.continuous.shapiro_wilk import gaussian_p_values
 from simlab.science.fields import FeatureCount
 from simlab.science.kinds import Kind
-from simlab.science.normality import gaussian_p_values
 from simlab.science.rules import selection_kernels as kernels
 from simlab.science.rules.base import Rule
 from simlab.science.samples import TrainingSets

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from simlab.science.arrays import BATCH_BYTES, Ints
 from simlab.science.classifiers import Classifiers
 from simlab.science.discrete.classifiers import BinClassifiers
-from simlab.science.one_sample import Predictor, Predictors, shuffled_points
 from simlab.science.rules.selection import FeatureRule
 from simlab.science.samples import TrainingSets
 from simlab.science.setting import Setting
+from simlab.science.user_code.one_sample import Predictor, Predictors, shuffled_points
 
 # A fitted object may be of any size, and long batches gain a Python loop nothing.
 _FITS_AT_ONCE = 16

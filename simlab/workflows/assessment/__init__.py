@@ -1,1 +1,1 @@
-"""The parts of `assess`: one real sample, its classifier, and how well its error is known."""
+"""`assess`: one real sample, its classifier, and how well its error is known."""

@@ -6,9 +6,9 @@ from textwrap import shorten
 
 import numpy as np
 
-from simlab.science.accuracy import POINTS_PER_TEST, CrossValidatedError
 from simlab.science.arrays import Bools, Floats
-from simlab.science.normality import gaussian_p_values
+from simlab.science.continuous.shapiro_wilk import gaussian_p_values
+from simlab.science.error_intervals import POINTS_PER_TEST, CrossValidatedError
 from simlab.science.trained import Trained
 from simlab.workflows.assessment.inputs import NORMALITY_ALPHA
 from simlab.workflows.assessment.problem import Problem

@@ -2,7 +2,7 @@
 
 from simlab.errors import InputError
 from simlab.science import bounds
-from simlab.science.accuracy import PosteriorError, repeated_cv
+from simlab.science.error_intervals import PosteriorError, repeated_cv
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.kinds import kinds_of

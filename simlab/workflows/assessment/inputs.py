@@ -9,10 +9,10 @@ import numpy as np
 
 from simlab import limits
 from simlab.errors import InputError
+from simlab.science.continuous.shapiro_wilk import gaussian_p_values
 from simlab.science.kinds import kinds_of
 from simlab.science.models.base import Prior
 from simlab.science.models.dirichlet import Dirichlet
-from simlab.science.normality import gaussian_p_values
 from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
 from simlab.science.rules.discriminants import Discriminant

@@ -11,7 +11,6 @@ from ruamel.yaml import YAML
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.arrays import Floats
-from simlab.science.digests import stable_repr
 from simlab.science.discrete.belief import DirichletBelief
 from simlab.science.discrete.samples import sample_counts
 from simlab.science.fields import Beta
@@ -19,6 +18,7 @@ from simlab.science.kinds import Kind
 from simlab.science.normal_wishart.belief import NormalWishartBelief
 from simlab.science.rules.binned import Binned
 from simlab.science.setting import Setting
+from simlab.science.user_code.digests import stable_repr
 from simlab.workflows.assessment.cautions import posterior_is_unfit
 from simlab.workflows.assessment.problem import Problem
 

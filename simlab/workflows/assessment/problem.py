@@ -11,13 +11,13 @@ from simlab.science.continuous.classifiers import OnFeatures, narrowed
 from simlab.science.discrete.samples import DiscreteSample
 from simlab.science.fields import Beta
 from simlab.science.models.base import Prior
+from simlab.science.randomness.streams import Streams
 from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
 from simlab.science.rules.scikit_learn import Sklearn
 from simlab.science.rules.selection import FeatureRule, Selector, ShapiroWilk, Ttest
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.streams import Streams
 from simlab.science.trained import Trained
 from simlab.spec.document import Origin, under
 from simlab.tables import Table
@@ -65,7 +65,7 @@ class Problem:
 def _selects_inside(rule: Sklearn) -> bool:
     from sklearn.feature_selection import SelectorMixin
 
-    from simlab.science.sklearn_objects import build_classifier, nested_objects
+    from simlab.science.user_code.sklearn_objects import build_classifier, nested_objects
 
     parts = nested_objects(build_classifier(rule.estimator, rule.params))
     return any(isinstance(part, SelectorMixin) for part in parts)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from simlab.errors import InputError, RunError
-from simlab.science.accuracy import CrossValidatedError, ErrorLaw, PosteriorError
+from simlab.science.error_intervals import CrossValidatedError, ErrorLaw, PosteriorError
 from simlab.science.normal_wishart.calibration import CalibratedBelief, Calibration
 from simlab.spec.document import Origin
 from simlab.tables import read_table

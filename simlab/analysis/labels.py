@@ -1,6 +1,6 @@
 """Selecting by labels that were typed as text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -30,3 +30,8 @@ def positions(coordinates: Mapping[Any, Iterable[Any]], at: Mapping[str, Any]) -
 def select(dataset: xr.Dataset, at: Mapping[str, Any]) -> xr.Dataset:
     """The part of a result or summary at these labels. Each dimension stays, with one value."""
     return dataset.isel({dim: [index] for dim, index in positions(dataset.indexes, at).items()})
+
+
+def beside(axes: Container[Any], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Columns that stand beside these axes: one that has an axis's name gains an underscore."""
+    return {f"{name}_" if name in axes else name: value for name, value in columns.items()}

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from simlab.science import multinomial_kernels
-from simlab.science import streams_kernels as kernels
 from simlab.science.arrays import Floats, Ints, Seeds
+from simlab.science.randomness import multinomial_kernels
+from simlab.science.randomness import variate_kernels as kernels
 
 _MANY_DRAWS = 1000  # past this, one binomial a cell is cheaper than placing each draw
 

@@ -17,7 +17,7 @@ from simlab.science.cod.search import Search, Tally
 from simlab.science.estimators.base import Estimator
 from simlab.spec.document import Origin, under
 from simlab.tables.table import Discretize
-from simlab.workflows.cod_table import Columns, read_columns
+from simlab.workflows.cod.table import Columns, read_columns
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science import population_kernels as kernels
+from simlab.science import finite_population_kernels as kernels
 from simlab.science.arrays import Bools, Floats, Ints
 from simlab.science.classifiers import Classifiers, Committee
 from simlab.science.continuous.classifiers import LinearClassifiers, OnFeatures
 from simlab.science.discrete.classifiers import misclassified_mass
 from simlab.science.discrete.samples import DiscreteSample
 from simlab.science.models.base import Distributions
+from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
 from simlab.science.setting import Sampling, Space
-from simlab.science.streams import Streams
 from simlab.tables import Table
 
 # Rows are tested this many samples' worth at a time, so that a long table takes no more memory.

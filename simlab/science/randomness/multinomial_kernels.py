@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simlab.science.arrays import Floats, Ints, Seeds, inlined, kernel
-from simlab.science.splitmix import to_uniform, word_at
+from simlab.science.randomness.splitmix import to_uniform, word_at
 
 Groups = tuple[Floats, ...]
 """Each is (cells, columns), and has its row of `shares`. There is a column a trial, or one."""

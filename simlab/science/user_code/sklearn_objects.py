@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from simlab.errors import InputError, Place, unknown
-from simlab.science.digests import stable_repr
+from simlab.science.user_code.digests import stable_repr
 
 
 def build_classifier(estimator: Any, params: Mapping[str, Any]) -> Any:

@@ -17,7 +17,7 @@ from simlab.science.models.base import Model
 from simlab.science.models.discrete import FixedDiscreteModel
 from simlab.science.setting import Sampling
 from simlab.spec.document import Origin, under
-from simlab.workflows.cod import EstimatorSpec, checked_estimator
+from simlab.workflows.cod.search import EstimatorSpec, checked_estimator
 
 ModelSpec = Mapping[str, Any] | Model
 

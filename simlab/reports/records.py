@@ -5,7 +5,7 @@ from typing import Any
 
 import xarray as xr
 
-from simlab.analysis.blocks import METHOD_DIMS
+from simlab.analysis.pieces import METHOD_DIMS
 
 Rows = list[dict[str, Any]]
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from simlab.science.arrays import Floats, Ints, Seeds, inlined, kernel
-from simlab.science.splitmix import to_uniform, word_at
+from simlab.science.randomness.splitmix import to_uniform, word_at
 
 _TILE = 480  # trials whose weights stay in the nearest caches
 # Series in x², highest power first, that are exact to rounding on the ranges below.

@@ -1,0 +1,1 @@
+"""Random streams that belong to a trial, and the variates that they give."""

@@ -1,0 +1,1 @@
+"""The coefficient of determination, from a user's model, sample or table."""
