@@ -1,6 +1,9 @@
 """A few trials before the run, to learn what one costs and whether any can succeed."""
 
+import pickle
+import random
 import time
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +35,14 @@ def measure(study: Study, executor: Executor) -> Cost:
     timings = list(executor.map(_time_cell, _telling_cells(study)))
     if all(failure for _, _, failure in timings):
         _require_a_success(study, executor)
+    if study.runs_user_code and any(
+        executor.map(_uses_global_randomness, _telling_cells(study)[:1])
+    ):
+        warnings.warn(
+            "your code draws from NumPy's or Python's global generator, so the seed does not fix "
+            "its results; draw from the `rng` that it is given",
+            stacklevel=2,
+        )
     first, further, _ = zip(*timings, strict=True)
     return Cost(min(first), max(further), float(np.mean(further)))
 
@@ -52,9 +63,11 @@ def _telling_cells(study: Study) -> list[int]:
 def _try(study: Study, cell: int, trials: range) -> tuple[float, Failure | None]:
     """The seconds that some trials take, and a failure if no rule gave a true error in any."""
     values = {column: np.empty(len(trials), np.float32) for column in study.columns}
-    started = time.perf_counter()
+    # On a busy machine the wall clock would cut the store into tiny chunks; but user code may wait.
+    clock = time.perf_counter if study.runs_user_code else time.thread_time
+    started = clock()
     failures = simulate(study.cells[cell], trials, values)
-    seconds = time.perf_counter() - started
+    seconds = clock() - started
     true_errors = [each for column, each in values.items() if column.variable == "true_error"]
     return seconds, failures[0] if failures and np.isnan(true_errors).all() else None
 
@@ -67,8 +80,17 @@ def _time_cell(study: Study, cell: int) -> tuple[float, float, Failure | None]:
     while seconds < first + _ENOUGH_SECONDS and first < 1 and trials < study.experiment.trials:
         trials = min(trials * (8 if first < 0.1 else 2), study.experiment.trials)
         seconds, _ = _try(study, cell, range(trials))
-    further = seconds / trials
+    further = max(seconds, 1e-9) / trials
     return max(0.0, first - further), further, failure
+
+
+def _uses_global_randomness(study: Study, cell: int) -> bool:
+    def state() -> bytes:
+        return pickle.dumps((np.random.get_state(), random.getstate()))  # noqa: NPY002
+
+    before = state()
+    _try(study, cell, range(1))
+    return state() != before
 
 
 def _first_failure(study: Study, cell: int) -> Failure | None:

@@ -49,7 +49,7 @@ def _trusted(stored: dict[str, Any], where: object, folder: Path) -> Experiment:
     if names_user_code(stored):
         raise InputError(
             f"{where}: its study uses code that is not simlab's, and a store is never "
-            "trusted to name that; pass the spec with --spec"
+            "trusted to name that; pass the spec with --spec (in Python, spec=)"
         )
     origin = Origin(f"the spec in {where}", folder)
     with origin.explaining():

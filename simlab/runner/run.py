@@ -138,9 +138,8 @@ class _Run:
     def reopen(self, length: int) -> Store:
         """The store, copied to a new layout if the study has outgrown its own."""
         store = Store(self.location, read_only=False)
-        growing.check_extends(
-            store, self.study, "Choose another --out, or discard it with --overwrite."
-        )
+        advice = "Choose another --out, or discard it with --overwrite (in Python, overwrite=True)."
+        growing.check_extends(store, self.study, advice)
         has_shape = growing.has_shape_of(store, self.study)
         if not (has_shape or self.location.can_replace):
             raise InputError(

@@ -15,6 +15,21 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from simlab import limits
 from simlab.errors import InputError, Place
 
+_COUNTS = {
+    "trials",
+    "samples_per_distribution",
+    "n",
+    "bins",
+    "features",
+    "resamples",
+    "test_points",
+}
+_SLIPS = {
+    "^[^#]*\xa0": "has a no-break space (U+00A0); type an ordinary one",
+    "^```": "remove the ``` lines, which are no part of the spec",
+    r"^\s*\w+:[^\s:]+\s*$": "put a space after the colon",
+}
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -102,7 +117,7 @@ def parse_yaml(text: str | bytes, name: str) -> tuple[Any, dict[Place, int]]:
             lines.setdefault(place, line)
         return yaml.constructor.construct_document(root), lines
     except MarkedYAMLError as error:
-        raise InputError(_syntax_message(error, name)) from None
+        raise InputError(_syntax_message(error, name, text)) from None
     except YAMLError as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{name}: not UTF-8 text ({cause}); save it as UTF-8") from None
@@ -112,8 +127,15 @@ def parse_yaml(text: str | bytes, name: str) -> tuple[Any, dict[Place, int]]:
         raise InputError(f"{name}: {error}") from None
 
 
-def _syntax_message(error: MarkedYAMLError, name: str) -> str:
+def _syntax_message(error: MarkedYAMLError, name: str, text: str | bytes) -> str:
     mark = error.problem_mark or error.context_mark
+    # YAML often notices a slip only on the next line.
+    lines = (text if isinstance(text, str) else text.decode(errors="replace")).splitlines()
+    first = max(0, mark.line - 1)
+    for number, line in enumerate(lines[first : mark.line + 1], first + 1):
+        for pattern, advice in _SLIPS.items():
+            if re.search(pattern, line):
+                return f"{name}, line {number}: {advice}"
     message = f"{name}, line {mark.line + 1}: {error.problem}"
     if "'\\t'" in str(error.problem):
         return f"{message}; indent with spaces, not tabs"
@@ -138,6 +160,8 @@ def _walk(node: Node, place: Place) -> Iterator[tuple[Place, int]]:
             label, line = str(key.value), key.start_mark.line + 1
             if label in seen:
                 raise _refusal(key, f"repeated key {label!r}, first given on line {seen[label]}")
+            if label in _COUNTS and re.fullmatch(r"[1-9]\d{0,2}\.000", str(value.value)):
+                raise _refusal(value, f"the point in {value.value} is ambiguous; leave it out")
             seen[label] = line
             yield (*place, label), line
             yield from _walk(value, (*place, label))

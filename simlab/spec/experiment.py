@@ -1,5 +1,6 @@
 """The spec as the user wrote it, with `$axis` references still in place."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -78,6 +79,8 @@ class Experiment(Block):
     @field_validator("rules", "estimators", "record", "plugins", mode="before")
     @classmethod
     def _one_for_a_list(cls, given: Any) -> Any:
+        if isinstance(given, str) and re.fullmatch(r"\w+(, ?\w+)+", given):
+            raise InputError(f"a list needs brackets: [{given}]")
         return [given] if isinstance(given, str | Mapping | Block) and given != "all" else given
 
     @field_validator("record")

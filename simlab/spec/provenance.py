@@ -69,7 +69,11 @@ def label_key(label: object) -> str:
 
 def approximations(study: Study) -> list[str]:
     """Notes on whatever in the result is not exact."""
-    notes = (note for cell in study.cells for note in cell.model.approximations(cell.setting))
+    notes = (
+        note
+        for cell in study.cells
+        for note in cell.model.approximations(all(rule.is_at_most_quadratic for rule in cell.rules))
+    )
     return list(dict.fromkeys(notes))
 
 

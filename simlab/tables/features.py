@@ -1,5 +1,6 @@
 """Choosing the feature columns, and reading their values."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -81,6 +82,8 @@ def _checked(
         problem = f"the value is missing{shown}; fill it in, delete the sample, or {advice}"
     elif not np.isnan(numbers[row]):
         problem = f"{texts[row]} is too large to compute with; correct it, or {advice}"
+    elif re.fullmatch(r"\d{1,4}([./-])\d{1,2}\1(\d{2}|\d{4})( .*)?", texts[row]):
+        problem = f"{texts[row]!r:.60} looks like a date, and is not a plain number; {advice}"
     elif has_thousands_separator(texts[row]):
         problem = f"{texts[row]!r} has a thousands separator; save the numbers without"
     else:

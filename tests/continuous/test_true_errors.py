@@ -103,7 +103,9 @@ def test_computed_errors_agree_with_test_points(kind, select):
 
 
 def test_the_result_states_the_test_points():
-    assert "5,000 test points" in approximations(prepare(spec(test_points=5000)))[0]
+    bagged = {"rules": [{"kind": "bagging", "base": "lda"}]}
+    assert "5,000 test points" in approximations(prepare(spec(test_points=5000) | bagged))[0]
+    assert not approximations(prepare(spec() | {"rules": ["lda", "qda"]}))
 
 
 def test_test_points_leave_the_samples_alone():

@@ -130,6 +130,7 @@ def test_a_repeated_task_is_harmless_and_a_late_one_is_shut_out(tmp_path, blocks
     assert_same(path, longer)
 
 
+@pytest.mark.filterwarnings("ignore:.*was begun with:UserWarning")
 def test_a_format_1_store_opens_verifies_and_grows(tmp_path):
     """The fixture was written by the first release. Never write it again."""
     fixture = ROOT / "tests" / "fixtures"

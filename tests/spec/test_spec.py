@@ -265,3 +265,21 @@ def test_check_and_list(write, tmp_path):
     assert {"obc_vs_histogram", "zipf", "obc", "boot632plus"} <= {each["name"] for each in listed}
     assert all(each["about"] for each in listed if each["is"] == "experiment")
     assert "folds" in cli("list", "cv").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("trials: 10.000", "line 2: the point in 10.000 is ambiguous"),
+        ("trials:\xa010", "line 2: has a no-break space"),
+        ("trials:10", "line 2: put a space after the colon"),
+        ("```", "line 2: remove the ``` lines"),
+        ("estimators: resub, loo", r"line 2: estimators: a list needs brackets: \[resub, loo\]"),
+    ],
+)
+def test_slips_of_typing_are_named(tmp_path, line, message):
+    path = tmp_path / "slip.yaml"
+    rest = "model: {kind: dirichlet, bins: 2}\nsample: {n: 4}\nrules: [histogram]\n"
+    path.write_text(f"seed: 1\n{line}\n{rest}", encoding="utf-8")
+    with pytest.raises(simlab.InputError, match=message):
+        prepare(path)

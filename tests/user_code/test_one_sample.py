@@ -1,6 +1,9 @@
+import random
+
 import numpy as np
 import pytest
 
+import simlab
 from simlab.errors import InputError
 from simlab.extending import (
     Classifiers,
@@ -209,3 +212,17 @@ def test_faults_that_show_before_any_trial():
         prepare(spec(["unfinished"]))
     with pytest.raises(InputError, match=r"must return \(count, features\)"):
         prepare(spec(["lda"], model="line"))
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [(lambda: 25.0, "percentage"), (lambda: random.random(), "global generator")],
+)
+def test_likely_slips_in_an_estimator_warn(tmp_path, value, message):
+    class Slip(SimpleEstimator):
+        def estimate_one(self, X, y, predict, refit, rng):
+            return value()
+
+    spec = {"model": {"kind": "dirichlet", "bins": 2}, "sample": {"n": 4}, "rules": ["histogram"]}
+    with pytest.warns(UserWarning, match=message):
+        simlab.run(spec | {"estimators": [Slip()]}, tmp_path / "s", trials=2, workers=1)

@@ -38,4 +38,8 @@ def command(
             print(f"{'':20}{row.computed}")
     else:
         print_records(claims.to_dict("records"), format)
-    note(f"\n{claims.holds.sum()} of {len(claims)} claims hold.\nGallery: {out / 'index.html'}")
+    note(f"\n{claims.holds.sum()} of {len(claims)} claims hold.")
+    if not claims.holds.all():
+        chance = " With --quick, one may also fail by chance." * quick
+        note(f"A few do not at the reconstructed settings; the manual lists them.{chance}")
+    note(f"Gallery: {out / 'index.html'}")

@@ -11,6 +11,7 @@ from simlab.cli.options import (
     TrialsOption,
     WorkersOption,
 )
+from simlab.progress import note
 
 GROUP = "Run"
 
@@ -60,3 +61,5 @@ def command(
     if format is Format.TABLE and (answers.get("method_", answers["method"]) == "exact").all():
         answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", f"{metric}_se"])
     print_records(answers.to_dict("records"), format)
+    if format is Format.TABLE and f"{axis}_low" in answers:
+        note(f"\n{axis}_low to {axis}_high is a 95% interval for the simulation's own noise.")

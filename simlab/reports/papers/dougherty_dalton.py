@@ -66,8 +66,9 @@ def rms_and_max_bayes(bench: Bench) -> Exhibit:
     needed = max_bayes.sel({"λ": 0.05}, drop=True)
     claims = [
         everywhere(
-            "The RMS increases with the Bayes error, at n = 20, 40 and 60.",
-            summary.rms.diff("bayes_error") > 0,
+            "The RMS increases with the Bayes error (it never clearly falls).",
+            summary.rms.diff("bayes_error")
+            > -2 * np.hypot(summary.rms_se, summary.rms_se.shift(bayes_error=1)),
             "steps",
         ),
         Claim(

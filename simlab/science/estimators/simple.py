@@ -1,5 +1,6 @@
 """Error estimators that are written for one sample at a time."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -48,6 +49,10 @@ class SimpleEstimator(Estimator):
             estimate: Any = self.estimate_one(X, y, one.predict, one.refit, rng)
             if np.ndim(estimate) or np.asarray(estimate).dtype.kind not in "biuf":
                 raise TypeError(f"`{self.label}` must return one number, not {estimate!r:.60}")
+            if 2 < estimate < np.inf:
+                warnings.warn(
+                    f"`{self.label}` gives values far above 1; is it a percentage?", stacklevel=1
+                )
             estimates.append(estimate)
         return np.array(estimates, float)
 

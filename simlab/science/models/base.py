@@ -13,7 +13,7 @@ from simlab.science.fields import Beta, ClassProbability
 from simlab.science.kinds import Kind
 from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample, TrainingSets
-from simlab.science.setting import ClassPrior, Sampling, Setting, Space
+from simlab.science.setting import ClassPrior, Sampling, Space
 
 if TYPE_CHECKING:
     from simlab.science.discrete.samples import BinDecision
@@ -77,8 +77,8 @@ class Model(Kind):
         """Whether it has a closed form, and is therefore always stored."""
         return self.has_optimal_error
 
-    def approximations(self, setting: Setting) -> list[str]:
-        """How true errors are found where that is not exact. The result carries these notes."""
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
+        """Notes for the result: how such classifiers' true errors are found, if not exactly."""
         return []
 
     def default_prior(self, sampling: Sampling) -> "Prior":

@@ -15,7 +15,7 @@ from simlab.science.finite_population import Population
 from simlab.science.models.base import Distributions, Model
 from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
-from simlab.science.setting import Sampling, Setting, Space
+from simlab.science.setting import Sampling, Space
 from simlab.tables import read_table
 from simlab.tables.sources import SKLEARN
 
@@ -118,7 +118,7 @@ class Dataset(Model):
     ) -> tuple[Distributions, Sample]:
         return self._population.draw(sampling, sample_streams)
 
-    def approximations(self, setting: Setting) -> list[str]:
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
         rows = sum(self._population.class_sizes)
         return [f"True errors are those on the table's {rows:,} rows less the n that train."]
 

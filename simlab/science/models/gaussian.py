@@ -25,7 +25,7 @@ from simlab.science.fields import FeatureCount, Probability, expecting, per_item
 from simlab.science.models.base import Model
 from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
-from simlab.science.setting import Sampling, Setting, Space
+from simlab.science.setting import Sampling, Space
 
 Mean = Annotated[Coordinate | tuple[Coordinate, ...], expecting("a number, or a list of numbers")]
 
@@ -87,8 +87,8 @@ class Gaussian(Model):
         # The accuracy of true errors has no bearing on the samples.
         return {key: value for key, value in super().identity().items() if key != "test_points"}
 
-    def approximations(self, setting: Setting) -> list[str]:
-        return [tested_error_note(self.test_points)]
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
+        return [] if at_most_quadratic else [tested_error_note(self.test_points)]
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams

@@ -24,7 +24,7 @@ from simlab.science.normal_wishart.hyperparameters import (
 )
 from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
-from simlab.science.setting import ClassPrior, Sampling, Setting, Space
+from simlab.science.setting import ClassPrior, Sampling, Space
 
 Mean = Annotated[
     Coordinate | tuple[Coordinate, ...], expecting("a number, or one for each feature")
@@ -111,8 +111,8 @@ class NormalWishart(Prior):
     def has_optimal_error(self) -> bool:
         return True
 
-    def approximations(self, setting: Setting) -> list[str]:
-        return [tested_error_note(self.test_points)]
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
+        return [] if at_most_quadratic else [tested_error_note(self.test_points)]
 
     def check(self, sampling: Sampling) -> None:
         size = self.space.size

@@ -18,7 +18,7 @@ from simlab.science.fields import Probability
 from simlab.science.models.base import Distributions, Model
 from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample
-from simlab.science.setting import Sampling, Setting, Space
+from simlab.science.setting import Sampling, Space
 from simlab.science.user_code.one_sample import checked_points
 
 # Test points are drawn this many samples' worth at a time, which bounds a batch's memory.
@@ -74,7 +74,7 @@ class SimpleModel(Model):
         truth = _Tested(self, np.array([self.c]), sample_streams.child("test"), at_once)
         return truth, Sample(features, labels, sample_streams)
 
-    def approximations(self, setting: Setting) -> list[str]:
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
         return [f"True errors are measured on {self.test_points:,} test points a trial."]
 
 

@@ -55,6 +55,8 @@ class Rule(Method):
     """Turns training sets into classifiers. Define `fit` or, on bins, `bin_decision`."""
 
     role: ClassVar[str] = "rule"
+    is_at_most_quadratic: ClassVar[bool] = False
+    """Whether its true error on Gaussian features never needs test points."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:

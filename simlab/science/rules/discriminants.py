@@ -73,6 +73,7 @@ class Lda(LinearDiscriminant):
     """Linear discriminant analysis: the classes share one covariance, pooled with divisor n − 2."""
 
     kind: ClassVar[str] = "lda"
+    is_at_most_quadratic: ClassVar[bool] = True
 
     covariance: Covariance | None = None
     """A known covariance of all the features, in place of the pooled one."""
@@ -92,6 +93,7 @@ class NearestMean(LinearDiscriminant):
     """The class of the nearer sample mean: LDA with the identity for a covariance."""
 
     kind: ClassVar[str] = "nearest_mean"
+    is_at_most_quadratic: ClassVar[bool] = True
 
     def known_covariance(self) -> Covariance | None:
         return 1.0
@@ -101,6 +103,7 @@ class Qda(Discriminant):
     """Quadratic discriminant analysis: each class has its own covariance, with divisor nₖ − 1."""
 
     kind: ClassVar[str] = "qda"
+    is_at_most_quadratic: ClassVar[bool] = True
 
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None

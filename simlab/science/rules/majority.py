@@ -16,6 +16,7 @@ class Majority(Rule):
     """Always the class that most training points have."""
 
     kind: ClassVar[str] = "majority"
+    is_at_most_quadratic: ClassVar[bool] = True
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         if not setting.space.discrete:

@@ -97,6 +97,7 @@ class PlugIn(PosteriorRule):
     """The Bayes classifier of the posterior-mean parameters."""
 
     kind: ClassVar[str] = "plug_in"
+    is_at_most_quadratic: ClassVar[bool] = True
 
     def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
         return densities.plug_in_classifiers(posterior)
@@ -106,6 +107,7 @@ class Scobc(PosteriorRule):
     """The state-constrained OBC: the best, under the posterior, of any one state's Bayes rules."""
 
     kind: ClassVar[str] = "scobc"
+    is_at_most_quadratic: ClassVar[bool] = True
 
     def check(self, setting: Setting) -> None:
         super().check(setting)

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.arrays import Floats
+from simlab.science.cell import Column
 from simlab.science.discrete.belief import DirichletBelief
 from simlab.science.discrete.samples import sample_counts
 from simlab.science.fields import Beta
@@ -18,11 +19,14 @@ from simlab.science.kinds import Kind
 from simlab.science.normal_wishart.belief import NormalWishartBelief
 from simlab.science.rules.binned import Binned
 from simlab.science.setting import Setting
+from simlab.science.simulation import simulate
 from simlab.science.user_code.digests import stable_repr
+from simlab.spec.study import prepare
 from simlab.workflows.assessment.cautions import posterior_is_unfit
 from simlab.workflows.assessment.problem import Problem
 
 _GROWTH = 1.25
+_BISECTIONS = 7
 # Even leave-one-out has an RMS below 0.03 here, for most rules.
 _LARGE_SAMPLE = 500
 # A spec with more numbers than this is no longer one to read and edit.
@@ -57,11 +61,15 @@ def study(problem: Problem, error: float) -> dict[str, Any]:
         source = "Each trial draws a distribution from the posterior of the table's sample."
         estimators = ["bayes", cv if is_slow else loo]
     else:
-        model = _stand_in(problem, error, n0 / n if problem.c is None else problem.c)
-        source = "The model stands in for the table; its Bayes error is the cross-validated error."
-        estimators = [cv]
+        source = "The model stands in for the table: the rule has its cross-validated error there."
+        estimators, simulated = [cv], trained.rule
         if isinstance(trained.rule, Binned) and problem.table.is_discrete:
             rule["cuts"] = _even_cuts(len(trained.rule.cuts) + 1)
+            simulated = Binned.parse(rule)
+        model = _stand_in(problem, n0 / n if problem.c is None else problem.c)
+        trial: dict[str, Any] = {"model": model, "sample": sample | {"n": n}, "rules": [simulated]}
+        trial["prior"] = prior_in_force(setting)
+        model["bayes_error"] = _bayes_error_for(trial, error, 30 if is_slow else 200)
     return {
         "description": f"Samples like the {n} that were assessed, and larger ones. {source}",
         "trials": 200 if is_slow or is_wide else 2000,
@@ -128,20 +136,32 @@ def _normal_wishart(belief: NormalWishartBelief, problem: Problem) -> dict[str, 
     return model
 
 
-def _stand_in(problem: Problem, error: float, c: float) -> dict[str, Any]:
-    """A model as large as the table, and as hard as cross-validation found it."""
+def _stand_in(problem: Problem, c: float) -> dict[str, Any]:
+    """A model as large as the table. It still lacks its Bayes error."""
     space = problem.trained.setting.space
-    # No model does worse than always naming the larger class.
-    error = float(f"{np.clip(error, 0.02 * min(c, 1 - c), 0.98 * min(c, 1 - c)):.3g}")
     if space.discrete:
-        return {"kind": "zipf", "bins": space.size, "c": round(c, 6), "bayes_error": error}
+        return {"kind": "zipf", "bins": space.size, "c": round(c, 6)}
+    informative = len(problem.features)
     return {
         "kind": "gaussian",
         "features": space.size,
-        "informative": len(problem.features),
+        "informative": informative,
         "c": round(c, 6),
-        "bayes_error": error,
     }
+
+
+def _bayes_error_for(spec: dict[str, Any], error: float, trials: int) -> float:
+    """The one at which the rule's mean error is `error`, which includes the cost of training."""
+    # No model does worse than always naming the larger class.
+    guessing = min(spec["model"]["c"], 1 - spec["model"]["c"])
+    low, high = 0.02 * guessing, 0.98 * guessing
+    errors = np.empty(trials)
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        (cell,) = prepare(spec | {"model": spec["model"] | {"bayes_error": middle}}).cells
+        simulate(cell, range(trials), {Column("true_error", (0,)): errors})
+        low, high = (middle, high) if np.nanmean(errors) < error else (low, middle)
+    return float(f"{(low + high) / 2:.3g}")
 
 
 def _even_cuts(levels: int) -> list[float]:
