@@ -4,6 +4,7 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
+from simlab.science.continuous import lda_shortcuts
 from simlab.science.continuous.moments import class_moments
 from simlab.science.samples import Sample
 from simlab.science.splits import Bootstrap, Folds, LeaveOneOut
@@ -185,6 +186,11 @@ def rounded(sample):
     return Sample((sample.features > 10.5) * 1.0, sample.labels, sample.streams)
 
 
+def far_apart(sample):
+    sample.features[sample.labels] += 300
+    return sample
+
+
 def with_outlier(sample):
     sample.features[:, 0] *= 1e4
     return sample
@@ -209,8 +215,10 @@ def with_outlier(sample):
         random_sample(2, 12, 2, trials=50),
         rounded(random_sample(10, 10, 2, trials=100)),
         with_outlier(random_sample(10, 10, 3, trials=50)),
+        far_apart(random_sample(16, 17, 7, trials=20)),
+        random_sample(70, 61, 17, trials=4),
     ],
-    ids=["usual", "often singular", "one point", "two points", "ties", "outlier"],
+    ids=["usual", "often singular", "one point", "two points", "ties", "outlier", "far", "large"],
 )
 def test_shortcuts_count_what_refits_count(rule, sample):
     fitted = trained(rule, sample)
@@ -219,6 +227,20 @@ def test_shortcuts_count_what_refits_count(rule, sample):
         fast, general = fitted.rule.shortcut(splits, sample, fitted.setting), fitted.refit(splits)
         np.testing.assert_array_equal(fast.wrong, general.wrong)
         np.testing.assert_array_equal(fast.tested, general.tested)
+
+
+def test_the_shortcut_refits_few_sets_in_batches_of_any_size(monkeypatch):
+    sample, splits = random_sample(20, 20, 10, trials=30), Bootstrap(100, False)
+    fitted, refitted = trained("lda", sample), []
+
+    def fit_and_count(training):
+        refitted.append(len(training.sample))
+        return fitted.rule.fit(training, fitted.setting)
+
+    monkeypatch.setattr(lda_shortcuts, "BATCH_BYTES", 6000)
+    fast = lda_shortcuts.estimated_covariance(splits, sample, "equal", fit_and_count)
+    np.testing.assert_array_equal(fast.wrong, fitted.refit(splits).wrong)
+    assert sum(refitted) < 0.01 * 30 * 100
 
 
 @pytest.mark.parametrize("rule", ["lda", "nearest_mean"])

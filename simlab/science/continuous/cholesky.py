@@ -8,7 +8,7 @@ from simlab.science.arrays import Bools, Floats
 from simlab.science.continuous import cholesky_kernels as kernels
 
 # A feature counts as dependent if earlier ones explain all but this share of its variance.
-_DEPENDENT = {np.dtype(np.float64): 1e-10, np.dtype(np.float32): 1e-3}
+_DEPENDENT = 1e-10
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,8 @@ class Cholesky:
     @classmethod
     def in_place(cls, triangles: Floats, d: int, greatest_rank: Floats) -> "Cholesky":
         """Counting points bounds the rank more surely than any tolerance can."""
-        scales = np.empty((len(triangles), d, triangles.shape[2]), triangles.dtype)
-        tolerance = triangles.dtype.type(_DEPENDENT[triangles.dtype])
-        return cls(triangles, scales, kernels.factor(triangles, greatest_rank, tolerance, scales))
+        scales = np.empty((len(triangles), d, triangles.shape[2]))
+        return cls(triangles, scales, kernels.factor(triangles, greatest_rank, _DEPENDENT, scales))
 
     @property
     def singular(self) -> Bools:

@@ -20,14 +20,13 @@ def _at(row: int, column: int) -> np.uint64:
 
 
 @_fused
-def factor(lower: Floats, most: Floats, tolerance: np.floating, scales: Floats) -> Floats:
+def factor(lower: Floats, most: Floats, tolerance: float, scales: Floats) -> Floats:
     """Factor in place, keeping `most` features at most, and return how many are kept.
 
     A feature is dropped if earlier ones explain all but `tolerance` of its variance.
     """
     groups, d, lanes = scales.shape
-    ranks, least = np.zeros((groups, lanes), lower.dtype), np.empty(lanes, lower.dtype)
-    zero, one = np.float32(0), np.float32(1)
+    ranks, least = np.zeros((groups, lanes)), np.empty(lanes)
     for g in range(groups):
         for j in range(d):
             pivot = _at(j, j)
@@ -47,9 +46,9 @@ def factor(lower: Floats, most: Floats, tolerance: np.floating, scales: Floats) 
                 if i == j:
                     for s in range(lanes):
                         kept = (lower[g, pivot, s] > least[s]) & (ranks[g, s] < most[g, s])
-                        scale = one / np.sqrt(lower[g, pivot, s])
-                        scales[g, j, s] = scale if kept else zero
-                        ranks[g, s] += np.float32(kept)
+                        scale = 1 / np.sqrt(lower[g, pivot, s])
+                        scales[g, j, s] = scale if kept else 0.0
+                        ranks[g, s] += kept
                 for s in range(lanes):
                     lower[g, entry, s] *= scales[g, j, s]
     return ranks

@@ -8,19 +8,19 @@ from simlab.science.arrays import Floats, kernel
 
 _fused = partial(kernel, fastmath={"contract"})
 # Numbers that agree to this share of their size are equal but for rounding.
-_BLUR = np.float32(1e-13)
+_BLUR = 1e-13
 
 
 @kernel
 def mean_gaps(means: Floats) -> Floats:
     """mean₁ − mean₀, (groups, d, lanes)."""
     _, groups, d, lanes = means.shape
-    gaps = np.empty((groups, d, lanes), means.dtype)
+    gaps = np.empty((groups, d, lanes))
     for g in range(groups):
         for j in range(d):
             for s in range(lanes):
                 zero, one = means[0, g, j, s], means[1, g, j, s]
-                gaps[g, j, s] = (one - zero) * np.float32(abs(one - zero) > _BLUR * abs(one))
+                gaps[g, j, s] = (one - zero) * (abs(one - zero) > _BLUR * abs(one))
     return gaps
 
 
@@ -28,7 +28,7 @@ def mean_gaps(means: Floats) -> Floats:
 def midway_offsets(weights: Floats, means: Floats) -> Floats:
     """−weights · (mean₀ + mean₁)/2, less a hair, so that a blurred tie goes to class 0."""
     groups, d, lanes = weights.shape
-    offsets = np.zeros((groups, lanes), weights.dtype)
+    offsets = np.zeros((groups, lanes))
     for g in range(groups):
         for j in range(d):
             for s in range(lanes):
@@ -36,7 +36,7 @@ def midway_offsets(weights: Floats, means: Floats) -> Floats:
                     weights[g, j, s] * means[0, g, j, s],
                     weights[g, j, s] * means[1, g, j, s],
                 )
-                offsets[g, s] -= np.float32(0.5) * (zero + one) + _BLUR * (abs(zero) + abs(one))
+                offsets[g, s] -= (zero + one) / 2 + _BLUR * (abs(zero) + abs(one))
     return offsets
 
 

@@ -10,25 +10,24 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simlab.science.arrays import BATCH_BYTES, Bools, Floats, Ints
+from simlab.science.arrays import BATCH_BYTES, Floats, Ints
 from simlab.science.classifiers import Classifiers, Mistakes
-from simlab.science.continuous import discriminants_kernels
 from simlab.science.continuous import lda_shortcuts_kernels as kernels
 from simlab.science.continuous.classifiers import packed
 from simlab.science.continuous.discriminants import (
     Priors,
-    degrees_of_freedom,
     log_odds,
     pooled_cholesky,
 )
+from simlab.science.continuous.lda_resamples_kernels import held_out
 from simlab.science.continuous.moments import MANY_SETS, lane_moments
 from simlab.science.randomness.streams import Streams
 from simlab.science.samples import Sample, TrainingSets
 from simlab.science.splits import LeaveOneOut, Splits
+from simlab.science.vectors import WIDTH
 
 Fit = Callable[[TrainingSets], Classifiers]
 
-_MOST_SETS = 256  # of one trial at a time, so that their moments stay in the cache
 _MOST_SINGULAR = 0.25  # beyond this share of the samples, refitting every set is faster
 # Several estimators whiten the same sample.
 _WHITENED: WeakKeyDictionary[Sample, Floats | None] = WeakKeyDictionary()
@@ -77,51 +76,42 @@ def leave_one_out(sample: Sample, z: Floats, variance: float, priors: Priors, fi
 def _in_single_precision(
     splits: Splits, sample: Sample, z: Floats, priors: Priors, fit: Fit
 ) -> Mistakes:
-    count, (_, n, d) = splits.count(sample.n), z.shape
+    count, odds = splits.count(sample.n), _odds_by_size(priors, sample.n)
     mistakes = Mistakes(*np.zeros((2, 2, len(sample)), np.int64))
-    sets_at_once = max(MANY_SETS, BATCH_BYTES // (5 * n + 2 * d * (d + 8)))
-    parts = -(-count // min(sets_at_once, _MOST_SETS))
-    for part in range(parts):
-        sets = range(count * part // parts, count * (part + 1) // parts)
-        at_once = max(1, sets_at_once // len(sets))
+    sets_at_once = WIDTH * max(1, BATCH_BYTES // (4 * sample.n * WIDTH))
+    for start in range(0, count, sets_at_once):
+        sets = range(start, min(count, start + sets_at_once))
+        at_once = sets_at_once // len(sets)
         trials_left, weights_left = [], []
         for first in range(0, len(sample), at_once):
             trials = slice(first, first + at_once)
-            whitened = Sample(
-                z[trials].astype(np.float32), sample.labels[trials], sample.streams[trials]
-            )
-            repeats = splits.weights(whitened, sets)
-            sure, unsure = _count_sure(whitened, repeats, priors)
-            mistakes.wrong[:, trials] += sure.wrong
-            mistakes.tested[:, trials] += sure.tested
-            trial, column = np.divmod(np.flatnonzero(unsure), unsure.shape[1])
+            some = Sample(z[trials], sample.labels[trials], sample.streams[trials])
+            repeats = splits.weights(some, sets)
+            wrong, tested, unsure = held_out(some.features, some.labels, _filled(repeats), odds)
+            mistakes.wrong[:, trials] += wrong
+            mistakes.tested[:, trials] += tested
+            trial, column = np.divmod(np.flatnonzero(unsure[:, : len(sets)]), len(sets))
             trials_left.append(first + trial)
             weights_left.append(repeats[trial, :, column])
         left, weights = np.concatenate(trials_left), np.concatenate(weights_left)
-        for some in _parts(sample, len(left)):
-            _add_refits(mistakes, sample, left[some], weights[some], fit)
+        for part in _parts(sample, len(left)):
+            _add_refits(mistakes, sample, left[part], weights[part], fit)
     return mistakes
 
 
-def _count_sure(sample: Sample, repeats: Ints, priors: Priors) -> tuple[Mistakes, Bools]:
-    """The mistakes of the sets that need no refit, and which the others are."""
+def _odds_by_size(priors: Priors, n: int) -> Floats:
+    """(2, n + 1): a term for the size of each class, whose sum is the log odds."""
+    sizes = np.stack([np.arange(n + 1.0), np.ones(n + 1)])
+    of_class0, of_class1 = log_odds(priors, sizes), log_odds(priors, sizes[::-1])
+    return np.stack([of_class0 - of_class0[1], of_class1])
+
+
+def _filled(repeats: Ints) -> Ints:
+    """Copies of the whole sample, which test nothing, fill the last vector."""
     trials, n, sets = repeats.shape
-    # Copies of the whole sample, which test nothing, fill the last vector register.
-    filled = np.ones((trials, n, -(-sets // MANY_SETS) * MANY_SETS), np.uint8)
+    filled = np.ones((trials, n, -(-sets // WIDTH) * WIDTH), np.uint8)
     filled[..., :sets] = repeats
-    moments = lane_moments(
-        TrainingSets(sample, filled, lambda: sample.streams), "pooled", np.float32
-    )
-    pooled = pooled_cholesky(moments)
-    weights = pooled.solve(discriminants_kernels.mean_gaps(moments.means))
-    offsets = discriminants_kernels.midway_offsets(weights, moments.means)
-    offsets += log_odds(priors, moments.sizes) / degrees_of_freedom(moments.sizes)
-    errors = kernels.rounding_errors(sample.features, weights, pooled.scales)
-    wrong, unsure = kernels.held_out(
-        sample.features, sample.labels, filled, weights, offsets, errors
-    )
-    tested = sample.class_sizes.astype(np.float32)[..., None] - moments.distinct
-    return Mistakes(kernels.sure_totals(wrong, unsure), kernels.sure_totals(tested, unsure)), unsure
+    return filled
 
 
 def _parts(sample: Sample, refits: int) -> list[slice]:

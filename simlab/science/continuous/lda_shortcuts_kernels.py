@@ -1,4 +1,4 @@
-"""Held-out mistakes of LDA on whitened samples. Each kernel marks the sets that it is unsure of."""
+"""Whitening, and the leave-one-out mistakes of LDA in closed form."""
 
 from functools import partial
 
@@ -8,10 +8,7 @@ from simlab.science.arrays import Bools, Floats, Ints, kernel
 
 _fused = partial(kernel, fastmath={"contract"})
 _summing = partial(kernel, fastmath={"contract", "reassoc"})
-# Generous multiples of the rounding error of one operation.
-_DOUBLE_ERROR = 1e-9
-_SINGLE_ERROR = 1e-6
-_UNBOUNDED = np.float32(1e30)
+_ROUNDING = 1e-9  # a generous multiple of the error of one operation
 
 
 @_fused
@@ -75,93 +72,8 @@ def leave_one_out(
             near = stretch**2 * near / left
             far += 0.0 if variance else stretch * cross**2 / left
             score = scale * (far - near) / 2 * (1 if own else -1) + odds[own, t]
-            if left > 1e-5 and abs(score) > _DOUBLE_ERROR * scale * (near + far + size):
+            if left > 1e-5 and abs(score) > _ROUNDING * scale * (near + far + size):
                 unsure[t, i] = False
                 tested[own, t] += 1
                 wrong[own, t] += (score > 0) != labels[t, i]
     return wrong, tested, unsure
-
-
-@_fused
-def held_out(
-    z: Floats, labels: Bools, repeats: Ints, weights: Floats, offsets: Floats, errors: Floats
-) -> tuple[Floats, Bools]:
-    """Each set's mistakes in each class, (2, trials, sets), and the sets left for a refit.
-
-    `repeats` says how often each point is in each set. A set is left unless every held-out score
-    is further from 0 than its bound in `errors`.
-    """
-    trials, n, sets = repeats.shape
-    d = z.shape[2]
-    wrong, doubts = np.zeros((2, trials, sets), np.float32), np.zeros((trials, sets), np.float32)
-    score = np.empty(sets, np.float32)
-    for t in range(trials):
-        for i in range(n):
-            for s in range(sets):
-                score[s] = offsets[t, s]
-            for start in range(0, d - 4, 5):
-                j0, j1, j2, j3, j4 = _five_from(start)
-                z0, z1, z2, z3, z4 = z[t, i, j0], z[t, i, j1], z[t, i, j2], z[t, i, j3], z[t, i, j4]
-                for s in range(sets):
-                    part = score[s] + z0 * weights[t, j0, s] + z1 * weights[t, j1, s]
-                    part = part + z2 * weights[t, j2, s] + z3 * weights[t, j3, s]
-                    score[s] = part + z4 * weights[t, j4, s]
-            for j in range(d - d % 5, d):
-                z0 = z[t, i, j]
-                for s in range(sets):
-                    score[s] += z0 * weights[t, j, s]
-            label, towards_error = np.uint8(labels[t, i]), np.float32(1 - 2 * labels[t, i])
-            for s in range(sets):
-                out, value = repeats[t, i, s] == 0, towards_error * score[s]
-                wrong[label, t, s] += np.float32(out & (value > np.float32(0)))
-                doubts[t, s] += np.float32(out & ~(abs(value) > errors[t, s]))
-    return wrong, doubts > 0
-
-
-@kernel
-def _five_from(start: int) -> tuple[np.uint64, ...]:
-    """Unsigned, which spares every access the test for a negative index."""
-    u = np.uint64
-    return u(start), u(start + 1), u(start + 2), u(start + 3), u(start + 4)
-
-
-@_summing
-def rounding_errors(z: Floats, weights: Floats, scales: Floats) -> Floats:
-    """How far a set's scores may be off in single precision: any way, if its scatter is singular.
-
-    The sum of the squared `scales` stands for the condition number of a whitened scatter.
-    """
-    trials, d, sets = weights.shape
-    errors, lengths = np.zeros((trials, sets), np.float32), np.empty(sets, np.float32)
-    growth = max(1.0, np.sqrt(z.shape[1]) / 8)  # of the error of a sum over the points
-    for t in range(trials):
-        reach = np.float32(0)
-        for i in range(z.shape[1]):
-            length = np.float32(0)
-            for j in range(d):
-                length += z[t, i, j] * z[t, i, j]
-            reach = max(reach, length)
-        reach = np.sqrt(reach)
-        unit = np.float32(_SINGLE_ERROR * growth * reach * max(reach, 1))
-        lengths[:] = 0
-        for j in range(d):
-            for s in range(sets):
-                scale = scales[t, j, s]
-                errors[t, s] += scale * scale + np.float32(scale == 0) * _UNBOUNDED
-                lengths[s] += weights[t, j, s] * weights[t, j, s]
-        for s in range(sets):
-            errors[t, s] *= unit * (np.sqrt(lengths[s]) + reach)
-    return errors
-
-
-@_summing
-def sure_totals(counts: Floats, unsure: Bools) -> Ints:
-    """(2, trials): the sums of (2, trials, sets) over the sets that need no refit."""
-    totals = np.empty(counts.shape[:2], np.int64)
-    for label in range(2):
-        for t in range(len(unsure)):
-            total = np.int32(0)
-            for s in range(unsure.shape[1]):
-                total = np.int32(total + np.int32(counts[label, t, s]) * (not unsure[t, s]))
-            totals[label, t] = total
-    return totals

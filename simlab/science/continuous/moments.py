@@ -59,23 +59,20 @@ class LaneMoments:
 
 
 def lane_moments(
-    training: TrainingSets,
-    scatter: Literal["none", "pooled", "separate"],
-    precision: type[np.floating] = np.float64,
+    training: TrainingSets, scatter: Literal["none", "pooled", "separate"]
 ) -> LaneMoments:
-    x = np.require(training.sample.features, precision, ["C", "W"])
+    x = np.require(training.sample.features, np.float64, ["C", "W"])
     (trials, sets), d = training.shape, x.shape[2]
     many = sets >= MANY_SETS
     groups, lanes = (trials, sets) if many else (1, trials * sets)
     matrices = ("none", "pooled", "separate").index(scatter)
     rows = d * (d + 1) // 2 if matrices else 0
-    counts = np.empty((2, 2, groups, lanes), precision)
-    means = np.empty((2, groups, d, lanes), precision)
-    triangles = np.empty((matrices, groups, rows, lanes), precision)
+    counts = np.empty((2, 2, groups, lanes))
+    means = np.empty((2, groups, d, lanes))
+    triangles = np.empty((matrices, groups, rows, lanes))
     fill = kernels.across_sets if many else kernels.set_by_set
     fill(x, training.sample.labels, training.weights, counts, means, triangles)
-    if precision is np.float64:
-        kernels.restore_zeros(x, sets, means)
+    kernels.restore_zeros(x, sets, means)
     return LaneMoments(training.shape, counts[0], counts[1], means, triangles)
 
 

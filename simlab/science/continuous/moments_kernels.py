@@ -79,9 +79,9 @@ def across_sets(
     """
     trials, n, sets = weights.shape
     d, matrices = x.shape[2], len(scatter)
-    z, products = np.ones((n, d + 1), x.dtype), np.empty((n, scatter.shape[2]), x.dtype)
-    w, sums = np.empty((n, sets), x.dtype), np.empty((2, d + 1, sets), x.dtype)
-    origins, bounds = np.zeros((2, d), x.dtype), np.zeros(3, np.int64)
+    z, products = np.ones((n, d + 1)), np.empty((n, scatter.shape[2]))
+    w, sums = np.empty((n, sets)), np.empty((2, d + 1, sets))
+    origins, bounds = np.zeros((2, d)), np.zeros(3, np.int64)
     for t in range(trials):
         for label in range(2):
             _find_origin(x[t], labels[t], label, origins[label])
@@ -93,7 +93,7 @@ def across_sets(
                         z[place, j] = x[t, i, j] - origins[label, j]
                     for s in range(sets):
                         w[place, s] = weights[t, i, s]
-                        distinct[s] += np.float32(weights[t, i, s] > 0)
+                        distinct[s] += weights[t, i, s] > 0
                     place += 1
             bounds[label + 1] = place
             _weighted_sums(z, w, bounds[label], place, sums[label])
@@ -101,7 +101,7 @@ def across_sets(
                 counts[0, label, t, s] = sums[label, d, s]
             for j in range(d):
                 for s in range(sets):
-                    size = max(sums[label, d, s], np.float32(1))
+                    size = max(sums[label, d, s], 1.0)
                     means[label, t, j, s] = sums[label, j, s] / size
         if matrices:
             _pack_products(z, products)
@@ -114,7 +114,7 @@ def across_sets(
             for j in range(d):
                 origin = origins[label, j]
                 for s in range(sets):
-                    means[label, t, j, s] += origin * np.float32(sums[label, d, s] > 0)
+                    means[label, t, j, s] += origin * (sums[label, d, s] > 0)
 
 
 @kernel
@@ -168,7 +168,7 @@ def _centre(scatter: Floats, sums: Floats, means: Floats) -> None:
             row += 1
         for s in range(means.shape[1]):
             rest = scatter[row, s] - sums[j, s] * means[j, s]
-            scatter[row, s] = rest * np.float32(rest > np.float32(_CANCELLED) * scatter[row, s])
+            scatter[row, s] = rest if rest > _CANCELLED * scatter[row, s] else 0.0
         row += 1
 
 
