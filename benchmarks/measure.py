@@ -109,7 +109,8 @@ def _run_and_summarize(spec, workers):
 
 
 def in_a_fresh_process(name, spec, workers=WORKERS):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    # A spawned process would report this one's peak of memory as its own.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         print(f"{name}: {pool.submit(_run_and_summarize, spec, workers).result()}")
 
 
