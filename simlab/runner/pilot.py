@@ -77,7 +77,9 @@ def _time_cell(study: Study, cell: int) -> tuple[float, float, Failure | None]:
     if seconds > _ENOUGH_SECONDS:  # it may have been compiling
         seconds, _ = _try(study, cell, range(1))
     first, trials = seconds, 1
-    while seconds < first + _ENOUGH_SECONDS and first < 1 and trials < study.experiment.trials:
+    # Until the trials stand out from a batch's fixed cost, which would else be charged to each.
+    enough = first + max(_ENOUGH_SECONDS, 0.75 * first)
+    while seconds < enough and first < 1 and trials < study.experiment.trials:
         trials = min(trials * (8 if first < 0.1 else 2), study.experiment.trials)
         seconds, _ = _try(study, cell, range(trials))
     further = max(seconds, 1e-9) / trials
