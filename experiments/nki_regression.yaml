@@ -1,5 +1,6 @@
-# Dougherty and Dalton, Fig. 1. The settings are the paper's. The table cannot be shipped with
-# simlab (docs/data.md says where it comes from), so name your copy:
+# Dougherty and Dalton, Fig. 1. The settings are the paper's.
+#
+# The table cannot be shipped (docs/data.md says where it comes from), so name your copy:
 #
 #     simlab run nki_regression --set model.path=nki295.csv.gz
 #
