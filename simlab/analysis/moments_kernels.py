@@ -4,11 +4,9 @@ The terms of a pair are (1, x, y, x², xy, y²), with x and y measured from an o
 `totals` sums them, and `gram` sums the outer product of each independent unit's terms with itself.
 """
 
-from functools import partial
-
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, Ints, kernel
+from simlab.science.arrays import Bools, Floats, Ints, kernel, summing
 
 TERMS = 6
 _POWERS = np.array([(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)])
@@ -23,7 +21,7 @@ def find_origin(x: Floats, y: Floats, done: Bools, origin: Floats) -> None:
             return
 
 
-@partial(kernel, fastmath={"reassoc", "contract"})
+@summing
 def add_trials(x: Floats, y: Floats, done: Bools, origin: Floats, gram: Floats) -> None:
     """Each trial is a unit."""
     x0, y0 = origin

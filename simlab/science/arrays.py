@@ -44,3 +44,13 @@ def kernel(function: Function, **options: Any) -> Function:
 def inlined(function: Function, **options: Any) -> Function:
     """A kernel that becomes part of its callers, so that their loops can be vectorised."""
     return kernel(function, forceinline=True, **options)
+
+
+def fused(function: Function) -> Function:
+    """A kernel that may multiply and add in one step."""
+    return kernel(function, fastmath={"contract"})
+
+
+def summing(function: Function, **options: Any) -> Function:
+    """A fused kernel that sums in the compiler's order, which follows a sum's length alone."""
+    return kernel(function, fastmath={"contract", "reassoc"}, **options)

@@ -7,9 +7,6 @@ import numpy as np
 from simlab.science.arrays import Bools, Floats
 from simlab.science.continuous import cholesky_kernels as kernels
 
-# A feature counts as dependent if earlier ones explain all but this share of its variance.
-_DEPENDENT = 1e-10
-
 
 @dataclass(frozen=True)
 class Cholesky:
@@ -25,7 +22,7 @@ class Cholesky:
     def in_place(cls, triangles: Floats, d: int, greatest_rank: Floats) -> "Cholesky":
         """Counting points bounds the rank more surely than any tolerance can."""
         scales = np.empty((len(triangles), d, triangles.shape[2]))
-        return cls(triangles, scales, kernels.factor(triangles, greatest_rank, _DEPENDENT, scales))
+        return cls(triangles, scales, kernels.factor(triangles, greatest_rank, scales))
 
     @property
     def singular(self) -> Bools:

@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from simlab.science.arrays import Floats, kernel
+from simlab.science.arrays import Floats, fused, kernel, summing
 
-_fused = partial(kernel, fastmath={"contract"})
-_summing = partial(kernel, fastmath={"contract", "reassoc"})
+# A feature counts as dependent if earlier ones explain all but this share of its variance.
+_DEPENDENT = 1e-10
 
 
 @kernel
@@ -19,19 +19,16 @@ def _at(row: int, column: int) -> np.uint64:
     return np.uint64(row * (row + 1) // 2 + column)
 
 
-@_fused
-def factor(lower: Floats, most: Floats, tolerance: float, scales: Floats) -> Floats:
-    """Factor in place, keeping `most` features at most, and return how many are kept.
-
-    A feature is dropped if earlier ones explain all but `tolerance` of its variance.
-    """
+@fused
+def factor(lower: Floats, most: Floats, scales: Floats) -> Floats:
+    """Factor in place, keeping `most` features at most, and return how many are kept."""
     groups, d, lanes = scales.shape
     ranks, least = np.zeros((groups, lanes)), np.empty(lanes)
     for g in range(groups):
         for j in range(d):
             pivot = _at(j, j)
             for s in range(lanes):
-                least[s] = tolerance * lower[g, pivot, s]
+                least[s] = _DEPENDENT * lower[g, pivot, s]
             for i in range(j, d):
                 entry = _at(i, j)
                 for k in range(0, j - 1, 2):
@@ -54,7 +51,7 @@ def factor(lower: Floats, most: Floats, tolerance: float, scales: Floats) -> Flo
     return ranks
 
 
-@_fused
+@fused
 def solve(lower: Floats, scales: Floats, vectors: Floats) -> None:
     """Multiply `vectors`, (groups, d, lanes), by the inverse on the features that are kept."""
     groups, d, lanes = scales.shape
@@ -75,7 +72,7 @@ def solve(lower: Floats, scales: Floats, vectors: Floats) -> None:
                     vectors[g, k, s] -= lower[g, entry, s] * vectors[g, j, s]
 
 
-@_fused
+@fused
 def invert(lower: Floats, scales: Floats) -> tuple[Floats, Floats]:
     """The inverse on the features that are kept, and the logarithm of its determinant."""
     groups, d, lanes = scales.shape
@@ -107,7 +104,7 @@ def invert(lower: Floats, scales: Floats) -> tuple[Floats, Floats]:
     return inverse, log_determinant
 
 
-@_summing
+@summing
 def project(lower: Floats, scales: Floats, ranks: Floats, vectors: Floats) -> None:
     """Project `vectors` on the range of each singular matrix."""
     groups, d, lanes = scales.shape
@@ -143,7 +140,7 @@ def project(lower: Floats, scales: Floats, ranks: Floats, vectors: Floats) -> No
                 vectors[g, j, s] = vector[j] if after > 1e-14 * before else 0.0
 
 
-@partial(kernel, fastmath={"contract", "reassoc"}, inline="always")
+@partial(summing, inline="always")
 def _remove(vector: Floats, direction: Floats) -> None:
     along, length = 0.0, 0.0
     for j in range(len(vector)):

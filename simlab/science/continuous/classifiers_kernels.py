@@ -1,18 +1,13 @@
 """The scores of linear and quadratic classifiers."""
 
-from functools import partial
-
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, Ints, kernel
+from simlab.science.arrays import Bools, Floats, Ints, fused, kernel, summing
 
-_fused = partial(kernel, fastmath={"contract"})
-# These sum in an order of the compiler's choice, which follows the length of the sum alone.
-_summing = partial(kernel, fastmath={"contract", "reassoc"})
 _TILE = 256  # points whose scores fit the first-level cache
 
 
-@_summing
+@summing
 def linear_labels(weights: Floats, offset: Floats, features: Floats) -> Bools:
     """`weights` is (trials, sets, d). Returns (trials, points, sets)."""
     trials, sets, d = weights.shape
@@ -27,7 +22,7 @@ def linear_labels(weights: Floats, offset: Floats, features: Floats) -> Bools:
     return labels
 
 
-@_fused
+@fused
 def voted_labels(weights: Floats, offset: Floats, votes: Ints, features: Floats) -> Bools:
     """The majority of linear classifiers; `weights` is (members, trials, sets, d)."""
     members, trials, sets, d = weights.shape
@@ -56,7 +51,7 @@ def voted_labels(weights: Floats, offset: Floats, votes: Ints, features: Floats)
     return labels
 
 
-@_fused
+@fused
 def quadratic_labels(quadratic: Floats, weights: Floats, offset: Floats, features: Floats) -> Bools:
     """`quadratic` is (trials, sets, d, d). Returns (trials, points, sets)."""
     trials, sets, d = weights.shape

@@ -1,12 +1,9 @@
 """Pieces of the linear discriminant, in the layout of `LaneMoments`."""
 
-from functools import partial
-
 import numpy as np
 
-from simlab.science.arrays import Floats, kernel
+from simlab.science.arrays import Floats, fused, kernel
 
-_fused = partial(kernel, fastmath={"contract"})
 # Numbers that agree to this share of their size are equal but for rounding.
 _BLUR = 1e-13
 
@@ -24,7 +21,7 @@ def mean_gaps(means: Floats) -> Floats:
     return gaps
 
 
-@_fused
+@fused
 def midway_offsets(weights: Floats, means: Floats) -> Floats:
     """−weights · (mean₀ + mean₁)/2, less a hair, so that a blurred tie goes to class 0."""
     groups, d, lanes = weights.shape
@@ -40,7 +37,7 @@ def midway_offsets(weights: Floats, means: Floats) -> Floats:
     return offsets
 
 
-@_fused
+@fused
 def density_terms(precision: Floats, means: Floats) -> tuple[Floats, Floats]:
     """precision · mean, (groups, d, lanes), and meanᵀ · precision · mean, (groups, lanes)."""
     groups, d, lanes = means.shape

@@ -1,17 +1,13 @@
 """Whitening, and the leave-one-out mistakes of LDA in closed form."""
 
-from functools import partial
-
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, Ints, kernel
+from simlab.science.arrays import Bools, Floats, Ints, fused, summing
 
-_fused = partial(kernel, fastmath={"contract"})
-_summing = partial(kernel, fastmath={"contract", "reassoc"})
 _ROUNDING = 1e-9  # a generous multiple of the error of one operation
 
 
-@_fused
+@fused
 def whiten(x: Floats, means: Floats, lower: Floats, scales: Floats) -> Floats:
     """L⁻¹·(x − the midpoint of the means). The other arguments have a lane for each trial."""
     trials, n, d = x.shape
@@ -33,7 +29,7 @@ def whiten(x: Floats, means: Floats, lower: Floats, scales: Floats) -> Floats:
     return out
 
 
-@_summing
+@summing
 def leave_one_out(
     z: Floats, labels: Bools, odds: Floats, variance: float
 ) -> tuple[Ints, Ints, Bools]:

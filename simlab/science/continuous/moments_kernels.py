@@ -1,19 +1,14 @@
 """Class sizes, means and scatter matrices, written into the arrays of a `LaneMoments`."""
 
-from functools import partial
-
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, Ints, kernel
+from simlab.science.arrays import Bools, Floats, Ints, fused, kernel, summing
 
-_fused = partial(kernel, fastmath={"contract"})
-# These sum in an order of the compiler's choice, which follows the length of the sum alone.
-_summing = partial(kernel, fastmath={"contract", "reassoc"})
 # A variance this far below the sum of squares that it came from is rounding error.
 _CANCELLED = 1e-13
 
 
-@_summing
+@summing
 def set_by_set(
     x: Floats, labels: Bools, weights: Ints, counts: Floats, means: Floats, scatter: Floats
 ) -> None:
@@ -56,7 +51,7 @@ def set_by_set(
                 _products(z, held, scatter[0, 0], lane)
 
 
-@_summing
+@summing
 def _products(z: Floats, points: int, out: Floats, lane: int) -> None:
     row = 0
     for j in range(len(z)):
@@ -127,7 +122,7 @@ def _pack_products(z: Floats, products: Floats) -> None:
                 row += np.uint64(1)
 
 
-@_summing
+@summing
 def _find_origin(x: Floats, labels: Bools, label: int, origin: Floats) -> None:
     """The class's point nearest its mean: sums about it lose few digits, and none on integers."""
     n, d = x.shape
@@ -157,7 +152,7 @@ def _weighted_sums(table: Floats, w: Floats, first: int, last: int, out: Floats)
         np.dot(table[first:last].T, w[first:last], out)
 
 
-@_fused
+@fused
 def _centre(scatter: Floats, sums: Floats, means: Floats) -> None:
     """Move sums of products from the origin to the mean."""
     row = 0

@@ -1,13 +1,10 @@
 """Products with the roots of block-diagonal covariances."""
 
 import math
-from functools import partial
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, kernel
-
-_summing = partial(kernel, fastmath={"contract", "reassoc"})
+from simlab.science.arrays import Bools, Floats, kernel, summing
 
 
 @kernel
@@ -25,7 +22,7 @@ def cholesky(matrices: Floats) -> Floats:
     return roots
 
 
-@_summing
+@summing
 def _dot(a: Floats, b: Floats, length: int) -> float:
     total = 0.0
     for j in range(length):
@@ -33,7 +30,7 @@ def _dot(a: Floats, b: Floats, length: int) -> float:
     return total
 
 
-@_summing
+@summing
 def colour(points: Floats, chosen: Bools, means: Floats, roots: Floats) -> None:
     """Turn the `chosen` of standard normal `points`, (trials, n, d), into mean + root · z."""
     trials, n, d = points.shape
@@ -71,7 +68,7 @@ def loadings(weights: Floats, roots: Floats) -> Floats:
     return out
 
 
-@_summing
+@summing
 def solve(vectors: Floats, roots: Floats) -> Floats:
     """covariance⁻¹ · vector, for vectors (trials, any, d)."""
     trials, count, d = vectors.shape

@@ -1,13 +1,11 @@
 """Distances between the points of a class."""
 
-from functools import partial
-
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, kernel
+from simlab.science.arrays import Bools, Floats, summing
 
 
-@partial(kernel, fastmath={"contract", "reassoc"})
+@summing
 def neighbour_distances(x: Floats, labels: Bools) -> Floats:
     """(trials, 2): the mean distance from a point to the nearest other of its class, or 0."""
     trials, n, d = x.shape
