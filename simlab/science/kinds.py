@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_serializer, model_validator
 from pydantic.alias_generators import to_snake
 
+from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
 from simlab.science.user_code.digests import digest_of, stable_repr
+from simlab.science.user_code.first_release import was_released
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -35,6 +37,7 @@ class Block(BaseModel):
         arbitrary_types_allowed=True,
         use_attribute_docstrings=True,
         defer_build=True,
+        ignored_types=(cached_property,),
     )
 
     @model_validator(mode="before")
@@ -134,7 +137,8 @@ def _register(cls: type[Kind]) -> None:
         cls.kind = to_snake(cls.__name__)
     if not cls.is_built_in():
         taken = kinds_of(cls.role).get(cls.kind)
-        if taken and taken.is_built_in():
+        # A kind that simlab added later gives way, so that the user's program keeps working.
+        if taken and taken.is_built_in() and was_released(taken):
             raise InputError(f"{cls.__name__}: {cls.kind!r} is a built-in {cls.role}; rename it")
         _make_portable(cls)
     _REGISTRY[cls.role][cls.kind] = cls

@@ -6,6 +6,7 @@ streams alone, so every rule sees the same ones.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from simlab.science.samples import Sample, TrainingSets
 class Splits(ABC):
     """A numbered sequence of training sets for each trial."""
 
+    salt: ClassVar[str]
+    """Names the streams of the rules that are fitted to these sets. Stored results follow it."""
+
     @abstractmethod
     def count(self, n: int) -> int:
         """Training sets in a trial."""
@@ -26,14 +30,15 @@ class Splits(ABC):
         """(trials, n, sets) uint8: how often each point is in each of these sets."""
 
     def training_sets(self, sample: Sample, sets: range) -> TrainingSets:
-        purpose = f"fit {type(self).__name__}"
         return TrainingSets(
-            sample, self.weights(sample, sets), lambda: sample.streams.child(purpose).split(sets)
+            sample, self.weights(sample, sets), lambda: sample.streams.child(self.salt).split(sets)
         )
 
 
 @dataclass(frozen=True)
 class LeaveOneOut(Splits):
+    salt = "fit LeaveOneOut"
+
     def count(self, n: int) -> int:
         return n
 
@@ -45,6 +50,8 @@ class LeaveOneOut(Splits):
 @dataclass(frozen=True)
 class Folds(Splits):
     """Shuffled points dealt into folds in turn, so that sizes differ by one at most."""
+
+    salt = "fit Folds"
 
     folds: int
     repeats: int
@@ -64,6 +71,8 @@ class Folds(Splits):
 class HeldOut(Splits):
     """One random test set."""
 
+    salt = "fit HeldOut"
+
     size: int
     stratify: bool
 
@@ -79,6 +88,8 @@ class HeldOut(Splits):
 
 @dataclass(frozen=True)
 class Bootstrap(Splits):
+    salt = "fit Bootstrap"
+
     resamples: int
     stratify: bool
 

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from simlab.errors import InputError, Place
 from simlab.science.cell import Cell
 from simlab.science.estimators.base import Estimator
-from simlab.science.kinds import kinds_of
 from simlab.science.models.base import Model, Prior
 from simlab.science.rules.base import Rule
 from simlab.science.setting import Sampling, Setting
@@ -19,6 +18,19 @@ from simlab.spec.sweep import Point, Sweep
 T = TypeVar("T")
 
 _SETTING: tuple[Place, ...] = (("model",), ("sample",), ("prior",))
+# What `estimators: all` stands for. It never grows, since stored studies use it.
+_ALL = (
+    "bayes",
+    "bolstered",
+    "boot0",
+    "boot632",
+    "boot632plus",
+    "cv",
+    "holdout",
+    "loo",
+    "plug_in",
+    "resub",
+)
 
 
 def expand(experiment: Experiment, sweep: Sweep) -> tuple[Cell, ...]:
@@ -69,16 +81,15 @@ class _Expansion:
         return Cell(self.experiment.seed, shared, self.model(point), setting, rules, estimators)
 
     def choose_estimators(self, points: list[Point]) -> None:
-        """Keep the built-in estimators that apply in every cell."""
+        """Keep those of `all` that apply in every cell."""
         settings = {id(setting): setting for setting in map(self.setting, points)}.values()
-        for kind in kinds_of("estimator").values():
-            if kind.is_built_in() and issubclass(kind, Estimator):
-                try:
-                    for setting in settings:
-                        kind.default_for(setting).check(setting)
-                except InputError:
-                    continue
-                self.every_estimator.append(kind)
+        for kind in (type(Estimator.parse(name)) for name in _ALL):
+            try:
+                for setting in settings:
+                    kind.default_for(setting).check(setting)
+            except InputError:
+                continue
+            self.every_estimator.append(kind)
 
     def model(self, point: Point) -> Model:
         folder = self.experiment._origin.folder

@@ -12,13 +12,16 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from simlab.science.user_code.first_release import lasting_module, released_fields
+
 _BOOKKEEPING = ("_abc_impl", "model_config")
 
 
 def digest_of(value: object) -> str:
     """Follows a function or class into the user's own functions and constants that it uses.
 
-    Comments, line numbers and file names do not count. Installed libraries count by name alone.
+    Comments, line numbers and file names do not count. Installed libraries count by name alone, and
+    simlab by the names of its first release.
     """
     digest = hashlib.sha256()
     for token in _Walk(_package(value)).tokens(value):
@@ -82,8 +85,11 @@ class _Walk:
         if is_wrapper and not self.is_own(value.__globals__.get("__name__")):
             return [value.__wrapped__]  # a library's decorator, which takes the function's name
         if isinstance(value, type | FunctionType):
-            if value in self.definitions or not self.is_own(value.__module__):
-                return [value.__qualname__, "" if value in self.definitions else value.__module__]
+            if value in self.definitions:
+                return [value.__qualname__, ""]
+            if not self.is_own(value.__module__):
+                module = lasting_module(value) if _is_simlabs(value) else value.__module__
+                return [value.__qualname__, module]
             self.definitions.add(value)
             return _class_parts(value) if isinstance(value, type) else self.function_parts(value)
         match value:
@@ -147,4 +153,19 @@ def _object_parts(value: Any) -> list[Any]:
         return []
     if isinstance(reduced, str):
         return [reduced]
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    parts: list[Any] = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    if isinstance(value, BaseModel):
+        parts[2] = parts[2] | {"__dict__": _without_later_fields(value)}
+    return parts
+
+
+def _is_simlabs(definition: type | FunctionType) -> bool:
+    return definition.__module__.partition(".")[0] == "simlab"
+
+
+def _without_later_fields(block: BaseModel) -> dict[str, Any]:
+    """A field that simlab has added since its first release counts only where it is set."""
+    base = next((each for each in type(block).__mro__ if _is_simlabs(each)), BaseModel)
+    later = getattr(base, "model_fields", {}).keys() - released_fields(base)
+    unset = later - block.model_fields_set
+    return {name: value for name, value in vars(block).items() if name not in unset}

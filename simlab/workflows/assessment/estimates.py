@@ -3,13 +3,12 @@
 from simlab.errors import InputError
 from simlab.science import bounds
 from simlab.science.error_intervals import PosteriorError, repeated_cv
-from simlab.science.estimators.base import CountingEstimator
+from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.holdout import Holdout
-from simlab.science.kinds import kinds_of
 from simlab.science.rules.histogram import Histogram
 from simlab.workflows.assessment.problem import Problem
 
-_ORDER = ("cv", "loo", "boot632plus", "boot632", "boot0", "holdout", "bolstered")
+_BESIDE_CV = ("loo", "boot632plus", "boot632", "boot0", "holdout", "bolstered", "plug_in", "resub")
 # These look only at the finished classifier, so they take it on the space that it lives in.
 _WITHOUT_REFITS = ("bolstered", "plug_in", "resub")
 
@@ -26,14 +25,10 @@ def estimates(problem: Problem, posterior: PosteriorError) -> dict[str, float]:
     return found
 
 
-def _estimators(problem: Problem) -> list[CountingEstimator]:
-    setting, kinds, chosen = problem.trained.setting, kinds_of("estimator"), []
-    for kind in map(kinds.__getitem__, dict.fromkeys([*_ORDER, *kinds])):
-        if kind.is_built_in() and issubclass(kind, CountingEstimator):
-            is_cv = kind.kind == "cv"
-            estimator = repeated_cv(setting.sampling.n) if is_cv else kind.default_for(setting)
-            chosen.append(estimator.model_copy(update={"c": problem.c}))
-    return chosen
+def _estimators(problem: Problem) -> list[Estimator]:
+    n = problem.trained.sample.n
+    chosen = [repeated_cv(n), *map(Estimator.parse, _BESIDE_CV)]
+    return [estimator.model_copy(update={"c": problem.c}) for estimator in chosen]
 
 
 def distribution_free_bounds(problem: Problem) -> dict[str, float]:
