@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -31,6 +30,7 @@ from simlab.science.randomness.streams import Streams
 from simlab.science.rules.histogram import Histogram
 from simlab.science.samples import Sample
 from simlab.science.setting import ClassPrior, Sampling, Setting, Space
+from simlab.science.user_code.sklearn_objects import hyperplane, is_linear
 from simlab.spec.document import Origin
 
 __all__ = ["ErrorEstimate", "HistogramClassifier", "OptimalBayesianClassifier", "bayes_estimate"]
@@ -176,9 +176,9 @@ def bayes_estimate(
     wrapped: Classifiers = _Foreign(is_class1)
     if coding:
         wrapped = BinClassifiers(np.append(is_class1(coding.rows), False)[:, None, None])
-    elif type(classifier).predict is LogisticRegression.predict:  # shared by the linear models
-        weights = np.asarray(classifier.coef_, float).reshape(1, 1, -1)
-        wrapped = LinearClassifiers(weights, np.reshape(classifier.intercept_, (1, 1)) + 0.0)
+    elif is_linear(classifier):
+        weights, offset = hyperplane(classifier)
+        wrapped = LinearClassifiers(weights[None, None], np.array([[offset]]))
     error = PosteriorError(belief, sample, wrapped)
     return ErrorEstimate(float(error.mean[0]), float(error.deviation[0]), _interval(error, level))
 

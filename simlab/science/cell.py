@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.estimators.base import Estimator
 from simlab.science.kinds import Kind
 from simlab.science.models.base import Distributions, Model

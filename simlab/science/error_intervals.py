@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats
 from simlab.science.classifiers import Classifiers
 from simlab.science.continuous.classifiers import ConstantClassifiers, LinearClassifiers, OnFeatures

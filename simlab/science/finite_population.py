@@ -1,13 +1,13 @@
 """A finite population: some of its rows train a classifier, and the others test it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simlab import limits
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science import finite_population_kernels as kernels
 from simlab.science.arrays import Bools, Floats, Ints

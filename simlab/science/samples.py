@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simlab.caching import cached_property
 from simlab.science import splits_kernels
 from simlab.science.arrays import Bools, Ints
 from simlab.science.randomness.streams import Streams

@@ -2,15 +2,15 @@
 
 import traceback
 from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import BATCH_BYTES, Floats, keep_freed_memory
 from simlab.science.cell import Cell, Column
 from simlab.science.estimators.holdout import Holdout
-from simlab.science.kinds import Kind
+from simlab.science.faults import checked_errors, raise_machine_fault
 from simlab.science.models.base import Distributions
 from simlab.science.samples import Sample
 from simlab.science.trained import Trained
@@ -54,7 +54,9 @@ class Batch:
     def class_errors(self, rule: int) -> Floats:
         if rule not in self._class_errors:
             errors = self.truth.class_errors(self.trained(rule).classifiers)
-            self._class_errors[rule] = _checked(errors, (2, len(self.trials)), self.cell.model)
+            self._class_errors[rule] = checked_errors(
+                errors, (2, len(self.trials)), self.cell.model
+            )
         return self._class_errors[rule]
 
     def value(self, column: Column) -> Floats:
@@ -63,7 +65,9 @@ class Batch:
                 return self.truth.error(self.class_errors(rule))
             case "estimated_error", (rule, estimator):
                 method = self.cell.estimators[estimator]
-                return _checked(method.estimate(self.trained(rule)), (len(self.trials),), method)
+                return checked_errors(
+                    method.estimate(self.trained(rule)), (len(self.trials),), method
+                )
             case "optimal_error", ():
                 return self.truth.optimal_error()
             case "conditional_rms", (rule,):
@@ -84,22 +88,11 @@ class Batch:
         raise KeyError(column)
 
 
-def _checked(errors: Floats, shape: tuple[int, ...], source: Kind) -> Floats:
-    """A user's wrong shape would be broadcast unseen, and a NaN would fail with no traceback."""
-    if source.is_built_in():
-        return errors
-    errors, what = np.asarray(errors, float), f"the errors that `{source.kind}` returns"
-    if errors.shape != shape:
-        raise ValueError(f"{what} must have the shape {shape}, not {errors.shape}")
-    if not np.isfinite(errors).all():
-        raise ValueError(f"{what} must be finite, not {errors[~np.isfinite(errors)][0]}")
-    return errors
-
-
 def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Failure]:
     """Fill each array of `out`, (len(trials),), with its column.
 
-    Where a user's code raises, that trial's value is NaN and the failure is returned.
+    Where a user's code raises, that trial's value is NaN and the failure is returned. A fault of
+    the machine is raised, since the trial may succeed another time.
     """
     keep_freed_memory()
     return _fill(cell, trials, out, batch_length(cell))
@@ -121,7 +114,8 @@ def _fill(cell: Cell, trials: range, out: Mapping[Column, Floats], length: int) 
         for column, values in out.items():
             try:
                 values[part] = batch.value(column)
-            except (Exception, SystemExit):
+            except (Exception, SystemExit) as error:
+                raise_machine_fault(error)
                 if not any(kind.runs_user_code for kind in cell.parts()):
                     raise
                 values[part] = np.nan

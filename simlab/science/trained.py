@@ -1,10 +1,10 @@
 """One rule on one batch of samples: the work that its estimators share."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import BATCH_BYTES
 from simlab.science.classifiers import Classifiers, Mistakes
 from simlab.science.rules.base import Rule

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.cell import Cell, Column
 from simlab.science.estimators.holdout import Holdout

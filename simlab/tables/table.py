@@ -4,13 +4,13 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simlab import limits
+from simlab.caching import cached_property
 from simlab.errors import InputError
 
 Levels = tuple[str, ...]

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ import xarray as xr
 
 from simlab.analysis.labels import beside
 from simlab.analysis.summary import summarize
+from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
 from simlab.progress import note
 from simlab.runner.run import run

@@ -1,11 +1,11 @@
 """Feature-label distributions with two Gaussian classes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats
 from simlab.science.classifiers import Classifiers
 from simlab.science.continuous.bayes_errors import bayes_errors

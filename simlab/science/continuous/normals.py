@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Bools, Floats, Ints
 from simlab.science.continuous import normals_kernels as kernels
 from simlab.science.continuous.classifiers import packed

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Bools, Floats
 from simlab.science.classifiers import Classifiers
 from simlab.science.discrete import kernels

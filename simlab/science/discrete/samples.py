@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Bools, Ints
 from simlab.science.discrete import kernels
 from simlab.science.randomness.streams import Streams, count_type

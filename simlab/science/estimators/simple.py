@@ -1,14 +1,14 @@
 """Error estimators that are written for one sample at a time."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats, Ints
 from simlab.science.classifiers import Classifiers
 from simlab.science.discrete.samples import DiscreteSample
@@ -49,10 +49,6 @@ class SimpleEstimator(Estimator):
             estimate: Any = self.estimate_one(X, y, one.predict, one.refit, rng)
             if np.ndim(estimate) or np.asarray(estimate).dtype.kind not in "biuf":
                 raise TypeError(f"`{self.label}` must return one number, not {estimate!r:.60}")
-            if 2 < estimate < np.inf:
-                warnings.warn(
-                    f"`{self.label}` gives values far above 1; is it a percentage?", stacklevel=1
-                )
             estimates.append(estimate)
         return np.array(estimates, float)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats, Ints
 from simlab.science.discrete.samples import BinCounts
 from simlab.science.exact.population import Population

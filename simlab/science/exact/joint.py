@@ -5,11 +5,11 @@ that agree on those are merged, so none is ever listed.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import comb, prod
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.arrays import Floats, Ints
 from simlab.science.discrete.samples import BinCounts

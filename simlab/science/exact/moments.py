@@ -1,11 +1,11 @@
 """The exact means and covariances of one rule's true and estimated errors."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats
 from simlab.science.estimators.base import CountingEstimator, Estimator
 from simlab.science.exact.covariance import CrossCovariance

@@ -1,10 +1,10 @@
 """A discrete model as the exact engine sees it: groups of bins that behave alike."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.arrays import Floats, Ints
 from simlab.science.exact.urns import DIRICHLET, FIXED, Urns

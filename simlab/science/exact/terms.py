@@ -1,10 +1,10 @@
 """Each error as a sum over bins: one bin's term, for every pair of counts that it may hold."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.arrays import Floats
 from simlab.science.classifiers import Mistakes

@@ -1,10 +1,10 @@
 """The law of the number of points in each bin, and how two bins depend on each other."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats, Ints
 from simlab.science.exact import urns_kernels as kernels
 

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.arrays import Floats
 from simlab.science.continuous.bayes_errors import bayes_errors, common_period

@@ -3,7 +3,6 @@
 import traceback
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from simlab import limits
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.arrays import Floats
 from simlab.science.classifiers import Classifiers

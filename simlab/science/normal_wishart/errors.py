@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import BATCH_BYTES, Floats, Ints
 from simlab.science.classifiers import Classifiers
 from simlab.science.continuous.classifiers import LinearClassifiers

@@ -1,10 +1,10 @@
 """Normal-inverse-Wishart posteriors, one for each training set."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats, Ints
 from simlab.science.continuous.classifiers import packed
 from simlab.science.normal_wishart import kernels

@@ -7,10 +7,10 @@ Each matrix product is of one member's matrices, so that no result depends on th
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.arrays import Floats, Ints
 from simlab.science.continuous.classifiers import packed
 from simlab.science.continuous.normals_kernels import cholesky

@@ -83,23 +83,23 @@ class Sklearn(SimpleRule):
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
-        from sklearn.linear_model import LogisticRegression
+        from simlab.science.user_code.sklearn_objects import is_linear
 
         classifiers = super().fit_features(training, setting, selected)
-        # The linear models share one `predict`. As hyperplanes, they have exact true errors.
-        is_linear = type(self._template).predict is LogisticRegression.predict
-        if is_linear and isinstance(classifiers, Predictors):
+        # As hyperplanes, they have exact true errors.
+        if is_linear(self._template) and isinstance(classifiers, Predictors):
             return _hyperplanes(classifiers, (*training.shape, self.features_seen(setting)))
         return classifiers
 
 
 def _hyperplanes(classifiers: Predictors, shape: tuple[int, int, int]) -> LinearClassifiers:
+    from simlab.science.user_code.sklearn_objects import hyperplane
+
     weights, offset = np.zeros(shape), np.empty(shape[:2])
     for trial, index in np.ndindex(offset.shape):
         fitted = classifiers.members[trial][index].trained
         if isinstance(fitted, Constant):
             offset[trial, index] = np.inf if fitted.label else -np.inf
         else:
-            weights[trial, index] = np.ravel(fitted.coef_)
-            offset[trial, index] = np.ravel(fitted.intercept_)[0]
+            weights[trial, index], offset[trial, index] = hyperplane(fitted)
     return LinearClassifiers(weights, offset)

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from simlab.errors import InputError, Place, unknown
+from simlab.science.arrays import Floats
 from simlab.science.user_code.digests import stable_repr
 
 
@@ -141,3 +144,14 @@ def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
         if not isinstance(part, type) and hasattr(part, "random_state"):
             part.random_state = int(rng.integers(2**31))
     return copy
+
+
+def is_linear(classifier: Any) -> bool:
+    """scikit-learn's linear models all inherit one of two `predict` methods."""
+    return type(classifier).predict in (LogisticRegression.predict, RidgeClassifier.predict)
+
+
+def hyperplane(fitted: Any) -> tuple[Floats, float]:
+    """The weights and the offset of a linear classifier."""
+    weights = fitted.coef_.toarray() if issparse(fitted.coef_) else fitted.coef_
+    return np.ravel(weights).astype(float), float(np.ravel(fitted.intercept_)[0])

@@ -1,11 +1,11 @@
 """A table as a batch of one trial, with the rule that is trained on it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from simlab import limits
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.continuous.classifiers import OnFeatures, narrowed
 from simlab.science.discrete.samples import DiscreteSample
