@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from threadpoolctl import threadpool_limits
 
-from simlab.science.arrays import keep_freed_memory
+from simlab.science.numerics.arrays import keep_freed_memory
 
 RESAMPLES = 100
 

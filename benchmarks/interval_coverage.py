@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simlab.science.error_intervals import CrossValidatedError, PosteriorError
+from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
 from simlab.science.simulation import Batch
 from simlab.spec.study import prepare
 from simlab.workflows.assessment import cautions

@@ -1,6 +1,6 @@
 """Bounds on errors and on error estimates. Each function states when its bound holds."""
 
-from simlab.science.bounds import (
+from simlab.science.exact.bounds import (
     bayes_rms,
     excess_error,
     glick_excess_error,

@@ -13,24 +13,25 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Floats
-from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.classifiers import LinearClassifiers
-from simlab.science.discrete.belief import DirichletBelief
-from simlab.science.discrete.classifiers import BinClassifiers
-from simlab.science.discrete.coding import Coding
-from simlab.science.discrete.samples import DiscreteSample, sample_counts
-from simlab.science.error_intervals import PosteriorError
-from simlab.science.fields import Beta
-from simlab.science.models.base import Belief, Prior
-from simlab.science.models.dirichlet import Dirichlet
-from simlab.science.normal_wishart.belief import NormalWishartBelief
-from simlab.science.normal_wishart.densities import effective_densities
-from simlab.science.randomness.streams import Streams
+from simlab.science.adapters.coding import Coding
+from simlab.science.adapters.sklearn_objects import hyperplane, is_linear
+from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.classifiers.tables import BinClassifiers
+from simlab.science.core.bins import DiscreteSample, sample_counts
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.fields import Beta
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.intervals.error_laws import PosteriorError
+from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.streams import Streams
+from simlab.science.priors.base import Belief, ClassPrior, Prior
+from simlab.science.priors.dirichlet import Dirichlet
+from simlab.science.priors.dirichlet_belief import DirichletBelief
+from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
+from simlab.science.priors.normal_wishart.densities import effective_densities
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.histogram import Histogram
-from simlab.science.samples import Sample
-from simlab.science.setting import ClassPrior, Sampling, Setting, Space
-from simlab.science.user_code.sklearn_objects import hyperplane, is_linear
 from simlab.spec.document import Origin
 
 __all__ = ["ErrorEstimate", "HistogramClassifier", "OptimalBayesianClassifier", "bayes_estimate"]

@@ -1,14 +1,14 @@
 """The base classes of a user's own models, rules and estimators."""
 
-from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.classifiers import LinearClassifiers
+from simlab.science.adapters.estimators import SimpleEstimator
+from simlab.science.adapters.models import SimpleModel
+from simlab.science.adapters.rules import SimpleRule
+from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.sampling import Space
 from simlab.science.estimators.base import Estimator
-from simlab.science.estimators.simple import SimpleEstimator
 from simlab.science.models.discrete import FixedDiscreteModel
-from simlab.science.models.simple import SimpleModel
 from simlab.science.rules.base import Rule
-from simlab.science.rules.simple import SimpleRule
-from simlab.science.setting import Space
 
 __all__ = [
     "Classifiers",

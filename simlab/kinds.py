@@ -1,8 +1,8 @@
 """The built-in models, rules and estimators as classes: `from simlab.kinds import Zipf, Obc`."""
 
-from simlab.science.fields import Beta
-from simlab.science.kinds import kinds_of, roles
-from simlab.science.setting import Sampling
+from simlab.science.core.fields import Beta
+from simlab.science.core.kinds import kinds_of, roles
+from simlab.science.core.sampling import Sampling
 
 _CLASSES: dict[str, type] = {
     kind.__name__: kind

@@ -3,7 +3,7 @@ import copy
 import pytest
 from hypothesis import settings
 
-from simlab.science import kinds
+from simlab.science.core import kinds
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 import simlab
 from simlab.cli.app import app
-from simlab.science import kinds
+from simlab.science.core import kinds
 from simlab.spec.study import prepare
 from tests.helpers import ROOT, cli
 

@@ -10,7 +10,7 @@ import xarray as xr
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError, unknown
 from simlab.science.cod.definitions import baseline_error, cod_from_errors
-from simlab.science.kinds import kinds_of
+from simlab.science.core.kinds import kinds_of
 from simlab.science.models.base import Model
 from simlab.spec.provenance import label_key
 from simlab.spec.sweep import Sweep

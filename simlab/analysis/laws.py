@@ -12,7 +12,7 @@ from simlab.analysis.labels import beside
 from simlab.analysis.pieces import METHOD_DIMS, cell_dims, pieces
 from simlab.analysis.quantities import quantity, with_done
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Floats
+from simlab.science.numerics.arrays import Bools, Floats
 from simlab.store.reading import Result, as_lazy
 
 Source: TypeAlias = Result | pd.DataFrame

@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.analysis import moments_kernels as kernels
 from simlab.analysis.moments_kernels import TERMS
-from simlab.science.arrays import Bools, Floats, Ints
+from simlab.science.numerics.arrays import Bools, Floats, Ints
 
 _STEP = 1e-40
 

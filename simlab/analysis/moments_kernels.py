@@ -6,7 +6,7 @@ The terms of a pair are (1, x, y, x², xy, y²), with x and y measured from an o
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, Ints, kernel, summing
+from simlab.science.numerics.arrays import Bools, Floats, Ints, kernel, summing
 
 TERMS = 6
 _POWERS = np.array([(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)])

@@ -12,7 +12,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Ints
+from simlab.science.numerics.arrays import Bools, Ints
 from simlab.store.store import DamagedChunkError
 
 METHOD_DIMS = ("rule", "estimator")

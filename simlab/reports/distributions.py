@@ -13,7 +13,7 @@ from simlab.analysis.conditioning import conditional_rows
 from simlab.analysis.laws import Labels, Law
 from simlab.errors import InputError
 from simlab.reports.style import COLOURS, GUIDE, MOST_PANELS, Chart, caption, line_style, panels
-from simlab.science.arrays import Floats
+from simlab.science.numerics.arrays import Floats
 
 Laws = Iterable[tuple[Labels, Law]]
 

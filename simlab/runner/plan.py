@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from simlab.errors import InputError
 from simlab.runner.pilot import Cost
-from simlab.science.arrays import Bools
+from simlab.science.numerics.arrays import Bools
 from simlab.spec.study import Study
 from simlab.store.layout import Block, Layout, Outputs
 from simlab.store.location import Location

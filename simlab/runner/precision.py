@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from simlab.analysis.summary import STATISTICS, accumulate
-from simlab.science.arrays import Bools
+from simlab.science.numerics.arrays import Bools
 from simlab.spec.experiment import Experiment
 from simlab.store.location import Location
 from simlab.store.reading import as_dataset

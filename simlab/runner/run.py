@@ -16,7 +16,7 @@ from simlab.progress import progress
 from simlab.runner import cluster, pilot, plan, precision
 from simlab.runner.executors import Executor, local_workers, open_executor
 from simlab.runner.tasks import Target, run_task
-from simlab.science.arrays import Bools
+from simlab.science.numerics.arrays import Bools
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
 from simlab.store import building, growing

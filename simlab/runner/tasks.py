@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.errors import RunError
 from simlab.runner.plan import Task
-from simlab.science.arrays import Ints
+from simlab.science.numerics.arrays import Ints
 from simlab.science.simulation import Failure, simulate
 from simlab.spec.study import Study
 from simlab.store.layout import Block, Outputs

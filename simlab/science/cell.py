@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.caching import cached_property
+from simlab.science.core.kinds import Kind
+from simlab.science.core.samples import Sample
 from simlab.science.estimators.base import Estimator
-from simlab.science.kinds import Kind
 from simlab.science.models.base import Distributions, Model
-from simlab.science.randomness.streams import Streams
+from simlab.science.numerics.streams import Streams
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.samples import Sample
-from simlab.science.setting import Setting
 from simlab.variables import RESULTS
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.arrays import BATCH_BYTES, Floats, keep_freed_memory
 from simlab.science.cell import Cell, Column
+from simlab.science.core.faults import checked_errors, raise_machine_fault
+from simlab.science.core.samples import Sample
 from simlab.science.estimators.holdout import Holdout
-from simlab.science.faults import checked_errors, raise_machine_fault
+from simlab.science.estimators.trained import Trained
 from simlab.science.models.base import Distributions
-from simlab.science.samples import Sample
-from simlab.science.trained import Trained
+from simlab.science.numerics.arrays import BATCH_BYTES, Floats, keep_freed_memory
 
 _LONGEST_BATCH = 60_000  # rows whose length is a power of two evict each other from the cache
 _RETRY_PARTS = 16

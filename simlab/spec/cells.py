@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 
 from simlab.errors import InputError, Place
 from simlab.science.cell import Cell
+from simlab.science.core.sampling import Sampling
 from simlab.science.estimators.base import Estimator
-from simlab.science.models.base import Model, Prior
+from simlab.science.models.base import Model
+from simlab.science.priors.base import Prior
+from simlab.science.priors.setting import Setting, default_prior
 from simlab.science.rules.base import Rule
-from simlab.science.setting import Sampling, Setting
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
 from simlab.spec.sweep import Point, Sweep
@@ -109,7 +111,7 @@ class _Expansion:
                 sampling.class_sizes(model.class_probability)
         with self.blaming(("model",), point):
             model.check(sampling)
-            default = model.default_prior(sampling)
+            default = default_prior(model, sampling)
             setting = Setting(model.space, sampling, model.class_probability, default, prior)
         with self.blaming(("prior",), point):
             if prior is not None:

@@ -9,8 +9,8 @@ from pydantic import Field, PrivateAttr, field_validator
 
 from simlab import limits
 from simlab.errors import InputError, unknown
-from simlab.science.fields import Positive, expecting
-from simlab.science.kinds import Block
+from simlab.science.core.fields import Positive, expecting
+from simlab.science.core.kinds import Block
 from simlab.spec.document import Origin
 from simlab.variables import METRICS, RECORDABLE
 

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from simlab.errors import InputError
-from simlab.science.kinds import kinds_of, roles
+from simlab.science.core.kinds import kinds_of, roles
 from simlab.spec.sweep import reference
 
 _HOLD_KINDS = ("kind", "model", "prior", "rules", "estimators", "base", "select")

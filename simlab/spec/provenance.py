@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from simlab.science.kinds import Block
-from simlab.science.models.base import dump_prior
-from simlab.science.user_code.digests import stable_repr
+from simlab.science.core.digests import stable_repr
+from simlab.science.core.kinds import Block
+from simlab.science.priors.base import dump_prior
 from simlab.spec.study import Study
 from simlab.spec.sweep import reference
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from simlab.science.kinds import Block, Kind, kinds_of, load_installed_kinds, roles
-from simlab.science.models.base import Prior
-from simlab.science.setting import Sampling
+from simlab.science.core.kinds import Block, Kind, kinds_of, load_installed_kinds, roles
+from simlab.science.core.sampling import Sampling
+from simlab.science.priors.base import Prior
 from simlab.spec.experiment import Experiment
 from simlab.spec.sweep import Range
 from simlab.variables import RECORDABLE

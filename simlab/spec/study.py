@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.cell import Cell, Column
+from simlab.science.core.kinds import Kind
 from simlab.science.estimators.holdout import Holdout
-from simlab.science.kinds import Kind
 from simlab.spec.cells import expand
 from simlab.spec.experiment import Experiment
 from simlab.spec.loading import Spec, load

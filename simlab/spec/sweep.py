@@ -11,7 +11,7 @@ from pydantic import Field
 
 from simlab import limits
 from simlab.errors import InputError, Place, unknown
-from simlab.science.kinds import Block
+from simlab.science.core.kinds import Block
 from simlab.spec.document import under
 from simlab.variables import RESERVED_NAMES
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.progress import progress
-from simlab.science.kinds import kinds_of, roles
+from simlab.science.core.kinds import kinds_of, roles
 from simlab.spec import provenance
 from simlab.spec.study import Study
 from simlab.store import building

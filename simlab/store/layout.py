@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.arrays import Ints
 from simlab.science.cell import Column
+from simlab.science.numerics.arrays import Ints
 from simlab.spec.study import Study
 from simlab.spec.sweep import Label
 from simlab.variables import RESULTS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.science.arrays import Ints
+from simlab.science.numerics.arrays import Ints
 from simlab.store.store import Store
 
 

@@ -8,10 +8,10 @@ import xarray as xr
 from simlab.analysis.labels import positions
 from simlab.errors import InputError
 from simlab.runner.replay import study_of
-from simlab.science.arrays import Floats
 from simlab.science.cell import Cell
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats
 from simlab.science.simulation import Batch, batch_length
-from simlab.science.trained import Trained
 from simlab.spec.loading import Spec
 from simlab.store.reading import Result, as_lazy
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Floats
 from simlab.science.cell import Cell
-from simlab.science.randomness.streams import Streams
-from simlab.science.setting import Sampling
+from simlab.science.core.sampling import Sampling
+from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.streams import Streams
 from simlab.science.simulation import Batch
 
 _SIDE = 300

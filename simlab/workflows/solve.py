@@ -16,8 +16,8 @@ from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
 from simlab.progress import note
 from simlab.runner.run import run
-from simlab.science.arrays import Bools, Floats
 from simlab.science.exact.metrics import MEANS
+from simlab.science.numerics.arrays import Bools, Floats
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
 from simlab.store.location import StorePath

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from simlab.errors import InputError
-from simlab.science.continuous.shapiro_wilk import shapiro_wilk
-from simlab.science.normal_wishart.calibration import Calibration
+from simlab.science.core.splits import Bootstrap
+from simlab.science.numerics.shapiro_wilk import shapiro_wilk
+from simlab.science.priors.normal_wishart.calibration import Calibration
 from simlab.science.rules.base import Rule
 from simlab.science.rules.selection import ShapiroWilk
-from simlab.science.splits import Bootstrap
 from simlab.spec.study import prepare
 from tests.bayesian.cases import fit, sample_of, setting_of
 from tests.helpers import assert_mean, simulate_in_memory

@@ -5,7 +5,7 @@ import pytest
 
 import simlab
 from benchmarks.interval_coverage import SELECTED, UNSELECTED, measure
-from simlab.science.trained import Trained
+from simlab.science.estimators.trained import Trained
 from simlab.spec.study import prepare
 from tests.assess.tables import assessed, gaussian, one_sample, saved
 from tests.bayesian.cases import STRUCTURES, proper_prior

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from simlab.science.classifiers import Classifiers
-from simlab.science.models.base import Prior
-from simlab.science.randomness.streams import Streams
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.numerics.streams import Streams
+from simlab.science.priors.base import Prior
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.samples import Sample
-from simlab.science.setting import Sampling, Setting, Space
 
 STRUCTURES = [
     (covariance, shared)

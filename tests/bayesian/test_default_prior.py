@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from simlab.errors import InputError
-from simlab.science.continuous.classifiers import LinearClassifiers
+from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.spec.study import prepare
 from tests.bayesian.cases import STRUCTURES, Opaque, fit, random_classes, sample_of, setting_of
 from tests.helpers import shared_data, simulate_in_memory

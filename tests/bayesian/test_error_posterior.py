@@ -5,8 +5,8 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import ndtr
 
-from simlab.science.continuous.classifiers import LinearClassifiers, OnFeatures
-from simlab.science.normal_wishart import student
+from simlab.science.classifiers.linear import LinearClassifiers, OnFeatures
+from simlab.science.numerics import student
 from simlab.spec.study import prepare
 from tests.bayesian.cases import (
     STRUCTURES,

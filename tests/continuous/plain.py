@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from simlab.science.randomness.streams import Streams
+from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.streams import Streams
 from simlab.science.rules.base import Rule
-from simlab.science.samples import Sample, TrainingSets
-from simlab.science.trained import Trained
 from simlab.spec.study import prepare
 
 

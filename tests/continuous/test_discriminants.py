@@ -4,10 +4,10 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
-from simlab.science.continuous import lda_shortcuts
-from simlab.science.continuous.moments import class_moments
-from simlab.science.samples import Sample
-from simlab.science.splits import Bootstrap, Folds, LeaveOneOut
+from simlab.science.core.samples import Sample
+from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut
+from simlab.science.rules.discriminants import shortcuts as lda_shortcuts
+from simlab.science.rules.discriminants.moments import lane_moments
 from tests.continuous.plain import fit, lda, points_of, random_sample, streams, trained
 
 # One set a trial and many sets a trial take different kernels.
@@ -28,13 +28,14 @@ def quadratic_scores(classifiers, x, column=0):
 def test_moments_are_those_of_each_set(sets, d):
     sample = random_sample(7, 10, d, trials=2)
     training = Bootstrap(sets, stratify=True).training_sets(sample, range(sets))
-    moments = class_moments(training)
+    moments = lane_moments(training, "separate")
     for label, trial, column in np.ndindex(2, 2, sets):
         x, y = points_of(sample, training.weights, trial, column)
-        own, at = x[y == label], (label, trial, column)
-        assert moments.sizes[at] == len(own)
-        np.testing.assert_allclose(moments.means[at], own.mean(axis=0))
-        np.testing.assert_allclose(moments.scatter[at], len(own) * np.cov(own.T, ddof=0))
+        own, at = x[y == label], (trial, column)
+        assert moments.sizes[label].reshape(2, sets)[at] == len(own)
+        np.testing.assert_allclose(moments.vectors(moments.means[label])[at], own.mean(axis=0))
+        scatter = moments.matrices(moments.scatter[label])[at]
+        np.testing.assert_allclose(scatter, len(own) * np.cov(own.T, ddof=0))
 
 
 @SETS

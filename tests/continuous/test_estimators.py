@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import chi, norm
 
-from simlab.science.classifiers import Committee
+from simlab.science.core.classifiers import Committee
+from simlab.science.core.splits import LeaveOneOut
 from simlab.science.estimators.base import Estimator
-from simlab.science.splits import LeaveOneOut
 from tests.continuous.plain import fit, lda, random_sample, spec, trained
 from tests.helpers import simulate_in_memory
 

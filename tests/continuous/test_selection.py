@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import ttest_ind
 
 from simlab.errors import InputError
+from simlab.science.core.samples import Sample
+from simlab.science.core.splits import Bootstrap, LeaveOneOut
 from simlab.science.rules.selection import Ttest
-from simlab.science.samples import Sample
-from simlab.science.splits import Bootstrap, LeaveOneOut
 from simlab.spec.study import prepare
 from tests.continuous.plain import fit, lda, points_of, random_sample, spec
 from tests.helpers import assert_mean, simulate_in_memory

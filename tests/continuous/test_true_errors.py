@@ -7,8 +7,8 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal, ncx2, norm
 
 from simlab.errors import InputError
-from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.quadratic_kernels import chance_positive
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.numerics.quadratic_kernels import chance_positive
 from simlab.science.simulation import Batch
 from simlab.spec.provenance import approximations
 from simlab.spec.study import prepare

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from simlab.science.vectors import WIDTH, load, spread, sqrt, store
+from simlab.science.numerics.vectors import WIDTH, load, spread, sqrt, store
 
 
 def test_vectors_compute_what_numpy_does():

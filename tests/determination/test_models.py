@@ -8,8 +8,8 @@ import pytest
 import simlab
 from simlab.determination import cod_from_errors, imp_score, true_cod
 from simlab.errors import InputError
+from simlab.science.core.sampling import Sampling
 from simlab.science.models.base import Model
-from simlab.science.setting import Sampling
 from tests.helpers import assert_mean, simulate_in_memory
 
 

@@ -27,13 +27,14 @@ from simlab.kinds import (
     Resub,
     Sampling,
 )
-from simlab.science import trained as trained_module
-from simlab.science.discrete.distributions import DiscreteDistributions
-from simlab.science.discrete.samples import DiscreteSample
-from simlab.science.randomness.streams import Streams
-from simlab.science.setting import Setting, Space
-from simlab.science.splits import Bootstrap, Folds, HeldOut, LeaveOneOut
-from simlab.science.trained import Trained
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.sampling import Space
+from simlab.science.core.splits import Bootstrap, Folds, HeldOut, LeaveOneOut
+from simlab.science.estimators import trained as trained_module
+from simlab.science.estimators.trained import Trained
+from simlab.science.models.bins import DiscreteDistributions
+from simlab.science.numerics.streams import Streams
+from simlab.science.priors.setting import Setting
 from tests.discrete import plain
 
 BINS = 3

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simlab.kinds import Boot0, Boot632, Loo
-from simlab.science.classifiers import Mistakes
+from simlab.science.core.classifiers import Mistakes
+from simlab.science.core.splits import Bootstrap, Folds, HeldOut
 from simlab.science.estimators.bootstrap import blend_632_plus, no_information_rate
-from simlab.science.splits import Bootstrap, Folds, HeldOut
 from tests.discrete import plain
 from tests.discrete.test_against_plain import Case
 from tests.helpers import simulate_in_memory

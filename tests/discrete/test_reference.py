@@ -6,9 +6,9 @@ import xarray as xr
 
 import simlab
 from simlab.kinds import Bayes, Loo, Resub
-from simlab.science.discrete.samples import BinCounts, DiscreteSample
-from simlab.science.randomness.streams import Streams
-from simlab.science.trained import Trained
+from simlab.science.core.bins import BinCounts, DiscreteSample
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.streams import Streams
 from simlab.spec.study import prepare
 from tests.helpers import assert_mean, reference, simulate_in_memory
 

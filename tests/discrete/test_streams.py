@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simlab.science.randomness.streams import Streams
-from simlab.science.samples import Sample
-from simlab.science.splits import Bootstrap, Folds
+from simlab.science.core.samples import Sample
+from simlab.science.core.splits import Bootstrap, Folds
+from simlab.science.numerics.streams import Streams
 from tests.helpers import ROOT, assert_mean
 
 LEAST_P = 6e-5

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simlab
-from simlab.science.discrete.samples import DiscreteSample
-from simlab.science.randomness.streams import Streams
-from simlab.science.trained import Trained
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.streams import Streams
 from simlab.spec.study import prepare
 from tests.discrete import plain
 from tests.exact import enumeration as brute

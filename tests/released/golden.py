@@ -74,6 +74,8 @@ _STUDIES = {
         ["histogram"],
         [kind("cv", folds=2, repeats="all"), kind("boot0", resamples="all")],
     ),
+    "expected error": study(kind("zipf", bins=5, c=0.4, expected_error=0.25), ["histogram"]),
+    "heavy prior": study(wishart(kappa=1.5), ["lda"]),
     "logic": study(kind("logic", gate="xor", predictive_power=0.8, bias=0.4), ["obc"], ["bayes"]),
     "sparse prior": study(
         kind("dirichlet", bins=5, alpha=0.3), ["obc"], ["bayes"], samples_per_distribution=2
@@ -199,6 +201,11 @@ def _cod():
     return {name: found[name] for name in ("cod", "imp", "p_value")}
 
 
+def _p_values():
+    found = simlab.cod(_patients(2), "label", size=1, permutations=200, seed=5, workers=1)
+    return {"p_value": found.p_value}
+
+
 def _internal_variance():
     with tempfile.TemporaryDirectory() as folder:
         result = simlab.run(study(DIRICHLET, ["obc"], ["cv"]), Path(folder, "s"), trials=4)
@@ -210,6 +217,7 @@ WORKFLOWS = {
     "assess, discrete": lambda: _assess(2),
     "classifiers": _classifiers,
     "cod": _cod,
+    "cod, p-values": _p_values,
     "internal variance": _internal_variance,
 }
 

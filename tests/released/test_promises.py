@@ -12,9 +12,9 @@ from pydantic import Field, create_model
 import simlab
 from simlab.extending import Estimator, SimpleRule
 from simlab.kinds import Cv, Resub
-from simlab.science.kinds import kinds_of, roles
-from simlab.science.user_code import first_release
-from simlab.science.user_code.digests import digest_of
+from simlab.science.core import first_release
+from simlab.science.core.digests import digest_of
+from simlab.science.core.kinds import kinds_of, roles
 from simlab.spec.study import prepare
 from tests.helpers import ROOT, simulate_in_memory
 from tests.released import golden, surface

@@ -14,7 +14,7 @@ import simlab
 from simlab.errors import InputError, RunError
 from simlab.extending import SimpleRule
 from simlab.runner.run import run_study
-from simlab.science.kinds import kinds_of
+from simlab.science.core.kinds import kinds_of
 from simlab.spec.plugins import names_user_code
 from simlab.spec.provenance import definitions, resolved_spec
 from simlab.spec.study import prepare

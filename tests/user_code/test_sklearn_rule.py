@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from simlab.errors import InputError
-from simlab.science.user_code.sklearn_objects import seeded_clone
+from simlab.science.adapters.sklearn_objects import seeded_clone
 from simlab.spec.provenance import definitions, resolved_spec
 from simlab.spec.study import prepare
 from tests.helpers import simulate_in_memory

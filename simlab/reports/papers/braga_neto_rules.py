@@ -7,7 +7,7 @@ from simlab import hughes
 from simlab.reports.curves import draw_curves, stacked
 from simlab.reports.papers.exhibit import Bench, Claim, Exhibit, everywhere, listed
 from simlab.reports.style import COLOURS, CURVE, GUIDE, line_style, panels
-from simlab.science import bounds
+from simlab.science.exact import bounds
 from simlab.workflows.exact import exact
 
 

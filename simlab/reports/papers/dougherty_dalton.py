@@ -21,7 +21,7 @@ from simlab.reports.papers.exhibit import (
 )
 from simlab.reports.plot import plot
 from simlab.reports.style import COLOURS, panels
-from simlab.science.bounds import loo_rms
+from simlab.science.exact.bounds import loo_rms
 from simlab.workflows.exact import exact
 
 

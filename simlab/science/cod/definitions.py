@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.arrays import Floats
+from simlab.science.numerics.arrays import Floats
 
 
 def cod_from_errors(error: Any, baseline: Any) -> Any:

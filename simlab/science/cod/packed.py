@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, Ints
 from simlab.science.cod import packed_kernels as kernels
 from simlab.science.cod.packed_kernels import Words
 from simlab.science.cod.scoring import Scorer, most_bins, rounded
@@ -14,6 +13,7 @@ from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.cross_validation import Loo
 from simlab.science.estimators.plug_in import PlugInEstimate
 from simlab.science.estimators.resubstitution import Resub
+from simlab.science.numerics.arrays import Bools, Floats, Ints
 
 _NO_SET = np.iinfo(np.int32).max
 _STEM_COST = 32  # setting a stem up takes about as long as scoring this many of its sets

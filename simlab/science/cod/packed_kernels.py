@@ -7,7 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from simlab.science.arrays import Ints, kernel
+from simlab.science.numerics.arrays import Ints, kernel
 
 Words = NDArray[np.uint64]
 

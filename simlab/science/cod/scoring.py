@@ -8,17 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.arrays import BATCH_BYTES, Bools, Floats, Ints
 from simlab.science.cod.definitions import cod_from_errors
 from simlab.science.cod.sets import Ranking, complete
-from simlab.science.discrete.samples import DiscreteSample
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.fields import Beta
+from simlab.science.core.sampling import Sampling, Space
 from simlab.science.estimators.base import Estimator
-from simlab.science.fields import Beta
-from simlab.science.models.dirichlet import Dirichlet
-from simlab.science.randomness.streams import Streams
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints
+from simlab.science.numerics.streams import Streams
+from simlab.science.priors.dirichlet import Dirichlet
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.histogram import Histogram
-from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.trained import Trained
 
 
 def rounded(errors: Any) -> Any:

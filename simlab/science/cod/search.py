@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats
 from simlab.science.cod.scoring import Scorer
 from simlab.science.cod.sets import Ranking, count_stems, first_endings, stems_at
-from simlab.science.randomness.streams import Streams
+from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.streams import Streams
 
 TASK_STEPS = 2**29  # a few tenths of a second
 BLOCK_SETS = 2**21  # bounds a task's memory

@@ -10,7 +10,7 @@ from math import comb
 
 import numpy as np
 
-from simlab.science.arrays import Floats, Ints
+from simlab.science.numerics.arrays import Floats, Ints
 
 
 def count_stems(columns: int, size: int) -> int:

@@ -4,12 +4,12 @@ from abc import abstractmethod
 from typing import ClassVar, Self
 
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
-from simlab.science.fields import Probability
+from simlab.science.core.fields import Probability
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Method, Rule
 from simlab.science.rules.histogram import Histogram
-from simlab.science.setting import Setting
-from simlab.science.trained import Trained
 
 
 class Estimator(Method):

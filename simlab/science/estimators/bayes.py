@@ -3,13 +3,13 @@
 import warnings
 from typing import ClassVar
 
-from simlab.science.arrays import Floats
 from simlab.science.estimators.base import Estimator
-from simlab.science.models.base import AnyPrior
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.base import AnyPrior
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule, checked_belief
 from simlab.science.rules.selection import Selector
-from simlab.science.setting import Setting
-from simlab.science.trained import Trained
 
 
 class Bayes(Estimator):

@@ -6,23 +6,21 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from simlab.science.arrays import Bools, Floats
-from simlab.science.classifiers import Classifiers, Mistakes
-from simlab.science.continuous.classifiers import (
+from simlab.science.classifiers.linear import (
     ConstantClassifiers,
     LinearClassifiers,
     OnFeatures,
     narrowed,
-    packed,
 )
-from simlab.science.continuous.errors import in_parts, normal_error
-from simlab.science.continuous.normals import row_sums
+from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.samples import Sample
 from simlab.science.estimators import bolstered_kernels as kernels
 from simlab.science.estimators.base import CountingEstimator
-from simlab.science.randomness.streams import Streams
-from simlab.science.samples import Sample
-from simlab.science.setting import Setting
-from simlab.science.trained import Trained
+from simlab.science.estimators.trained import Trained
+from simlab.science.models.gaussian.errors import in_parts, normal_error
+from simlab.science.numerics.arrays import Bools, Floats, packed, row_sums
+from simlab.science.numerics.streams import Streams
+from simlab.science.priors.setting import Setting
 
 
 class Bolstered(CountingEstimator):

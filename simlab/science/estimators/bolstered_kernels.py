@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, summing
+from simlab.science.numerics.arrays import Bools, Floats, summing
 
 
 @summing

@@ -4,14 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.arrays import Floats
-from simlab.science.classifiers import Mistakes
+from simlab.science.core.classifiers import Mistakes
+from simlab.science.core.fields import ResampleCountOrAll
+from simlab.science.core.splits import Bootstrap, EveryBootstrap
 from simlab.science.estimators.base import ResamplingEstimator
-from simlab.science.fields import ResampleCountOrAll
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.setting import Setting
-from simlab.science.splits import Bootstrap, EveryBootstrap
-from simlab.science.trained import Trained
 
 
 class BootstrapEstimator(ResamplingEstimator):

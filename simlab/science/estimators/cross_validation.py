@@ -5,13 +5,13 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
+from simlab.science.core.fields import ResampleCountOrAll
+from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut
 from simlab.science.estimators.base import CountingEstimator, ResamplingEstimator
-from simlab.science.fields import ResampleCountOrAll
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.setting import Setting
-from simlab.science.splits import EveryFold, Folds, LeaveOneOut
-from simlab.science.trained import Trained
 
 
 class Loo(CountingEstimator):

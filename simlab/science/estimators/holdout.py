@@ -5,12 +5,13 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
-from simlab.science.classifiers import Classifiers
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.sampling import round_half_up
+from simlab.science.core.splits import HeldOut
 from simlab.science.estimators.base import ResamplingEstimator
-from simlab.science.setting import Setting, round_half_up
-from simlab.science.splits import HeldOut
-from simlab.science.trained import Trained
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.setting import Setting
 
 
 class Holdout(ResamplingEstimator):

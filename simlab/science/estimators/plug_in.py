@@ -4,12 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.arrays import Floats
-from simlab.science.classifiers import Mistakes
-from simlab.science.continuous.errors import TEST_POINTS, PointCount, class_error
-from simlab.science.continuous.normals import SpannedNormals
+from simlab.science.core.classifiers import Mistakes
 from simlab.science.estimators.base import CountingEstimator
-from simlab.science.trained import Trained
+from simlab.science.estimators.trained import Trained
+from simlab.science.models.gaussian.errors import TEST_POINTS, PointCount, class_error
+from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.normals import SpannedNormals
 
 
 class PlugInEstimate(CountingEstimator):

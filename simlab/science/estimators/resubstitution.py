@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from simlab.science.arrays import Floats
 from simlab.science.estimators.base import CountingEstimator
-from simlab.science.trained import Trained
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats
 
 
 class Resub(CountingEstimator):

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from simlab.science.arrays import Floats
+from simlab.science.core.fields import Beta
 from simlab.science.exact.population import Population
-from simlab.science.fields import Beta
+from simlab.science.numerics.arrays import Floats
 
 Shape = tuple[float, float]
 """The parameters of a beta law."""

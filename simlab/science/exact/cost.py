@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.errors import InputError
+from simlab.science.core.fields import Beta
 from simlab.science.exact.moments import Problem
 from simlab.science.exact.terms import RESAMPLING, check_estimator
-from simlab.science.fields import Beta
 
 MOST_BYTES = 2 * 2**30
 MOST_SECONDS = 3600

@@ -9,8 +9,8 @@ from functools import reduce
 
 import numpy as np
 
-from simlab.science.arrays import Floats, Ints
 from simlab.science.exact.grids import Grid
+from simlab.science.numerics.arrays import Floats, Ints
 
 
 class CrossCovariance:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import LinearConstraint, minimize
 from scipy.special import gammaln, xlogy
 
-from simlab.science.arrays import Floats
-from simlab.science.discrete.samples import BinCounts, BinDecision
+from simlab.science.core.bins import BinCounts, BinDecision
+from simlab.science.numerics.arrays import Floats
 
 BinValue = Callable[[Floats, Floats], Floats]
 """Of one bin's masses, c·p and (1 − c)·q."""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.arrays import Floats, Ints
-from simlab.science.discrete.samples import BinCounts
+from simlab.science.core.bins import BinCounts
 from simlab.science.exact.population import Population
-from simlab.science.exact.urns import Urns
+from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.numerics.urns import Urns
 
 _GRID_CELLS = 2**16
 _NARROW = 16

@@ -1,6 +1,6 @@
 """One bin's step in the recursion for the joint law."""
 
-from simlab.science.arrays import Floats, Ints, kernel
+from simlab.science.numerics.arrays import Floats, Ints, kernel
 
 
 @kernel

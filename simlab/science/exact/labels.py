@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Floats, Ints
-from simlab.science.discrete.belief import DirichletBelief
-from simlab.science.discrete.samples import BinCounts
-from simlab.science.exact.resampling import bootstrap_vote
-from simlab.science.kinds import Kind
+from simlab.science.core.bins import BinCounts
+from simlab.science.core.kinds import Kind
+from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.priors.dirichlet_belief import DirichletBelief
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 from simlab.science.rules.ensembles import Bagging, Jackknife
 from simlab.science.rules.histogram import Histogram
-from simlab.science.setting import Setting
+from simlab.science.rules.histogram_resampling import bootstrap_vote
 
 
 @dataclass(frozen=True)

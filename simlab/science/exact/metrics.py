@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simlab.science.arrays import Floats
 from simlab.science.exact.moments import Moments, Problem
+from simlab.science.numerics.arrays import Floats
 
 MEANS = frozenset(
     {"true_mean", "true_variance_approx", "optimal_error_mean", "estimate_mean", "bias"}

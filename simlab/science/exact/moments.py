@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.arrays import Floats
 from simlab.science.estimators.base import CountingEstimator, Estimator
 from simlab.science.exact.covariance import CrossCovariance
 from simlab.science.exact.grids import Layout
@@ -14,8 +13,10 @@ from simlab.science.exact.labels import Labeller, ignores_class_sizes, treats_bi
 from simlab.science.exact.population import Population
 from simlab.science.exact.terms import BinTerms, Term
 from simlab.science.models.base import Model
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.base import ClassPrior
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.setting import ClassPrior, Sampling, Setting
 
 
 class Moments(NamedTuple):
@@ -133,12 +134,6 @@ class Problem:
             covariance[0, 0] += weights**2 @ beta + c_variance * (gap_squared + beta.sum())
         within_bins = join(parts.within_bins, weights**2)
         return Moments(join(parts.mean), covariance, within_bins, parts.label_chance)
-
-
-def expected_error(model: Model, sampling: Sampling, rule: Rule) -> float:
-    """The mean true error, under the model's default prior."""
-    setting = Setting(model.space, sampling, model.class_probability, model.default_prior(sampling))
-    return float(Problem(model, setting, rule, means_only=True).moments().mean[0])
 
 
 def _coin_covariance(terms: list[Term], label: Floats, weight: Floats) -> Floats:

@@ -6,13 +6,13 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.arrays import Floats, Ints
-from simlab.science.exact.urns import DIRICHLET, FIXED, Urns
-from simlab.science.fields import Beta
+from simlab.science.core.fields import Beta
+from simlab.science.core.sampling import Sampling
 from simlab.science.models.base import Model
-from simlab.science.models.dirichlet import Dirichlet
 from simlab.science.models.discrete import FixedDiscreteModel
-from simlab.science.setting import Sampling
+from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.numerics.urns import DIRICHLET, FIXED, Urns
+from simlab.science.priors.dirichlet import Dirichlet
 
 # Class sizes less likely than this are left out.
 _NEGLIGIBLE = 1e-18

@@ -6,9 +6,8 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
-from simlab.science.classifiers import Mistakes
-from simlab.science.discrete.belief import DirichletBelief
+from simlab.science.core.classifiers import Mistakes
+from simlab.science.core.splits import EverySplit
 from simlab.science.estimators.base import CountingEstimator, Estimator
 from simlab.science.estimators.bayes import Bayes
 from simlab.science.estimators.bootstrap import Boot0, Boot632, blend_632
@@ -18,11 +17,12 @@ from simlab.science.estimators.resubstitution import Resub
 from simlab.science.exact.grids import Grid
 from simlab.science.exact.labels import Labeller
 from simlab.science.exact.population import Population
-from simlab.science.exact.resampling import bin_mistakes
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.dirichlet_belief import DirichletBelief
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 from simlab.science.rules.histogram import Histogram
-from simlab.science.setting import Setting
-from simlab.science.splits import EverySplit
+from simlab.science.rules.histogram_resampling import bin_mistakes
 
 RESAMPLING = (Cv, Boot0, Boot632)
 

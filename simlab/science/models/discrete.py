@@ -8,13 +8,13 @@ from pydantic import Field, model_validator
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
-from simlab.science.discrete.distributions import DiscreteDistributions
-from simlab.science.discrete.samples import DiscreteSample
-from simlab.science.fields import Probability
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.fields import Probability
+from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.base import Model
-from simlab.science.randomness.streams import Streams
-from simlab.science.setting import Sampling, Space
+from simlab.science.models.bins import DiscreteDistributions
+from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.streams import Streams
 
 Weights = Annotated[
     tuple[Annotated[float, Field(ge=0, le=1e300)], ...], Field(min_length=1, max_length=limits.BINS)

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Floats, Ints
-from simlab.science.fields import Probability, expecting, per_item
+from simlab.science.core.fields import Probability, expecting, per_item
+from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.discrete import FixedDiscreteModel
-from simlab.science.setting import Sampling, Space
+from simlab.science.numerics.arrays import Bools, Floats, Ints
 
 _MOST_PREDICTORS = 12
 _ROUNDING = 1e-12

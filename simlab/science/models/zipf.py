@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
-from simlab.science.fields import BinCount, Probability
+from simlab.science.core.fields import BinCount, Probability
+from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.discrete import FixedDiscreteModel
-from simlab.science.setting import Sampling, Space
+from simlab.science.numerics.arrays import Floats
 
 _DIFFICULTIES = ("alpha", "bayes_error", "expected_error")
 _STEEPEST = 64.0  # the second bin then has 2⁻⁶⁴ of the mass
@@ -84,9 +84,6 @@ def _exponent_for_bayes_error(bins: int, c: float, target: float) -> float:
 
 @lru_cache(maxsize=4096)
 def _exponent_for_expected_error(bins: int, c: float, target: float, sampling: Sampling) -> float:
-    from simlab.science.exact.moments import expected_error
-    from simlab.science.rules.histogram import Histogram
-
     if bins * sampling.n > _MOST_TERMS:
         raise InputError(
             f"can be solved for up to bins · n = {_MOST_TERMS:,}; give `alpha` or `bayes_error`",
@@ -94,9 +91,30 @@ def _exponent_for_expected_error(bins: int, c: float, target: float, sampling: S
         )
 
     def error(alpha: float) -> float:
-        return expected_error(Zipf(bins=bins, c=c, alpha=alpha), sampling, Histogram())
+        p, q = _power_laws(bins, alpha)
+        says1 = _class1_outnumbers(p, q, c, sampling)
+        return float(c * p @ says1 + (1 - c) * q @ (1 - says1))
 
     return _solve(error, target, "expected_error")
+
+
+def _class1_outnumbers(p: Floats, q: Floats, c: float, sampling: Sampling) -> Floats:
+    """P(V > U) in each bin: a sum over U or, under full sampling, over U + V."""
+    from scipy.special import bdtrc
+    from scipy.stats import binom
+
+    size, other = sampling.class_sizes(c) if sampling.stratified else (sampling.n, 0)
+    share = p if sampling.stratified else (c * p + (1 - c) * q).clip(max=1)
+    chances = np.exp(binom.logpmf(np.arange(size + 1), size, share[:, None]))
+    cell, count = np.nonzero(chances > 1e-20)
+    if sampling.stratified:
+        wins = bdtrc(count.clip(max=other), other, q[cell])
+    else:
+        wins = bdtrc(
+            count // 2, count, ((1 - c) * q[cell] / share[cell].clip(min=1e-300)).clip(max=1)
+        )
+    chances[cell, count] *= wins
+    return (chances * (chances > 1e-20)).sum(axis=1)
 
 
 def _solve(error: Callable[[float], float], target: float, key: str) -> float:

@@ -6,15 +6,15 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from simlab.errors import InputError
-from simlab.science.classifiers import Classifiers, Mistakes
-from simlab.science.discrete.classifiers import BinClassifiers, leave_one_out
-from simlab.science.discrete.samples import BinDecision, sample_counts
-from simlab.science.kinds import Kind, kinds_of
-from simlab.science.models.base import Belief, Prior
+from simlab.science.classifiers.tables import BinClassifiers, leave_one_out
+from simlab.science.core.bins import BinDecision, sample_counts
+from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.kinds import Kind, kinds_of
+from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
+from simlab.science.priors.base import Belief, Prior
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.checks import checking
-from simlab.science.samples import Sample, TrainingSets
-from simlab.science.setting import Setting
-from simlab.science.splits import EverySplit, LeaveOneOut, Splits
 
 
 class Method(Kind):

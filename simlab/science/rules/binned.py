@@ -9,15 +9,16 @@ from pydantic import Field
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Floats, Ints
-from simlab.science.classifiers import Classifiers
-from simlab.science.discrete.samples import DiscreteSample
-from simlab.science.models.base import AnyPrior, Prior
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.sampling import Space
+from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.priors.base import AnyPrior, Prior
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import AnyRule, checked_belief
 from simlab.science.rules.histogram import Histogram
 from simlab.science.rules.selection import FeatureRule
-from simlab.science.samples import Sample, TrainingSets
-from simlab.science.setting import Setting, Space
 
 
 class Binned(FeatureRule):

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.classifiers import LinearClassifiers, QuadraticClassifiers
-from simlab.science.discrete.classifiers import BinClassifiers
-from simlab.science.samples import TrainingSets
-from simlab.science.setting import Setting
+from simlab.science.classifiers.linear import LinearClassifiers, QuadraticClassifiers
+from simlab.science.classifiers.tables import BinClassifiers
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.samples import TrainingSets
+from simlab.science.priors.setting import Setting
 
 Fit = Callable[[Any, TrainingSets, Setting], Classifiers]
 

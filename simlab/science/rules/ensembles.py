@@ -9,14 +9,14 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Ints
-from simlab.science.classifiers import Classifiers
-from simlab.science.discrete.samples import BinCounts, BinDecision
-from simlab.science.fields import ResampleCount
+from simlab.science.core.bins import BinCounts, BinDecision
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.fields import ResampleCount
+from simlab.science.core.samples import TrainingSets
+from simlab.science.numerics.arrays import Bools, Ints
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import AnyRule, Rule
 from simlab.science.rules.histogram import Histogram
-from simlab.science.samples import TrainingSets
-from simlab.science.setting import Setting
 
 
 class Ensemble(Rule):

@@ -5,14 +5,14 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
-from simlab.science.classifiers import Classifiers, Mistakes
-from simlab.science.discrete.classifiers import BinClassifiers
-from simlab.science.discrete.samples import BinDecision, sample_counts, training_counts
-from simlab.science.exact.resampling import bin_mistakes
+from simlab.science.classifiers.tables import BinClassifiers
+from simlab.science.core.bins import BinDecision, sample_counts, training_counts
+from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.splits import EverySplit
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.samples import Sample, TrainingSets
-from simlab.science.setting import Setting
-from simlab.science.splits import EverySplit
+from simlab.science.rules.histogram_resampling import bin_mistakes
 
 
 def _unquote(given: Any) -> Any:

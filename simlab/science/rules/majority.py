@@ -4,12 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.classifiers import ConstantClassifiers
-from simlab.science.discrete.samples import BinDecision
+from simlab.science.classifiers.linear import ConstantClassifiers
+from simlab.science.core.bins import BinDecision
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.samples import TrainingSets
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.samples import TrainingSets
-from simlab.science.setting import Setting
 
 
 class Majority(Rule):

@@ -5,11 +5,12 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.discrete.belief import DirichletBelief
-from simlab.science.discrete.samples import BinDecision
-from simlab.science.fields import Beta, Probability
+from simlab.science.core.bins import BinDecision
+from simlab.science.core.fields import Beta, Probability
+from simlab.science.priors.base import ClassPrior
+from simlab.science.priors.dirichlet_belief import DirichletBelief
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.science.setting import ClassPrior, Setting
 
 
 class MaxMeanAccuracy(Rule):

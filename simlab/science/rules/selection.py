@@ -7,16 +7,16 @@ import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools, Floats, Ints
-from simlab.science.classifiers import Classifiers
-from simlab.science.continuous.classifiers import OnFeatures, narrowed, packed
-from simlab.science.continuous.shapiro_wilk import gaussian_p_values
-from simlab.science.fields import FeatureCount
-from simlab.science.kinds import Kind
+from simlab.science.classifiers.linear import OnFeatures, narrowed
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.fields import FeatureCount
+from simlab.science.core.kinds import Kind
+from simlab.science.core.samples import TrainingSets
+from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+from simlab.science.numerics.shapiro_wilk import gaussian_p_values
+from simlab.science.priors.setting import Setting
 from simlab.science.rules import selection_kernels as kernels
 from simlab.science.rules.base import Rule
-from simlab.science.samples import TrainingSets
-from simlab.science.setting import Setting
 
 
 class Selector(Kind):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats, Ints, kernel
+from simlab.science.numerics.arrays import Bools, Floats, Ints, kernel
 
 # A sum of squares this far below the terms that made it has lost too many digits.
 _CANCELLED = 1e-6

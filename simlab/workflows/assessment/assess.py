@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from simlab.errors import InputError, RunError
-from simlab.science.error_intervals import CrossValidatedError, ErrorLaw, PosteriorError
-from simlab.science.normal_wishart.calibration import CalibratedBelief, Calibration
+from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, PosteriorError
+from simlab.science.priors.normal_wishart.calibration import CalibratedBelief, Calibration
 from simlab.spec.document import Origin
 from simlab.tables import read_table
 from simlab.tables.table import Discretize

@@ -6,10 +6,10 @@ from textwrap import shorten
 
 import numpy as np
 
-from simlab.science.arrays import Bools, Floats
-from simlab.science.continuous.shapiro_wilk import gaussian_p_values
-from simlab.science.error_intervals import POINTS_PER_TEST, CrossValidatedError
-from simlab.science.trained import Trained
+from simlab.science.estimators.trained import Trained
+from simlab.science.intervals.error_laws import POINTS_PER_TEST, CrossValidatedError
+from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.workflows.assessment.inputs import NORMALITY_ALPHA
 from simlab.workflows.assessment.problem import Problem
 

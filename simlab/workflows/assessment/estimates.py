@@ -1,10 +1,10 @@
 """Every estimate that applies to a problem, and the bounds that hold for them."""
 
 from simlab.errors import InputError
-from simlab.science import bounds
-from simlab.science.error_intervals import PosteriorError, repeated_cv
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.holdout import Holdout
+from simlab.science.exact import bounds
+from simlab.science.intervals.error_laws import PosteriorError, repeated_cv
 from simlab.science.rules.histogram import Histogram
 from simlab.workflows.assessment.problem import Problem
 

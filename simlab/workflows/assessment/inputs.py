@@ -9,16 +9,16 @@ import numpy as np
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.continuous.shapiro_wilk import gaussian_p_values
-from simlab.science.kinds import kinds_of
-from simlab.science.models.base import Prior
-from simlab.science.models.dirichlet import Dirichlet
+from simlab.science.adapters.scikit_learn import Sklearn
+from simlab.science.core.kinds import kinds_of
+from simlab.science.numerics.shapiro_wilk import gaussian_p_values
+from simlab.science.priors.base import Prior
+from simlab.science.priors.dirichlet import Dirichlet
 from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
-from simlab.science.rules.discriminants import Discriminant
+from simlab.science.rules.discriminants.rules import Discriminant
 from simlab.science.rules.histogram import Histogram
 from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
-from simlab.science.rules.scikit_learn import Sklearn
 from simlab.spec.document import Origin, parse_yaml, read_yaml, under
 from simlab.tables import Table
 

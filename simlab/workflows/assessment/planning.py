@@ -10,17 +10,17 @@ from ruamel.yaml import YAML
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.arrays import Floats
 from simlab.science.cell import Column
-from simlab.science.discrete.belief import DirichletBelief
-from simlab.science.discrete.samples import sample_counts
-from simlab.science.fields import Beta
-from simlab.science.kinds import Kind
-from simlab.science.normal_wishart.belief import NormalWishartBelief
+from simlab.science.core.bins import sample_counts
+from simlab.science.core.digests import stable_repr
+from simlab.science.core.fields import Beta
+from simlab.science.core.kinds import Kind
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.dirichlet_belief import DirichletBelief
+from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.binned import Binned
-from simlab.science.setting import Setting
 from simlab.science.simulation import simulate
-from simlab.science.user_code.digests import stable_repr
 from simlab.spec.study import prepare
 from simlab.workflows.assessment.cautions import posterior_is_unfit
 from simlab.workflows.assessment.problem import Problem

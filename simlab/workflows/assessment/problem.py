@@ -7,18 +7,19 @@ import numpy as np
 from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.continuous.classifiers import OnFeatures, narrowed
-from simlab.science.discrete.samples import DiscreteSample
-from simlab.science.fields import Beta
-from simlab.science.models.base import Prior
-from simlab.science.randomness.streams import Streams
+from simlab.science.adapters.scikit_learn import Sklearn
+from simlab.science.classifiers.linear import OnFeatures, narrowed
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.fields import Beta
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.streams import Streams
+from simlab.science.priors.base import Prior
+from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
-from simlab.science.rules.scikit_learn import Sklearn
 from simlab.science.rules.selection import FeatureRule, Selector, ShapiroWilk, Ttest
-from simlab.science.samples import Sample
-from simlab.science.setting import Sampling, Setting, Space
-from simlab.science.trained import Trained
 from simlab.spec.document import Origin, under
 from simlab.tables import Table
 
@@ -65,7 +66,7 @@ class Problem:
 def _selects_inside(rule: Sklearn) -> bool:
     from sklearn.feature_selection import SelectorMixin
 
-    from simlab.science.user_code.sklearn_objects import build_classifier, nested_objects
+    from simlab.science.adapters.sklearn_objects import build_classifier, nested_objects
 
     parts = nested_objects(build_classifier(rule.estimator, rule.params))
     return any(isinstance(part, SelectorMixin) for part in parts)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.arrays import Bools
 from simlab.science.cod.search import Target
+from simlab.science.numerics.arrays import Bools
 from simlab.tables import Table, read_table
 from simlab.tables.table import Discretize
 

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.arrays import Floats, Ints
 from simlab.science.cod.definitions import optimal_cod, optimal_imp
 from simlab.science.cod.scoring import Scorer, most_bins
+from simlab.science.core.sampling import Sampling
 from simlab.science.models.base import Model
 from simlab.science.models.discrete import FixedDiscreteModel
-from simlab.science.setting import Sampling
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.spec.document import Origin, under
 from simlab.workflows.cod.search import EstimatorSpec, checked_estimator
 

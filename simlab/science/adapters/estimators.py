@@ -1,0 +1,83 @@
+"""Error estimators that are written for one sample at a time."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from simlab.caching import cached_property
+from simlab.science.adapters.one_sample import (
+    Predict,
+    checked_labels,
+    checked_points,
+    shuffled_points,
+)
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.samples import Sample
+from simlab.science.estimators.base import Estimator
+from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Floats, Ints
+
+
+class SimpleEstimator(Estimator):
+    """An estimator that sees one sample at a time. Define `estimate_one`."""
+
+    @abstractmethod
+    def estimate_one(
+        self,
+        X: NDArray[Any],
+        y: Ints,
+        predict: Predict,
+        refit: Callable[[ArrayLike, ArrayLike], Predict],
+        rng: np.random.Generator,
+    ) -> float:
+        """The estimated error of `predict`, the classifier that the rule made from X and y.
+
+        `refit(X, y)` trains the rule on other points, and returns that classifier.
+        """
+
+    def estimate(self, trained: Trained) -> Floats:
+        sample, estimates = trained.sample, []
+        streams = sample.streams.child(f"estimator {self.kind}")
+        for trial in range(len(sample)):
+            rng, one = streams.generator(trial), _OneTrial(trained, trial)
+            X, y = shuffled_points(sample, trial, 1, rng)
+            estimate: Any = self.estimate_one(X, y, one.predict, one.refit, rng)
+            if np.ndim(estimate) or np.asarray(estimate).dtype.kind not in "biuf":
+                raise TypeError(f"`{self.label}` must return one number, not {estimate!r:.60}")
+            estimates.append(estimate)
+        return np.array(estimates, float)
+
+
+class _OneTrial:
+    def __init__(self, trained: Trained, trial: int) -> None:
+        self.rule, self.setting = trained.rule, trained.setting
+        self.sample = trained.sample[trial : trial + 1]
+        self.refits = 0
+
+    @cached_property
+    def _classifier(self) -> Classifiers:
+        # A fit does not depend on its batch, so this is the classifier whose error is stored.
+        return self.rule.fit(self.sample.whole(), self.setting)
+
+    def predict(self, X: ArrayLike) -> Ints:
+        return self._labels(self._classifier, X)
+
+    def refit(self, X: ArrayLike, y: ArrayLike) -> Predict:
+        space = self.setting.space
+        points = checked_points(X, space, "the X given to `refit`")[None]
+        labels = checked_labels(y, points.shape[1], "the y given to `refit`")[None]
+        self.refits += 1
+        streams = self.sample.streams.child("refit").split(range(self.refits, self.refits + 1))
+        sample = Sample(points, labels, streams)
+        if space.discrete:
+            sample = DiscreteSample.from_points(points, labels, space.size, streams)
+        return partial(self._labels, self.rule.fit(sample.whole(), self.setting))
+
+    def _labels(self, classifier: Classifiers, X: ArrayLike) -> Ints:
+        points = checked_points(X, self.setting.space, "the X given to a classifier")
+        return classifier.predict(points[None])[0, :, 0].astype(np.int64)

@@ -1,0 +1,105 @@
+"""Models that are written as a way to draw points of each class."""
+
+import traceback
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from simlab import limits
+from simlab.caching import cached_property
+from simlab.errors import InputError
+from simlab.science.adapters.one_sample import checked_points
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.fields import Probability
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.models.base import Distributions, Model
+from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.streams import Streams
+
+# Test points are drawn this many samples' worth at a time, which bounds a batch's memory.
+_SAMPLES_AT_ONCE = 32
+
+
+class SimpleModel(Model):
+    """One distribution on continuous features. Define `points`."""
+
+    c: Probability = 0.5
+    """P(class 0)."""
+    test_points: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE)] = 10_000
+    """Points that measure each true error, half from each class."""
+
+    @abstractmethod
+    def points(self, label: int, count: int, rng: np.random.Generator) -> ArrayLike:
+        """(count, features) independent points of class `label`, 0 or 1."""
+
+    def __hash__(self) -> int:
+        return hash(self.kind)  # a user's fields may be lists
+
+    @cached_property
+    def space(self) -> Space:
+        try:
+            shape = np.shape(self.points(0, 3, np.random.default_rng(0)))
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[1:2]
+            at = "".join(f" in {frame.filename}, line {frame.lineno}" for frame in where)
+            raise InputError(f"`points` raised {error!r}{at}") from None
+        if len(shape) != 2 or shape[0] != 3 or not shape[1]:
+            raise InputError(f"`points` must return (count, features); for 3 it returned {shape}")
+        return Space(discrete=False, size=shape[1])
+
+    @property
+    def class_probability(self) -> float:
+        return self.c
+
+    def draw(
+        self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
+    ) -> tuple[Distributions, Sample]:
+        n, trials = sampling.n, len(sample_streams)
+        if sampling.stratified:
+            labels = np.tile(np.arange(n) >= sampling.class_sizes(self.c)[0], (trials, 1))
+        else:
+            labels = sample_streams.child("labels").uniform(n) >= self.c
+        features, streams = np.empty((trials, n, self.space.size)), sample_streams.child("points")
+        for trial in range(trials):
+            rng = streams.generator(trial)
+            for label in (0, 1):
+                if count := int((own := labels[trial] == label).sum()):
+                    features[trial, own] = _drawn(self, label, count, rng)
+        at_once = _SAMPLES_AT_ONCE * max(n, 4)
+        truth = _Tested(self, np.array([self.c]), sample_streams.child("test"), at_once)
+        return truth, Sample(features, labels, sample_streams)
+
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
+        return [f"True errors are measured on {self.test_points:,} test points a trial."]
+
+
+def _drawn(model: SimpleModel, label: int, count: int, rng: np.random.Generator) -> Floats:
+    source = f"the points of `{model.kind}`"
+    points = checked_points(model.points(label, count, rng), model.space, source)
+    if len(points) != count:
+        raise ValueError(f"{source} must number {count}, not {len(points)}")
+    return points
+
+
+@dataclass(frozen=True)
+class _Tested(Distributions):
+    model: SimpleModel
+    c: Floats
+    streams: Streams
+    at_once: int
+
+    def class_errors(self, classifiers: Classifiers) -> Floats:
+        total = -(-self.model.test_points // 2)
+        rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]
+        wrong = np.zeros((2, len(rngs)))
+        for label in (0, 1):
+            for start in range(0, total, self.at_once):
+                count = min(self.at_once, total - start)
+                points = np.stack([_drawn(self.model, label, count, rng) for rng in rngs])
+                wrong[label] += (classifiers.predict(points)[..., 0] != label).sum(axis=1)
+        return wrong / total

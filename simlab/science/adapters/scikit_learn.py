@@ -1,0 +1,105 @@
+"""Any scikit-learn classifier as a rule."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PrivateAttr, field_serializer, model_validator
+
+from simlab.science.adapters.one_sample import Predictors
+from simlab.science.adapters.rules import Constant, SimpleRule
+from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.digests import digest_of, is_library
+from simlab.science.core.samples import TrainingSets
+from simlab.science.numerics.arrays import Ints
+from simlab.science.priors.setting import Setting
+
+_WARNED: set[tuple[str, type[Warning]]] = set()
+
+
+class Sklearn(SimpleRule):
+    """A scikit-learn classifier or pipeline. Every `random_state` in it is set by the trial."""
+
+    kind: ClassVar[str] = "sklearn"
+
+    estimator: Any
+    """A dotted name such as sklearn.svm.SVC, or a list of pipeline steps; in Python, an object."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Its parameters. Here and in a step, {estimator: …, params: …} stands for an object."""
+
+    _template: Any = PrivateAttr()
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        """A bare object in a list of rules, labelled by the class that predicts."""
+        from simlab.science.adapters.sklearn_objects import final_step
+
+        return cls(estimator=estimator, name=final_step(estimator))
+
+    @model_validator(mode="after")
+    def _build(self) -> Self:
+        from simlab.science.adapters.sklearn_objects import build_classifier
+
+        self._template = build_classifier(self.estimator, self.params)
+        return self
+
+    @field_serializer("estimator", "params", when_used="json")
+    def _dump(self, value: Any) -> Any:
+        from simlab.science.adapters.sklearn_objects import as_json
+
+        return as_json(value)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.identity() == other.identity()
+
+    __hash__ = SimpleRule.__hash__
+
+    @property
+    def runs_user_code(self) -> bool:
+        return True
+
+    def fingerprints(self) -> dict[str, str]:
+        from simlab.science.adapters.sklearn_objects import nested_objects
+
+        classes = {type(part) for part in nested_objects(self._template)}
+        own = (each for each in classes if not is_library(each.__module__))
+        return super().fingerprints() | {f"the code of {c.__name__}": digest_of(c) for c in own}
+
+    def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
+        from simlab.science.adapters.sklearn_objects import seeded_clone
+
+        classifier = seeded_clone(self._template, rng)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            classifier.fit(X, y)
+        # scikit-learn would repeat a warning in each of a million fits.
+        for each in caught:
+            if (self.label, each.category) not in _WARNED:
+                _WARNED.add((self.label, each.category))
+                warnings.warn(f"`{self.label}`: {each.message}", each.category, stacklevel=1)
+        return classifier
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        from simlab.science.adapters.sklearn_objects import is_linear
+
+        classifiers = super().fit_features(training, setting, selected)
+        # As hyperplanes, they have exact true errors.
+        if is_linear(self._template) and isinstance(classifiers, Predictors):
+            return _hyperplanes(classifiers, (*training.shape, self.features_seen(setting)))
+        return classifiers
+
+
+def _hyperplanes(classifiers: Predictors, shape: tuple[int, int, int]) -> LinearClassifiers:
+    from simlab.science.adapters.sklearn_objects import hyperplane
+
+    weights, offset = np.zeros(shape), np.empty(shape[:2])
+    for trial, index in np.ndindex(offset.shape):
+        fitted = classifiers.members[trial][index].trained
+        if isinstance(fitted, Constant):
+            offset[trial, index] = np.inf if fitted.label else -np.inf
+        else:
+            weights[trial, index], offset[trial, index] = hyperplane(fitted)
+    return LinearClassifiers(weights, offset)

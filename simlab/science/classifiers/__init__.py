@@ -1,0 +1,1 @@
+"""The sorts of classifier that rules return."""

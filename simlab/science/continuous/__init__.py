@@ -1,1 +1,0 @@
-"""Samples, classifiers and distributions on real-valued features."""

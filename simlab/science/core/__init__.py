@@ -1,0 +1,1 @@
+"""What every part speaks of: kinds, samples, splits, classifiers and their responses."""

@@ -1,0 +1,41 @@
+"""What can go wrong in a user's code, and what is no fault of that code."""
+
+import errno
+import warnings
+
+import numpy as np
+
+from simlab.science.core.kinds import Kind
+from simlab.science.numerics.arrays import Floats
+
+_OF_THE_MACHINE = ("ENOMEM", "ENOSPC", "EDQUOT", "EFBIG", "EIO", "EMFILE", "ENFILE", "ESTALE")
+_LARGEST = np.finfo(np.float32).max
+_MARGIN = 0.25  # a corrected estimate may stray a little past 0 or 1
+
+
+def raise_machine_fault(error: BaseException | None) -> None:
+    """Raise the lack of memory or the fault of a disk that led to this error, if one did."""
+    seen = set()
+    while error is not None and error not in seen:
+        code = errno.errorcode.get(error.errno or 0) if isinstance(error, OSError) else None
+        if isinstance(error, MemoryError) or code in _OF_THE_MACHINE:
+            raise error
+        seen.add(error)
+        error = error.__cause__ or error.__context__
+
+
+def checked_errors(errors: Floats, shape: tuple[int, ...], source: Kind) -> Floats:
+    """A user's wrong shape would be broadcast unseen, and a NaN would fail with no traceback."""
+    if source.is_built_in():
+        return errors
+    errors, what = np.asarray(errors, float), f"the errors that `{source.kind}` returns"
+    if errors.shape != shape:
+        raise ValueError(f"{what} must have the shape {shape}, not {errors.shape}")
+    if not (fits := abs(errors) <= _LARGEST).all():
+        raise ValueError(f"{what} must be finite, not {errors[~fits][0]}, in a store's float32")
+    if (errors < -_MARGIN).any():
+        warnings.warn(f"`{source.kind}` gives errors far below 0", stacklevel=1)
+    if (errors > 1 + _MARGIN).any():
+        message = f"`{source.kind}` gives errors far above 1; is it a percentage?"
+        warnings.warn(message, stacklevel=1)
+    return errors

@@ -1,0 +1,188 @@
+"""A kind is a small frozen class: its fields are its spec, and its docstring is its help."""
+
+import importlib
+import pkgutil
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_serializer, model_validator
+from pydantic.alias_generators import to_snake
+
+from simlab.caching import cached_property
+from simlab.errors import InputError, unknown
+from simlab.science.core.digests import digest_of, stable_repr
+from simlab.science.core.first_release import was_released
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+ENTRY_POINTS = "simlab.kinds"
+
+_FOLDERS_OF_KINDS = ("models", "priors", "rules", "estimators", "adapters")
+_IMPORTED_WHEN_USED = ("kernels", "sklearn_objects")  # scikit-learn takes seconds to import
+_REGISTRY: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
+
+
+class Block(BaseModel):
+    """A validated, immutable mapping in a spec."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        ignored_types=(cached_property,),
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        keys = {field.alias or name: field for name, field in cls.model_fields.items()}
+        for key, value in given.items():
+            if key not in keys:
+                raise InputError(unknown("key", key, keys), (key,))
+            # Python would take `true` for the number 1.
+            if isinstance(value, bool) and "bool" not in str(keys[key].annotation):
+                raise InputError(f"cannot be {str(value).lower()}", (key,))
+        return given
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
+class _KindType(ModelMetaclass):
+    def __init__(cls: Any, name: str, bases: Any, namespace: Any, **options: Any) -> None:
+        super().__init__(name, bases, namespace, **options)
+        # cloudpickle remakes a class as an empty shell, which must not take the original's place.
+        if "kind" in namespace or ("__qualname__" in namespace and not cls.is_built_in()):
+            _register(cls)
+
+
+class Kind(Block, metaclass=_KindType):
+    """A block that a spec selects by name. Defining a subclass registers it.
+
+    A built-in one states its `kind`. A user's is the class's name in snake case by default.
+    """
+
+    kind: ClassVar[str]
+    role: ClassVar[str]
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("simlab.")
+
+    @classmethod
+    def parse(cls, given: Any, *, folder: Path | None = None) -> Self:
+        """The object for a spec entry: a kind's name, a mapping with `kind`, or the object.
+
+        Validators find the `folder` that paths are relative to in their context.
+        """
+        if isinstance(given, cls):
+            return given
+        if isinstance(given, type) and issubclass(given, cls):
+            return given._create({}, folder)
+        fields = {"kind": given} if isinstance(given, str) else given
+        name = fields.get("kind") if isinstance(fields, Mapping) else None
+        if isinstance(name, str) and name not in kinds_of(cls.role):
+            load_installed_kinds()
+        choices = {name: kind for name, kind in kinds_of(cls.role).items() if issubclass(kind, cls)}
+        if not isinstance(fields, Mapping) or "kind" not in fields:
+            raise InputError(f"needs a `kind`, one of {', '.join(choices)}")
+        if not isinstance(fields["kind"], str) or fields["kind"] not in choices:
+            raise InputError(unknown(cls.__name__.lower(), fields["kind"], choices), ("kind",))
+        parameters = {key: value for key, value in fields.items() if key != "kind"}
+        return choices[fields["kind"]]._create(parameters, folder)
+
+    @classmethod
+    def _create(cls, parameters: dict[str, Any], folder: Path | None) -> Self:
+        if missing := sorted(cls.__abstractmethods__):
+            raise InputError(f"the class {cls.__name__} must define `{'`, `'.join(missing)}`")
+        return cls.model_validate(parameters, context={"folder": folder})
+
+    @model_serializer(mode="wrap")
+    def _with_kind(self, serialize: Any) -> Any:
+        return {"kind": self.kind, **serialize(self)}
+
+    def identity(self) -> dict[str, Any]:
+        """What seeds depend on. Defaults are left out, so that a new field changes no stream."""
+        return self.model_dump(mode="json", exclude_defaults=True, fallback=stable_repr)
+
+    def with_parts(self) -> Iterator["Kind"]:
+        """This object and every kind nested in it."""
+        yield self
+        for name in type(self).model_fields:
+            if isinstance(part := getattr(self, name), Kind):
+                yield from part.with_parts()
+
+    @property
+    def runs_user_code(self) -> bool:
+        """Whether this may raise in a trial, and hold Python's lock while it works."""
+        return not self.is_built_in()
+
+    def fingerprints(self) -> dict[str, str]:
+        """Digests of the data and code that results depend on beyond the spec, by description."""
+        if self.is_built_in():
+            return {}
+        return {f"the code of the {self.role} `{self.kind}`": digest_of(type(self))}
+
+
+def _register(cls: type[Kind]) -> None:
+    if "kind" not in vars(cls):
+        cls.kind = to_snake(cls.__name__)
+    if not cls.is_built_in():
+        taken = kinds_of(cls.role).get(cls.kind)
+        # A kind that simlab added later gives way, so that the user's program keeps working.
+        if taken and taken.is_built_in() and was_released(taken):
+            raise InputError(f"{cls.__name__}: {cls.kind!r} is a built-in {cls.role}; rename it")
+        _make_portable(cls)
+    _REGISTRY[cls.role][cls.kind] = cls
+
+
+def _make_portable(cls: type[Kind]) -> None:
+    """Let a user's class reach workers that cannot import it."""
+    import cloudpickle
+
+    # Its annotations are resolved while its module is at hand. The locals around it stay behind.
+    cls.model_rebuild(_parent_namespace_depth=0)
+    cls.__pydantic_parent_namespace__ = None
+    if cls.__module__ != "__main__" and (module := sys.modules.get(cls.__module__)):
+        cloudpickle.register_pickle_by_value(module)
+
+
+def load_installed_kinds() -> None:
+    """Import the modules that installed packages list as entry points."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            entry.load()
+        except Exception as error:
+            raise InputError(f"the installed plugin {entry.value} failed: {error!r}") from None
+
+
+def kinds_of(role: str) -> dict[str, type[Kind]]:
+    """The registered kinds of `model`, `rule`, `estimator` or another role, by name."""
+    _import_built_ins()
+    return dict(sorted(_REGISTRY[role].items()))
+
+
+def roles() -> list[str]:
+    _import_built_ins()
+    return [role for role, kinds in _REGISTRY.items() if kinds]
+
+
+@cache
+def _import_built_ins() -> None:
+    for folder in _FOLDERS_OF_KINDS:
+        package = importlib.import_module(f"simlab.science.{folder}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not module.name.endswith(_IMPORTED_WHEN_USED):
+                importlib.import_module(module.name)

@@ -1,1 +1,0 @@
-"""Samples, classifiers, distributions and posteriors over a finite set of bins."""

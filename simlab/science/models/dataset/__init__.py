@@ -1,0 +1,1 @@
+"""A real table as a population."""

@@ -1,0 +1,134 @@
+"""A real table as the population that samples are drawn from."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+
+from simlab.errors import InputError
+from simlab.science.core.fields import FeatureCount, expecting
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.models.base import Distributions, Model
+from simlab.science.models.dataset.population import Population
+from simlab.science.numerics.streams import Streams
+from simlab.tables import read_table
+from simlab.tables.sources import SKLEARN
+
+_FRAME = "<DataFrame>"
+
+
+def _as_text(given: Any) -> Any:
+    return str(given) if isinstance(given, int | float | np.generic) else given
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | int) else given
+
+
+Name = Annotated[str, BeforeValidator(_as_text)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+
+
+class Dataset(Model):
+    """A real table. Each trial trains on n of its rows; the error on the others counts as true."""
+
+    kind: ClassVar[str] = "dataset"
+
+    path: str
+    """A CSV, TSV, Parquet or Excel file, or `sklearn:breast_cancer`; in Python, a DataFrame too."""
+    label: Name = "label"
+    """The column of the two classes."""
+    features: Annotated[Names, Field(min_length=1)] | None = None
+    """The feature columns; by default all but the label and the ids."""
+    exclude: Names = ()
+    """Columns that are not features."""
+    top_variance: FeatureCount | None = None
+    """Keep this many features, those of highest variance in the whole table."""
+    discretize: Annotated[Literal[2, 3, "distinct"], expecting("2, 3 or `distinct`")] | None = None
+    """Levels of each feature: 2, 3, or its `distinct` values. A bin is a combination of levels."""
+    class0: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
+    """The label of class 0; by default the first in sorted order."""
+    classes: tuple[Name, Name] | None = None
+    """Keep only the samples with these two labels. The first is class 0."""
+    genes_in_rows: bool = False
+    """The first column names the features and the label, and each other column is a sample."""
+    sheet: Name | None = None
+    """The sheet of an Excel workbook."""
+
+    _population: Population = PrivateAttr()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read(cls, given: Any, validate: Any, info: ValidationInfo) -> Self:
+        """The rows are read now and travel with the object, so that workers need no file."""
+        if not isinstance(given, Mapping):
+            return validate(given)
+        source = _located(given.get("path"), (info.context or {}).get("folder"))
+        # The path stays as it was written, so that a study can move with its table.
+        model = validate(
+            {**given, "path": str(given["path"]) if isinstance(source, str) else _FRAME}
+        )
+        try:
+            table = read_table(source, **{key: value for key, value in model if key != "path"})
+        except InputError as error:
+            raise (error if error.place else error.under("path")) from None
+        model._population = Population.of(table)
+        return model
+
+    def identity(self) -> dict[str, Any]:
+        return {"kind": self.kind, "content": self._population.digest}
+
+    def fingerprints(self) -> dict[str, str]:
+        # A sweep may hold several tables, or several views of one.
+        options = {key: value for key, value in super().identity().items() if key != "kind"}
+        name = options.pop("path")
+        view = f" with {json.dumps(options)}" if options else ""
+        return {f"the table {name}{view}": self._population.digest}
+
+    @property
+    def space(self) -> Space:
+        return self._population.space
+
+    @property
+    def class_probability(self) -> float:
+        return self._population.c
+
+    def check(self, sampling: Sampling) -> None:
+        sizes = self._population.class_sizes
+        if sampling.n >= sum(sizes):
+            raise InputError(
+                f"n is {sampling.n:,}, but the table has {sum(sizes):,} samples, "
+                "and one at least must be left to test"
+            )
+        needed = sampling.class_sizes(self.class_probability) if sampling.stratified else (0, 0)
+        for label in (0, 1):
+            if needed[label] > sizes[label]:
+                raise InputError(
+                    f"the sample needs {needed[label]:,} points of class {label}, "
+                    f"but the table has {sizes[label]:,}"
+                )
+
+    def draw(
+        self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
+    ) -> tuple[Distributions, Sample]:
+        return self._population.draw(sampling, sample_streams)
+
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
+        rows = sum(self._population.class_sizes)
+        return [f"True errors are those on the table's {rows:,} rows less the n that train."]
+
+
+def _located(source: Any, folder: Path | None) -> Any:
+    """Where a file is, or any other source as it is."""
+    if source is None:
+        raise InputError("needs the `path` of a table; write it here, or add --set model.path=FILE")
+    if not isinstance(source, str | os.PathLike) or str(source).startswith(SKLEARN):
+        return source
+    if source == _FRAME:
+        raise InputError("was a DataFrame, which a store does not keep; give it again", ("path",))
+    return str((folder or Path()) / Path(source).expanduser())

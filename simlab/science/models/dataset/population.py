@@ -1,0 +1,135 @@
+"""A finite population: some of its rows train a classifier, and the others test it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simlab import limits
+from simlab.caching import cached_property
+from simlab.errors import InputError
+from simlab.science.classifiers.linear import LinearClassifiers, OnFeatures
+from simlab.science.classifiers.tables import misclassified_mass
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.classifiers import Classifiers, Committee
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.models.base import Distributions
+from simlab.science.models.dataset import kernels as kernels
+from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.numerics.streams import Streams
+from simlab.tables import Table
+
+# Rows are tested this many samples' worth at a time, so that a long table takes no more memory.
+_SAMPLES_AT_ONCE = 32
+
+
+@dataclass(frozen=True)
+class Population:
+    digest: str
+    space: Space
+    points: NDArray[Any] = field(compare=False, repr=False)
+    """(rows, dimensions), or (rows,) bin numbers."""
+    labels: Bools = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, table: Table) -> "Population":
+        assert table.labels is not None
+        if table.is_discrete:
+            bins, count = table.bins()
+            return cls(table.digest, Space(discrete=True, size=count), bins, table.labels)
+        if (size := len(table.features)) > limits.FEATURES:
+            raise InputError(
+                f"{size:,} features are past the limit of {limits.FEATURES:,}; "
+                "keep fewer with `top_variance`"
+            )
+        return cls(table.digest, Space(discrete=False, size=size), table.values, table.labels)
+
+    @cached_property
+    def class_rows(self) -> tuple[Ints, Ints]:
+        return np.flatnonzero(~self.labels), np.flatnonzero(self.labels)
+
+    @property
+    def class_sizes(self) -> tuple[int, int]:
+        return len(self.class_rows[0]), len(self.class_rows[1])
+
+    @property
+    def c(self) -> float:
+        return self.class_sizes[0] / len(self.labels)
+
+    @cached_property
+    def bin_counts(self) -> Ints:
+        """(2, bins, 1)"""
+        bins = (self.points[rows] for rows in self.class_rows)
+        return np.stack([np.bincount(each, minlength=self.space.size) for each in bins])[..., None]
+
+    def draw(self, sampling: Sampling, streams: Streams) -> tuple["OtherRows", Sample]:
+        pools: Any = [np.arange(len(self.labels))], [sampling.n]
+        if sampling.stratified:
+            pools = self.class_rows, sampling.class_sizes(self.c)
+        rows = np.hstack(
+            [
+                kernels.choose(pool, streams.child(f"rows {index}").uniform(size))
+                for index, (pool, size) in enumerate(zip(*pools, strict=True))
+            ]
+        )
+        points, labels = self.points.take(rows, axis=0), self.labels[rows]
+        sample = Sample(points, labels, streams)
+        if self.space.discrete:
+            sample = DiscreteSample.from_points(points, labels, self.space.size, streams)
+        return OtherRows(self, rows, sample), sample
+
+
+class OtherRows(Distributions):
+    """The rows that each trial's sample leaves, as its true distribution."""
+
+    def __init__(self, population: Population, drawn: Ints, sample: Sample) -> None:
+        self.population, self.drawn, self.sample = population, drawn, sample
+        self.sizes = np.array(population.class_sizes)[:, None] - sample.class_sizes
+        self.c = self.sizes[0] / self.sizes.sum(axis=0)
+
+    def class_errors(self, classifiers: Classifiers) -> Floats:
+        if isinstance(self.sample, DiscreteSample):
+            (all0, all1), taken = self.population.bin_counts, self.sample.counts
+            wrong = misclassified_mass(classifiers, len(self.drawn), all0 - taken.u, all1 - taken.v)
+        else:
+            wrong = self._mistakes(classifiers)
+        with np.errstate(invalid="ignore"):
+            return wrong / self.sizes
+
+    def error(self, class_errors: Floats) -> Floats:
+        # A class that the sample has used up has no error, and no weight.
+        return super().error(np.where(self.sizes > 0, class_errors, 0))
+
+    def describe(self) -> dict[str, Any]:
+        return {"c": self.c[0], "training_rows": np.sort(self.drawn[0])}
+
+    def _mistakes(self, classifiers: Classifiers) -> Ints:
+        points, labels = self.population.points, self.population.labels
+        trials, at_once = len(self.drawn), _SAMPLES_AT_ONCE * max(self.sample.n, 4)
+        counts = np.zeros((2, trials), np.int64)
+        for start in range(0, len(labels), at_once):
+            part = slice(start, start + at_once)
+            wrong = _predict_shared(classifiers, points[part], trials) != labels[part]
+            trial, place = np.nonzero((self.drawn >= start) & (self.drawn < part.stop))
+            wrong[trial, self.drawn[trial, place] - start] = False
+            counts += [(wrong & ~labels[part]).sum(axis=1), (wrong & labels[part]).sum(axis=1)]
+        return counts
+
+
+def _predict_shared(classifiers: Classifiers, points: Floats, trials: int) -> Bools:
+    """(trials, points) labels of points that all trials share, without a copy for each trial."""
+    match classifiers:
+        case OnFeatures(inner, selected):
+            return inner.predict(points[:, selected[:, 0]].swapaxes(0, 1))[..., 0]
+        case LinearClassifiers(weights, offset):
+            as_sets_of_one_trial = LinearClassifiers(weights.swapaxes(0, 1), offset.T)
+            return as_sets_of_one_trial.predict(points[None])[0].T
+        case Committee(ballots):
+            lead = sum(
+                np.where(_predict_shared(member, points, trials), votes, -votes)
+                for member, votes in ballots
+            )
+            return np.greater(lead, 0)
+    return classifiers.predict(np.broadcast_to(points, (trials, *points.shape)))[..., 0]

@@ -1,0 +1,68 @@
+"""A covariance matrix as a spec gives it."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, WrapValidator, model_validator
+
+from simlab.errors import InputError
+from simlab.science.core.fields import expecting
+from simlab.science.core.kinds import Block
+from simlab.science.numerics.arrays import Floats
+
+LARGEST_BLOCK = 2000
+Variance = Annotated[float, Field(ge=1e-60, le=1e60)]
+Coordinate = Annotated[float, Field(ge=-1e60, le=1e60)]
+
+
+class Blocks(Block):
+    """Consecutive groups of features, correlated within a group and independent between groups."""
+
+    block: Annotated[int, Field(ge=1, le=LARGEST_BLOCK)]
+    """Features in a group. The last group has those that remain."""
+    rho: Annotated[float, Field(gt=-1, lt=1)]
+    """The correlation of any two features of a group."""
+    variance: Variance = 1.0
+    """Of each feature."""
+
+    @model_validator(mode="after")
+    def _check_definite(self) -> Self:
+        if self.rho * (self.block - 1) <= -1:
+            least = -1 / (self.block - 1)
+            raise InputError(f"must be above {least:.4g} in a block of {self.block}", ("rho",))
+        return self
+
+
+_plain = expecting("a positive number, a matrix as a list of rows, or {block: 5, rho: 0.8}").func
+
+
+def _validate(given: Any, handler: Any) -> Any:
+    return Blocks.model_validate(given) if isinstance(given, dict) else _plain(given, handler)  # type: ignore[call-arg]
+
+
+Covariance = Annotated[
+    Variance | tuple[tuple[Coordinate, ...], ...] | Blocks, WrapValidator(_validate)
+]
+
+
+def repeated_block(covariance: Covariance, features: int, key: str) -> Floats:
+    """(1, size, size): the block that repeats along the diagonal of the field `key`."""
+    if isinstance(covariance, Blocks):
+        size = min(covariance.block, features) if covariance.rho else 1
+        return covariance.variance * np.where(np.eye(size), 1.0, covariance.rho)[None]
+    if not isinstance(covariance, tuple):
+        return np.full((1, 1, 1), float(covariance))
+    if len(covariance) != features or any(len(row) != features for row in covariance):
+        raise InputError(f"must have {features} rows of {features} numbers, one a feature", (key,))
+    matrix = np.array(covariance, float)
+    if not np.allclose(matrix, matrix.T, rtol=1e-9, atol=0):
+        raise InputError("must be symmetric", (key,))
+    variances = matrix.diagonal()
+    if variances.min() <= 0 or _least_eigenvalue(matrix, np.sqrt(variances)) < 1e-12:
+        raise InputError("must be positive definite", (key,))
+    return (matrix + matrix.T)[None] / 2
+
+
+def _least_eigenvalue(matrix: Floats, spreads: Floats) -> float:
+    """Of the correlation matrix, so that the units of the features do not matter."""
+    return np.linalg.eigvalsh(matrix / np.outer(spreads, spreads))[0]

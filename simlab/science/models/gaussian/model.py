@@ -1,0 +1,182 @@
+"""One fixed pair of Gaussian classes."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from simlab.caching import cached_property
+from simlab.errors import InputError
+from simlab.science.core.fields import FeatureCount, Probability, expecting, per_item
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.models.base import Model
+from simlab.science.models.gaussian.bayes_errors import bayes_errors, common_period
+from simlab.science.models.gaussian.covariances import (
+    LARGEST_BLOCK,
+    Coordinate,
+    Covariance,
+    repeated_block,
+)
+from simlab.science.models.gaussian.distributions import GaussianDistributions, tested_error_note
+from simlab.science.models.gaussian.errors import TEST_POINTS, PointCount
+from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.normals import BlockNormals
+from simlab.science.numerics.streams import Streams
+
+Mean = Annotated[Coordinate | tuple[Coordinate, ...], expecting("a number, or a list of numbers")]
+
+
+class Gaussian(Model):
+    """Two Gaussian classes, given by their means or by their Bayes error."""
+
+    kind: ClassVar[str] = "gaussian"
+
+    features: FeatureCount
+    """Dimensions."""
+    c: Probability = 0.5
+    """P(class 0)."""
+    covariance: Covariance = 1.0
+    """Of both classes: a multiple of the identity, a matrix, or {block: 5, rho: 0.8}."""
+    covariance0: Covariance | None = None
+    """Of class 0, in place of `covariance`."""
+    covariance1: Covariance | None = None
+    """Of class 1, in place of `covariance`."""
+    mean0: Mean = 0.0
+    """Of class 0: a list, or one number for every informative feature."""
+    mean1: Mean | None = None
+    """Of class 1."""
+    bayes_error: Annotated[float, Field(ge=1e-9, le=0.5)] | None = None
+    """In place of `mean1`: sets the means equally apart in the informative features."""
+    informative: FeatureCount | None = None
+    """How many features, from the first, have means that differ; all by default."""
+    test_points: PointCount = TEST_POINTS
+    """Points that find the true error of a classifier that is neither linear nor quadratic."""
+
+    @model_validator(mode="after")
+    def _check_classes(self) -> Self:
+        if self.mean1 is None and self.bayes_error is None:
+            raise InputError("needs `bayes_error`, or `mean0` and `mean1`")
+        if self.mean1 is not None and self.bayes_error is not None:
+            raise InputError("give `bayes_error` or `mean1`, not both", ("bayes_error",))
+        if self.informative and self.informative > self.features:
+            raise InputError(
+                f"{self.informative} is more than the {self.features} features", ("informative",)
+            )
+        if self.informative and isinstance(self.mean1, tuple):
+            raise InputError("has no meaning where `mean1` is a list", ("informative",))
+        _solved(self)
+        return self
+
+    @property
+    def space(self) -> Space:
+        return Space(discrete=False, size=self.features)
+
+    @property
+    def class_probability(self) -> float:
+        return self.c
+
+    @property
+    def has_optimal_error(self) -> bool:
+        return True
+
+    def identity(self) -> dict[str, object]:
+        # The accuracy of true errors has no bearing on the samples.
+        return {key: value for key, value in super().identity().items() if key != "test_points"}
+
+    def approximations(self, at_most_quadratic: bool) -> list[str]:
+        return [] if at_most_quadratic else [tested_error_note(self.test_points)]
+
+    def draw(
+        self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
+    ) -> tuple[GaussianDistributions, Sample]:
+        solved = _solved(self)
+        zero, one = solved.classes
+        truth = _FixedGaussians(
+            np.array([self.c], float),
+            (zero.means, one.means),
+            (zero.blocks, one.blocks),
+            sample_streams,
+            self.test_points,
+            solved=solved,
+        )
+        return truth, truth.sample(sampling, self.c, sample_streams)
+
+
+@dataclass(frozen=True)
+class _Solved:
+    """What is worked out once for a model, and not again for each batch."""
+
+    c: float
+    classes: tuple[BlockNormals, BlockNormals]
+
+    @cached_property
+    def bayes_error(self) -> Floats:
+        return bayes_errors(np.array([self.c], float), *self.classes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FixedGaussians(GaussianDistributions):
+    solved: _Solved
+
+    @property
+    def classes(self) -> tuple[BlockNormals, ...]:
+        return self.solved.classes
+
+    def optimal_error(self) -> Floats:
+        return self.solved.bayes_error
+
+
+@lru_cache(maxsize=16)
+def _solved(model: Gaussian) -> _Solved:
+    d = model.features
+    informative = np.arange(d) < (model.informative or d)
+
+    def mean(key: str) -> Floats:
+        given = getattr(model, key)
+        vector = per_item(given, d, "features", key)[None]
+        return vector if isinstance(given, tuple) else vector * informative
+
+    def block(key: str) -> Floats:
+        key = "covariance" if getattr(model, key) is None else key
+        return repeated_block(getattr(model, key), d, key)
+
+    zero = BlockNormals(mean("mean0"), block("covariance0"))
+    one = BlockNormals(zero.means if model.mean1 is None else mean("mean1"), block("covariance1"))
+    if (period := common_period(zero, one)) > LARGEST_BLOCK:
+        raise InputError(
+            f"the classes' blocks line up every {period} features; the limit is {LARGEST_BLOCK}",
+            ("covariance0" if model.covariance1 is None else "covariance1",),
+        )
+    if model.bayes_error is not None:
+        shift = _shift(model.bayes_error, model.c, zero, one, informative.astype(float))
+        one = BlockNormals(zero.means + shift * informative, one.blocks)
+    return _Solved(model.c, (zero, one))
+
+
+def _shift(target: float, c: float, zero: BlockNormals, one: BlockNormals, way: Floats) -> float:
+    """How far class 1 must move along `way`, from the mean of class 0, for this Bayes error."""
+    unit = 1 / math.sqrt(zero.solve(way[None, None])[0, 0] @ way)  # a Mahalanobis distance of 1
+    if c == 0.5 and np.array_equal(zero.blocks, one.blocks):
+        return -2 * NormalDist().inv_cdf(target) * unit
+    from scipy.optimize import brentq
+
+    def excess(distance: float) -> float:
+        moved = BlockNormals(zero.means + distance * unit * way, one.blocks)
+        return bayes_errors(np.array([c], float), zero, moved)[0] - target
+
+    if (room := excess(0)) < -1e-12:
+        raise InputError(
+            f"can be {target + room:.6g} at most, which is the Bayes error with equal means",
+            ("bayes_error",),
+        )
+    if room <= 1e-12:
+        return 0.0
+    far = 1.0
+    while excess(far) > 0:
+        far *= 2
+    return unit * brentq(excess, 0, far, xtol=1e-12)

@@ -1,1 +1,0 @@
-"""Normal-inverse-Wishart posteriors, and the classifiers and error estimates that follow."""

@@ -1,0 +1,1 @@
+"""Random streams, linear algebra and integrals, which know nothing of classification."""

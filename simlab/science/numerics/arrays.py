@@ -1,0 +1,66 @@
+"""Names for array types, and the defaults of every compiled kernel."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Seeds = NDArray[np.uint64]
+
+# A batch's arrays stay in the processor's last cache. Smaller ones make threads queue for Python.
+BATCH_BYTES = 2**23
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each batch's arrays back to the system, and faulting them in again.
+
+    It keeps up to twice the size of the largest block that has been freed, if that is under 32 MiB.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile `function` on first use, and cache the code on disk where that is possible.
+
+    A kernel may call only kernels of its own file, `splitmix` and `vectors`: numba's cache misses
+    changes in any other file.
+    """
+    options = {"nogil": True, "error_model": "numpy", **options}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # nowhere to write
+        return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function, **options: Any) -> Function:
+    """A kernel that becomes part of its callers, so that their loops can be vectorised."""
+    return kernel(function, forceinline=True, **options)
+
+
+def fused(function: Function) -> Function:
+    """A kernel that may multiply and add in one step."""
+    return kernel(function, fastmath={"contract"})
+
+
+def summing(function: Function, **options: Any) -> Function:
+    """A fused kernel that sums in the compiler's order, which follows a sum's length alone."""
+    return kernel(function, fastmath={"contract", "reassoc"}, **options)
+
+
+def packed(array: Floats) -> Floats:
+    """The one layout that kernels are compiled for."""
+    return np.require(array, float, ["C", "W"])
+
+
+def row_sums(values: Floats) -> Floats:
+    """Sums along the last axis, in an order that the other axes do not affect."""
+    return packed(values).sum(axis=-1)

@@ -1,0 +1,126 @@
+"""One multivariate normal distribution for each trial."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.caching import cached_property
+from simlab.science.numerics import normals_kernels as kernels
+from simlab.science.numerics.arrays import Bools, Floats, Ints, packed, row_sums
+from simlab.science.numerics.streams import Streams
+
+
+@dataclass(frozen=True)
+class Normals(ABC):
+    """The law of mean + root · z, where z is standard normal."""
+
+    means: Floats
+    """(trials, d), or (1, d) for all."""
+
+    @abstractmethod
+    def draw(self, streams: Streams, points: range) -> Floats:
+        """(trials, points, d): the points with these numbers."""
+
+    @abstractmethod
+    def loadings(self, weights: Floats) -> Floats:
+        """rootᵀ · weights, for weights (trials, d)."""
+
+    @abstractmethod
+    def dense_roots(self) -> Floats:
+        """(trials or 1, d, any): for a few features only."""
+
+    @abstractmethod
+    def marginal(self, selected: Ints) -> "Normals":
+        """The law of each trial's `selected` features, (trials, k)."""
+
+
+@dataclass(frozen=True)
+class BlockNormals(Normals):
+    """Normals whose covariance is one block, repeated along the diagonal and cut off at d.
+
+    A block of size 1 is a multiple of the identity, and one of size d is any matrix.
+    """
+
+    blocks: Floats
+    """(trials, size, size), or (1, size, size) for all."""
+
+    @cached_property
+    def roots(self) -> Floats:
+        return kernels.cholesky(packed(self.blocks))
+
+    def colour(self, points: Floats, chosen: Bools) -> None:
+        """Give this law to the `chosen` of standard normal `points`, in place."""
+        kernels.colour(points, chosen, packed(self.means), self.roots)
+
+    def draw(self, streams: Streams, points: range) -> Floats:
+        drawn = _standard(streams, points, self.means.shape[1])
+        self.colour(drawn, np.ones(drawn.shape[:2], bool))
+        return drawn
+
+    def loadings(self, weights: Floats) -> Floats:
+        return kernels.loadings(packed(weights), self.roots)
+
+    def solve(self, vectors: Floats) -> Floats:
+        """covariance⁻¹ · vector, for vectors (trials, any, d)."""
+        return kernels.solve(packed(vectors), self.roots)
+
+    def dense_roots(self) -> Floats:
+        return self.leading_roots(self.means.shape[1])
+
+    def leading_roots(self, features: int) -> Floats:
+        """The dense roots of the first features."""
+        return _entries(self.roots, np.arange(features)[None])
+
+    def marginal(self, selected: Ints) -> "BlockNormals":
+        means = np.take_along_axis(self.means, selected, axis=1)
+        blocks = self.blocks if self.blocks.shape[1] == 1 else _entries(self.blocks, selected)
+        return BlockNormals(means, blocks)
+
+
+@dataclass(frozen=True)
+class SpannedNormals(Normals):
+    """Normals with the covariance spanᵀ · span, which is never formed."""
+
+    span: Floats
+    """(trials, any, d)"""
+
+    @classmethod
+    def fitted(cls, features: Floats, members: Bools) -> "SpannedNormals":
+        """The maximum-likelihood fit to the `members`, (trials, n), of each sample."""
+        shares = (members / members.sum(axis=1, keepdims=True).clip(min=1))[..., None]
+        # About a member, the mean of a constant feature is exact.
+        origin = features[np.arange(len(features)), members.argmax(axis=1), None]
+        means = origin + shares.transpose(0, 2, 1) @ (features - origin)
+        return cls(means[:, 0], (features - means) * np.sqrt(shares))
+
+    @cached_property
+    def _short_span(self) -> Floats:
+        rows, d = self.span.shape[1:]
+        return np.asarray(np.linalg.qr(self.span, mode="r")) if rows > d else self.span
+
+    def draw(self, streams: Streams, points: range) -> Floats:
+        span = self._short_span
+        return self.means[:, None] + _standard(streams, points, span.shape[1]) @ span
+
+    def loadings(self, weights: Floats) -> Floats:
+        return row_sums(self.span * weights[:, None])
+
+    def dense_roots(self) -> Floats:
+        return self._short_span.transpose(0, 2, 1)
+
+    def marginal(self, selected: Ints) -> "SpannedNormals":
+        means = np.take_along_axis(self.means, selected, axis=1)
+        return SpannedNormals(means, np.take_along_axis(self.span, selected[:, None], axis=2))
+
+
+def _standard(streams: Streams, points: range, d: int) -> Floats:
+    """Each point has a stream of its own, so that it is the same however many are drawn at once."""
+    return streams.split(points).normal(d).reshape(len(streams), len(points), d)
+
+
+def _entries(blocks: Floats, features: Ints) -> Floats:
+    """These rows and columns of each block-diagonal matrix."""
+    block, place = np.divmod(features, blocks.shape[1])
+    entries = blocks[np.arange(len(blocks))[:, None, None], place[:, :, None], place[:, None]]
+    return entries * (block[:, :, None] == block[:, None])

@@ -1,0 +1,27 @@
+"""SplitMix64 (Steele, Lea and Flood 2014), whose j-th word costs no more than its first.
+
+Every stored number follows from these two functions, so they never change. That is also why
+kernels in other files may call them: numba's cache would miss a change here.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from simlab.science.numerics.arrays import inlined
+
+_u64 = np.uint64
+
+
+@inlined
+def word_at(seed: Any, index: Any) -> Any:
+    z = seed + (_u64(index) + _u64(1)) * _u64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> _u64(30))) * _u64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> _u64(27))) * _u64(0x94D049BB133111EB)
+    return z ^ (z >> _u64(31))
+
+
+@inlined
+def to_uniform(word: Any) -> Any:
+    """Strictly between 0 and 1."""
+    return (np.int64(word >> _u64(12)) + 0.5) * 2.0**-52

@@ -1,0 +1,92 @@
+"""Random streams that belong to a trial, whatever batch or worker it falls in."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from simlab.science.numerics import multinomial_kernels
+from simlab.science.numerics import variate_kernels as kernels
+from simlab.science.numerics.arrays import Floats, Ints, Seeds
+
+_MANY_DRAWS = 1000  # past this, one binomial a cell is cheaper than placing each draw
+
+
+@lru_cache(maxsize=1024)
+def _digest(text: str) -> np.uint64:
+    digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
+    return np.uint64(int.from_bytes(digest, "little"))
+
+
+@dataclass(frozen=True)
+class Streams:
+    """One independent stream for each member of a batch.
+
+    Streams have no state: asking twice gives the same numbers. Take a `child` for each purpose.
+    """
+
+    seeds: Seeds
+
+    @classmethod
+    def at(cls, key: str, indices: Ints) -> "Streams":
+        """The streams with these numbers, in the family that `key` names."""
+        return cls(kernels.words_at(_digest(key), indices))
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, members: slice) -> "Streams":
+        return Streams(self.seeds[members])
+
+    def child(self, purpose: str) -> "Streams":
+        return Streams(kernels.salted(self.seeds, _digest(purpose)))
+
+    def split(self, numbers: range) -> "Streams":
+        """A stream for each member and each of `numbers`, the numbers varying fastest."""
+        return Streams(kernels.words(self.seeds, numbers.start, numbers.stop).reshape(-1))
+
+    def uniform(self, *shape: int) -> Floats:
+        """(members, *shape) variates strictly between 0 and 1."""
+        return kernels.uniforms(self.seeds, math.prod(shape)).reshape(len(self), *shape)
+
+    def normal(self, *shape: int) -> Floats:
+        """(members, *shape) standard normal variates."""
+        return kernels.normals(self.seeds, math.prod(shape)).reshape(len(self), *shape)
+
+    def gamma(self, shapes: Floats) -> Floats:
+        """A unit-scale gamma variate for each of `shapes`, which is (members, …)."""
+        flat, count = np.array(shapes, float, order="C").ravel(), math.prod(shapes.shape[1:])
+        is_small = flat < 1
+        variates = kernels.gammas(self.split(range(count)).seeds, flat + is_small)
+        if is_small.any():  # Gamma(a) is Gamma(a + 1)·U^(1/a)
+            variates *= self.child("small").uniform(count).ravel() ** (is_small / flat)
+        return variates.reshape(shapes.shape)
+
+    def dirichlet(self, alpha: Floats) -> Floats:
+        """(cells, members) probabilities."""
+        return kernels.dirichlet(self.seeds, np.array(alpha, float))
+
+    def multinomial(self, n: int, *groups: Floats, shares: Floats | None = None) -> Ints:
+        """(cells, members) counts of n draws, over the cells of each group in turn.
+
+        A group is (cells, members) or (cells, 1) probabilities. Several have `shares`, a row each.
+        """
+        counts = np.empty((sum(map(len, groups)), len(self)), count_type(n))
+        shares = np.ones((1, groups[0].shape[1])) if shares is None else shares
+        is_long = n > max(_MANY_DRAWS, 8 * len(counts))
+        fill = (
+            multinomial_kernels.multinomial_by_cell if is_long else multinomial_kernels.multinomial
+        )
+        fill(self.seeds, n, shares, groups, counts)
+        return counts
+
+    def generator(self, member: int) -> np.random.Generator:
+        """One member's stream as a NumPy generator, for code that takes one sample at a time."""
+        return np.random.default_rng(int(self.seeds[member]))
+
+
+def count_type(n: int) -> type[np.signedinteger]:
+    """A narrow type for counts up to n, with room to add two."""
+    return np.int16 if n < 2**14 else np.int32

@@ -1,0 +1,1 @@
+"""The kinds of prior, and what each believes once it has seen a sample."""

@@ -1,0 +1,1 @@
+"""The conjugate prior for Gaussian classes."""

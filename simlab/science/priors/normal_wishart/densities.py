@@ -1,0 +1,127 @@
+"""Classifiers that compare two Student t or Gaussian densities."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simlab.science.classifiers.linear import LinearClassifiers, QuadraticClassifiers
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.priors.normal_wishart.posterior import Posterior
+from simlab.science.priors.normal_wishart.spread import Precision, matvec
+
+# Beyond this, a matrix for each classifier costs more than exact errors are worth.
+_MOST_QUADRATIC_FEATURES = 100
+
+
+@dataclass(frozen=True)
+class Density:
+    """Student t, with the scale matrix `width` times the inverse of `precision`."""
+
+    mean: Floats
+    precision: Precision
+    width: Floats
+    dof: Floats
+    """(trials, sets); infinite throughout for Gaussians."""
+
+    @property
+    def is_gaussian(self) -> bool:
+        return bool(np.isinf(self.dof).all())
+
+    @property
+    def power(self) -> Floats:
+        return (self.dof + self.mean.shape[-1]) / 2
+
+    def log_peak(self) -> Floats:
+        """The log density at the mean, plus that of (2π)^(features/2)."""
+        from scipy.special import gammaln
+
+        size, half = self.mean.shape[-1], self.dof / 2
+        peak = -(self.precision.log_det + size * np.log(self.width)) / 2
+        if self.is_gaussian:
+            return peak
+        return peak + gammaln(self.power) - gammaln(half) - size / 2 * np.log(half)
+
+    def log_fall(self, features: Floats) -> Floats:
+        """(trials, sets, points): how far the log density is below its peak."""
+        fall = self.precision.squared_distances(features, self.mean)
+        if self.is_gaussian:
+            return fall * (0.5 / self.width)[..., None]
+        fall *= (1 / (self.width * self.dof))[..., None]
+        return self.power[..., None] * np.log1p(fall, out=fall)
+
+    def distance_terms(self, factor: Floats | float) -> tuple[Floats, Floats, Floats]:
+        """The quadratic, linear and constant terms of a multiple of the squared distance."""
+        matrix = self.precision.matrix() * (factor / self.width)[..., None, None]
+        pull = matvec(matrix, self.mean)
+        return matrix, -2 * pull, (pull * self.mean).sum(axis=-1)
+
+
+@dataclass(frozen=True)
+class DensityClassifiers(Classifiers):
+    """Class 1 where its density, times the odds, is the greater."""
+
+    densities: tuple[Density, Density]
+    lead: Floats
+    """(trials, sets): the log odds plus the log ratio of the peaks; it may be infinite."""
+
+    def predict(self, features: Floats) -> Bools:
+        fall0, fall1 = (density.log_fall(features) for density in self.densities)
+        return (fall1 - fall0 < self.lead[..., None]).mT
+
+    def describe(self) -> dict[str, Any]:
+        described = {"lead": self.lead[0, 0]}
+        for label, density in enumerate(self.densities):
+            described[f"mean{label}"] = density.mean[0, 0]
+            described[f"dof{label}"] = density.dof[0, 0]
+        return described
+
+
+def effective_densities(posterior: Posterior) -> tuple[Density, Density]:
+    """The laws of a new point of each class (Dougherty and Dalton, eq. 7)."""
+    return _densities(posterior, posterior.inflation, posterior.dof)
+
+
+def mean_state(posterior: Posterior) -> tuple[Density, Density]:
+    """The Gaussians with the posterior-mean parameters; S*/dof where Σ has no mean."""
+    dof = posterior.dof
+    return _densities(posterior, 1 / (1 - 2 / np.where(dof > 2, dof, np.inf)), dof + np.inf)
+
+
+def _densities(posterior: Posterior, width: Floats, dof: Floats) -> tuple[Density, Density]:
+    zero, one = (
+        Density(posterior.mean[y], posterior.spread(y).precision, width[y], dof[y]) for y in (0, 1)
+    )
+    return zero, one
+
+
+def optimal_classifiers(posterior: Posterior) -> Classifiers:
+    """Dougherty and Dalton, eq. 11."""
+    return likelier_class(*effective_densities(posterior), posterior.log_odds)
+
+
+def plug_in_classifiers(posterior: Posterior) -> Classifiers:
+    zero, one = mean_state(posterior)
+    if not posterior.shared:
+        return likelier_class(zero, one, posterior.log_odds)
+    weights = zero.precision.times(one.mean - zero.mean) / zero.width[..., None]
+    offset = posterior.log_odds - (weights * (zero.mean + one.mean)).sum(axis=-1) / 2
+    return LinearClassifiers(weights * np.isfinite(offset)[..., None], offset)
+
+
+def likelier_class(zero: Density, one: Density, log_odds: Floats) -> Classifiers:
+    """The Bayes classifier of two densities, as a quadratic one where it is that."""
+    lead = log_odds + (one.log_peak() - zero.log_peak())
+    same_tails = zero.is_gaussian or zero.precision is one.precision
+    if not same_tails or zero.mean.shape[-1] > _MOST_QUADRATIC_FEATURES:
+        return DensityClassifiers((zero, one), lead)
+    varies = np.isfinite(lead)
+    finite = np.where(varies, lead, 0)
+    if zero.is_gaussian:
+        factor, constant = np.ones(lead.shape), 2 * finite
+    else:
+        factor, constant = np.exp(finite / zero.power), zero.dof * np.expm1(finite / zero.power)
+    terms = zip(zero.distance_terms(factor * varies), one.distance_terms(1.0 * varies), strict=True)
+    quadratic, weights, offset = (first - second for first, second in terms)
+    return QuadraticClassifiers(quadratic, weights, np.where(varies, offset + constant, lead))

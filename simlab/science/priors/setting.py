@@ -1,0 +1,41 @@
+"""What is known before a sample is drawn: the feature space, the sampling plan and the prior."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from simlab.science.core.fields import Beta
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.models.base import Model
+from simlab.science.priors.base import Belief, ClassPrior, Prior
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that a rule or an estimator may know besides its sample."""
+
+    space: Space
+    sampling: Sampling
+    c: float | Beta
+    """P(class 0) in the model."""
+    default_prior: Prior
+    prior: Prior | None = None
+
+    def belief(self, own: Prior | None = None) -> Belief:
+        """The prior in force for a rule or estimator that may carry its `own`."""
+        prior = own or self.prior or self.default_prior
+        c = prior.c if "c" in prior.model_fields_set else self.default_prior.c
+        return _belief(prior, self.space, ClassPrior(c, learns=not self.sampling.stratified))
+
+
+@lru_cache(maxsize=16)
+def _belief(prior: Prior, space: Space, class_prior: ClassPrior) -> Belief:
+    return prior.belief(space, class_prior)
+
+
+def default_prior(model: Model, sampling: Sampling) -> Prior:
+    """The model, if it is a prior, or else a non-informative one."""
+    if isinstance(model, Prior):
+        return model
+    # Where class sizes cannot teach c, it is known.
+    c = model.class_probability if sampling.stratified else Beta(beta=(1, 1))
+    return Prior.parse({"kind": "dirichlet" if model.space.discrete else "normal_wishart", "c": c})

@@ -1,1 +1,0 @@
-"""Random streams that belong to a trial, and the variates that they give."""

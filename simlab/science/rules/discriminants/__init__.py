@@ -1,0 +1,1 @@
+"""Rules that fit a Gaussian to each class."""

@@ -1,0 +1,63 @@
+"""The sufficient statistics of Gaussian classes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from simlab.science.core.samples import TrainingSets
+from simlab.science.numerics.arrays import Floats
+from simlab.science.rules.discriminants import moments_kernels as kernels
+
+MANY_SETS = 8
+
+
+@dataclass(frozen=True)
+class LaneMoments:
+    """The moments laid out for speed: the training sets, in order, as groups of lanes.
+
+    Lanes are the last axis, so that one instruction serves several sets. A symmetric matrix is its
+    lower triangle, row by row.
+    """
+
+    shape: tuple[int, int]
+    """Trials, and sets in each."""
+    sizes: Floats
+    """(2, groups, lanes)"""
+    distinct: Floats
+    """(2, groups, lanes): the sizes without repeats."""
+    means: Floats
+    """(2, groups, d, lanes)"""
+    scatter: Floats
+    """(0, 1 or 2, groups, rows, lanes): none, pooled, or that of each class."""
+
+    @property
+    def features(self) -> int:
+        return self.means.shape[2]
+
+    def vectors(self, lanes: Floats) -> Floats:
+        """(trials, sets, d) from (groups, d, lanes)."""
+        return lanes.transpose(0, 2, 1).reshape(*self.shape, self.features)
+
+    def matrices(self, triangles: Floats) -> Floats:
+        """(trials, sets, d, d) from (groups, rows, lanes)."""
+        d = self.features
+        return kernels.unpack(triangles, d).reshape(*self.shape, d, d)
+
+
+def lane_moments(
+    training: TrainingSets, scatter: Literal["none", "pooled", "separate"]
+) -> LaneMoments:
+    x = np.require(training.sample.features, np.float64, ["C", "W"])
+    (trials, sets), d = training.shape, x.shape[2]
+    many = sets >= MANY_SETS
+    groups, lanes = (trials, sets) if many else (1, trials * sets)
+    matrices = ("none", "pooled", "separate").index(scatter)
+    rows = d * (d + 1) // 2 if matrices else 0
+    counts = np.empty((2, 2, groups, lanes))
+    means = np.empty((2, groups, d, lanes))
+    triangles = np.empty((matrices, groups, rows, lanes))
+    fill = kernels.across_sets if many else kernels.set_by_set
+    fill(x, training.sample.labels, training.weights, counts, means, triangles)
+    kernels.restore_zeros(x, sets, means)
+    return LaneMoments(training.shape, counts[0], counts[1], means, triangles)

@@ -1,0 +1,200 @@
+"""Class sizes, means and scatter matrices, written into the arrays of a `LaneMoments`."""
+
+import numpy as np
+
+from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, kernel, summing
+
+# A variance this far below the sum of squares that it came from is rounding error.
+_CANCELLED = 1e-13
+
+
+@summing
+def set_by_set(
+    x: Floats, labels: Bools, weights: Ints, counts: Floats, means: Floats, scatter: Floats
+) -> None:
+    """For a few sets a trial. There is one group, with a lane for each set of each trial."""
+    trials, n, sets = weights.shape
+    d, matrices = x.shape[2], len(scatter)
+    z, weight, members = np.empty((d, n)), np.empty(n), np.empty(n, np.uint32)
+    mean = np.empty(d)
+    for t in range(trials):
+        for s in range(sets):
+            lane, held = t * sets + s, 0
+            for label in range(2):
+                first, size = held, 0.0
+                for i in range(n):
+                    if labels[t, i] == label and weights[t, i, s]:
+                        members[held], weight[held] = i, weights[t, i, s]
+                        size += weight[held]
+                        held += 1
+                counts[0, label, 0, lane], counts[1, label, 0, lane] = size, held - first
+                mean[:] = 0
+                if size:
+                    # About a point of the class, the mean of a constant feature is exact.
+                    origin = members[first]
+                    for m in range(first, held):
+                        i, times = members[m], weight[m]
+                        for j in range(d):
+                            mean[j] += times * (x[t, i, j] - x[t, origin, j])
+                    for j in range(d):
+                        mean[j] = x[t, origin, j] + mean[j] / size
+                for j in range(d):
+                    means[label, 0, j, lane] = mean[j]
+                if matrices:
+                    for m in range(first, held):
+                        i, root = members[m], np.sqrt(weight[m])
+                        for j in range(d):
+                            z[j, m - first * (matrices - 1)] = root * (x[t, i, j] - mean[j])
+                if matrices == 2:
+                    _products(z, held - first, scatter[label, 0], lane)
+            if matrices == 1:
+                _products(z, held, scatter[0, 0], lane)
+
+
+@summing
+def _products(z: Floats, points: int, out: Floats, lane: int) -> None:
+    row = 0
+    for j in range(len(z)):
+        for k in range(j + 1):
+            total = 0.0
+            for m in range(points):
+                total += z[j, m] * z[k, m]
+            out[row, lane] = total
+            row += 1
+
+
+@kernel
+def across_sets(
+    x: Floats, labels: Bools, weights: Ints, counts: Floats, means: Floats, scatter: Floats
+) -> None:
+    """For many sets a trial. Each trial is a group, and each of its sets a lane.
+
+    Every moment is a matrix product of the weights with a table that has a row for each point:
+    the point about an origin in its own class, or the products of its coordinates.
+    """
+    trials, n, sets = weights.shape
+    d, matrices = x.shape[2], len(scatter)
+    z, products = np.ones((n, d + 1)), np.empty((n, scatter.shape[2]))
+    w, sums = np.empty((n, sets)), np.empty((2, d + 1, sets))
+    origins, bounds = np.zeros((2, d)), np.zeros(3, np.int64)
+    for t in range(trials):
+        for label in range(2):
+            _find_origin(x[t], labels[t], label, origins[label])
+            place, distinct = bounds[label], counts[1, label, t]
+            distinct[:] = 0
+            for i in range(n):
+                if labels[t, i] == label:
+                    for j in range(d):
+                        z[place, j] = x[t, i, j] - origins[label, j]
+                    for s in range(sets):
+                        w[place, s] = weights[t, i, s]
+                        distinct[s] += weights[t, i, s] > 0
+                    place += 1
+            bounds[label + 1] = place
+            _weighted_sums(z, w, bounds[label], place, sums[label])
+            for s in range(sets):
+                counts[0, label, t, s] = sums[label, d, s]
+            for j in range(d):
+                for s in range(sets):
+                    size = max(sums[label, d, s], 1.0)
+                    means[label, t, j, s] = sums[label, j, s] / size
+        if matrices:
+            _pack_products(z, products)
+        for m in range(matrices):
+            classes = range(m, m + 3 - matrices)
+            _weighted_sums(products, w, bounds[m], bounds[classes.stop], scatter[m, t])
+            for label in classes:
+                _centre(scatter[m, t], sums[label], means[label, t])
+        for label in range(2):
+            for j in range(d):
+                origin = origins[label, j]
+                for s in range(sets):
+                    means[label, t, j, s] += origin * (sums[label, d, s] > 0)
+
+
+@kernel
+def _pack_products(z: Floats, products: Floats) -> None:
+    for i in range(len(z)):
+        row = np.uint64(0)
+        for j in range(z.shape[1] - 1):
+            for k in range(j + 1):
+                products[i, row] = z[i, j] * z[i, k]
+                row += np.uint64(1)
+
+
+@summing
+def _find_origin(x: Floats, labels: Bools, label: int, origin: Floats) -> None:
+    """The class's point nearest its mean: sums about it lose few digits, and none on integers."""
+    n, d = x.shape
+    origin[:] = 0
+    size, nearest, least = 0, 0, np.inf
+    for i in range(n):
+        if labels[i] == label:
+            size += 1
+            for j in range(d):
+                origin[j] += x[i, j]
+    for i in range(n):
+        if labels[i] == label:
+            distance = 0.0
+            for j in range(d):
+                distance += (size * x[i, j] - origin[j]) ** 2
+            if distance < least:
+                nearest, least = i, distance
+    for j in range(d):
+        origin[j] = x[nearest, j] if size else 0
+
+
+@kernel
+def _weighted_sums(table: Floats, w: Floats, first: int, last: int, out: Floats) -> None:
+    if first == last:
+        out[:] = 0
+    else:
+        np.dot(table[first:last].T, w[first:last], out)
+
+
+@fused
+def _centre(scatter: Floats, sums: Floats, means: Floats) -> None:
+    """Move sums of products from the origin to the mean."""
+    row = 0
+    for j in range(len(means)):
+        for k in range(j):
+            for s in range(means.shape[1]):
+                scatter[row, s] -= sums[j, s] * means[k, s]
+            row += 1
+        for s in range(means.shape[1]):
+            rest = scatter[row, s] - sums[j, s] * means[j, s]
+            scatter[row, s] = rest if rest > _CANCELLED * scatter[row, s] else 0.0
+        row += 1
+
+
+@kernel
+def restore_zeros(x: Floats, sets: int, means: Floats) -> None:
+    """A mean far below a feature's least nonzero value is 0 but for rounding, and may be a tie."""
+    trials, n, d = x.shape
+    least = np.empty(d)
+    for t in range(trials):
+        least[:] = np.inf
+        for i in range(n):
+            for j in range(d):
+                least[j] = min(least[j], abs(x[t, i, j]) if x[t, i, j] != 0 else np.inf)
+        group, first = divmod(t * sets, means.shape[3])
+        for label in range(2):
+            for j in range(d):
+                row, floor = means[label, group, j, first:], 100 * _CANCELLED * least[j]
+                for s in range(sets):
+                    row[s] = row[s] if abs(row[s]) > floor else 0.0
+
+
+@kernel
+def unpack(triangles: Floats, d: int) -> Floats:
+    """(groups, lanes, d, d) symmetric matrices from (groups, rows, lanes)."""
+    groups, _, lanes = triangles.shape
+    out = np.empty((groups, lanes, d, d))
+    for g in range(groups):
+        for s in range(lanes):
+            row = np.uint64(0)
+            for j in range(d):
+                for k in range(j + 1):
+                    out[g, s, j, k] = out[g, s, k, j] = triangles[g, row, s]
+                    row += np.uint64(1)
+    return out

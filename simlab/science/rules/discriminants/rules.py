@@ -1,0 +1,118 @@
+"""Rules that fit a Gaussian to each class."""
+
+from functools import lru_cache, partial
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.fields import expecting
+from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.splits import LeaveOneOut, Splits
+from simlab.science.models.gaussian.covariances import Covariance, repeated_block
+from simlab.science.numerics.arrays import Ints
+from simlab.science.numerics.normals import BlockNormals
+from simlab.science.priors.setting import Setting
+from simlab.science.rules.discriminants import fitting as discriminants
+from simlab.science.rules.discriminants import shortcuts as lda_shortcuts
+from simlab.science.rules.selection import FeatureRule
+
+
+class Discriminant(FeatureRule):
+    priors: Annotated[
+        Literal["equal", "estimated"] | Annotated[float, Field(gt=0, lt=1)],
+        expecting("`equal`, `estimated`, or P(class 0) strictly between 0 and 1"),
+    ] = "equal"
+    """The class probabilities in the threshold: `equal`, `estimated`, or a value of P(class 0)."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_space(setting, discrete=False)
+        self.require_points(setting, 1)
+        super().check(setting)
+
+    def bytes_per_fit(self, setting: Setting) -> int:
+        n, d = setting.sampling.n, self.features_seen(setting)
+        return 2 * n + 8 * d * (4 + (n if self.select else 0)) + self._matrix_bytes(min(n, d))
+
+    def _matrix_bytes(self, d: int) -> int:
+        return 0
+
+
+class LinearDiscriminant(Discriminant):
+    def known_covariance(self) -> Covariance | None:
+        return None
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        known = _known(self.known_covariance(), setting.space.size)
+        if known is None:
+            return discriminants.fit_linear(training, self.priors)
+        seen = known if selected is None else known.marginal(selected[:, 0])
+        return discriminants.fit_known(training, self.priors, seen)
+
+    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+        if self.select:
+            return None
+        fit, known = partial(self.fit, setting=setting), self.known_covariance()
+        if known is None:
+            return lda_shortcuts.estimated_covariance(splits, sample, self.priors, fit)
+        if isinstance(splits, LeaveOneOut) and isinstance(known, float):
+            return lda_shortcuts.leave_one_out(sample, sample.features, known, self.priors, fit)
+        return None
+
+
+@lru_cache(maxsize=16)
+def _known(covariance: Covariance | None, features: int) -> BlockNormals | None:
+    if covariance is None:
+        return None
+    return BlockNormals(np.zeros((1, features)), repeated_block(covariance, features, "covariance"))
+
+
+class Lda(LinearDiscriminant):
+    """Linear discriminant analysis: the classes share one covariance, pooled with divisor n − 2."""
+
+    kind: ClassVar[str] = "lda"
+    is_at_most_quadratic: ClassVar[bool] = True
+
+    covariance: Covariance | None = None
+    """A known covariance of all the features, in place of the pooled one."""
+
+    def known_covariance(self) -> Covariance | None:
+        return self.covariance
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        _known(self.covariance, setting.space.size)
+
+    def _matrix_bytes(self, d: int) -> int:
+        return 4 * d * d if self.covariance is None else 8 * d * d * bool(self.select)
+
+
+class NearestMean(LinearDiscriminant):
+    """The class of the nearer sample mean: LDA with the identity for a covariance."""
+
+    kind: ClassVar[str] = "nearest_mean"
+    is_at_most_quadratic: ClassVar[bool] = True
+
+    def known_covariance(self) -> Covariance | None:
+        return 1.0
+
+
+class Qda(Discriminant):
+    """Quadratic discriminant analysis: each class has its own covariance, with divisor nₖ − 1."""
+
+    kind: ClassVar[str] = "qda"
+    is_at_most_quadratic: ClassVar[bool] = True
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        _, n, d = training.sample.features.shape
+        # With so few points both classes take the pooled covariance, and no d × d array is needed.
+        fit = discriminants.fit_linear if d >= n else discriminants.fit_quadratic
+        return fit(training, self.priors)
+
+    def _matrix_bytes(self, d: int) -> int:
+        return 16 * d * d

@@ -1,0 +1,75 @@
+"""Whitening, and the leave-one-out mistakes of LDA in closed form."""
+
+import numpy as np
+
+from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, summing
+
+_ROUNDING = 1e-9  # a generous multiple of the error of one operation
+
+
+@fused
+def whiten(x: Floats, means: Floats, lower: Floats, scales: Floats) -> Floats:
+    """L⁻¹·(x − the midpoint of the means). The other arguments have a lane for each trial."""
+    trials, n, d = x.shape
+    out, z = np.empty(x.shape), np.empty((d, n))
+    for t in range(trials):
+        entry = 0
+        for j in range(d):
+            middle, scale = (means[0, 0, j, t] + means[1, 0, j, t]) / 2, scales[0, j, t]
+            for i in range(n):
+                z[j, i] = x[t, i, j] - middle
+            for k in range(j):
+                share = lower[0, entry + k, t]
+                for i in range(n):
+                    z[j, i] -= share * z[k, i]
+            entry += j + 1
+            for i in range(n):
+                z[j, i] *= scale
+                out[t, i, j] = z[j, i]
+    return out
+
+
+@summing
+def leave_one_out(
+    z: Floats, labels: Bools, odds: Floats, variance: float
+) -> tuple[Ints, Ints, Bools]:
+    """Mistakes and tests, each (2, trials), and the points left for a refit, (trials, n).
+
+    `odds` is (2, trials): the log odds without a point of each class. The covariance is `variance`
+    times the identity or, if that is 0, estimated: the scatter is then the identity, and leaving a
+    point out takes away one outer product (Sherman and Morrison 1950).
+    """
+    trials, n, d = z.shape
+    wrong, tested = np.zeros((2, trials), np.int64), np.zeros((2, trials), np.int64)
+    unsure, means, sizes = np.ones((trials, n), np.bool_), np.empty((2, d)), np.empty(2)
+    for t in range(trials):
+        means[:], sizes[:] = 0, 0
+        for i in range(n):
+            own = np.uint8(labels[t, i])
+            sizes[own] += 1
+            for j in range(d):
+                means[own, j] += z[t, i, j]
+        if sizes.min() < 2:
+            continue
+        size = 0.0
+        for label in range(2):
+            for j in range(d):
+                means[label, j] /= sizes[label]
+                size += means[label, j] ** 2
+        for i in range(n):
+            own, other = np.uint8(labels[t, i]), np.uint8(not labels[t, i])
+            near, far, cross = 0.0, 0.0, 0.0
+            for j in range(d):
+                a, b = z[t, i, j] - means[own, j], z[t, i, j] - means[other, j]
+                near, far, cross = near + a * a, far + b * b, cross + a * b
+            stretch = sizes[own] / (sizes[own] - 1)
+            left = 1.0 if variance else 1 - stretch * near
+            scale = 1 / variance if variance else n - 3.0
+            near = stretch**2 * near / left
+            far += 0.0 if variance else stretch * cross**2 / left
+            score = scale * (far - near) / 2 * (1 if own else -1) + odds[own, t]
+            if left > 1e-5 and abs(score) > _ROUNDING * scale * (near + far + size):
+                unsure[t, i] = False
+                tested[own, t] += 1
+                wrong[own, t] += (score > 0) != labels[t, i]
+    return wrong, tested, unsure

@@ -1,0 +1,124 @@
+"""Rules that classify by the posterior (Dougherty and Dalton, eq. 11 and Fig. 4)."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from simlab.errors import InputError
+from simlab.science.classifiers.linear import OnFeatures
+from simlab.science.core.bins import BinDecision
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.samples import TrainingSets
+from simlab.science.numerics.arrays import Ints
+from simlab.science.priors.base import AnyPrior
+from simlab.science.priors.normal_wishart import densities
+from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
+from simlab.science.priors.normal_wishart.calibration import CalibratedBelief
+from simlab.science.priors.normal_wishart.posterior import Posterior
+from simlab.science.priors.setting import Setting
+from simlab.science.rules.base import checked_belief
+from simlab.science.rules.posterior import state_constrained
+from simlab.science.rules.posterior.linear_rule import best_linear_classifiers
+from simlab.science.rules.selection import FeatureRule
+
+
+class PosteriorRule(FeatureRule):
+    """On bins these rules are one, since the effective densities are the posterior-mean state."""
+
+    prior: AnyPrior | None = None
+    """A prior of its own, in place of the study's."""
+
+    @abstractmethod
+    def gaussian_classifiers(self, posterior: Posterior) -> Classifiers: ...
+
+    @property
+    def suits_any_belief(self) -> bool:
+        return False
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        belief = checked_belief(setting, self.prior)
+        built_in = isinstance(belief, NormalWishartBelief) or belief.bin_decision()
+        if not built_in and not self.suits_any_belief:
+            raise InputError(
+                f"`{self.kind}`, as given, needs a `dirichlet` or `normal_wishart` prior"
+            )
+
+    def bin_decision(self, setting: Setting) -> BinDecision | None:
+        return setting.belief(self.prior).bin_decision()
+
+    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        belief = setting.belief(self.prior)
+        if self.select is None or not isinstance(belief, CalibratedBelief):
+            return super().fit(training, setting)
+        # This prior needs the discarded features, which `fit_features` never sees.
+        selected = self.select.choose(training)
+        posterior = belief.selected_posterior(training, selected)
+        return OnFeatures(self.gaussian_classifiers(posterior), selected)
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        belief = setting.belief(self.prior)
+        if isinstance(belief, NormalWishartBelief):
+            return self.gaussian_classifiers(belief.posterior(training, selected))
+        return belief.optimal_classifiers(training)
+
+    def bytes_per_fit(self, setting: Setting) -> int:
+        if setting.space.discrete:
+            return super().bytes_per_fit(setting)
+        n, d = setting.sampling.n, self.features_seen(setting)
+        calibrates = isinstance(setting.belief(self.prior), CalibratedBelief)
+        return 8 * (d + 1) * (n + d) + 64 * setting.space.size * calibrates
+
+
+class Obc(PosteriorRule):
+    """The optimal Bayesian classifier: the least expected error under the posterior."""
+
+    kind: ClassVar[str] = "obc"
+
+    linear: bool = False
+    """Choose among linear classifiers only, whose errors have closed forms."""
+
+    @property
+    def suits_any_belief(self) -> bool:
+        return not (self.linear or self.select)
+
+    def check(self, setting: Setting) -> None:
+        if self.linear and setting.space.discrete:
+            raise InputError("needs continuous features, but the model's are discrete", ("linear",))
+        super().check(setting)
+
+    def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
+        if self.linear:
+            return best_linear_classifiers(posterior)
+        return densities.optimal_classifiers(posterior)
+
+
+class PlugIn(PosteriorRule):
+    """The Bayes classifier of the posterior-mean parameters."""
+
+    kind: ClassVar[str] = "plug_in"
+    is_at_most_quadratic: ClassVar[bool] = True
+
+    def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
+        return densities.plug_in_classifiers(posterior)
+
+
+class Scobc(PosteriorRule):
+    """The state-constrained OBC: the best, under the posterior, of any one state's Bayes rules."""
+
+    kind: ClassVar[str] = "scobc"
+    is_at_most_quadratic: ClassVar[bool] = True
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        belief, seen = setting.belief(self.prior), self.features_seen(setting)
+        searches = isinstance(belief, NormalWishartBelief) and len(belief.prior.covariances) > 1
+        if searches and seen > state_constrained.MOST_FEATURES:
+            raise InputError(
+                f"`scobc` can search up to {state_constrained.MOST_FEATURES} features, not {seen}; "
+                "give it `select`, or a prior with `shared: true`"
+            )
+
+    def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
+        return state_constrained.best_state_classifiers(posterior)

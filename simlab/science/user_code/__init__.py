@@ -1,1 +1,0 @@
-"""Adapters for the user's own classes and for scikit-learn's."""
