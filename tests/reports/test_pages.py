@@ -22,6 +22,31 @@ SPEC = {
     "estimators": ["loo", "bayes"],
 }
 
+# For each figure, how many claims it has. All must hold but the three that docs/analysis.md lists.
+CLAIMS = {
+    "fig1": 2,
+    "fig2": 2,
+    "fig3": 4,
+    "fig4": 4,
+    "fig5": 3,
+    "variance": 5,
+    "estimators": 6,
+    "correlation": 5,
+    "joint": 2,
+    "conditional": 4,
+    "hughes": 4,
+    "jackknife": 4,
+    "bagging": 2,
+    "convergence": 6,
+}
+KNOWN_NOT_TO_HOLD = {
+    "variance": ["The approximate variance is quite accurate (within 20%), most so for large n."],
+    "correlation": [
+        "In small samples (n = 20) it is higher for resubstitution than for leave-one-out."
+    ],
+    "conditional": ["The conditional mean rises with the estimate."],
+}
+
 
 class Page(HTMLParser):
     def __init__(self, path):
@@ -66,13 +91,17 @@ def test_a_report_on_a_selection_tells_of_failures_and_missing_trials(store, tmp
     assert texts[texts.index("Spec") - 3 :][:3] == ["obc", "loo", "7"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", gallery.FIGURES)
 def test_each_figure_is_computed_and_judged(name, tmp_path, monkeypatch):
     monkeypatch.setattr(exhibit, "_QUICK_SHARE", 500)
     outcome = cli("reproduce", name, "--quick", "--out", tmp_path, "--format", "json")
     claims, texts = json.loads(outcome.out), Page(tmp_path / "index.html").texts
     assert (tmp_path / f"{name}.png").exists()
-    assert texts.count("✓ holds") == sum(claim["holds"] for claim in claims) > 0
+    assert len(claims) == CLAIMS[name]
+    failing = [claim["claim"] for claim in claims if not claim["holds"]]
+    assert failing == KNOWN_NOT_TO_HOLD.get(name, [])
+    assert texts.count("✓ holds") == sum(claim["holds"] for claim in claims)
     assert texts.count("✗ does not hold") == sum(not claim["holds"] for claim in claims)
     assert not any("nan" in claim["computed"] for claim in claims)
 
