@@ -1,14 +1,17 @@
 # A cluster on one machine: see docs/clusters.md.
-#   docker compose up --build --detach --scale worker=4 scheduler worker
+#   docker compose build
+#   docker compose up --detach --scale worker=4 scheduler worker
 #   docker compose run --rm driver
 x-simlab: &simlab
-  build: .
   image: simlab:local
+  pull_policy: never
   init: true
 
 services:
   scheduler:
     <<: *simlab
+    # Only one service builds the image: several that write one tag at once can fail.
+    build: .
     command: >-
       dask scheduler --host ${SCHEDULER_HOST:-scheduler} --port ${SCHEDULER_PORT:-8786}
       --dashboard-address ${SCHEDULER_HOST:-scheduler}:${DASHBOARD_PORT:-8787}
@@ -34,7 +37,8 @@ services:
     command: >-
       simlab run ${SPEC:-obc_vs_histogram} --out ${STORE:-/results/study.zarr}
       --scheduler tcp://${SCHEDULER_HOST:-scheduler}:${SCHEDULER_PORT:-8786}
-    depends_on: [scheduler, worker]
+    # Not on the workers, or `run driver` would scale them back to `replicas`.
+    depends_on: [scheduler]
     volumes:
       - results:/results
 

@@ -1,7 +1,9 @@
 """The `simlab` program: its commands, and how it ends."""
 
 import atexit
+import faulthandler
 import gc
+import io
 import pkgutil
 import sys
 import warnings
@@ -51,6 +53,11 @@ def main(arguments: list[str] | None = None) -> None:
         # again at exit, for a second in all.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # A plug-in that crashes takes this process with it, unless it is in a worker process.
+        faulthandler.enable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output on Windows is in a code page that lacks most symbols.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

@@ -1,5 +1,7 @@
 """Tasks on a dask.distributed cluster, whose workers may come and go."""
 
+import math
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -12,7 +14,7 @@ import cloudpickle
 
 from simlab.errors import InputError, RunError
 from simlab.progress import note
-from simlab.runner.executors import single_threaded_blas
+from simlab.runner.native_threads import limit_this_thread, single_threaded_blas
 from simlab.store.location import Location
 from simlab.versions import differences, versions
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _LEAST_WINDOW = 256  # enough waiting tasks for an adaptive cluster to see that it should grow
 _ATTEMPTS = 3
+_OPENING = threading.Lock()
 
 
 @contextmanager
@@ -57,6 +60,13 @@ def check_reach(client: "Client", location: Location) -> None:
 @contextmanager
 def cluster_executor(context: Any, client: "Client") -> Iterator["_Cluster"]:
     client = _as_client(client)
+    try:
+        client.run_on_scheduler(_import_tasks)
+    except ImportError as error:
+        raise RunError(
+            f"the scheduler cannot import simlab: {error}. "
+            "It unpacks every task, so install simlab there as on the workers"
+        ) from error
     answers = client.run(versions, on_error="return")
     for worker, answer in answers.items():
         if isinstance(answer, Exception):
@@ -72,6 +82,10 @@ def cluster_executor(context: Any, client: "Client") -> Iterator["_Cluster"]:
         if client.status == "running":
             with suppress(OSError, ValueError, RuntimeError):  # a worker left meanwhile
                 client.unregister_worker_plugin(name)
+
+
+def _import_tasks() -> None:
+    import simlab.runner.tasks  # noqa: F401
 
 
 def _as_client(client: Any) -> "Client":
@@ -103,7 +117,16 @@ def _call(parcel: str, function: Callable[[Any, Any], Any], item: Any) -> Any:
     from distributed import get_worker
 
     worker = get_worker()
-    return function(worker.plugins[parcel].open(worker.address), item)  # type: ignore[attr-defined]
+    with _OPENING:  # the first task unpacks the parcel for all the worker's threads
+        context = worker.plugins[parcel].open(worker.address)  # type: ignore[attr-defined]
+    limit_this_thread()
+    return function(context, item)
+
+
+def _room_on(tasks: int, dask_worker: Any) -> float:
+    limit = dask_worker.memory_manager.memory_limit or math.inf
+    free = limit - dask_worker.monitor.get_process_memory()
+    return free / min(tasks, dask_worker.state.nthreads)
 
 
 class _Cluster:
@@ -113,6 +136,11 @@ class _Cluster:
     @property
     def workers(self) -> int:
         return max(1, sum(self.client.nthreads().values()))
+
+    def room(self, tasks: int) -> float:
+        """On the smallest worker that is present, by its own memory limit."""
+        rooms = self.client.run(_room_on, tasks, on_error="ignore")
+        return min(rooms.values(), default=math.inf)
 
     def map(self, function: Callable[[Any, Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         from distributed import KilledWorker, as_completed

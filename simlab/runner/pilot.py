@@ -1,21 +1,29 @@
-"""A few trials before the run, to learn what one costs and whether any can succeed."""
+"""A few trials before the run, to learn what one costs and whether the user's code works."""
 
-import pickle
-import random
 import time
-import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from simlab.errors import RunError
+from simlab.runner import vetting
 from simlab.runner.executors import Executor
-from simlab.science.simulation import Failure, simulate
+from simlab.runner.memory import check_memory
+from simlab.science.cell import Column
 from simlab.spec.study import Study
 
 _ENOUGH_SECONDS = 0.004
 _MOST_TIMED_CELLS = 16
-_HOPELESS_CELLS, _HOPELESS_TRIALS = 32, 64
+
+
+class Timing(NamedTuple):
+    """Of one cell."""
+
+    per_cell: float
+    per_trial: float
+    failed: set[Column]
+    """The columns that failed in its first trial."""
 
 
 @dataclass(frozen=True)
@@ -27,24 +35,31 @@ class Cost:
     """In the dearest cell that was timed."""
     typical_per_trial: float
 
+    @classmethod
+    def of(cls, timings: Sequence[Timing]) -> "Cost":
+        per_cell, per_trial, _ = zip(*timings, strict=True)
+        return cls(min(per_cell), max(per_trial), float(np.mean(per_trial)))
+
     def seconds(self, cells: int, trials: int) -> float:
         return cells * (self.per_cell + trials * self.typical_per_trial)
 
 
 def measure(study: Study, executor: Executor) -> Cost:
-    timings = list(executor.map(_time_cell, _telling_cells(study)))
-    if all(failure for _, _, failure in timings):
-        _require_a_success(study, executor)
-    if study.runs_user_code and any(
-        executor.map(_uses_global_randomness, _telling_cells(study)[:1])
-    ):
-        warnings.warn(
-            "your code draws from NumPy's or Python's global generator, so the seed does not fix "
-            "its results; draw from the `rng` that it is given",
-            stacklevel=2,
-        )
-    first, further, _ = zip(*timings, strict=True)
-    return Cost(min(first), max(further), float(np.mean(further)))
+    """Refuses a study that cannot fit in memory, or that has code which always fails."""
+    check_memory(study, executor.room)
+    return Cost.of(list(rehearse(study, executor)))
+
+
+def rehearse(study: Study, executor: Executor) -> Iterator[Timing]:
+    """Yield the timings of a few cells as they come, and then vet the user's code."""
+    cells, suspects = _telling_cells(study), set(study.columns)
+    for timing in executor.map(_time_cell, cells):
+        suspects &= timing.failed
+        yield timing
+    if suspects:
+        vetting.require_a_success(study, executor, suspects)
+    if study.runs_user_code:
+        vetting.warn_of_global_randomness(executor, cells[0])
 
 
 def _telling_cells(study: Study) -> list[int]:
@@ -60,20 +75,17 @@ def _telling_cells(study: Study) -> list[int]:
     return list(dict.fromkeys(map(int, chosen)))[:_MOST_TIMED_CELLS]
 
 
-def _try(study: Study, cell: int, trials: range) -> tuple[float, Failure | None]:
-    """The seconds that some trials take, and a failure if no rule gave a true error in any."""
-    values = {column: np.empty(len(trials), np.float32) for column in study.columns}
+def _try(study: Study, cell: int, trials: range) -> tuple[float, set[Column]]:
+    """The seconds that some trials take, and the columns that failed in any."""
     # On a busy machine the wall clock would cut the store into tiny chunks; but user code may wait.
     clock = time.perf_counter if study.runs_user_code else time.thread_time
     started = clock()
-    failures = simulate(study.cells[cell], trials, values)
-    seconds = clock() - started
-    true_errors = [each for column, each in values.items() if column.variable == "true_error"]
-    return seconds, failures[0] if failures and np.isnan(true_errors).all() else None
+    failed = vetting.tracebacks(study.cells[cell], trials, study.columns)
+    return clock() - started, set(failed)
 
 
-def _time_cell(study: Study, cell: int) -> tuple[float, float, Failure | None]:
-    seconds, failure = _try(study, cell, range(1))
+def _time_cell(study: Study, cell: int) -> Timing:
+    seconds, failed = _try(study, cell, range(1))
     if seconds > _ENOUGH_SECONDS:  # it may have been compiling
         seconds, _ = _try(study, cell, range(1))
     first, trials = seconds, 1
@@ -83,29 +95,4 @@ def _time_cell(study: Study, cell: int) -> tuple[float, float, Failure | None]:
         trials = min(trials * (8 if first < 0.1 else 2), study.experiment.trials)
         seconds, _ = _try(study, cell, range(trials))
     further = max(seconds, 1e-9) / trials
-    return max(0.0, first - further), further, failure
-
-
-def _uses_global_randomness(study: Study, cell: int) -> bool:
-    def state() -> bytes:
-        return pickle.dumps((np.random.get_state(), random.getstate()))  # noqa: NPY002
-
-    before = state()
-    _try(study, cell, range(1))
-    return state() != before
-
-
-def _first_failure(study: Study, cell: int) -> Failure | None:
-    """A failure, unless some early trial succeeds."""
-    failure = None
-    for trial in range(min(_HOPELESS_TRIALS, study.experiment.trials)):
-        if (failure := _try(study, cell, range(trial, trial + 1))[1]) is None:
-            break
-    return failure
-
-
-def _require_a_success(study: Study, executor: Executor) -> None:
-    cells = np.unique(np.linspace(0, len(study.cells) - 1, _HOPELESS_CELLS).astype(int)).tolist()
-    failures = list(executor.map(_first_failure, cells))
-    if all(failures) and failures[0]:
-        raise RunError(f"every trial that was tried failed, like this:\n{failures[0].traceback}")
+    return Timing(max(0.0, first - further), further, failed)

@@ -11,11 +11,14 @@ import pytest
 from distributed import Client, LocalCluster
 from distributed.security import Security
 from ruamel.yaml import YAML
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import simlab
 from simlab.runner import cluster
+from simlab.runner.executors import open_executor
 from simlab.store.location import Folder
 from tests.helpers import LOOPBACK, ROOT, cli
+from tests.runner.plugins import estimating
 from tests.runner.tools import (
     SLOW_TOTAL,
     SPEC,
@@ -40,6 +43,13 @@ def test_compose_has_one_image_a_shared_volume_and_ports_on_loopback():
     assert all(port.startswith("127.0.0.1:") for port in ports)
 
 
+def test_compose_builds_its_image_once_and_the_driver_leaves_the_workers_alone():
+    assert [name for name, service in SERVICES.items() if "build" in service] == ["scheduler"]
+    assert {SERVICES[name]["pull_policy"] for name in ("worker", "driver")} == {"never"}
+    assert "worker" not in SERVICES["driver"]["depends_on"]
+
+
+@pytest.mark.slow
 def test_workers_die_and_join_and_the_driver_dies(tmp_path, undisturbed):
     store, log, elsewhere = tmp_path / "out.zarr", tmp_path / "log", tmp_path / "elsewhere"
     elsewhere.mkdir()
@@ -86,7 +96,7 @@ def test_workers_die_and_join_and_the_driver_dies(tmp_path, undisturbed):
 @pytest.fixture(scope="module")
 def client():
     with (
-        LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as local,
+        LocalCluster(n_workers=1, threads_per_worker=2, memory_limit="4GB", **LOOPBACK) as local,
         Client(local, set_as_default=False) as client,
     ):
         yield client
@@ -121,6 +131,55 @@ def test_workers_that_see_another_disk_are_refused_before_any_work(tmp_path, cli
     assert not (tmp_path / "out.zarr").exists()
 
 
+def test_a_sample_larger_than_a_workers_memory_is_refused(tmp_path, client):
+    model = {"kind": "gaussian", "features": 100_000, "bayes_error": 0.2}
+    spec = {"model": model, "sample": {"n": 3000}, "rules": ["nearest_mean"]}
+    with pytest.raises(simlab.InputError, match=r"2\.4 GB for a sample, but each has room for 1"):
+        simlab.run(spec, tmp_path / "out.zarr", client=client)
+
+
+def test_a_task_that_runs_out_of_memory_is_a_plain_failure(client):
+    with (
+        pytest.raises(simlab.RunError, match="out of memory"),
+        open_executor(None, client=client) as executor,
+    ):
+        list(executor.map(lambda _, size: bytearray(size), [2**60]))
+
+
+def test_each_of_a_workers_threads_limits_openmp(client):
+    def limits_then_widen(*_):
+        import sklearn.neighbors  # noqa: F401  (loads OpenMP)
+
+        found = {each["num_threads"] for each in threadpool_info() if each["user_api"] == "openmp"}
+        threadpool_limits(3, "openmp")
+        return found
+
+    with open_executor(None, client=client) as executor:
+        list(executor.map(limits_then_widen, range(4)))
+        assert list(executor.map(limits_then_widen, range(8))) == [{1}] * 8
+
+
+def test_a_global_draw_is_warned_of_and_dasks_own_are_not(tmp_path, client):
+    waits = estimating(tmp_path, "time.sleep(0.6); return 0", trials=1)  # past a heartbeat
+    simlab.run(waits, tmp_path / "a.zarr", client=client)
+    draws = estimating(tmp_path, "return random.random()")
+    with pytest.warns(UserWarning, match="global generator"):
+        simlab.run(draws, tmp_path / "b.zarr", client=client)
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_lacks_simlab_is_named(tmp_path):
+    port, log = free_port(), tmp_path / "log"
+    program = "import sys; sys.modules['simlab'] = None; import dask.__main__ as m; m.main()"
+    addresses = ["--host", "127.0.0.1", "--port", port, "--dashboard-address", "127.0.0.1:0"]
+    with started("python", "-c", program, "scheduler", *addresses, log=log) as scheduler:
+        wait_for(lambda: listening(scheduler))
+        where = ["--out", tmp_path / "out.zarr", "--scheduler", f"tcp://127.0.0.1:{port}"]
+        outcome = cli("run", write_spec(tmp_path, SPEC), *where)
+    assert outcome.status == 1
+    assert "the scheduler cannot import simlab" in outcome.err
+
+
 def test_an_absent_scheduler_is_a_plain_failure(tmp_path):
     with dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
         outcome = cli(
@@ -135,6 +194,7 @@ def test_an_absent_scheduler_is_a_plain_failure(tmp_path):
     assert "cannot reach the scheduler" in outcome.err
 
 
+@pytest.mark.slow
 def test_tls_settings_come_from_dasks_configuration(tmp_path):
     security = Security.temporary()
     for name in ("ca_file", "client_cert", "client_key"):

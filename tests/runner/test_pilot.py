@@ -14,11 +14,13 @@ def test_a_batchs_fixed_cost_is_not_charged_to_every_trial(monkeypatch, per_batc
 
     def pretend(study, cell, trials):
         spent.append(per_batch + per_trial * len(trials))
-        return spent[-1], None
+        return spent[-1], set()
 
     monkeypatch.setattr(pilot, "_try", pretend)
     study = prepare(SPEC | {"sweep": {"bins": [2], "n": [5]}, "trials": 10**7})
-    executor = SimpleNamespace(map=lambda function, cells: [function(study, c) for c in cells])
+    executor = SimpleNamespace(
+        room=None, map=lambda function, cells: [function(study, c) for c in cells]
+    )
     cost = pilot.measure(study, executor)
     assert 0.99 * per_trial <= cost.per_trial <= 2.5 * per_trial
     assert sum(spent) < 10
