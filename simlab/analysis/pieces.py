@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Ints
-from simlab.store.store import DamagedChunkError
+from simlab.store.store import damage
 
 METHOD_DIMS = ("rule", "estimator")
 _PIECE_VALUES = 2**20
@@ -85,7 +85,7 @@ def _read(
         try:
             loaded = part.compute(scheduler="synchronous")
         except ValueError as error:
-            raise DamagedChunkError(name) from error
+            raise damage(name, "a chunk is damaged") from error
         return loaded.set_dims((*axes, *METHOD_DIMS, "trial")).values
 
     # `done` is written last, so it is read first: a live store then shows no false failure.

@@ -1,7 +1,7 @@
 """How a study is cut into blocks, and which blocks a store still lacks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from simlab.errors import InputError
@@ -10,8 +10,7 @@ from simlab.science.numerics.arrays import Bools
 from simlab.spec.study import Study
 from simlab.store.layout import Block, Layout, Outputs
 from simlab.store.location import Location
-from simlab.store.store import DamagedChunkError, Store
-from simlab.store.verifying import erase
+from simlab.store.store import Store
 
 _LONGEST_SECONDS = 2.0  # the most work that an interruption costs a worker
 _SHORTEST_SECONDS = 0.1  # below this, writing a block costs as much as computing it
@@ -71,18 +70,22 @@ def check_room(study: Study, location: Location, trials: int) -> None:
         raise study.experiment._origin.explain(InputError(message, ("trials",)))
 
 
-def missing_tasks(store: Store, stop: int, cells: Bools) -> Iterator[Task]:
-    """The work that completes the first `stop` trials of the chosen cells."""
-    for block in store.layout.blocks(stop):
-        wanted = cells[block.cell_index]
-        if not wanted.any():
+def missing_tasks(
+    store: Store, stop: int, cells: Bools, erased: Sequence[Block] = ()
+) -> Iterator[Task]:
+    """The work that completes the first `stop` trials of the chosen cells, and `erased` blocks."""
+    layout = store.layout
+    # One listing, and no probes: NFS would remember for a minute that a probed file was absent.
+    stored = store.location.sizes("done")
+    ends = {layout.chunk_key("done", block): block.trials.stop for block in erased}
+    for block in layout.blocks(max([stop, *ends.values()])):
+        key, wanted = layout.chunk_key("done", block), cells[block.cell_index]
+        end = max(stop, ends.get(key, 0))
+        trials = min(end, block.trials.stop) - block.trials.start
+        if trials <= 0 or not wanted.any():
             continue
-        trials = min(stop, block.trials.stop) - block.trials.start
         missing = int(wanted.sum()) * trials
-        if store.location.has(store.layout.chunk_key("done", block)):
-            try:
-                missing -= int(store.read("done", block.index)[wanted][:, :trials].sum())
-            except DamagedChunkError:
-                erase(store, block)
+        if key in stored:
+            missing -= int(store.read("done", block.index)[wanted][:, :trials].sum())
         if missing:
-            yield Task(block, stop, wanted, missing)
+            yield Task(block, end, wanted, missing)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,9 @@ from simlab.spec.plugins import names_user_code
 from simlab.spec.study import Study, prepare
 from simlab.store.growing import check_extends, has_shape_of
 from simlab.store.location import StorePath, locate
-from simlab.store.reading import Result
-from simlab.store.store import FAILURES, Store
+from simlab.store.metadata import FAILURES
+from simlab.store.reading import CheckedFiles, Result
+from simlab.store.store import Store
 
 
 def stored_study(store: Store, spec: Spec | None = None) -> Study:
@@ -60,7 +62,7 @@ def _trusted(stored: dict[str, Any], where: object, folder: Path) -> Experiment:
 
 def _with_numeric_labels(store: Store) -> dict[str, Any]:
     """JSON has turned the labels of a labelled axis into text."""
-    spec = store.spec
+    spec = deepcopy(store.spec)
     for name, values in spec["sweep"].items():
         if isinstance(values, dict):
             spec["sweep"][name] = dict(zip(store.layout.axes[name], values.values(), strict=True))
@@ -80,6 +82,9 @@ def replay(
     cell = cell_at(layout.axes, at or {})
     if not 0 <= trial < layout.length:
         raise InputError(f"trial {trial} is not in the store, which has 0 to {layout.length - 1}")
+    files, block = CheckedFiles(opened), layout.block_at((*cell, trial))
+    for name in opened.array_names:
+        files.read(layout.chunk_key(name, block))  # raises if it is lost or damaged
     index = (*cell, ..., trial)
     is_done = bool(opened.read("done", index))
     stored = {name: opened.read(name, index) for name in layout.outputs.variables}

@@ -1,9 +1,10 @@
 """Running, resuming and growing a study."""
 
 import re
+import time
 import warnings
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,18 +13,18 @@ import numpy as np
 import xarray as xr
 
 from simlab.errors import InputError, RunError
-from simlab.progress import progress
+from simlab.progress import note, progress
 from simlab.runner import cluster, pilot, plan, precision
 from simlab.runner.executors import Executor, local_workers, open_executor
 from simlab.runner.tasks import Target, run_task
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
-from simlab.store import building, growing
-from simlab.store.layout import Layout
+from simlab.store import building, growing, inspection, ownership
+from simlab.store.layout import Block, Layout
 from simlab.store.location import Location, StorePath, locate
 from simlab.store.reading import open_result
-from simlab.store.store import Store, is_built, is_store
+from simlab.store.store import Store
 from simlab.versions import differences, versions
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 # Past a few threads, the Python between kernels holds them up; processes take seconds to start.
 _MOST_THREADS, _TRIALS_WORTH_PROCESSES = 4, 10**7
+# NFS may show a folder as it was up to a minute ago.
+VISIBLE_WITHIN_SECONDS = 90.0
 
 
 def run(
@@ -79,7 +82,7 @@ def run_study(
 ) -> int:
     """Bring the store up to the study. Returns how many trials that took."""
     local_workers(workers)
-    if not location.is_empty() and not is_store(location):
+    if not (ownership.holds_nothing(location) or ownership.is_simlabs(location)):
         raise InputError(f"{location}: exists and is not a simlab store; choose another --out")
     if location.is_empty():
         plan.check_room(
@@ -102,11 +105,13 @@ class _Run:
     workers: int | None
     client: "Client | None"
     resources: ExitStack
+    erased: list[Block] = field(default_factory=list)
+    """Broken blocks to compute again, even past the trials that this run asks for."""
 
     def complete(self, overwrite: bool) -> int:
         experiment = self.study.experiment
         stops = list(precision.checkpoints(experiment))
-        is_new = overwrite or not is_built(self.location)
+        is_new = overwrite or ownership.holds_nothing(self.location)
         store = self.create(stops[0]) if is_new else self.reopen(stops[0])
         cells, computed = np.ones(self.study.sweep.shape, bool), 0
         for stop in stops:
@@ -114,8 +119,7 @@ class _Run:
                 plan.check_room(
                     self.study, self.location, cells.sum() * (stop - store.layout.length)
                 )
-            building.lengthen(store, self.study, stop)
-            building.describe(store, self.study)
+            store = building.update(store, self.study, stop)
             computed += self.fill(store, stop, cells)
             if experiment.precision:
                 cells = cells & precision.imprecise_cells(experiment, self.location, stop)
@@ -136,10 +140,25 @@ class _Run:
         return Store(self.location, read_only=False)
 
     def reopen(self, length: int) -> Store:
-        """The store, copied to a new layout if the study has outgrown its own."""
+        """The store, mended, and copied to a new layout if the study has outgrown its own."""
         store = Store(self.location, read_only=False)
         advice = "Choose another --out, or discard it with --overwrite (in Python, overwrite=True)."
         growing.check_extends(store, self.study, advice)
+        layout = self.new_layout(store, length)
+        # Copying and `precision` read every chunk in any case.
+        has_precision = self.study.experiment.precision is not None
+        findings = inspection.inspect(store, thorough=has_precision or layout is not None)
+        if findings.faults:
+            note(f"Mending {self.location}: {inspection.name_some(findings.faults)}.")
+        store = inspection.mend(store, findings)
+        if layout is None:
+            self.erased = [] if has_precision else findings.broken
+            return store
+        _warn_of_versions(store)
+        return growing.regrid(store, self.study, layout)
+
+    def new_layout(self, store: Store, length: int) -> Layout | None:
+        """The layout to copy the store into; None if its own will serve."""
         has_shape = growing.has_shape_of(store, self.study)
         if not (has_shape or self.location.can_replace):
             raise InputError(
@@ -148,29 +167,31 @@ class _Run:
             )
         is_longer = self.study.experiment.trials > max(store.layout.length, store.spec["trials"])
         if has_shape and not (is_longer and self.location.can_replace):
-            return store
+            return None
         length = max(length, store.layout.length)
         layout = self.ideal_layout(length)
         if has_shape and plan.grid_fits(store.layout, layout):
-            return store
+            return None
         plan.check_room(self.study, self.location, len(self.study.cells) * length)
-        _warn_of_versions(store)
-        return growing.regrid(store, self.study, layout)
+        return layout
 
     def fill(self, store: Store, stop: int, cells: Bools) -> int:
-        tasks = list(plan.missing_tasks(store, stop, cells))
+        tasks = list(plan.missing_tasks(store, stop, cells, self.erased))
         if not tasks:
             return 0
         _warn_of_versions(store)
         executor = self.executor
         target = Target(self.location, store.claim())
-        self.location.tidy()
-        total, missing = int(cells.sum()) * stop, sum(task.missing for task in tasks)
+        ownership.tidy(store)
+        missing = sum(task.missing for task in tasks)
+        total = max(int(cells.sum()) * stop, missing)
         failed, traceback = 0, None
         with progress(self.study.experiment.name, total, total - missing) as advance:
             for receipt in executor.map(partial(run_task, target), tasks):
                 advance(receipt.trials)
                 failed, traceback = failed + receipt.failed, traceback or receipt.traceback
+        if self.client is not None:
+            self.await_results(store, stop, cells)
         if traceback:
             warnings.warn(
                 f"{failed:,} of {missing:,} trials had a failure, stored as NaN, such as "
@@ -178,6 +199,20 @@ class _Run:
                 stacklevel=5,
             )
         return missing
+
+    def await_results(self, store: Store, stop: int, cells: Bools) -> None:
+        """Wait until this machine sees all that the workers have reported."""
+        deadline, pause = time.monotonic() + VISIBLE_WITHIN_SECONDS, 0.05
+        while unseen := (
+            list(plan.missing_tasks(store, stop, cells, self.erased))
+            or inspection.inspect(store).broken
+        ):
+            if time.monotonic() > deadline:
+                raise RunError(
+                    f"{self.location}: the workers wrote {len(unseen):,} blocks that this machine "
+                    "does not see. Run the same command again"
+                )
+            time.sleep(pause := min(2 * pause, 5))
 
     def ideal_layout(self, length: int) -> Layout:
         cost = pilot.measure(self.study, self.executor)
@@ -198,7 +233,7 @@ class _Run:
 
 
 def _warn_of_versions(store: Store) -> None:
-    if different := differences(versions(), store.versions):
+    if store.versions and (different := differences(versions(), store.versions)):
         warnings.warn(
             f"{store.location} was begun with {different}: its trials stay valid, "
             "but may not be those of a fresh run",

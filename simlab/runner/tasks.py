@@ -16,8 +16,8 @@ from simlab.science.simulation import Failure, simulate
 from simlab.spec.study import Study
 from simlab.store.layout import Block, Outputs
 from simlab.store.location import Location
-from simlab.store.store import FAILURES, INHERITED, Arrays, DamagedChunkError, Store
-from simlab.store.verifying import erase
+from simlab.store.metadata import FAILURES, INHERITED
+from simlab.store.store import Arrays, DamagedChunkError, Store
 
 _DONE = -1
 
@@ -38,7 +38,7 @@ def run_task(target: Target, study: Study, task: Task) -> Receipt:
     store, block = _open(target), task.block
     if (arrays := _stored(store, block)) is None:
         store.check_claim(target.claim)
-        erase(store, block)
+        store.erase(block)
         arrays = _blank(store, block)
     outputs = store.layout.outputs
     known = [set(), *(earlier.names() for earlier in store.layout.earlier)]

@@ -1,34 +1,53 @@
-"""Stores on S3-compatible object storage, configured by the usual AWS_* environment variables."""
+"""Stores on S3-compatible object storage, configured as the AWS tools are."""
 
 import os
-import threading
-import time
-import uuid
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
+from typing import Any
 
-import zarr.abc.store
-import zarr.storage
-from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
+import boto3
+from botocore import UNSIGNED
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from obstore.auth.boto3 import Boto3CredentialProvider
+from obstore.exceptions import BaseError, PermissionDeniedError
 from obstore.store import S3Store
 
-from simlab.errors import RunError
-from simlab.store.location import Location
+from simlab.errors import InputError, RunError
+from simlab.store import lease
+from simlab.store.location import Location, ReadOnlyError
 
-_LEASE, _MARK = "_simlab/lease", "_simlab/mark"
-RENEWAL_SECONDS = 1.0
-_RENEWALS_MISSED_BY_THE_DEAD = 8
+_MARK = "_simlab/mark"
 
 
 @lru_cache(maxsize=8)
-def _connect(url: str, endpoint: str) -> S3Store:
+def _connect(url: str, settings: frozenset[tuple[str, str]]) -> S3Store:
+    """boto3 finds the endpoint, the region and the credentials; obstore moves the bytes."""
+    environment = dict(settings)
+    session = boto3.Session(region_name=environment.get("AWS_REGION"))
+    endpoint = session.client("s3", config=Config(signature_version=UNSIGNED)).meta.endpoint_url
+    options: dict[str, Any] = {"region": session.region_name} if session.region_name else {}
+    if re.fullmatch(r"https://s3[\w.-]*\.amazonaws\.com", endpoint):
+        endpoint = environment.get("AWS_ENDPOINT", "")  # otherwise obstore has the same default
+    if endpoint:
+        options["endpoint"] = endpoint
+    if environment.get("AWS_SKIP_SIGNATURE", "").lower() not in ("1", "true", "on", "yes", "y"):
+        if session.get_credentials() is None:
+            raise InputError(
+                f"{url}: there are no AWS credentials; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and "
+                "AWS_SECRET_ACCESS_KEY"
+            )
+        # boto3 hands out temporary credentials until ten minutes before they expire.
+        options["credential_provider"] = Boto3CredentialProvider(session, ttl=timedelta(minutes=10))
     return S3Store.from_url(
         url,
         client_options={"allow_http": endpoint.startswith("http://")},
         retry_config={"max_retries": 8, "retry_timeout": timedelta(seconds=60)},
+        **options,
     )
 
 
@@ -37,6 +56,14 @@ class Bucket(Location):
     url: str
     can_replace = False
 
+    def __post_init__(self) -> None:
+        # Read as a URL, two such addresses could name one store.
+        if re.search(r"[#?%\\\x00-\x1f]|/\.{0,2}(/|$)|^$|^/| $", self.url.removeprefix("s3://")):
+            raise InputError(
+                f"{self}: an s3:// address is a bucket and a plain path, without #, ?, % or \\, "
+                "and with no part that is empty, `.` or `..`"
+            )
+
     def __str__(self) -> str:
         return self.url
 
@@ -44,103 +71,103 @@ class Bucket(Location):
     def address(self) -> str:
         return self.url
 
-    @property
-    def _objects(self) -> S3Store:
-        endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
-        return _connect(self.url, endpoint)
-
-    def zarr_store(self, read_only: bool = False) -> zarr.abc.store.Store:
-        return zarr.storage.ObjectStore(self._objects, read_only=read_only)
+    @contextmanager
+    def _objects(self, url: str | None = None) -> Iterator[S3Store]:
+        """The objects under this address or another, with the service's errors in plain words."""
+        settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
+        try:
+            yield _connect(url or self.url, settings)
+        except (BotoCoreError, ClientError) as error:
+            raise InputError(f"{self}: {error}") from error
+        except BaseError as error:
+            answer = re.findall(r"<(?:Code|Message)>([^<]*)<", str(error))[:2]
+            raise RunError(f"{self}: {': '.join(answer) or str(error).splitlines()[0]}") from error
 
     def is_empty(self) -> bool:
-        return next(self._keys(), None) is None
+        return next(self._list(), None) is None and not self._is_in_an_object()
+
+    def _is_in_an_object(self) -> bool:
+        """Whether the address, or a folder above it, is an object. Some services would empty it."""
+        bucket, *parts = self.url.removeprefix("s3://").split("/")
+        with self._objects(f"s3://{bucket}") as objects:
+            for depth in range(len(parts), 0, -1):
+                with suppress(FileNotFoundError, PermissionDeniedError):
+                    if objects.head("/".join(parts[:depth]))["size"]:
+                        return True
+        return False
+
+    def names(self) -> list[str]:
+        with self._objects() as objects:
+            top = objects.list_with_delimiter()
+        files = (each["path"] for each in top["objects"] if each["size"])
+        return [*top["common_prefixes"], *files]
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        return dict(self._list(folder))
+
+    def _list(self, folder: str | None = None) -> Iterator[tuple[str, int]]:
+        # Consoles mark a folder with an empty object, which is listed under the folder's own name.
+        passed_over = (lease.KEY, _MARK, folder or "")
+        with self._objects() as objects:
+            for page in objects.list(folder):
+                yield from ((x["path"], x["size"]) for x in page if x["path"] not in passed_over)
 
     def has(self, key: str) -> bool:
-        try:
-            with self._plain_errors():
-                self._objects.head(key)
-        except FileNotFoundError:
-            return False
-        return True
+        with self._objects() as objects, suppress(FileNotFoundError):
+            objects.head(key)
+            return True
+        return False
+
+    def read(self, key: str) -> bytes | None:
+        with self._objects() as objects, suppress(FileNotFoundError):
+            return bytes(objects.get(key).bytes())
+        return None
+
+    def write(self, key: str, data: bytes | memoryview, durable: bool = False) -> None:
+        with self._objects() as objects:
+            # The parts of an upload that a kill cuts short would stay, unseen and billed.
+            objects.put(key, data, use_multipart=False)
 
     def delete(self, key: str) -> None:
-        self._objects.delete(key)
+        with self._objects() as objects, suppress(FileNotFoundError):
+            objects.delete(key)
 
     def free_bytes(self) -> None:
         return None
 
-    def tidy(self) -> None:
-        """An object is written whole or not at all, so nothing is left behind."""
-
     @contextmanager
-    def replacement(self) -> Iterator[Location]:
-        """There is no rename, so build in place. The root goes last: it shows whose the rest is."""
-        keys = sorted(self._keys(), key=lambda key: key != "_simlab/zarr.json")
-        for key in (*(key for key in keys if key != "zarr.json"), "zarr.json"):
+    def replacement(self, keep: Callable[[str], bool] | None = None) -> Iterator[Location]:
+        """There is no rename, so build in place. What shows whose the rest is goes last."""
+        assert keep is None
+        last = ("zarr.json", "_simlab/zarr.json")
+        for key in (*(key for key in dict(self._list()) if key not in last), *last):
             self.delete(key)
         yield self
 
     @contextmanager
     def marked(self, token: str) -> Iterator[None]:
-        self._objects.put(_MARK, token.encode())
+        self.write(_MARK, token.encode())
         try:
             yield
         finally:
             self.delete(_MARK)
 
     def check_mark(self, token: str) -> None:
-        if bytes(self._objects.get(_MARK).bytes()) != token.encode():
+        if self.read(_MARK) != token.encode():
             raise FileNotFoundError(f"it sees another {self}")
-        self._objects.put(_MARK, token.encode())
+        self.write(_MARK, token.encode())
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """A lease: an object that its holder keeps rewriting, on condition of its ETag."""
-        with self._plain_errors():
-            held = [self._take_lease()]
-            stop = threading.Event()
-            renewal = threading.Thread(target=self._keep_lease, args=(held, stop), daemon=True)
-            renewal.start()
-            try:
-                yield
-            finally:
-                stop.set()
-                renewal.join()
-                with suppress(BaseError, FileNotFoundError):
-                    if self._objects.head(_LEASE)["e_tag"] == held[0]:
-                        self.delete(_LEASE)
-
-    def _take_lease(self) -> str | None:
         try:
-            if not self.has(_LEASE):
-                return self._objects.put(_LEASE, uuid.uuid4().bytes, mode="create")["e_tag"]
-            # Watching for a renewal, not reading a time, needs no agreement between clocks.
-            seen = self._objects.head(_LEASE)["e_tag"]
-            for _ in range(_RENEWALS_MISSED_BY_THE_DEAD):
-                time.sleep(RENEWAL_SECONDS)
-                if not self.has(_LEASE) or self._objects.head(_LEASE)["e_tag"] != seen:
+            with self._objects() as objects:
+                if not (held := lease.Lease(objects)).acquire():
                     raise self.busy()
-            return self._renew(seen)
-        except (AlreadyExistsError, PreconditionError):
-            raise self.busy() from None
-
-    def _keep_lease(self, held: list[str | None], stop: threading.Event) -> None:
-        while not stop.wait(RENEWAL_SECONDS):
-            # If the lease was lost, the new writer's claim on the store stops this one's tasks.
-            with suppress(BaseError, FileNotFoundError):
-                held[0] = self._renew(held[0])
-
-    def _renew(self, e_tag: str | None) -> str | None:
-        return self._objects.put(_LEASE, uuid.uuid4().bytes, mode={"e_tag": e_tag})["e_tag"]
-
-    def _keys(self) -> Iterator[str]:
-        with self._plain_errors():
-            for page in self._objects.list():
-                yield from (each["path"] for each in page if each["path"] not in (_LEASE, _MARK))
-
-    @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+        except RunError as error:
+            if isinstance(error.__cause__, PermissionDeniedError):
+                raise ReadOnlyError(f"{error}; cannot write there") from error
+            raise
         try:
             yield
-        except BaseError as error:
-            raise RunError(f"{self}: {str(error).splitlines()[0]}") from error
+        finally:
+            held.release()

@@ -7,16 +7,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
 from simlab.errors import InputError
 from simlab.progress import progress
-from simlab.science.core.kinds import kinds_of, roles
+from simlab.science.core.kinds import Kind, kinds_of, roles
 from simlab.spec import provenance
 from simlab.spec.study import Study
-from simlab.store import building
+from simlab.store import building, ownership
 from simlab.store.layout import Block, Layout, Outputs
-from simlab.store.store import FAILURES, INHERITED, Arrays, Store
-from simlab.store.verifying import verify
+from simlab.store.metadata import FAILURES, INHERITED
+from simlab.store.store import Arrays, Store
 
 _COPY_BYTES = 2**25
 _MOST_SHOWN = 12
@@ -75,15 +76,21 @@ def _differences(before: Any, after: Any, path: str) -> Iterator[str]:
 
 
 def _defaults(kind: Any, block: dict[str, Any]) -> dict[str, Any]:
-    """The keys of a built-in kind's block that stand at their defaults."""
-    found = (kinds_of(role).get(str(kind)) for role in roles())
-    return {
-        key: block[key]
+    """The keys of a kind's block that simlab's classes define, and that stand at their defaults.
+
+    A field that a user's class adds is part of that class's code, which has its own digest.
+    """
+    found = filter(None, (kinds_of(role).get(str(kind)) for role in roles()))
+    defaults = {
+        field.alias or name: field.get_default(call_default_factory=True)
         for each in found
-        if each and each.is_built_in()
-        for key, field in each.model_fields.items()
-        if key in block and block[key] == field.default
+        for base in reversed(each.__mro__)
+        if issubclass(base, Kind) and base.is_built_in()
+        for name, field in base.model_fields.items()
+        if not field.is_required()
     }
+    plain = to_jsonable_python(defaults, fallback=repr)
+    return {key: value for key, value in block.items() if key in plain and value == plain[key]}
 
 
 def has_shape_of(store: Store, study: Study) -> bool:
@@ -92,16 +99,18 @@ def has_shape_of(store: Store, study: Study) -> bool:
 
 
 def regrid(old: Store, study: Study, layout: Layout) -> Store:
-    """Replace the store by a copy in another layout. Until the copy is whole, the store stands."""
+    """Replace the store by a copy in another layout. Until the copy is whole, the store stands.
+
+    It must have been mended, since in the copy a lost chunk would pass for trials that failed.
+    """
     earlier = old.layout.earlier
     if gained := layout.outputs.names() != old.layout.outputs.names():
         earlier += (old.layout.outputs,)
     layout = replace(layout, earlier=earlier)
-    # In the copy, a lost chunk would pass for trials that failed.
-    verify(old, read_values=False)
-    old.claim()
-    with old.location.replacement() as location:
-        new = building.create(location, study, layout)
+    ownership.check_users_survive(old, layout)
+    with old.location.replacement(keep=ownership.is_users(old)) as location:
+        old.claim()
+        new = building.create(location, study, layout, like=old)
         regions = list(layout.blocks(old.layout.length, _region_shape(old.layout, layout)))
         with progress("copying the store", len(regions), unit="parts") as advance:
             for region in regions:
@@ -110,7 +119,9 @@ def regrid(old: Store, study: Study, layout: Layout) -> Store:
                         arrays[INHERITED][arrays.pop("done")] = len(earlier)
                     new.write(region, arrays)
                 advance(1)
-    return Store(old.location, read_only=False)
+    grown = Store(old.location, read_only=False)
+    building.save(grown)  # so that the root lists the user's variables again
+    return grown
 
 
 def _region_shape(old: Layout, new: Layout) -> tuple[int, ...]:
@@ -129,8 +140,8 @@ def _inherit(old: Store, new: Store, region: Block) -> Arrays:
     }
     if not all(here for here, _ in matches.values()):
         return {}
-    for dim in ("rule", "estimator"):
-        matches[dim] = _match(new.layout.outputs.labels(dim), old.layout.outputs.labels(dim))
+    for dim in old.layout.coordinates.keys() - old.layout.axes.keys():
+        matches[dim] = _match(new.layout.coordinates[dim], old.layout.coordinates[dim])
     trials = slice(region.trials.start, min(region.trials.stop, old.layout.length))
 
     arrays = {name: new.blank(name, region) for name in new.array_names}

@@ -1,7 +1,7 @@
 """The shape of a store, and its division into blocks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -105,6 +105,13 @@ class Layout:
         """Cells along each axis."""
         return tuple(map(len, self.axes.values()))
 
+    @property
+    def coordinates(self) -> dict[str, tuple[Label, ...]]:
+        """The labels of every dimension that has a coordinate array."""
+        outputs = self.outputs
+        inner = (dim for name in outputs.variables for dim in outputs.dims(name))
+        return {**self.axes, **{dim: outputs.labels(dim) for dim in inner}}
+
     def blocks(
         self, stop: int | None = None, shape: tuple[int, ...] | None = None
     ) -> Iterator[Block]:
@@ -117,6 +124,21 @@ class Layout:
         for start in range(0, self.length if stop is None else stop, length):
             for cells in product(*cuts):
                 yield Block(cells, range(start, min(start + length, self.length)))
+
+    def block_at(self, position: Sequence[int]) -> Block:
+        """The block that holds a position along each axis and `trial`."""
+        sizes = (*self.shape, self.length)
+        *cells, trials = (
+            slice(at - at % span, min(at - at % span + span, size))
+            for at, span, size in zip(position, self.block_shape, sizes, strict=True)
+        )
+        return Block(tuple(cells), range(trials.start, trials.stop))
+
+    def block_of(self, key: str) -> Block:
+        """The inverse of `chunk_key`."""
+        numbers = [int(each) for each in key.rpartition("/c/")[2].split("/")]
+        grid = (*numbers[: len(self.axes)], numbers[-1])
+        return self.block_at([at * span for at, span in zip(grid, self.block_shape, strict=True)])
 
     def cell_numbers(self, block: Block) -> Ints:
         """Where the block's cells are in `Study.cells`."""

@@ -1,12 +1,19 @@
 """A store as an xarray Dataset."""
 
+import json
+import re
+import warnings
 from typing import Any
 
 import xarray as xr
 
 from simlab.errors import InputError
+from simlab.store.building import root_document
+from simlab.store.files import Files, is_sound
+from simlab.store.inspection import is_due, name_some
 from simlab.store.location import StorePath, locate
-from simlab.store.store import Store
+from simlab.store.metadata import label_values
+from simlab.store.store import Fault, Store, damage
 from simlab.variables import RECORDABLE
 
 Result = StorePath | xr.Dataset
@@ -33,20 +40,55 @@ def as_lazy(result: Result, *needed: str) -> xr.Dataset:
     return dataset
 
 
+class CheckedFiles(Files):
+    """A store's files for a reader. A chunk that is lost or damaged raises when it is asked for."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.location)
+        self.store, self.root = store, json.dumps(root_document(store)).encode()
+
+    def read(self, key: str) -> bytes | None:
+        if key == "zarr.json":
+            return self.root
+        store, data = self.store, self.location.read(key)
+        chunk = re.fullmatch(r"(.+)/c(/\d+)+", key)
+        name = chunk[1] if chunk else ""
+        if name not in store.documents or name in store.layout.coordinates:
+            return data
+        if data is None:
+            on_grid = name in store.array_names
+            if on_grid and not is_due(store, name, store.layout.block_of(key), self.location.has):
+                return None
+            data = self.location.read(key)  # a running task may have written it meanwhile
+        if data is None or not is_sound(data):
+            raise damage(self.location, Fault(key, "missing" if data is None else "damaged"))
+        return data
+
+
 def _open(store: StorePath, **options: Any) -> xr.Dataset:
     if isinstance(store, xr.DataArray):
         raise InputError(
             f"this takes a Dataset, not one variable; try result[[{store.name!r}, 'done']]"
         )
-    files = Store(locate(store)).location.zarr_store(read_only=True)
-    return _plain_labels(xr.open_zarr(files, **options))
+    opened = Store(locate(store))
+    if opened.faults:
+        message = f"{opened.location}: {name_some(opened.faults)}. The rest of the store stands in"
+        warnings.warn(f"{message}; run the study again to mend it", stacklevel=3)
+    labels = {
+        name: (name, label_values(each), opened.documents[name]["attributes"])
+        for name, each in opened.layout.coordinates.items()
+    }
+    dataset = xr.open_zarr(
+        CheckedFiles(opened), zarr_format=3, drop_variables=list(labels), **options
+    )
+    return _plain_labels(dataset.assign_coords(labels))
 
 
 def _plain_labels(dataset: xr.Dataset) -> xr.Dataset:
     """Labels as Python strings, since xarray's `idxmin` fails on NumPy's `StringDType`."""
     texts = {
-        name: each for name, each in dataset.coords.variables.items() if each.dtype.kind == "T"
+        name: each for name, each in dataset.coords.variables.items() if each.dtype.kind in "TU"
     }
     return dataset.assign_coords(
-        {name: (v.dims, v.values.astype(object)) for name, v in texts.items()}
+        {name: (v.dims, v.values.astype(object), v.attrs) for name, v in texts.items()}
     )

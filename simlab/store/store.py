@@ -2,89 +2,128 @@
 
 import json
 import uuid
-from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import zarr
 from numpy.typing import NDArray
 
 from simlab.errors import InputError, RunError
+from simlab.store import metadata, recovery
 from simlab.store.layout import Block, Layout
 from simlab.store.location import Location
-
-FORMAT = 1
-PRIVATE = "_simlab"
-"""A subgroup, which xarray passes over."""
-FAILURES = f"{PRIVATE}/failures"
-"""For each trial in which a user's code raised, JSON: the columns and their tracebacks."""
-INHERITED = f"{PRIVATE}/inherited"
-"""g > 0 where a trial that is not done already has the outputs `Layout.earlier[g - 1]`."""
+from simlab.store.metadata import FAILURES, FORMAT, INHERITED, PRIVATE, Document
 
 Arrays = dict[str, NDArray[Any]]
 
 
+class Fault(NamedTuple):
+    chunk: str
+    """The key of a chunk or of a metadata file."""
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.chunk} is {self.problem}"
+
+
 class DamagedChunkError(RunError):
-    def __init__(self, where: object) -> None:
-        super().__init__(f"{where}: a chunk is damaged; `simlab verify` marks it to be run again")
+    """A stored value cannot be read."""
 
 
-def is_store(location: Location) -> bool:
-    """Whether simlab made what is here, finished or not."""
-    if not location.has("zarr.json"):
-        return False
-    try:
-        return "simlab_format" in _group(location, "", read_only=True).attrs
-    except (ValueError, TypeError, KeyError):
-        return False
-
-
-def is_built(location: Location) -> bool:
-    return (
-        is_store(location)
-        and location.has(f"{PRIVATE}/zarr.json")
-        and "layout" in _group(location, PRIVATE, read_only=True).attrs
-    )
-
-
-def _group(location: Location, path: str, read_only: bool) -> zarr.Group:
-    # Consolidated metadata lags behind a resize, and writes past its shapes would vanish.
-    mode: Any = "r" if read_only else "r+"
-    return zarr.open_group(
-        location.zarr_store(read_only), path=path, mode=mode, use_consolidated=False, zarr_format=3
+def damage(where: object, what: object) -> DamagedChunkError:
+    return DamagedChunkError(
+        f"{where}: {what}. Run the study again to mend it; `simlab verify` finds every fault"
     )
 
 
 class Store:
-    def __init__(self, location: Location, read_only: bool = True) -> None:
-        if not is_store(location):
-            cause = "there is no store here" if location.is_empty() else "not a simlab store"
-            raise InputError(f"{location}: {cause}")
-        self.location = location
-        self.root = _group(location, "", read_only)
-        if (found := self.root.attrs["simlab_format"]) != FORMAT:
-            raise InputError(f"{location}: store format {found} needs a newer simlab")
-        if not is_built(location):
-            raise InputError(f"{location}: the store is incomplete; run again with --overwrite")
-        self._private = _group(location, PRIVATE, read_only)
-        self.layout = Layout.from_json(self.record["layout"])
-        self._arrays: dict[str, zarr.Array] = {}
+    """A store as its record describes it. Opening one changes nothing.
 
-    @property
-    def record(self) -> dict[str, Any]:
-        """What simlab keeps for itself: `layout`, `definitions`, `folder`, `claim`, `finished`."""
-        return self._private.attrs.asdict()
+    Metadata that is missing or damaged is rebuilt in memory and listed in `faults`, and
+    `building.save` writes it. A `record` that is given here stands in for the stored one.
+    """
+
+    def __init__(
+        self, location: Location, read_only: bool = True, record: dict[str, Any] | None = None
+    ) -> None:
+        self.location, self.read_only = location, read_only
+        self.faults: list[Fault] = []
+        self._arrays: dict[str, zarr.Array] = {}
+        root = metadata.read(location, "")
+        found = root["attributes"].get("simlab_format") if root else None
+        if found not in (None, FORMAT):
+            raise InputError(f"{location}: store format {found} needs a newer simlab")
+        self.record = record or self._find_record(root)
+        """What simlab keeps for itself. docs/store.md lists the entries."""
+        if root is None:
+            self._note_fault("zarr.json")
+        self.layout = Layout.from_json(self.record["layout"])
+        self.attributes = recovery.root_attributes(root, self.record)
+        self.spec: dict[str, Any] = json.loads(self.attributes["spec"])
+        self.documents: dict[str, Document] = {}
+        """Of each array that is simlab's."""
+        self.wrong_labels: list[str] = []
+        self._find_trial_arrays(metadata.members(root))
+        self._find_coordinates(metadata.members(root))
+
+    def _find_record(self, root: Document | None) -> dict[str, Any]:
+        record, is_sound = recovery.find_record(self.location, root)
+        if not is_sound:
+            self._note_fault(metadata.key_of(PRIVATE))
+        if record:
+            return record
+        if root and "simlab_format" in root["attributes"]:
+            raise InputError(
+                f"{self.location}: {self.faults[0]}, so this is a copy that another program saved, "
+                "or a store that cannot be resumed. xarray can open it. To run the study, choose "
+                "another --out, or discard it with --overwrite"
+            )
+        cause = "there is no store here" if self.location.is_empty() else "not a simlab store"
+        raise InputError(f"{self.location}: {cause}")
+
+    def _find_trial_arrays(self, copies: dict[str, Document]) -> None:
+        shares_draws = self.samples_per_distribution > 1
+        plain, compressed = (
+            metadata.trial_arrays(self.layout, shares_draws, x) for x in (False, True)
+        )
+        for name, expected in plain.items():
+            found, is_sound = recovery.trial_array(self.location, name, expected, copies.get(name))
+            if not is_sound:
+                self._note_fault(metadata.key_of(name))
+            if not found and name in self.layout.outputs.variables:
+                # Errors hardly compress, but the padding does where `precision` stops cells early.
+                # The spec may have changed since, so any chunks that there are decide.
+                sizes = self.location.sizes(f"{name}/c").values()
+                is_plain = recovery.plain_chunk_bytes(expected) in sizes
+                if not is_plain and (sizes or self.spec["precision"]):
+                    found = compressed[name]
+            self.documents[name] = found or expected
+
+    def _find_coordinates(self, copies: dict[str, Document]) -> None:
+        for name, labels in self.layout.coordinates.items():
+            found = metadata.read(self.location, name)
+            if found and recovery.holds_labels(self.location, name, found, labels):
+                self.documents[name] = found
+                continue
+            self._note_fault(f"{name}/c/0" if found else metadata.key_of(name))
+            self.wrong_labels.append(name)
+            attributes = (found or copies.get(name, {})).get("attributes", {})
+            self.documents[name] = metadata.coordinate(name, labels) | {"attributes": attributes}
+
+    def _note_fault(self, key: str) -> None:
+        self.faults.append(Fault(key, "damaged" if self.location.has(key) else "missing"))
 
     def update_record(self, **entries: Any) -> None:
-        self._private.update_attributes({**self.record, **entries})
+        self.record = self.record | entries
+        metadata.write(self.location, PRIVATE, metadata.group(self.record))
 
     @property
-    def spec(self) -> dict[str, Any]:
-        return json.loads(str(self.root.attrs["spec"]))
+    def samples_per_distribution(self) -> int:
+        return json.loads(self.record["definitions"])["samples_per_distribution"]
 
     @property
     def versions(self) -> dict[str, str]:
-        return json.loads(str(self.root.attrs["versions"]))
+        return json.loads(self.attributes["versions"])
 
     @property
     def array_names(self) -> tuple[str, ...]:
@@ -94,8 +133,8 @@ class Store:
 
     def array(self, name: str) -> zarr.Array:
         if name not in self._arrays:
-            array = self.root[name]
-            assert isinstance(array, zarr.Array)
+            document = self.documents[name]
+            array = recovery.open_array(self.location, name, document, write=not self.read_only)
             # A chunk of NaN is a result too, and its absence must mean loss.
             self._arrays[name] = array.with_config({"write_empty_chunks": True})
         return self._arrays[name]
@@ -104,7 +143,7 @@ class Store:
         try:
             return np.asarray(self.array(name).oindex[index])
         except ValueError as error:
-            raise DamagedChunkError(f"{self.location}/{name}") from error
+            raise damage(self.location, f"a chunk of {name} is damaged") from error
 
     def blank(self, name: str, block: Block) -> NDArray[Any]:
         *cells, trials = block.shape
@@ -117,9 +156,9 @@ class Store:
             if name in arrays:
                 self.array(name)[block.index] = arrays[name]
 
-    def set_length(self, length: int) -> None:
-        self.layout = replace(self.layout, length=length)
-        self.update_record(layout=asdict(self.layout))
+    def erase(self, block: Block) -> None:
+        for name in reversed(self.array_names):
+            self.location.delete(self.layout.chunk_key(name, block))
 
     def claim(self) -> str:
         """Shut out the tasks of earlier runs, which can outlive their driver."""
@@ -128,5 +167,6 @@ class Store:
         return token
 
     def check_claim(self, token: str) -> None:
-        if _group(self.location, PRIVATE, read_only=True).attrs.get("claim") != token:
+        record = metadata.read(self.location, PRIVATE)
+        if not record or record["attributes"].get("claim") != token:
             raise RunError(f"{self.location}: another run has taken over this store")

@@ -1,37 +1,69 @@
 """Object storage, against moto on loopback."""
 
+import os
+import pickle
+import threading
 import uuid
 
 import boto3
 import pytest
-from moto.server import ThreadedMotoServer
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
 
 import simlab
-from simlab.store import bucket
+from simlab.store import lease
 from simlab.store.location import locate
 from tests.helpers import cli
-from tests.runner.tools import SPEC, assert_same, write_spec
+from tests.runner.tools import SPEC, assert_same, wait_for, write_spec
+
+MOTO = DomainDispatcherApplication(create_backend_app)
+HOOKS = []
+
+
+@Request.application
+def service(request):
+    """moto, whose answer a test may replace once the request has had its effect."""
+    answer = Response.from_app(MOTO, request.environ, buffered=True)
+    return (HOOKS and HOOKS[0](request)) or answer
+
+
+def refusal(status, code):
+    return Response(f"<?xml?>\n<Error>\n<Code>{code}</Code><Message>No</Message></Error>", status)
+
+
+@pytest.fixture
+def hook():
+    yield HOOKS.append
+    HOOKS.clear()
 
 
 @pytest.fixture(scope="module")
 def s3():
-    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
-    server.start()
+    server = make_server("127.0.0.1", 0, service, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
     settings = {
-        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.port}",
+        # obstore's own name for it, so that no test can reach a default endpoint.
+        "AWS_ENDPOINT": f"http://127.0.0.1:{server.port}",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "AWS_ACCESS_KEY_ID": "test",
         "AWS_SECRET_ACCESS_KEY": "test",
         "AWS_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
     with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
         for name, value in settings.items():
             patch.setenv(name, value)
         client = boto3.client("s3", region_name="us-east-1")
         client.create_bucket(Bucket="results")
         yield client
         client.close()
-    server.stop()
+    server.shutdown()
+    server.server_close()
 
 
 @pytest.fixture
@@ -73,7 +105,7 @@ def test_a_live_lease_is_respected_and_a_dead_one_is_taken_over(s3, prefix, monk
     ):
         simlab.run(SPEC, store)
     s3.put_object(Bucket="results", Key=f"{prefix}/_simlab/lease", Body=b"of a killed run")
-    monkeypatch.setattr(bucket, "RENEWAL_SECONDS", 0.1)
+    monkeypatch.setattr(lease, "RENEWAL_SECONDS", 0.1)
     assert simlab.run(SPEC, store, trials=5).done.all()
 
 
@@ -82,3 +114,89 @@ def test_a_missing_bucket_is_a_plain_failure(s3):
     assert outcome.status in (1, 2)
     assert outcome.err.startswith("error: s3://absent/out.zarr: ")
     assert outcome.err.count("\n") == 1
+
+
+@pytest.mark.parametrize("below", ["", "/inner.zarr"])
+def test_an_object_is_not_taken_for_a_folder(s3, prefix, below):
+    s3.put_object(Bucket="results", Key=prefix, Body=b"a,b")
+    with pytest.raises(simlab.InputError, match="not a simlab store"):
+        simlab.run(SPEC, f"s3://results/{prefix}{below}", overwrite=True)
+    assert s3.list_objects_v2(Bucket="results", Prefix=prefix)["KeyCount"] == 1
+
+
+@pytest.mark.parametrize("path", ["run#1.zarr", "run?1.zarr", "run%31.zarr", "a/../b", "a//b"])
+def test_addresses_that_could_name_one_store_are_refused(s3, path):
+    with pytest.raises(simlab.InputError, match="a plain path"):
+        locate(f"s3://results/{path}")
+
+
+def test_a_folder_marker_is_an_empty_place_and_a_lazy_result_holds_no_secret(s3, prefix):
+    s3.put_object(Bucket="results", Key=f"{prefix}/", Body=b"")
+    pickled = pickle.dumps(simlab.run(SPEC, f"s3://results/{prefix}", trials=4))
+    assert b"boto" not in pickled
+    assert pickle.loads(pickled).done.all()
+
+
+@pytest.mark.parametrize("nth", [1, 2], ids=["taking", "renewing"])
+def test_a_lease_outlasts_a_write_that_lands_but_is_answered_with_an_error(
+    s3, prefix, hook, monkeypatch, nth
+):
+    monkeypatch.setattr(lease, "RENEWAL_SECONDS", 0.2)
+    location, puts = locate(f"s3://results/{prefix}"), []
+
+    def fail_once(request):
+        if request.method == "PUT":
+            puts.append(request.path)
+            return refusal(500, "InternalError") if len(puts) == nth else None
+        return None
+
+    hook(fail_once)
+    with location.locked():
+        wait_for(lambda: len(puts) > nth)
+        with pytest.raises(simlab.InputError, match="another simlab"), location.locked():
+            pass
+    assert not location.has(lease.KEY)
+
+
+def test_refusals_give_the_services_code_in_one_line(s3, prefix, hook):
+    store = f"s3://results/{prefix}"
+    simlab.run(SPEC, store, trials=4)
+    for command, is_refused, code in [
+        ("summary", lambda request: "true_error/c/" in request.path, "AccessDenied"),
+        ("status", lambda request: True, "InvalidAccessKeyId"),
+    ]:
+        HOOKS.clear()
+        hook(lambda request, test=is_refused, code=code: test(request) and refusal(403, code))
+        assert cli(command, store)[::2] == (1, f"error: {store}: {code}: No\n")
+
+
+def test_verify_needs_no_right_to_write(s3, prefix, hook):
+    simlab.run(SPEC, f"s3://results/{prefix}", trials=4)
+    hook(lambda request: request.method == "PUT" and refusal(403, "AccessDenied"))
+    assert cli("verify", f"s3://results/{prefix}").status == 0
+
+
+def test_a_large_chunk_goes_up_in_one_piece(s3, prefix, hook):
+    location, seen = locate(f"s3://results/{prefix}"), []
+    hook(lambda request: seen.append(request.method))
+    location.write("large", bytes(6 * 2**20))
+    assert seen == ["PUT"]
+
+
+def test_a_profile_gives_the_credentials_and_the_region(s3, prefix, hook, tmp_path, monkeypatch):
+    (tmp_path / "config").write_text(
+        "[profile lab]\nregion = eu-west-1\naws_access_key_id = lab\naws_secret_access_key = x\n"
+    )
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", os.environ["AWS_ENDPOINT_URL"])
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION", "AWS_ENDPOINT_URL"):
+        monkeypatch.delenv(name)
+    store, signatures = f"s3://results/{prefix}", []
+    hook(lambda request: signatures.append(request.headers["Authorization"]))
+    assert "no AWS credentials" in cli("status", store).err
+    monkeypatch.setenv("AWS_PROFILE", "absent")
+    assert "(absent) could not be found" in cli("status", store).err
+    monkeypatch.setenv("AWS_PROFILE", "lab")
+    assert "there is no store here" in cli("status", store).err
+    assert signatures
+    assert all("Credential=lab/" in each and "/eu-west-1/" in each for each in signatures)

@@ -1,4 +1,7 @@
+import os
 import time
+from itertools import count
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +18,7 @@ from simlab.cli.options import (
 from simlab.progress import note
 
 GROUP = "Run"
+_FIGURE_MAKER = "simlab run"
 
 
 def command(
@@ -41,30 +45,57 @@ def command(
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_brief, print_summary
     from simlab.reports.overview import overview_chart
-    from simlab.reports.style import save
     from simlab.runner.cluster import connect
     from simlab.runner.run import default_store, run_study
+    from simlab.store.inspection import verify
     from simlab.store.location import Folder, locate
+    from simlab.store.store import DamagedChunkError
 
     location = locate(default_store(study) if out is None else out)
-    started = time.monotonic()
-    try:
-        with connect(scheduler) as client:
-            ran = run_study(study, location, workers=workers, client=client, overwrite=overwrite)
-    except KeyboardInterrupt:
-        note("Interrupted. Finished work is kept; the same command carries on from there.")
-        raise
-    seconds = time.monotonic() - started
-    note(f"Ran {ran:,} trials in {seconds:.1f} s." if ran else "The store has every trial already.")
 
-    summary = summarize(location.address)
+    def complete(overwrite: bool) -> None:
+        started = time.monotonic()
+        try:
+            with connect(scheduler) as client:
+                ran = run_study(
+                    study, location, workers=workers, client=client, overwrite=overwrite
+                )
+        except KeyboardInterrupt:
+            note("Interrupted. Finished work is kept; the same command carries on from there.")
+            raise
+        took = f"Ran {ran:,} trials in {time.monotonic() - started:.1f} s."
+        note(took if ran else "The store has every trial already.")
+
+    complete(overwrite)
+    try:
+        summary = summarize(location.address)
+    except DamagedChunkError:
+        # Resuming a large store reads few of its chunks, so the summary is the first to see this.
+        verify(location)
+        complete(overwrite=False)
+        summary = summarize(location.address)
     if format is Format.TABLE:
         print_brief(summary)
     else:
         print_summary(summary, format)
     beside = location.path if isinstance(location, Folder) else default_store(study).absolute()
-    figure = beside.with_name(f"{beside.name.removesuffix('.zarr')}.png")
-    save(overview_chart(summary), figure)
+    figure = _figure_path(beside)
+    figure.parent.mkdir(parents=True, exist_ok=True)
+    overview_chart(summary).savefig(figure, metadata={"Software": _FIGURE_MAKER})
     for approximation in summary.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")
     note(f"\nStore:  {location}  (`simlab summary` gives every metric)\nFigure: {Folder(figure)}")
+
+
+def _figure_path(store: Path) -> Path:
+    """NAME.png, or else NAME-2.png and so on: the first that is free or that this command drew."""
+
+    def is_available(path: Path) -> bool:
+        if path.is_symlink() or not path.is_file():
+            return not os.path.lexists(path)
+        with path.open("rb") as file:
+            return f"tEXtSoftware\0{_FIGURE_MAKER}".encode() in file.read(256)
+
+    name = store.name.removesuffix(".zarr")
+    paths = (store.with_name(f"{name}-{n}.png" if n > 1 else f"{name}.png") for n in count(1))
+    return next(filter(is_available, paths))

@@ -7,14 +7,12 @@ GROUP = "Run"
 
 
 def command(store: StoreArgument, format: FormatOption = Format.TABLE) -> None:
-    """Find damaged and missing chunks, and mark them for the next run to compute again."""
+    """Check every chunk, rebuild lost metadata, and mark damage for the next run to mend."""
+    from simlab.store.inspection import verify
     from simlab.store.location import locate
-    from simlab.store.store import Store
-    from simlab.store.verifying import verify
 
-    location = Store(locate(store)).location
-    with location.locked():
-        faults = verify(Store(location, read_only=False))
+    location = locate(store)
+    faults = verify(location)
     print_records([fault._asdict() for fault in faults], format)
     if faults:
         raise RunError(

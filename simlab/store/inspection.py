@@ -1,0 +1,158 @@
+"""Comparing what a store holds with what its layout says that it should hold."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from simlab.progress import progress
+from simlab.store import building, metadata, recovery
+from simlab.store.files import is_sound
+from simlab.store.layout import Block
+from simlab.store.location import PARTIAL, Location, ReadOnlyError
+from simlab.store.metadata import DISTRIBUTION_CHUNK, INHERITED
+from simlab.store.store import Fault, Store
+
+# A store is small, and is always read whole, up to this many bytes and this many chunks.
+SMALL_BYTES, _SMALL_CHUNKS = 2**27, 1024
+_READERS = 8
+_MOST_NAMED = 3
+
+
+class Findings(NamedTuple):
+    faults: list[Fault]
+    broken: list[Block]
+    """The blocks that must be computed again."""
+    unnumbered: list[int]
+    """The first trial of each chunk of `distribution` that must be written again."""
+    done: set[str]
+    """The keys of the chunks of `done` that vouch for sound blocks."""
+
+
+def inspect(store: Store, thorough: bool = False) -> Findings:
+    """Find what is missing from one listing, and what is damaged from checksums.
+
+    Of a large store, only the chunks that are in doubt are read, unless this is `thorough`.
+    """
+    layout = store.layout
+    sizes: dict[str, int] = {}
+    numbered = ["distribution"] if "distribution" in store.documents else []
+    # `done` is written last, so it is listed first: a live store then shows no false loss.
+    for name in (*reversed(store.array_names), *numbered):
+        listed = store.location.sizes(name).items()
+        sizes |= {key: size for key, size in listed if not PARTIAL.fullmatch(key)}
+    is_small = len(sizes) <= _SMALL_CHUNKS and sum(sizes.values()) <= SMALL_BYTES
+    in_doubt = _doubt(store, sizes)
+
+    blocks = list(layout.blocks())
+    keys = [{name: layout.chunk_key(name, block) for name in store.array_names} for block in blocks]
+    starts = range(0, layout.length if numbered else 0, DISTRIBUTION_CHUNK)
+    numbers = {f"distribution/c/{index}": start for index, start in enumerate(starts)}
+    present = [key for each in (*map(dict.values, keys), numbers) for key in each if key in sizes]
+    chosen = present if thorough or is_small else list(filter(in_doubt, present))
+    damaged = _damaged(store.location, chosen)
+
+    findings = Findings(list(store.faults), [], [], set())
+    for block, own in zip(blocks, keys, strict=True):
+        faults = [
+            Fault(key, "damaged" if key in damaged else "missing")
+            for name, key in own.items()
+            if key in damaged
+            or (key not in sizes and is_due(store, name, block, sizes.__contains__))
+        ]
+        findings.faults.extend(faults)
+        if faults:
+            findings.broken.append(block)
+        elif own["done"] in sizes:
+            findings.done.add(own["done"])
+    for key, start in numbers.items():
+        if key in damaged or key not in sizes:
+            findings.faults.append(Fault(key, "damaged" if key in damaged else "missing"))
+            findings.unnumbered.append(start)
+    return findings
+
+
+def is_due(store: Store, name: str, block: Block, has: Callable[[str], bool]) -> bool:
+    """Whether the block's chunk of an array has been written, so that its absence is a loss."""
+
+    def holds(name: str) -> bool:
+        return has(store.layout.chunk_key(name, block))
+
+    variables, finished = store.layout.outputs.variables, store.record["finished"]
+    if name not in (*variables, "done"):
+        return False
+    # `precision` may stop a cell anywhere after its first trials.
+    if finished and block.trials.start < (1 if store.spec["precision"] else store.spec["trials"]):
+        return True
+    inherits = bool(store.layout.earlier) and holds(INHERITED)
+    if name != "done":
+        return inherits or holds("done")
+    return bool(finished and store.spec["precision"]) and not inherits and holds(variables[0])
+
+
+def _doubt(store: Store, sizes: dict[str, int]) -> Callable[[str], bool]:
+    """A test for the flags, for chunks of a wrong size, and for those that `verify` has marked."""
+    marked = set(store.record.get("damaged", ()))
+    exact = {
+        name: recovery.plain_chunk_bytes(store.documents[name])
+        for name in store.layout.outputs.variables
+        if not metadata.is_compressed(store.documents[name])
+    }
+
+    def in_doubt(key: str) -> bool:
+        name, size = key.rpartition("/c/")[0], sizes[key]
+        return name == "done" or key in marked or size == 0 or size != exact.get(name, size)
+
+    return in_doubt
+
+
+def _damaged(location: Location, keys: Sequence[str]) -> set[str]:
+    def is_damaged(key: str) -> bool:
+        return (chunk := location.read(key)) is not None and not is_sound(chunk)
+
+    damaged, pool = set(), ThreadPoolExecutor(_READERS)
+    try:
+        with progress("checking the store", len(keys), unit="chunks") as advance:
+            for key, is_bad in zip(keys, pool.map(is_damaged, keys), strict=True):
+                if is_bad:
+                    damaged.add(key)
+                advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return damaged
+
+
+def verify(location: Location) -> list[Fault]:
+    """Check every chunk. If the store may be written, rebuild its metadata and mark the damage.
+
+    Nothing is deleted, since only a run can tell that it is able to compute a block again.
+    """
+    store = Store(location)  # before a lock is made beside what may be no store
+    with ExitStack() as lock:
+        try:
+            lock.enter_context(location.locked())
+        except ReadOnlyError:
+            return inspect(store, thorough=True).faults
+        store = Store(location, read_only=False)
+        findings = inspect(store, thorough=True)
+        if findings.faults:
+            damaged = [each.chunk for each in findings.faults if each.problem == "damaged"]
+            store.record |= {"damaged": damaged}
+            building.save(store, findings.unnumbered)
+        return findings.faults
+
+
+def mend(store: Store, findings: Findings) -> Store:
+    """Rebuild the metadata, and erase the broken blocks so that they are computed again."""
+    store.record.pop("damaged", None)
+    if findings.broken:
+        store.claim()
+    for block in findings.broken:
+        store.erase(block)
+    building.save(store, findings.unnumbered)
+    return Store(store.location, read_only=False)
+
+
+def name_some(faults: Sequence[Fault]) -> str:
+    more = f", and {len(faults) - _MOST_NAMED:,} more" if len(faults) > _MOST_NAMED else ""
+    return ", ".join(map(str, faults[:_MOST_NAMED])) + more
