@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 import xarray as xr
-import zarr
 
 import simlab
+from simlab.store import metadata
 from simlab.store.location import locate
 from simlab.store.store import Store
 from tests.helpers import cli
@@ -146,9 +146,8 @@ def test_a_kill_at_any_step_of_growing_loses_nothing(tmp_path, blocks, work, mon
     for owner, name in [
         (Path, "rename"),
         (shutil, "rmtree"),
-        (Store, "update_record"),
+        (metadata, "write"),
         (Store, "write"),
-        (zarr.Array, "resize"),
     ]:
         monkeypatch.setattr(owner, name, mortal(getattr(owner, name)))
 
