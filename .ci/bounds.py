@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from simlab.science.arrays import kernel
+
+from simlab.science.numerics.arrays import kernel
 
 
 @kernel
