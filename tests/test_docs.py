@@ -16,11 +16,16 @@ from simlab.spec.study import prepare
 from tests.helpers import ROOT, cli
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))
+SLOW_PAGES = {"analysis", "getting-started"}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.stem in SLOW_PAGES)) for page in PAGES],
+    ids=lambda page: page.stem,
+)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for role in kinds.roles():  # so that a page's own kinds are forgotten afterwards
@@ -58,7 +63,8 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_lists_every_page_and_the_test_command():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in PAGES if f"(docs/{page.name})" not in readme] == []
-    assert (ROOT / ".ci" / "run").read_text().splitlines()[-1] in readme
+    command = re.search(r"^uv run pytest[^#\n]*", readme, re.MULTILINE)[0].strip()
+    assert {command, f"{command} -m slow"} <= set((ROOT / ".ci" / "run").read_text().splitlines())
 
 
 def test_the_reference_lists_every_public_name():
@@ -73,4 +79,5 @@ def test_help_imports_none_of_the_numerical_stack():
     log = subprocess.run(line, capture_output=True, text=True, check=True).stderr
     imported = {row.rpartition("|")[2].strip() for row in log.splitlines()}
     assert "typer" in imported
-    assert not imported & {"numpy", "numba", "pandas", "pydantic", "xarray", "dask", "matplotlib"}
+    stack = "numpy scipy numba pandas pydantic xarray zarr dask matplotlib"
+    assert not imported.intersection(stack.split())

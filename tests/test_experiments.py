@@ -12,6 +12,7 @@ def test_each_is_valid_and_named_for_its_file(name):
     assert prepare(name).experiment.name == name
 
 
+@pytest.mark.slow
 def test_the_right_prior_is_best():
     summary = simlab.exact("prior_mismatch").sel(rule="obc", estimator="bayes")
     assert (summary.true_mean.sel(belief="right") <= summary.true_mean + 1e-12).all()

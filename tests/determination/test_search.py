@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 
 import simlab
 from simlab.determination import estimate_cod
@@ -18,7 +17,6 @@ from simlab.science.cod.sets import complete, count_stems, stems_at
 from simlab.workflows.cod.search import plan, run_search
 from simlab.workflows.cod.table import read_columns
 from tests.determination import plain
-from tests.helpers import LOOPBACK
 
 
 def noise(rng, n, levels):
@@ -158,11 +156,7 @@ def test_continuous_columns_are_split_and_a_continuous_target_is_halved():
     assert_ranking(simlab.cod(frame, **options).query("target == 'y'"), expected)
 
 
-def test_a_cluster_gives_the_local_result():
+def test_a_cluster_gives_the_local_result(client):
     frame = noise(np.random.default_rng(8), 30, [2] * 6)
-    with (
-        LocalCluster(n_workers=1, **LOOPBACK) as local,
-        Client(local, set_as_default=False) as client,
-    ):
-        ranked = simlab.cod(frame, permutations=5, client=client)
+    ranked = simlab.cod(frame, permutations=5, client=client)
     pd.testing.assert_frame_equal(ranked, simlab.cod(frame, permutations=5))

@@ -28,6 +28,7 @@ def assert_metrics(summary, expected):
 
 
 @given(cases(), st.booleans())
+@pytest.mark.slow
 def test_every_metric_of_every_rule(case, is_flat):
     bins, learns = len(case["p"]), case["n0"] is None
     flat = [[ONE] * bins] * 2
@@ -184,6 +185,7 @@ def polya_samples(alpha, c, n, n0):
 
 
 @given(cases(), st.booleans())
+@pytest.mark.slow
 def test_averages_over_a_dirichlet_model(case, c_is_known):
     alpha = [[Fraction(w + 1, 2) for w in case[key]] for key in "pq"]
     c, learns = case["c"] if c_is_known else (ONE, 3 * ONE), case["n0"] is None

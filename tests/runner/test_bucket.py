@@ -71,6 +71,7 @@ def prefix(s3):
     return f"{uuid.uuid4().hex}.zarr"
 
 
+@pytest.mark.slow
 def test_run_extend_verify_and_overwrite(tmp_path, s3, prefix, blocks, work, monkeypatch):
     monkeypatch.chdir(tmp_path)
     store = f"s3://results/{prefix}"

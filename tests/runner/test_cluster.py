@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import dask
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from distributed import LocalCluster
 from distributed.security import Security
 from ruamel.yaml import YAML
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -91,15 +91,6 @@ def test_workers_die_and_join_and_the_driver_dies(tmp_path, undisturbed):
         start("worker")
         assert driver.wait(180) == 0, log.read_text()
     assert_same(store, undisturbed)
-
-
-@pytest.fixture(scope="module")
-def client():
-    with (
-        LocalCluster(n_workers=1, threads_per_worker=2, memory_limit="4GB", **LOOPBACK) as local,
-        Client(local, set_as_default=False) as client,
-    ):
-        yield client
 
 
 def test_a_client_or_its_cluster_gives_the_local_values(tmp_path, client):

@@ -35,10 +35,8 @@ HARM = {
 
 @pytest.mark.parametrize("harm", HARM)
 @pytest.mark.parametrize("chunk", ["estimated_error/c/1/2/0/0/1", "done/c/1/2/1"])
-def test_verify_finds_a_bad_chunk_and_the_next_run_mends_it(tmp_path, blocks, work, chunk, harm):
-    store = tmp_path / "out.zarr"
-    blocks(cells=1, trials=100)
-    sound = simlab.run(SPEC, store).load()
+def test_verify_finds_a_bad_chunk_and_the_next_run_mends_it(finished, fresh, work, chunk, harm):
+    store, sound = finished(SPEC, cells=1, trials=100), fresh(SPEC)
     assert cli("verify", store).status == 0
     HARM[harm](store / chunk)
     if harm != "lost":
@@ -53,20 +51,18 @@ def test_verify_finds_a_bad_chunk_and_the_next_run_mends_it(tmp_path, blocks, wo
 
 
 @pytest.mark.parametrize("harm", HARM)
-def test_extending_a_damaged_last_chunk_computes_it_again(tmp_path, blocks, harm):
-    blocks(cells=1, trials=100)
-    simlab.run(SPEC, tmp_path / "out.zarr")
-    HARM[harm](tmp_path / "out.zarr/true_error/c/0/0/0/2")
+def test_extending_a_damaged_last_chunk_computes_it_again(finished, fresh, harm):
+    store = finished(SPEC, cells=1, trials=100)
+    HARM[harm](store / "true_error/c/0/0/0/2")
     longer = SPEC | {"trials": 280}
-    assert_same(simlab.run(longer, tmp_path / "out.zarr"), simlab.run(longer, tmp_path / "fresh"))
+    assert_same(simlab.run(longer, store), fresh(longer))
 
 
-def test_growing_does_not_take_a_lost_chunk_for_failed_trials(tmp_path, blocks):
-    blocks(cells=1, trials=100)
-    simlab.run(SPEC, tmp_path / "out.zarr")
-    (tmp_path / "out.zarr/true_error/c/0/0/0/1").unlink()
+def test_growing_does_not_take_a_lost_chunk_for_failed_trials(finished, fresh):
+    store = finished(SPEC, cells=1, trials=100)
+    (store / "true_error/c/0/0/0/1").unlink()
     more = SPEC | {"record": ["drawn_c"]}
-    assert_same(simlab.run(more, tmp_path / "out.zarr"), simlab.run(more, tmp_path / "fresh"))
+    assert_same(simlab.run(more, store), fresh(more))
 
 
 def test_verify_mends_the_distribution_numbers(tmp_path):
@@ -76,7 +72,7 @@ def test_verify_mends_the_distribution_numbers(tmp_path):
     assert_same(tmp_path / "out.zarr", sound)
 
 
-def test_a_full_disk_keeps_what_was_written(tmp_path, blocks, work, monkeypatch):
+def test_a_full_disk_keeps_what_was_written(tmp_path, fresh, blocks, work, monkeypatch):
     store, spec = tmp_path / "out.zarr", write_spec(tmp_path, SPEC)
     blocks(cells=1, trials=100)
     write, room = Store.write, iter(range(5))
@@ -100,7 +96,7 @@ def test_a_full_disk_keeps_what_was_written(tmp_path, blocks, work, monkeypatch)
     work()
     resumed = simlab.run(spec, store)
     assert work() == (1500 - kept) * VALUES_PER_TRIAL
-    assert_same(resumed, simlab.run(spec, tmp_path / "fresh"))
+    assert_same(resumed, fresh(SPEC))
 
 
 def test_a_second_writer_is_refused(tmp_path):
@@ -114,10 +110,8 @@ def test_a_second_writer_is_refused(tmp_path):
         assert cli("summary", store).status == 0
 
 
-def test_a_repeated_task_is_harmless_and_a_late_one_is_shut_out(tmp_path, blocks):
-    path = tmp_path / "out.zarr"
-    blocks(cells=1, trials=100)
-    first = simlab.run(SPEC, path).load()
+def test_a_repeated_task_is_harmless_and_a_late_one_is_shut_out(finished, fresh):
+    path, first = finished(SPEC, cells=1, trials=100), fresh(SPEC)
     store = Store(locate(path), read_only=False)
     target = Target(store.location, store.claim())
     task = plan.Task(list(store.layout.blocks())[-1], 250, np.ones((1, 1), bool), 50)

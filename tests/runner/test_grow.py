@@ -37,20 +37,21 @@ def values_in(result):
     "larger", [*(SPEC | each for each in LARGER.values()), EVERYTHING], ids=[*LARGER, "all"]
 )
 @pytest.mark.parametrize("shared", [1, 40])
-def test_growing(tmp_path, blocks, work, larger, shared):
-    store, common = tmp_path / "out.zarr", {"samples_per_distribution": shared}
-    blocks(cells=2, trials=100)
-    before = values_in(simlab.run(SPEC | common, store))
+def test_growing(finished, fresh, blocks, work, larger, shared):
+    common = {"samples_per_distribution": shared}
+    store = finished(SPEC | common, cells=2, trials=100)
+    before = values_in(xr.open_zarr(store))
     work()
     blocks(cells=1, trials=larger["trials"] // 3)
     grown = simlab.run(larger | common, store)
     assert work() == values_in(grown) - before
-    assert_same(grown, simlab.run(larger | common, tmp_path / "fresh.zarr"))
-    assert grown.attrs == xr.open_zarr(tmp_path / "fresh.zarr").attrs
+    expected = fresh(larger | common)
+    assert_same(grown, expected)
+    assert grown.attrs == expected.attrs
     assert cli("verify", store).status == 0
 
 
-def test_growing_again_before_the_last_growth_is_done(tmp_path, blocks, work):
+def test_growing_again_before_the_last_growth_is_done(tmp_path, fresh, blocks, work):
     store = tmp_path / "out.zarr"
     blocks(cells=2, trials=64)
     bare = SPEC | {"estimators": []}
@@ -60,7 +61,7 @@ def test_growing_again_before_the_last_growth_is_done(tmp_path, blocks, work):
     assert "partial" in cli("summary", store).err
     grown = simlab.run(EVERYTHING, store)
     assert work() == values_in(grown)
-    assert_same(grown, simlab.run(EVERYTHING, tmp_path / "fresh.zarr"))
+    assert_same(grown, fresh(EVERYTHING))
 
 
 def test_a_finished_store_and_fewer_trials_cost_and_lose_nothing(tmp_path, work, monkeypatch):
@@ -90,16 +91,12 @@ def test_a_finished_store_and_fewer_trials_cost_and_lose_nothing(tmp_path, work,
     ],
     ids=lambda each: str(each)[:12],
 )
-def test_any_other_change_is_refused_unless_overwriting(tmp_path, change, shown):
-    store = tmp_path / "out.zarr"
-    first = simlab.run(SPEC, store).load()
+def test_any_other_change_is_refused_unless_overwriting(finished, fresh, change, shown):
+    store = finished(SPEC, cells=3, trials=250)
     with pytest.raises(simlab.InputError, match=shown):
         simlab.run(SPEC | change, store)
-    assert_same(store, first)
-    assert_same(
-        simlab.run(SPEC | change, store, overwrite=True),
-        simlab.run(SPEC | change, tmp_path / "fresh"),
-    )
+    assert_same(store, fresh(SPEC))
+    assert_same(simlab.run(SPEC | change, store, overwrite=True), fresh(SPEC | change))
 
 
 def test_a_changed_plugin_is_refused(tmp_path):
@@ -125,6 +122,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["trials", "a rule"])
 def test_a_kill_at_any_step_of_growing_loses_nothing(tmp_path, blocks, work, monkeypatch, change):
     """From its k-th change to the disk on, the run can change nothing, not even to clean up."""

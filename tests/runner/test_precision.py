@@ -17,6 +17,7 @@ def worst_se(result, trials):
     return simlab.summarize(result.isel(trial=slice(trials))).rms_se.max()
 
 
+@pytest.mark.slow
 def test_each_cell_stops_at_the_first_checkpoint_that_is_precise_enough(tmp_path, blocks, work):
     blocks(cells=2, trials=1500)
     result = simlab.run(PRECISE, tmp_path / "a.zarr").load()

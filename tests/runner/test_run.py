@@ -63,6 +63,7 @@ def test_an_error_of_zero_and_an_axis_value_of_zero_read_back(tmp_path):
     assert not simlab.summarize(result).true_mean.any()
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(tmp_path):
     script = "import simlab; print(int(simlab.run('spec.yaml', trials=20, workers=2).done.sum()))"
     write_spec(tmp_path)
@@ -72,23 +73,6 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     assert (ran.stdout, ran.stderr) == ("120\n", "")
     assert (tmp_path / "results" / "small.zarr").is_dir()
-
-
-def test_help_imports_none_of_the_numerical_stack():
-    command = [sys.executable, "-X", "importtime", "-m", "simlab", "--help"]
-    ran = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "typer" in imported
-    assert not imported & {
-        "numpy",
-        "scipy",
-        "numba",
-        "pandas",
-        "dask",
-        "zarr",
-        "matplotlib",
-        "pydantic",
-    }
 
 
 def test_run_then_summary_status_and_replay(tmp_path):

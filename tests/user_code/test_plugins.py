@@ -8,7 +8,6 @@ import threading
 import cloudpickle
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
 
 import simlab
 from simlab.errors import InputError, RunError
@@ -98,21 +97,13 @@ def assert_runs_without_the_files(spec, out, **where):
         assert np.array_equal(open_result(out)[name], values.astype(np.float32))
 
 
+@pytest.mark.slow
 def test_plugins_reach_worker_processes(spec, tmp_path):
     assert_runs_without_the_files(spec, tmp_path / "out.zarr", workers=2)
 
 
-def test_plugins_reach_a_cluster(spec, tmp_path):
-    with (
-        LocalCluster(
-            n_workers=1,
-            threads_per_worker=2,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-        Client(cluster) as client,
-    ):
+def test_plugins_reach_a_cluster(spec, tmp_path, client):
+    with client.as_current():
         assert_runs_without_the_files(spec, tmp_path / "out.zarr", client=client)
 
 
@@ -148,6 +139,7 @@ def test_fingerprints_follow_the_code_that_a_kind_uses(spec, file, old, new, cha
     )
 
 
+@pytest.mark.slow
 def test_definitions_are_the_same_in_another_process(spec, capsys):
     script = f"""if True:
         import json
