@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
+from simlab.science.batch import Batch
 from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
-from simlab.science.simulation import Batch
 from simlab.spec.study import prepare
 from simlab.workflows.assessment import cautions
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
@@ -17,7 +16,7 @@ from simlab.science.adapters.coding import Coding
 from simlab.science.adapters.sklearn_objects import hyperplane, is_linear
 from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.classifiers.tables import BinClassifiers
-from simlab.science.core.bins import DiscreteSample, sample_counts
+from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import Beta
 from simlab.science.core.samples import Sample
@@ -28,8 +27,6 @@ from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Belief, ClassPrior, Prior
 from simlab.science.priors.dirichlet import Dirichlet
 from simlab.science.priors.dirichlet_belief import DirichletBelief
-from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
-from simlab.science.priors.normal_wishart.densities import effective_densities
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.histogram import Histogram
 from simlab.spec.document import Origin
@@ -141,7 +138,7 @@ class OptimalBayesianClassifier(_TwoClasses):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The posterior probability that a new point is of each class."""
         points = self._points(X)
-        chance1 = expit(_log_odds(self._error.belief, self._error.sample, points))
+        chance1 = self._classifiers.probabilities(points)[0, :, 0, 1]
         # Rounding must not turn a tie, which goes to class 0.
         is_class1 = self._classifiers.predict(points)[0, :, 0]
         chance1 = np.where(is_class1, chance1, np.minimum(chance1, 0.5))
@@ -241,24 +238,6 @@ def _binned(X: Floats, labels: Bools, coding: Coding) -> DiscreteSample:
 
 def _streams() -> Streams:
     return Streams.at("classifiers", np.arange(1))
-
-
-def _log_odds(belief: Belief, sample: Sample, points: NDArray[Any]) -> Floats:
-    """Of class 1, from the effective densities."""
-    if isinstance(belief, NormalWishartBelief):
-        posterior = belief.posterior(sample.whole())
-        zero, one = (
-            density.log_peak()[0, 0] - density.log_fall(points)[0, 0]
-            for density in effective_densities(posterior)
-        )
-        return posterior.log_odds[0, 0] + one - zero
-    if not isinstance(belief, DirichletBelief):
-        raise InputError("probabilities need a `dirichlet` or `normal_wishart` prior")
-    counts = sample_counts(sample)
-    mass = belief.alpha + np.hstack([counts.u, counts.v]).T
-    mass *= np.array(belief.class_prior.odds(*sample.class_sizes)) / mass.sum(axis=1, keepdims=True)
-    with np.errstate(divide="ignore"):
-        return np.log(mass[1] / mass[0])[points[0]]
 
 
 def _interval(error: PosteriorError, level: float) -> tuple[float, float]:

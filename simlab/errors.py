@@ -31,7 +31,8 @@ def unknown(what: str, name: object, valid: Iterable[object]) -> str:
     names = [str(each) for each in valid]
     if not names:
         return f"unknown {what} {name!r}; there are none"
-    if nearest := get_close_matches(str(name).lower(), names, n=1, cutoff=0.5):
-        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    if nearest := get_close_matches(str(name).lower(), names, n=2, cutoff=0.5):
+        completed = (each for each in nearest if each.startswith(str(name).lower()))
+        return f"unknown {what} {name!r}; did you mean {next(completed, nearest[0])!r}?"
     more = ", …" if len(names) > 20 else ""
     return f"unknown {what} {name!r}; choose from {', '.join(names[:20])}{more}"

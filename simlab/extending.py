@@ -1,23 +1,40 @@
-"""The base classes of a user's own models, rules and estimators."""
+"""The base classes of a user's own kinds, and the checks to run on them."""
 
 from simlab.science.adapters.estimators import SimpleEstimator
+from simlab.science.adapters.measures import SimpleMeasure
 from simlab.science.adapters.models import SimpleModel
+from simlab.science.adapters.outputs import SimpleOutput
 from simlab.science.adapters.rules import SimpleRule
-from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassifiers
+from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.responses import Responses
 from simlab.science.core.sampling import Space
 from simlab.science.estimators.base import Estimator
+from simlab.science.measures.base import Measure
 from simlab.science.models.discrete import FixedDiscreteModel
 from simlab.science.rules.base import Rule
+from simlab.workflows.checks.estimators import check_estimator
+from simlab.workflows.checks.measures import check_measure
+from simlab.workflows.checks.rules import check_rule
 
 __all__ = [
     "Classifiers",
     "Estimator",
     "FixedDiscreteModel",
     "LinearClassifiers",
+    "LogisticClassifiers",
+    "Measure",
+    "Responses",
     "Rule",
     "SimpleEstimator",
+    "SimpleMeasure",
     "SimpleModel",
+    "SimpleOutput",
     "SimpleRule",
     "Space",
+    "Wrapper",
+    "check_estimator",
+    "check_measure",
+    "check_rule",
 ]

@@ -1,31 +1,16 @@
-"""Every variable of a store and of a summary: its dimensions beside the sweep axes, and meaning."""
+"""Every variable of a summary: its dimensions beside the sweep axes, and its meaning."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 
-class Variable(NamedTuple):
+@dataclass(frozen=True)
+class Variable:
     dims: tuple[str, ...]
-    meaning: str
+    meaning: str = field(compare=False)
 
 
 _RULE = ("rule",)
 _PAIR = ("rule", "estimator")
-
-# Each of these also has the last dimension `trial`.
-ERRORS = {
-    "true_error": Variable(_RULE, "error of the classifier trained on the whole sample"),
-    "estimated_error": Variable(_PAIR, "estimate of true_error, from the sample alone"),
-}
-RECORDABLE = {
-    "optimal_error": Variable((), "Bayes error of the trial's distribution"),
-    "conditional_rms": Variable(_RULE, "RMS of the Bayesian estimate, given the sample"),
-    "holdout_true_error": Variable(_RULE, "error of the classifier that holdout tests"),
-    "class0_error": Variable(_RULE, "true error on class 0"),
-    "class1_error": Variable(_RULE, "true error on class 1"),
-    "drawn_c": Variable((), "P(class 0) of the trial's distribution"),
-    "drawn_n0": Variable((), "points of class 0 in the sample"),
-}
-RESULTS = ERRORS | RECORDABLE
 
 # A summary has each metric's Monte Carlo standard error beside it, as NAME_se.
 METRICS = {
@@ -45,7 +30,10 @@ EXACT_METRICS = METRICS | {
     "true_variance_approx": Variable(_RULE, "variance of the true error if bins were independent")
 }
 
+# No axis may have these names. The set never grows, since that would refuse a released spec.
 RESERVED_NAMES = frozenset(
-    {*RESULTS, *EXACT_METRICS, *(f"{metric}_se" for metric in METRICS), *_PAIR}
+    {*EXACT_METRICS, *(f"{metric}_se" for metric in METRICS), *_PAIR}
     | {"trial", "done", "distribution", "trials", "failed", "probability"}
+    | {"true_error", "estimated_error", "optimal_error", "conditional_rms", "holdout_true_error"}
+    | {"class0_error", "class1_error", "drawn_c", "drawn_n0"}
 )

@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _forget_users_kinds(monkeypatch):
     kinds.roles()
-    monkeypatch.setattr(kinds, "_REGISTRY", copy.deepcopy(kinds._REGISTRY))
+    monkeypatch.setattr(kinds, "_OWN", copy.deepcopy(kinds._OWN))
 
 
 @pytest.fixture(scope="session")

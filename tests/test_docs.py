@@ -29,7 +29,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for role in kinds.roles():  # so that a page's own kinds are forgotten afterwards
-        monkeypatch.setitem(kinds._REGISTRY, role, dict(kinds._REGISTRY[role]))
+        monkeypatch.setitem(kinds._OWN, role, dict(kinds._OWN[role]))
     notebook = types.ModuleType("notebook")
     monkeypatch.setitem(sys.modules, "notebook", notebook)
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.labels import beside
-from simlab.analysis.laws import SAME_VALUE, Law, Source, joint_laws
+from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, joint_laws
 from simlab.analysis.quantities import quantity, with_done
 from simlab.analysis.summary import accumulate, label
 from simlab.errors import InputError, unknown
@@ -39,14 +39,16 @@ def conditional(source: Source, level: float = 0.95, groups: int | None = None) 
     )
 
 
-def conditional_rows(law: Law, level: float, groups: int | None = None) -> list[dict[str, Any]]:
+def conditional_rows(
+    law: JointLaw, level: float, groups: int | None = None
+) -> list[dict[str, Any]]:
     values, group = np.unique(law.y.round(7), return_inverse=True)
     if len(values) > 1 and (groups or len(values) > _MOST_VALUES):
         edges = np.linspace(values[0], values[-1], (groups or _GROUPS) + 1)
         group = np.searchsorted(edges[1:-1], law.y)
     rows = []
     for number in np.unique(group):
-        given = Law(*(each[group == number] for each in (law.x, law.y, law.probability)))
+        given = JointLaw(*(each[group == number] for each in (law.x, law.y, law.probability)))
         true_mean, share = given.mean(given.x), given.probability.sum()
         bound, low, high = given.quantiles([level, (1 - level) / 2, (1 + level) / 2])
         row = {

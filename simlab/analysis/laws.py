@@ -25,7 +25,7 @@ SAME_VALUE = 1e-7
 _MOST_POINTS = 2**18
 
 
-class Law(NamedTuple):
+class JointLaw(NamedTuple):
     x: Floats
     y: Floats
     probability: Floats
@@ -67,12 +67,12 @@ class _Tally:
         means = (np.bincount(cell, each * counts) / total for each in (x, y))
         self.points = np.stack([*means, total])
 
-    def law(self) -> Law:
+    def law(self) -> JointLaw:
         x, y, counts = self.points[:, np.lexsort(self.points[:2].round(7))]
-        return Law(x.round(7), y.round(7), counts / max(1, counts.sum()), int(counts.sum()))
+        return JointLaw(x.round(7), y.round(7), counts / max(1, counts.sum()), int(counts.sum()))
 
 
-def joint_laws(source: Source) -> Iterator[tuple[Labels, Law]]:
+def joint_laws(source: Source) -> Iterator[tuple[Labels, JointLaw]]:
     """The law of (true, estimated) error for each cell, rule and estimator."""
     if not isinstance(source, pd.DataFrame):
         dataset = as_lazy(source, *COLUMNS[:2])
@@ -83,15 +83,15 @@ def joint_laws(source: Source) -> Iterator[tuple[Labels, Law]]:
     keys = [name for name in source.columns if name not in COLUMNS]
     for labels, rows in source.groupby(keys, sort=False) if keys else [((), source)]:
         true, estimated, probability = (rows[name].to_numpy(float) for name in COLUMNS)
-        yield dict(zip(keys, labels, strict=True)), Law(true, estimated, probability)
+        yield dict(zip(keys, labels, strict=True)), JointLaw(true, estimated, probability)
 
 
-def laws_of(dataset: xr.Dataset, values: xr.DataArray) -> Iterator[tuple[Labels, Law]]:
+def laws_of(dataset: xr.Dataset, values: xr.DataArray) -> Iterator[tuple[Labels, JointLaw]]:
     """The law of one quantity of a result, as x, for each of its series."""
     return _tally(with_done(dataset, _x=values))
 
 
-def _tally(dataset: xr.Dataset) -> Iterator[tuple[Labels, Law]]:
+def _tally(dataset: xr.Dataset) -> Iterator[tuple[Labels, JointLaw]]:
     """Of the variables `_x` and `_y`, whose names no axis can have."""
     names = [name for name in ("_y", "_x") if name in dataset]
     axes = cell_dims(dataset, names)

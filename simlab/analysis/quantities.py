@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from simlab.errors import InputError, unknown
+from simlab.spec.outputs import built_in_outputs
 from simlab.store.reading import Result, as_lazy
-from simlab.variables import RESULTS
 
 DERIVED = ("deviation", "estimator_rms")
 
@@ -21,8 +21,8 @@ def quantity(dataset: xr.Dataset, name: str) -> xr.DataArray:
         return (dataset.estimated_error.astype(float) - dataset.true_error).rename(name)
     if name == "estimator_rms":
         return estimator_rms(dataset)
-    if name not in RESULTS and name not in dataset:
-        raise InputError(unknown("quantity", name, [*RESULTS, *DERIVED]))
+    if name not in built_in_outputs() and name not in dataset:
+        raise InputError(unknown("quantity", name, [*map(str, dataset), *DERIVED]))
     return as_lazy(dataset, name)[name]
 
 

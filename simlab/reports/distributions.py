@@ -10,12 +10,12 @@ from matplotlib.colors import PowerNorm
 from scipy.ndimage import gaussian_filter
 
 from simlab.analysis.conditioning import conditional_rows
-from simlab.analysis.laws import Labels, Law
+from simlab.analysis.laws import JointLaw, Labels
 from simlab.errors import InputError
 from simlab.reports.style import COLOURS, GUIDE, MOST_PANELS, Chart, caption, line_style, panels
 from simlab.science.numerics.arrays import Floats
 
-Laws = Iterable[tuple[Labels, Law]]
+Laws = Iterable[tuple[Labels, JointLaw]]
 
 _SCATTER_POINTS = 4000
 _BINS = 40
@@ -72,7 +72,7 @@ def density_chart(laws: Laws, name: str, smooth: bool = False) -> Chart:
     return chart
 
 
-def _density(law: Law, smooth: bool) -> tuple[Floats, Floats]:
+def _density(law: JointLaw, smooth: bool) -> tuple[Floats, Floats]:
     """Counted errors take few values, which only smoothing makes comparable by eye."""
     edges = _edges([(law.x, law.probability)], _BINS)
     width = _SMOOTHING * law.mean((law.x - law.mean(law.x)) ** 2) ** 0.5 * smooth
@@ -82,7 +82,7 @@ def _density(law: Law, smooth: bool) -> tuple[Floats, Floats]:
     return gaussian_filter(density, width / (edges[1] - edges[0])), edges
 
 
-def _collected(laws: Laws, most: int) -> list[tuple[Labels, Law]]:
+def _collected(laws: Laws, most: int) -> list[tuple[Labels, JointLaw]]:
     """The laws that have trials, each under the labels that tell it from the others."""
     series = list(islice(((labels, law) for labels, law in laws if len(law.x)), most + 1))
     if not series:
@@ -93,12 +93,12 @@ def _collected(laws: Laws, most: int) -> list[tuple[Labels, Law]]:
     return [({key: labels[key] for key in keys or labels}, law) for labels, law in series]
 
 
-def _columns(series: list[tuple[Labels, Law]]) -> int | None:
+def _columns(series: list[tuple[Labels, JointLaw]]) -> int | None:
     keys = list(series[0][0])
     return len({labels[keys[-1]] for labels, _ in series}) if len(keys) > 1 else None
 
 
-def _panel_each(laws: Laws, draw: Callable[[Axes, Law], None]) -> Chart:
+def _panel_each(laws: Laws, draw: Callable[[Axes, JointLaw], None]) -> Chart:
     series = _collected(laws, MOST_PANELS)
     with panels(len(series), _columns(series)) as (chart, axes):
         for panel, (labels, law) in zip(axes, series, strict=True):
@@ -114,7 +114,7 @@ def _panel_each(laws: Laws, draw: Callable[[Axes, Law], None]) -> Chart:
     return chart
 
 
-def _draw_scatter(panel: Axes, law: Law) -> None:
+def _draw_scatter(panel: Axes, law: JointLaw) -> None:
     # Evenly spaced in probability, so that the points are a fair sample of the law.
     count = min(_SCATTER_POINTS, law.trials or _SCATTER_POINTS)
     below = law.probability.cumsum()
@@ -134,7 +134,7 @@ def _draw_scatter(panel: Axes, law: Law) -> None:
     panel.plot(estimate_mean, true_mean, "D", color="black", markersize=5, label="means")
 
 
-def _draw_conditional(panel: Axes, law: Law, level: float) -> None:
+def _draw_conditional(panel: Axes, law: JointLaw, level: float) -> None:
     least = _FEWEST_TRIALS / law.trials if law.trials else _RAREST_ESTIMATE
     rows = [row for row in conditional_rows(law, level) if row["probability"] >= least]
     if not rows:
@@ -151,7 +151,9 @@ def _draw_conditional(panel: Axes, law: Law, level: float) -> None:
 
 def _edges(laws: list[tuple[Floats, Floats]], bins: int, on_values: bool = False) -> Floats:
     """Bins over all but the far tails; `on_values` gives each of a few values its own."""
-    ends = [Law(values, values, weights).quantiles([2e-4, 1 - 2e-4]) for values, weights in laws]
+    ends = [
+        JointLaw(values, values, weights).quantiles([2e-4, 1 - 2e-4]) for values, weights in laws
+    ]
     low, high = np.min(ends), np.max(ends)
     if on_values:
         values = np.unique(laws[0][0].round(6))

@@ -10,7 +10,7 @@ import numpy as np
 from simlab.runner import vetting
 from simlab.runner.executors import Executor
 from simlab.runner.memory import check_memory
-from simlab.science.cell import Column
+from simlab.science.outputs.base import Column
 from simlab.spec.study import Study
 
 _ENOUGH_SECONDS = 0.004
@@ -27,7 +27,7 @@ class Timing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cost:
+class Pace:
     """Seconds of one worker."""
 
     per_cell: float
@@ -36,7 +36,7 @@ class Cost:
     typical_per_trial: float
 
     @classmethod
-    def of(cls, timings: Sequence[Timing]) -> "Cost":
+    def of(cls, timings: Sequence[Timing]) -> "Pace":
         per_cell, per_trial, _ = zip(*timings, strict=True)
         return cls(min(per_cell), max(per_trial), float(np.mean(per_trial)))
 
@@ -44,10 +44,10 @@ class Cost:
         return cells * (self.per_cell + trials * self.typical_per_trial)
 
 
-def measure(study: Study, executor: Executor) -> Cost:
+def measure(study: Study, executor: Executor) -> Pace:
     """Refuses a study that cannot fit in memory, or that has code which always fails."""
     check_memory(study, executor.room)
-    return Cost.of(list(rehearse(study, executor)))
+    return Pace.of(list(rehearse(study, executor)))
 
 
 def rehearse(study: Study, executor: Executor) -> Iterator[Timing]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from simlab.errors import InputError
-from simlab.runner.pilot import Cost
+from simlab.runner.pilot import Pace
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.study import Study
 from simlab.store.layout import Block, Layout, Outputs
@@ -29,7 +29,7 @@ class Task(NamedTuple):
     """Trials to compute."""
 
 
-def choose_layout(study: Study, cost: Cost, workers: int, length: int) -> Layout:
+def choose_layout(study: Study, cost: Pace, workers: int, length: int) -> Layout:
     """Blocks that are worth a task, save work every few seconds, and keep every worker busy."""
     outputs, trials = Outputs.of(study), max(length, study.experiment.trials)
     share = cost.seconds(len(study.cells), trials) / (_BLOCKS_PER_WORKER * workers)

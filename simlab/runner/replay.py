@@ -14,7 +14,8 @@ from simlab.analysis.labels import positions
 from simlab.errors import InputError
 from simlab.progress import note
 from simlab.runner.executors import single_threaded_blas
-from simlab.science.simulation import Batch, simulate
+from simlab.science.batch import Batch
+from simlab.science.simulation import simulate
 from simlab.spec.document import Origin
 from simlab.spec.experiment import Experiment
 from simlab.spec.loading import Spec
@@ -34,7 +35,7 @@ def stored_study(store: Store, spec: Spec | None = None) -> Study:
     study = prepare(spec)
     check_extends(store, study, advice="Pass the spec that made it.")
     if not has_shape_of(store, study):
-        raise InputError(f"{store.location}: the spec has other cells, rules or estimators")
+        raise InputError(f"{store.location}: the spec has other cells or outputs than the store")
     return study
 
 

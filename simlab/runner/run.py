@@ -16,7 +16,7 @@ from simlab.errors import InputError, RunError
 from simlab.progress import note, progress
 from simlab.runner import cluster, pilot, plan, precision
 from simlab.runner.executors import Executor, local_workers, open_executor
-from simlab.runner.tasks import Target, run_task
+from simlab.runner.tasks import Destination, run_task
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
@@ -181,7 +181,7 @@ class _Run:
             return 0
         _warn_of_versions(store)
         executor = self.executor
-        target = Target(self.location, store.claim())
+        target = Destination(self.location, store.claim())
         ownership.tidy(store)
         missing = sum(task.missing for task in tasks)
         total = max(int(cells.sum()) * stop, missing)

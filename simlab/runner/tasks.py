@@ -22,7 +22,7 @@ from simlab.store.store import Arrays, DamagedChunkError, Store
 _DONE = -1
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     location: Location
     claim: str
 
@@ -34,7 +34,7 @@ class Receipt(NamedTuple):
     """Of one failure, if there was any."""
 
 
-def run_task(target: Target, study: Study, task: Task) -> Receipt:
+def run_task(target: Destination, study: Study, task: Task) -> Receipt:
     store, block = _open(target), task.block
     if (arrays := _stored(store, block)) is None:
         store.check_claim(target.claim)
@@ -66,7 +66,7 @@ def run_task(target: Target, study: Study, task: Task) -> Receipt:
 
 
 @lru_cache(maxsize=4)
-def _open(target: Target) -> Store:
+def _open(target: Destination) -> Store:
     if target.location.is_empty():
         raise RunError(f"a worker cannot reach {target.location}; every worker must share it")
     store = Store(target.location, read_only=False)

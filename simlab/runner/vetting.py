@@ -14,7 +14,8 @@ import numpy as np
 
 from simlab.errors import RunError
 from simlab.runner.executors import Executor
-from simlab.science.cell import Cell, Column
+from simlab.science.cell import Cell
+from simlab.science.outputs.base import Column
 from simlab.science.simulation import simulate
 from simlab.spec.study import Study
 from simlab.store.layout import Outputs

@@ -3,26 +3,20 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.core.kinds import Kind
+from simlab.science.core.kinds import Kind, Labelled
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.base import Estimator
-from simlab.science.models.base import Distributions, Model
+from simlab.science.measures.base import Measure
+from simlab.science.models.base import Model
+from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
-from simlab.variables import RESULTS
-
-
-class Column(NamedTuple):
-    """One number of a trial: a variable, at the positions of its rule and estimator."""
-
-    variable: str
-    position: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,20 +27,19 @@ class Cell:
     setting: Setting
     rules: tuple[Rule, ...]
     estimators: tuple[Estimator, ...]
+    measures: tuple[Measure, ...] = ()
+    lacking: frozenset[tuple[int, Need]] = frozenset()
+    """The rules, by position, that do not give a sort of response which a measure needs."""
 
     def parts(self) -> Iterator[Kind]:
         """Every kind that the cell uses, nested ones too."""
-        for kind in (self.model, self.setting.prior, *self.rules, *self.estimators):
+        for kind in (self.model, self.setting.prior, *self.rules, *self.estimators, *self.measures):
             if kind is not None:
                 yield from kind.with_parts()
 
-    def columns(self, variables: tuple[str, ...]) -> list[Column]:
-        sizes = {"rule": len(self.rules), "estimator": len(self.estimators)}
-        return [
-            Column(variable, position)
-            for variable in variables
-            for position in np.ndindex(*(sizes[dim] for dim in RESULTS[variable].dims))
-        ]
+    def along(self, dim: str) -> tuple[Labelled, ...]:
+        """What stands along a dimension of the result."""
+        return {"rule": self.rules, "estimator": self.estimators, "measure": self.measures}[dim]
 
     def draw(self, trials: range) -> tuple[Distributions, Sample]:
         numbers = np.arange(trials.start, trials.stop)

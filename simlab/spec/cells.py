@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 from simlab.errors import InputError, Place
+from simlab.science.batch import gives
 from simlab.science.cell import Cell
+from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Sampling
 from simlab.science.estimators.base import Estimator
+from simlab.science.measures.base import Measure
 from simlab.science.models.base import Model
 from simlab.science.priors.base import Prior
 from simlab.science.priors.setting import Setting, default_prior
@@ -50,21 +55,24 @@ class _Expansion:
         listed = () if experiment.estimators == "all" else experiment.estimators
         self.rules: list[Place] = [("rules", i) for i in range(len(experiment.rules))]
         self.estimators: list[Place] = [("estimators", i) for i in range(len(listed))]
+        self.measures: list[Place] = [("measures", i) for i in range(len(experiment.measures))]
         templates = (
             experiment.model,
             experiment.sample,
             experiment.prior,
             *experiment.rules,
             *listed,
+            *experiment.measures,
         )
         self.templates = dict(
-            zip((*_SETTING, *self.rules, *self.estimators), templates, strict=True)
+            zip((*_SETTING, *self.rules, *self.estimators, *self.measures), templates, strict=True)
         )
         self.axes = {place: sweep.axes_in(block, place) for place, block in self.templates.items()}
         for name in sweep.axes:
             if not any(name in used for used in self.axes.values()):
                 raise InputError(f"is not used: nothing refers to ${name}", ("sweep", name))
         self.every_estimator: list[type[Estimator]] = []
+        self._gives: dict[Any, bool] = {}
         self._built: dict[Any, Any] = {}
         self._axes_of: dict[tuple[Place, ...], list[str]] = {}
 
@@ -79,8 +87,20 @@ class _Expansion:
                     estimator.check_rule(rule, setting)
             except InputError as error:
                 raise error.under("estimators", index) from None
-        shared = self.experiment.samples_per_distribution
-        return Cell(self.experiment.seed, shared, self.model(point), setting, rules, estimators)
+        measures = tuple(self.block(place, Measure.parse, point) for place in self.measures)
+        seed, shared = self.experiment.seed, self.experiment.samples_per_distribution
+        cell = Cell(seed, shared, self.model(point), setting, rules, estimators, measures)
+        return replace(cell, lacking=frozenset(self.lacking(cell))) if measures else cell
+
+    def lacking(self, cell: Cell) -> Iterator[tuple[int, Need]]:
+        """A rule is tried once on each sort of feature, and again where a tiny n may mislead."""
+        setting, needs = cell.setting, {measure.needs for measure in cell.measures} - {"labels"}
+        for (place, rule), need in product(enumerate(cell.rules), needs):
+            key = id(rule), need, setting.space.discrete, min(setting.sampling.n, 8)
+            if key not in self._gives:
+                self._gives[key] = gives(cell, place, need)
+            if not self._gives[key]:
+                yield place, need
 
     def choose_estimators(self, points: list[Point]) -> None:
         """Keep those of `all` that apply in every cell."""

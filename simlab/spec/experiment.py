@@ -10,20 +10,22 @@ from pydantic import Field, PrivateAttr, field_validator
 from simlab import limits
 from simlab.errors import InputError, unknown
 from simlab.science.core.fields import Positive, expecting
-from simlab.science.core.kinds import Block
+from simlab.science.core.kinds import SpecBlock
 from simlab.spec.document import Origin
-from simlab.variables import METRICS, RECORDABLE
+from simlab.variables import METRICS
 
 Trials = Annotated[int, Field(ge=1, le=limits.TRIALS)]
 
 
-class Precision(Block):
+class Precision(SpecBlock):
     """Stops each cell once its worst rule and estimator reach a standard error."""
 
     metric: str
     """The summary metric to watch."""
     se: Positive
     """The Monte Carlo standard error to reach."""
+    measure: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    """The label of the measure whose metric it is; the error rate by default."""
 
     @field_validator("metric")
     @classmethod
@@ -33,7 +35,7 @@ class Precision(Block):
         return metric
 
 
-class Experiment(Block):
+class Experiment(SpecBlock):
     """A study. Each block is a kind's name, a mapping, or an object from `simlab.kinds`.
 
     A block that refers to a sweep axis as `"$axis"` must be a mapping.
@@ -59,10 +61,12 @@ class Experiment(Block):
     """The classification rules."""
     estimators: Annotated[Literal["all"] | tuple[Any, ...], expecting("a list, or `all`")] = ()
     """The error estimators, or `all` that apply."""
+    measures: tuple[Any, ...] = ()
+    """What to compute and estimate besides the error rate."""
     samples_per_distribution: Trials = 1
     """Consecutive trials that share one draw from the prior."""
-    record: tuple[str, ...] = ()
-    """Optional variables to store."""
+    record: tuple[Any, ...] = ()
+    """Optional variables to store: simlab's by name, or outputs of your own."""
     precision: Precision | None = None
     """Stops each cell at a standard error."""
     plugins: tuple[Path, ...] = ()
@@ -70,23 +74,17 @@ class Experiment(Block):
 
     _origin: Origin = PrivateAttr(default_factory=Origin)
 
-    @field_validator("sweep", "estimators", "record", "plugins", "description", mode="before")
+    @field_validator(
+        "sweep", "estimators", "measures", "record", "plugins", "description", mode="before"
+    )
     @classmethod
     def _left_empty(cls, given: Any, info: Any) -> Any:
         default = cls.model_fields[info.field_name].get_default(call_default_factory=True)
         return default if given is None else given
 
-    @field_validator("rules", "estimators", "record", "plugins", mode="before")
+    @field_validator("rules", "estimators", "measures", "record", "plugins", mode="before")
     @classmethod
     def _one_for_a_list(cls, given: Any) -> Any:
         if isinstance(given, str) and re.fullmatch(r"\w+(, ?\w+)+", given):
             raise InputError(f"a list needs brackets: [{given}]")
-        return [given] if isinstance(given, str | Mapping | Block) and given != "all" else given
-
-    @field_validator("record")
-    @classmethod
-    def _check_record(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        for index, name in enumerate(names):
-            if name not in RECORDABLE:
-                raise InputError(unknown("variable", name, RECORDABLE), (index,))
-        return names
+        return [given] if isinstance(given, str | Mapping | SpecBlock) and given != "all" else given

@@ -14,7 +14,17 @@ from simlab.errors import InputError
 from simlab.science.core.kinds import kinds_of, roles
 from simlab.spec.sweep import reference
 
-_HOLD_KINDS = ("kind", "model", "prior", "rules", "estimators", "base", "select")
+_HOLD_KINDS = (
+    "kind",
+    "model",
+    "prior",
+    "rules",
+    "estimators",
+    "measures",
+    "record",
+    "base",
+    "select",
+)
 
 
 def load_plugins(paths: Sequence[Path], folder: Path) -> None:

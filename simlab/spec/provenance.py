@@ -7,8 +7,10 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from simlab.science.core.digests import stable_repr
-from simlab.science.core.kinds import Block
+from simlab.science.core.kinds import SpecBlock
+from simlab.science.outputs.base import Output
 from simlab.science.priors.base import dump_prior
+from simlab.spec.pairings import as_selections
 from simlab.spec.study import Study
 from simlab.spec.sweep import reference
 
@@ -18,13 +20,15 @@ def attributes(study: Study) -> dict[str, str]:
     about = {"name": study.experiment.name, "spec": json.dumps(resolved_spec(study))}
     if notes := approximations(study):
         about["approximations"] = "\n".join(notes)
+    if selections := list(as_selections(study.cells, study.axes)):
+        about["no_meaning"] = json.dumps(selections)
     return about
 
 
 def resolved_spec(study: Study) -> dict[str, Any]:
     """The spec as JSON data, with defaults filled in and ranges written out. It is a valid spec."""
     experiment, cell = study.experiment, study.cells[0]
-    blocks = {"sweep", "model", "sample", "prior", "rules", "estimators"}
+    blocks = {"sweep", "model", "sample", "prior", "rules", "estimators", "measures", "record"}
     spec = experiment.model_dump(mode="json", exclude=blocks)
     spec["sweep"] = {name: _as_json(axis.as_spec()) for name, axis in study.sweep.axes.items()}
     spec["model"] = _overlay(experiment.model, _dump(cell.model))
@@ -35,6 +39,9 @@ def resolved_spec(study: Study) -> dict[str, Any]:
     spec["estimators"] = experiment.estimators
     if experiment.estimators != "all":
         spec["estimators"] = _overlay(experiment.estimators, [*map(_dump, cell.estimators)])
+    spec["measures"] = _overlay(experiment.measures, [*map(_dump, cell.measures)])
+    recorded = map(Output.parse, experiment.record)
+    spec["record"] = [each.kind if each.is_built_in() else _dump(each) for each in recorded]
     return spec
 
 
@@ -56,6 +63,12 @@ def definitions(study: Study) -> dict[str, Any]:
         },
         "rules": dict(zip(study.rules, spec["rules"], strict=True)),
         "estimators": dict(zip(study.estimators, estimators, strict=True)),
+        "measures": dict(zip(study.measures, spec["measures"], strict=True)),
+        "record": {
+            name: _dump(output)
+            for name, output in study.variables.items()
+            if not output.is_built_in()
+        },
         "fingerprints": {
             what: digest for kind in study.kinds for what, digest in kind.fingerprints().items()
         },
@@ -70,14 +83,15 @@ def label_key(label: object) -> str:
 def approximations(study: Study) -> list[str]:
     """Notes on whatever in the result is not exact."""
     notes = (
-        note
+        cell.model.approximation(rule.promised_form, need)
         for cell in study.cells
-        for note in cell.model.approximations(all(rule.is_at_most_quadratic for rule in cell.rules))
+        for need in ("labels", *(measure.needs for measure in cell.measures))
+        for rule in cell.rules
     )
-    return list(dict.fromkeys(notes))
+    return list(filter(None, dict.fromkeys(notes)))
 
 
-def _dump(block: Block) -> dict[str, Any]:
+def _dump(block: SpecBlock) -> dict[str, Any]:
     return block.model_dump(mode="json", by_alias=True, fallback=_fallback)
 
 

@@ -4,12 +4,11 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from simlab.science.core.kinds import Block, Kind, kinds_of, load_installed_kinds, roles
+from simlab.science.core.kinds import Kind, SpecBlock, kinds_of, load_installed_kinds, roles
 from simlab.science.core.sampling import Sampling
 from simlab.science.priors.base import Prior
 from simlab.spec.experiment import Experiment
 from simlab.spec.sweep import Range
-from simlab.variables import RECORDABLE
 
 Schema = dict[str, Any]
 
@@ -37,7 +36,8 @@ def json_schema() -> Schema:
         "prior": {"anyOf": [_link("Prior"), {"type": "null"}]},
         "rules": {"type": "array", "minItems": 1, "items": _link("Rule")},
         "estimators": {"anyOf": [{"const": "all"}, {"type": "array", "items": _link("Estimator")}]},
-        "record": {"type": "array", "items": {"enum": list(RECORDABLE)}},
+        "measures": {"type": "array", "items": _link("Measure")},
+        "record": {"type": "array", "items": _link("Output")},
     }
     for key, shape in shapes.items():
         schema["properties"][key] = {
@@ -57,7 +57,7 @@ def _link(name: str) -> Schema:
     return {"$ref": f"#/$defs/{name}"}
 
 
-def _of_block(block: type[Block], definitions: Schema, may_sweep: bool = True) -> Schema:
+def _of_block(block: type[SpecBlock], definitions: Schema, may_sweep: bool = True) -> Schema:
     schema = block.model_json_schema(schema_generator=_Lenient)
     if may_sweep:
         _allow_axes(schema)

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from simlab.caching import cached_property
-from simlab.errors import InputError
-from simlab.science.cell import Cell, Column
+from simlab.errors import InputError, unknown
+from simlab.science.cell import Cell
 from simlab.science.core.kinds import Kind
-from simlab.science.estimators.holdout import Holdout
+from simlab.science.outputs.base import Column, Output, columns_of
 from simlab.spec.cells import expand
 from simlab.spec.experiment import Experiment
 from simlab.spec.loading import Spec, load
+from simlab.spec.outputs import stored_variables
+from simlab.spec.pairings import warn_of_meaningless
 from simlab.spec.plugins import load_plugins
 from simlab.spec.sweep import Label, Sweep
-from simlab.variables import METRICS, RESULTS
+from simlab.variables import METRICS
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Study:
     sweep: Sweep
     cells: tuple[Cell, ...]
     """One for each point of the sweep, the last axis varying fastest."""
+    variables: dict[str, Output]
+    """The results that are stored, each with the output that computes it."""
 
     @cached_property
     def axes(self) -> dict[str, tuple[Label, ...]]:
@@ -37,18 +42,12 @@ class Study:
         return tuple(estimator.label for estimator in self.cells[0].estimators)
 
     @cached_property
-    def variables(self) -> tuple[str, ...]:
-        """The results that are stored."""
-        wanted = {"true_error", *self.experiment.record}
-        if self.estimators:
-            wanted.add("estimated_error")
-        if all(cell.model.optimal_error_is_exact for cell in self.cells):
-            wanted.add("optimal_error")
-        return tuple(name for name in RESULTS if name in wanted)
+    def measures(self) -> tuple[str, ...]:
+        return tuple(measure.label for measure in self.cells[0].measures)
 
     @cached_property
     def columns(self) -> list[Column]:
-        return self.cells[0].columns(self.variables)
+        return columns_of(self.variables, self.cells[0])
 
     @cached_property
     def runs_user_code(self) -> bool:
@@ -56,8 +55,9 @@ class Study:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        """Each distinct model, prior, rule and estimator object."""
-        return list({id(kind): kind for cell in self.cells for kind in cell.parts()}.values())
+        """Each distinct model, prior, rule, estimator, measure and output object."""
+        parts = chain(*(cell.parts() for cell in self.cells), self.variables.values())
+        return list({id(kind): kind for kind in parts}.values())
 
 
 def prepare(spec: Spec, *, settings: Sequence[str] = (), trials: int | None = None) -> Study:
@@ -66,31 +66,22 @@ def prepare(spec: Spec, *, settings: Sequence[str] = (), trials: int | None = No
     with experiment._origin.explaining():
         load_plugins(experiment.plugins, experiment._origin.folder)
         sweep = Sweep(experiment.sweep)
-        study = Study(experiment, sweep, expand(experiment, sweep))
-        _check_labels(study, "rules")
-        _check_labels(study, "estimators")
-        _check_record(study)
+        cells = expand(experiment, sweep)
+        for key in ("rules", "estimators", "measures"):
+            _check_labels(cells, key)
+        study = Study(experiment, sweep, cells, stored_variables(experiment, sweep, cells))
         _check_precision(study)
+    warn_of_meaningless(cells)
     return study
 
 
-def _check_labels(study: Study, key: str) -> None:
-    labels = getattr(study, key)
+def _check_labels(cells: Sequence[Cell], key: str) -> None:
+    labels = [each.label for each in getattr(cells[0], key)]
     for index, label in enumerate(labels):
         if label in labels[:index]:
             raise InputError(f"{label!r} is listed twice; give one of them a `name`", (key, index))
-        if any(getattr(cell, key)[index].label != label for cell in study.cells):
+        if any(getattr(cell, key)[index].label != label for cell in cells):
             raise InputError("its label changes along the sweep; give it one `name`", (key, index))
-
-
-def _check_record(study: Study) -> None:
-    for index, variable in enumerate(study.experiment.record):
-        for cell in study.cells:
-            if variable == "optimal_error" and not cell.model.has_optimal_error:
-                raise InputError(f"`{cell.model.kind}` has no known Bayes error", ("record", index))
-            holdouts = sum(isinstance(each, Holdout) for each in cell.estimators)
-            if variable == "holdout_true_error" and holdouts != 1:
-                raise InputError("needs exactly one `holdout` estimator", ("record", index))
 
 
 def _check_precision(study: Study) -> None:
@@ -100,3 +91,8 @@ def _check_precision(study: Study) -> None:
             raise InputError(f"`{precision.metric}` needs an estimator", place)
         if precision.metric == "optimal_error_mean" and "optimal_error" not in study.variables:
             raise InputError("needs `record: [optimal_error]`", place)
+        if precision.measure is not None and precision.measure not in study.measures:
+            problem = unknown("measure", precision.measure, study.measures)
+            raise InputError(problem, ("precision", "measure"))
+        if precision.measure is not None and precision.metric == "optimal_error_mean":
+            raise InputError("is known for the error rate alone, not for a `measure`", place)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from simlab import limits
 from simlab.errors import InputError, Place, unknown
-from simlab.science.core.kinds import Block
+from simlab.science.core.kinds import SpecBlock
 from simlab.spec.document import under
 from simlab.variables import RESERVED_NAMES
 
@@ -20,7 +20,7 @@ Point = Mapping[str, int]
 """A position on each axis."""
 
 
-class Range(Block):
+class Range(SpecBlock):
     """Evenly spaced values, both ends included."""
 
     start: Annotated[float, Field(alias="from")]

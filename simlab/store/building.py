@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -78,7 +78,7 @@ def root_document(store: Store) -> Document:
 def _record(study: Study, layout: Layout, begun_with: str) -> dict[str, Any]:
     own = {"simlab_format": FORMAT, "versions": begun_with, **provenance.attributes(study)}
     return {
-        "layout": asdict(layout),
+        "layout": layout.as_json(),
         "definitions": json.dumps(provenance.definitions(study)),
         "folder": str(study.experiment._origin.folder),
         "attributes": own,

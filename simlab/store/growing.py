@@ -13,6 +13,7 @@ from simlab.errors import InputError
 from simlab.progress import progress
 from simlab.science.core.kinds import Kind, kinds_of, roles
 from simlab.spec import provenance
+from simlab.spec.outputs import is_optional
 from simlab.spec.study import Study
 from simlab.store import building, ownership
 from simlab.store.layout import Block, Layout, Outputs
@@ -33,7 +34,7 @@ def check_extends(store: Store, study: Study, advice: str) -> None:
             label: stored["estimators"].get(label) for label in wanted["estimators"]
         }
     changes = [*_changes(stored, wanted)]
-    lost = set(store.layout.outputs.variables) - {*study.variables, "estimated_error"}
+    lost = filter(is_optional, store.layout.outputs.variables.keys() - study.variables.keys())
     changes += [f"record: {variable} is stored, but no longer asked for" for variable in lost]
     if changes:
         shown = "".join(f"\n  {change}" for change in changes[:_MOST_SHOWN])
@@ -45,7 +46,10 @@ def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
         yield from _differences(stored[key], wanted[key], key)
     if stored["sweep"].keys() != wanted["sweep"].keys():
         yield f"sweep: the axes were {list(stored['sweep'])}, now {list(wanted['sweep'])}"
-    growable = [(key, stored[key], wanted[key]) for key in ("rules", "estimators")]
+    growable = [
+        (key, stored.get(key, {}), wanted[key])
+        for key in ("rules", "estimators", "measures", "record")
+    ]
     growable += [
         (f"sweep.{axis}", values, wanted["sweep"][axis])
         for axis, values in stored["sweep"].items()

@@ -87,7 +87,7 @@ def is_due(store: Store, name: str, block: Block, has: Callable[[str], bool]) ->
     inherits = bool(store.layout.earlier) and holds(INHERITED)
     if name != "done":
         return inherits or holds("done")
-    return bool(finished and store.spec["precision"]) and not inherits and holds(variables[0])
+    return bool(finished and store.spec["precision"]) and not inherits and holds("true_error")
 
 
 def _doubt(store: Store, sizes: dict[str, int]) -> Callable[[str], bool]:

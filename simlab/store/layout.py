@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from simlab.science.cell import Column
 from simlab.science.numerics.arrays import Ints
+from simlab.science.outputs.base import Column
+from simlab.spec.outputs import built_in_variables
 from simlab.spec.study import Study
 from simlab.spec.sweep import Label
-from simlab.variables import RESULTS
+from simlab.variables import Variable
 
 
 @dataclass(frozen=True)
@@ -43,18 +44,38 @@ class Outputs:
 
     rules: tuple[str, ...]
     estimators: tuple[str, ...]
-    variables: tuple[str, ...]
+    measures: tuple[str, ...]
+    variables: dict[str, Variable]
 
     @classmethod
     def of(cls, study: Study) -> "Outputs":
-        return cls(study.rules, study.estimators, study.variables)
+        variables = {name: output.variable() for name, output in study.variables.items()}
+        return cls(study.rules, study.estimators, study.measures, variables)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Outputs":
+        known = built_in_variables() | {
+            name: Variable(tuple(each["dims"]), each["meaning"])
+            for name, each in data.get("own", {}).items()
+        }
+        rules, estimators, measures = data["rules"], data["estimators"], data.get("measures", ())
+        variables = {name: known[name] for name in data["variables"]}
+        return cls(tuple(rules), tuple(estimators), tuple(measures), variables)
+
+    def as_json(self) -> dict[str, Any]:
+        """Only the user's own variables are described. An optional key is left out if empty."""
+        built_in = built_in_variables()
+        own = {name: asdict(each) for name, each in self.variables.items() if name not in built_in}
+        data = {"rules": self.rules, "estimators": self.estimators, "variables": [*self.variables]}
+        optional = {"measures": self.measures, "own": own}
+        return data | {key: value for key, value in optional.items() if value}
 
     def labels(self, dim: str) -> tuple[str, ...]:
-        return self.rules if dim == "rule" else self.estimators
+        return {"rule": self.rules, "estimator": self.estimators, "measure": self.measures}[dim]
 
     def dims(self, variable: str) -> tuple[str, ...]:
-        """A variable's dimensions between the sweep axes and `trial`."""
-        return RESULTS[variable].dims if variable in RESULTS else ()
+        """An array's dimensions between the sweep axes and `trial`. The flags have none."""
+        return self.variables[variable].dims if variable in self.variables else ()
 
     def shape(self, variable: str) -> tuple[int, ...]:
         return tuple(len(self.labels(dim)) for dim in self.dims(variable))
@@ -85,20 +106,21 @@ class Layout:
     block_shape: tuple[int, ...]
     """Cells along each axis, then trials."""
     earlier: tuple[Outputs, ...] = ()
-    """What the store held before each time that it gained a rule, an estimator or a variable."""
+    """What the store held before each time that it gained a label or a variable."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Layout":
-        def outputs(fields: dict[str, list[str]]) -> Outputs:
-            return Outputs(**{key: tuple(labels) for key, labels in fields.items()})
-
         return cls(
             {name: tuple(labels) for name, labels in data["axes"].items()},
-            outputs(data["outputs"]),
+            Outputs.from_json(data["outputs"]),
             data["length"],
             tuple(data["block_shape"]),
-            tuple(map(outputs, data["earlier"])),
+            tuple(map(Outputs.from_json, data["earlier"])),
         )
+
+    def as_json(self) -> dict[str, Any]:
+        earlier = [each.as_json() for each in self.earlier]
+        return vars(self) | {"outputs": self.outputs.as_json(), "earlier": earlier}
 
     @property
     def shape(self) -> tuple[int, ...]:

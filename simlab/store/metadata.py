@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from simlab.store.layout import Layout
 from simlab.store.location import Location
-from simlab.variables import RESULTS
 
 FORMAT = 1
 PRIVATE = "_simlab"
@@ -88,8 +87,8 @@ def trial_arrays(layout: Layout, shares_draws: bool, compress: bool) -> dict[str
     shared = {"coordinates": "distribution"} if shares_draws else {}
     codecs = _codecs(4 if compress else None)
     arrays = {
-        name: on_grid(name, "float32", "NaN", codecs, long_name=RESULTS[name].meaning, **shared)
-        for name in layout.outputs.variables
+        name: on_grid(name, "float32", "NaN", codecs, long_name=variable.meaning, **shared)
+        for name, variable in layout.outputs.variables.items()
     }
     text = [{"name": "vlen-utf8", "configuration": {}}, *_codecs(1)[1:]]
     arrays[FAILURES] = on_grid(FAILURES, "string", "", text)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable
 
 from simlab.errors import InputError
+from simlab.spec.outputs import built_in_variables
 from simlab.store import metadata
 from simlab.store.layout import Layout
 from simlab.store.location import PARTIAL, Location
 from simlab.store.metadata import FAILURES, PRIVATE, Document
 from simlab.store.store import Store
-from simlab.variables import RESULTS
 
 
 def is_simlabs(location: Location) -> bool:
@@ -38,8 +38,9 @@ def holds_nothing(location: Location) -> bool:
         axes = json.loads(root["attributes"]["spec"])["sweep"]
     except (KeyError, ValueError):
         return False
-    labels, folders = {*axes, "rule", "estimator", "distribution"}, names - {"zarr.json"}
-    return folders <= {*labels, *RESULTS, "done", PRIVATE} and all(
+    variables, folders = built_in_variables(), names - {"zarr.json"}
+    labels = {*axes, "distribution", *(dim for each in variables.values() for dim in each.dims)}
+    return folders <= {*labels, *variables, "done", PRIVATE} and all(
         re.fullmatch(r"zarr\.json|c/\d+" if name in labels else r"failures/zarr\.json", rest)
         or (rest == "zarr.json" and name != PRIVATE)
         for name in folders

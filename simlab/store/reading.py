@@ -8,13 +8,13 @@ from typing import Any
 import xarray as xr
 
 from simlab.errors import InputError
+from simlab.spec.outputs import is_optional
 from simlab.store.building import root_document
 from simlab.store.files import Files, is_sound
 from simlab.store.inspection import is_due, name_some
 from simlab.store.location import StorePath, locate
 from simlab.store.metadata import label_values
 from simlab.store.store import Fault, Store, damage
-from simlab.variables import RECORDABLE
 
 Result = StorePath | xr.Dataset
 """A store, or any selection of one."""
@@ -35,7 +35,7 @@ def as_lazy(result: Result, *needed: str) -> xr.Dataset:
     dataset = _plain_labels(result) if isinstance(result, xr.Dataset) else _open(result)
     for name in needed:
         if name not in dataset:
-            advice = f"; run the study with `record: [{name}]`" if name in RECORDABLE else ""
+            advice = f"; run the study with `record: [{name}]`" if is_optional(name) else ""
             raise InputError(f"the result has no `{name}`{advice}")
     return dataset
 

@@ -3,7 +3,6 @@
 import json
 import math
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from zarr.storage import StorePath
 
 from simlab.errors import InputError, RunError
 from simlab.spec import provenance
+from simlab.spec.outputs import is_optional
 from simlab.spec.plugins import names_user_code
 from simlab.spec.study import prepare
 from simlab.store import metadata
@@ -19,7 +19,6 @@ from simlab.store.files import CHECKSUM_BYTES, Files
 from simlab.store.layout import Layout, Outputs
 from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, FORMAT, PRIVATE, Document
-from simlab.variables import RECORDABLE
 
 # What parsing a damaged document, or decoding a damaged chunk, can raise.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
@@ -63,6 +62,7 @@ def _is_consistent(record: Any, grids: list[Document]) -> bool:
             and labels == {name: list(each) for name, each in defined["sweep"].items()}
             and layout.outputs.rules == tuple(defined["rules"])
             and layout.outputs.estimators == tuple(defined["estimators"])
+            and layout.outputs.measures == tuple(defined.get("measures", ()))
             and (not grids or any(metadata.is_alike(each, done) for each in grids))
         )
     except _MALFORMED:
@@ -78,7 +78,7 @@ def _record_from_spec(root: Document, done: Document) -> dict[str, Any] | None:
     if (definitions := provenance.definitions(study))["fingerprints"]:
         return None
     blocks = tuple(metadata.chunk_shape(done))
-    layout = asdict(Layout(study.axes, Outputs.of(study), done["shape"][-1], blocks))
+    layout = Layout(study.axes, Outputs.of(study), done["shape"][-1], blocks).as_json()
     record = {"layout": layout, "definitions": json.dumps(definitions)}
     return record | {"folder": ".", "finished": False}
 
@@ -96,9 +96,10 @@ def root_attributes(root: Document | None, record: dict[str, Any]) -> dict[str, 
     for axis, values in spec["sweep"].items():
         if list(values.values()) == list(layout.axes[axis]):
             spec["sweep"][axis] = list(values.values())
-    spec |= {key: list(spec[key].values()) for key in ("rules", "estimators")}
+    spec |= {key: list(spec.get(key, {}).values()) for key in ("rules", "estimators", "measures")}
     spec |= {"name": "study", "description": "", "trials": layout.length, "precision": None}
-    spec["record"] = [name for name in layout.outputs.variables if name in RECORDABLE]
+    own = {json.dumps(each): each for each in spec.get("record", {}).values()}
+    spec["record"] = [*filter(is_optional, layout.outputs.variables), *own.values()]
     rebuilt = {"simlab_format": FORMAT, "versions": "{}", "spec": json.dumps(spec)}
     return {"name": spec["name"]} | found | rebuilt
 

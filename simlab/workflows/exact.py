@@ -18,7 +18,7 @@ from simlab.science.exact.bayes_error import mean_bayes_error
 from simlab.science.exact.cost import check_route, cost_of_moments
 from simlab.science.exact.joint import JointProblem
 from simlab.science.exact.metrics import MEANS, rule_metrics
-from simlab.science.exact.moments import Problem
+from simlab.science.exact.moments import ExactProblem
 from simlab.science.exact.terms import check_estimator
 from simlab.spec import provenance
 from simlab.spec.loading import Spec
@@ -88,11 +88,11 @@ class ExactSummary:
         if study.experiment.estimators == "all":
             study = replace(study, cells=tuple(map(_with_exact_estimators, study.cells)))
         self.study, self.means_only = study, means_only
-        self.problems: list[Problem] = []
+        self.problems: list[ExactProblem] = []
         self.seconds: list[float] = []
         for cell, point in zip(study.cells, study.sweep.points(), strict=True):
             for number, rule in enumerate(cell.rules):
-                problem = Problem(cell.model, cell.setting, rule, cell.estimators, means_only)
+                problem = ExactProblem(cell.model, cell.setting, rule, cell.estimators, means_only)
                 with _refusing(study, point):
                     # On a copy, so that the arrays that it caches are not kept for every cell.
                     probe = replace(problem)
@@ -145,7 +145,7 @@ def _refusing(study: Study, point: Any) -> Iterator[None]:
         raise study.experiment._origin.explain(advised) from None
 
 
-def _metrics(problem: Problem) -> dict[str, Any]:
+def _metrics(problem: ExactProblem) -> dict[str, Any]:
     problem = replace(problem)
     return rule_metrics(problem) | {"optimal_error_mean": mean_bayes_error(problem.population)}
 

@@ -1,6 +1,6 @@
 """How much of an estimate's variance comes from its own random splits."""
 
-import copy
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -8,10 +8,10 @@ import xarray as xr
 from simlab.analysis.labels import positions
 from simlab.errors import InputError
 from simlab.runner.replay import study_of
+from simlab.science.batch import Batch
 from simlab.science.cell import Cell
-from simlab.science.estimators.trained import Trained
 from simlab.science.numerics.arrays import Floats
-from simlab.science.simulation import Batch, batch_length
+from simlab.science.simulation import batch_length
 from simlab.spec.loading import Spec
 from simlab.store.reading import Result, as_lazy
 
@@ -50,11 +50,9 @@ def _half_squared_gaps(cell: Cell, rule: int, estimator: int, trials: int) -> Fl
     length, gaps = batch_length(cell), []
     for start in range(0, trials, length):
         first = Batch(cell, range(start, min(start + length, trials))).trained(rule)
-        sample = copy.copy(first.sample)
-        sample.streams = sample.streams.child("again")
-        second = Trained(first.rule, sample, first.setting)
+        again = first.sample.with_streams(first.sample.streams.child("again"))
         # The coins of a random rule belong to the classifier, not to the estimator.
-        vars(second)["classifiers"] = first.classifiers
+        second = replace(first, sample=again, fitted=first.classifiers)
         gaps.append(np.subtract(*map(cell.estimators[estimator].estimate, (first, second))))
     return np.concatenate(gaps) ** 2 / 2
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.errors import InputError
+from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.core.sampling import Sampling
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.streams import Streams
-from simlab.science.simulation import Batch
 
 _SIDE = 300
 _STAND_IN_SAMPLES = 150

@@ -5,7 +5,8 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import ndtr
 
-from simlab.science.classifiers.linear import LinearClassifiers, OnFeatures
+from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.classifiers.wrappers import OnFeatures
 from simlab.science.numerics import student
 from simlab.spec.study import prepare
 from tests.bayesian.cases import (

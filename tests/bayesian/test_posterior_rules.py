@@ -115,10 +115,10 @@ def test_scobc_lies_between_obc_and_plug_in(covariance, shared):
 def test_scobc_keeps_to_the_states_of_its_structure():
     sample = sample_of(*random_classes(3, 2, 2))
     known = proper_prior("known", False, 2)
-    curve = fit("scobc", sample, setting_of(known, 2, 5)).quadratic[0, 0]
+    curve = fit("scobc", sample, setting_of(known, 2, 5)).form().quadratic[0, 0]
     assert curve == pytest.approx(np.linalg.inv(known["scale0"]) - np.eye(2) / known["scale1"])
     round_ = proper_prior("scaled_identity", False, 2)
-    curve = fit("scobc", sample, setting_of(round_, 2, 5)).quadratic[0, 0]
+    curve = fit("scobc", sample, setting_of(round_, 2, 5)).form().quadratic[0, 0]
     assert curve == pytest.approx(curve[0, 0] * np.eye(2))
 
 

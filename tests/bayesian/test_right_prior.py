@@ -49,13 +49,13 @@ def test_states_follow_the_prior(covariance):
     scale, kappa = np.array(model["scale0"]), model["kappa0"]
     if covariance == "general":
         direction = np.array([1.0, -2.0, 0.5])
-        variances = direction @ truth.covariances[0] @ direction
+        variances = direction @ truth.classes[0].blocks @ direction
         law = stats.invgamma((kappa - 2) / 2, scale=direction @ scale @ direction / 2)
     else:
-        direction, variances = np.array([0.0, 1.0, 0.0]), truth.covariances[0][:, 0, 0]
+        direction, variances = np.array([0.0, 1.0, 0.0]), truth.classes[0].blocks[:, 0, 0]
         law = stats.invgamma((kappa + 4) * 3 / 2 - 1, scale=np.trace(scale) / 2)
     assert stats.kstest(variances, law.cdf).pvalue > 1e-3
-    standard = truth.means[0] @ direction / np.sqrt(variances / model["nu0"])
+    standard = truth.classes[0].means @ direction / np.sqrt(variances / model["nu0"])
     assert stats.kstest(standard, "norm").pvalue > 1e-3
 
 
@@ -69,8 +69,8 @@ def test_a_huge_sample_reaches_the_bayes_error(covariance, shared):
 def test_samples_can_share_a_state():
     spec = study(proper_prior("general", False, 2), 4, ["obc"], samples_per_distribution=3)
     truth, sample = prepare(spec).cells[0].draw(range(4))
-    assert (truth.means[1][0] == truth.means[1][2]).all()
-    assert (truth.means[1][0] != truth.means[1][3]).all()
+    assert (truth.classes[1].means[0] == truth.classes[1].means[2]).all()
+    assert (truth.classes[1].means[0] != truth.classes[1].means[3]).all()
     assert (sample.features[0] != sample.features[2]).all()
 
 

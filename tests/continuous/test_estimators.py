@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import chi, norm
 
-from simlab.science.core.classifiers import Committee
+from simlab.science.classifiers.votes import Committee
 from simlab.science.core.splits import LeaveOneOut
 from simlab.science.estimators.base import Estimator
 from tests.continuous.plain import fit, lda, random_sample, spec, trained

@@ -7,9 +7,9 @@ from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal, ncx2, norm
 
 from simlab.errors import InputError
+from simlab.science.batch import Batch
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.numerics.quadratic_kernels import chance_positive
-from simlab.science.simulation import Batch
 from simlab.spec.provenance import approximations
 from simlab.spec.study import prepare
 from tests.continuous.plain import spec
@@ -116,7 +116,7 @@ def test_test_points_leave_the_samples_alone():
 def test_the_bayes_error_is_that_of_the_bayes_classifier(equal):
     model = UNEQUAL | ({"covariance1": UNEQUAL["covariance0"]} if equal else {})
     drawn = batch(n=200_000, scheme="full", bayes_error=0.1, informative=3, **model)
-    mean1 = drawn.truth.means[1][0]
+    mean1 = drawn.truth.classes[1].means[0]
     assert mean1.tolist() == [mean1[0]] * 3 + [0, 0]
     assert drawn.truth.optimal_error() == pytest.approx(0.1, abs=1e-9)
     x, y = drawn.sample.features[0], drawn.sample.labels[0]

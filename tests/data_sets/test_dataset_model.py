@@ -8,7 +8,7 @@ import pytest
 
 import simlab
 from simlab.errors import InputError
-from simlab.science.simulation import Batch
+from simlab.science.batch import Batch
 from simlab.spec.study import prepare
 from simlab.tables import sources
 from tests.helpers import assert_mean, cli, shared_data, simulate_in_memory

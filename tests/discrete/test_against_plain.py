@@ -27,10 +27,11 @@ from simlab.kinds import (
     Resub,
     Sampling,
 )
+from simlab.science.classifiers.votes import vote
 from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.sampling import Space
-from simlab.science.core.splits import Bootstrap, Folds, HeldOut, LeaveOneOut
-from simlab.science.estimators import trained as trained_module
+from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut, RandomSplits
+from simlab.science.estimators import refits
 from simlab.science.estimators.trained import Trained
 from simlab.science.models.bins import DiscreteDistributions
 from simlab.science.numerics.streams import Streams
@@ -138,7 +139,7 @@ def test_resampling_estimators(name, case, stratify, c):
     trained, twin = case.rule(name)
     for estimator, splits in [
         (Cv(folds=2, repeats=3, stratify=stratify, c=c), Folds(2, 3, stratify)),
-        (Holdout(test_fraction=0.5, stratify=stratify, c=c), HeldOut(-(-case.n // 2), stratify)),
+        (Holdout(test_fraction=0.5, stratify=stratify, c=c), RandomSplits(0.5, stratify)),
         (Boot0(resamples=5, stratify=stratify, c=c), Bootstrap(5, stratify)),
     ]:
         expected = [plain.error_rate(twin, each, c) for each in case.splits(splits)]
@@ -172,7 +173,7 @@ def test_a_refit_of_an_ensemble_sees_only_its_own_points(case):
     assert (member.sum(axis=1) == case.n).all()
     general = [Histogram().fit(sets, case.setting) for sets, _ in Jackknife().perturb(training)]
     votes = [votes for _, votes in Jackknife().perturb(training)]
-    voted = general[0].vote(zip(general, votes, strict=True))
+    voted = vote(zip(general, votes, strict=True))
     assert (voted.labels == Jackknife().fit(training, case.setting).labels).all()
 
 
@@ -204,5 +205,5 @@ def test_splits_do_not_depend_on_how_many_are_made_at_once(splits, monkeypatch):
     case = Case(np.random.default_rng(0).integers(0, 2, (6, 9, 2)).tolist())
     trained = Trained(Bagging(base=Histogram(ties="random"), members=3), case.sample, case.setting)
     at_once = trained.refit(splits).rate()
-    monkeypatch.setattr(trained_module, "BATCH_BYTES", 5 * trained.rule.bytes_per_fit(case.setting))
+    monkeypatch.setattr(refits, "BATCH_BYTES", 5 * trained.rule.bytes_per_fit(case.setting))
     assert (trained.refit(splits).rate() == at_once).all()

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simlab.kinds import Boot0, Boot632, Loo
-from simlab.science.core.classifiers import Mistakes
-from simlab.science.core.splits import Bootstrap, Folds, HeldOut
-from simlab.science.estimators.bootstrap import blend_632_plus, no_information_rate
+from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.splits import Bootstrap, Folds, RandomSplits
+from simlab.science.estimators.bootstrap import blend_632_plus, no_information
+from simlab.science.measures.base import ERROR_RATE
 from tests.discrete import plain
 from tests.discrete.test_against_plain import Case
 from tests.helpers import simulate_in_memory
@@ -17,8 +18,10 @@ from tests.helpers import simulate_in_memory
 def test_no_information_rate_uses_label_and_prediction_shares():
     # Labels 8 : 2, predictions 9 : 1.
     apparent = Mistakes(wrong=np.array([[0], [1]]), tested=np.array([[8], [2]]))
-    assert no_information_rate(apparent, None) == pytest.approx([0.8 * 0.1 + 0.2 * 0.9])
-    assert no_information_rate(apparent, 0.5) == pytest.approx([0.5])
+    assert no_information(apparent.responses, ERROR_RATE, None) == pytest.approx(
+        [0.8 * 0.1 + 0.2 * 0.9]
+    )
+    assert no_information(apparent.responses, ERROR_RATE, 0.5) == pytest.approx([0.5])
 
 
 def test_632_takes_the_resubstitution_of_the_whole_sample():
@@ -68,7 +71,9 @@ def test_stratified_folds_are_even(each, folds, sizes):
 
 def test_stratified_holdout_keeps_the_class_shares():
     case = Case([[(0, 0)] * 6 + [(0, 1)] * 14] * 20)
-    assert {tuple(plain.sizes(test)) for ((_, test),) in case.splits(HeldOut(7, True))} == {(2, 5)}
+    assert {tuple(plain.sizes(test)) for ((_, test),) in case.splits(RandomSplits(0.35, True))} == {
+        (2, 5)
+    }
 
 
 def test_each_repeat_and_each_trial_has_its_own_partition():

@@ -44,7 +44,7 @@ def surface():
     found["dataset.simlab"] = list(import_module("simlab.accessor").METHODS)
     found["experiments"] = list(bundled_experiments())
     schema = json_schema()
-    found["record"] = schema["properties"]["record"]["items"]["enum"]
+    found["record"] = schema["$defs"]["Output"]["anyOf"][0]["enum"]
     for name, block in schema["$defs"].items():
         kinds = block.get("anyOf", [{}])[0].get("enum")
         found[f"spec: {name}"] = kinds or list(block.get("properties", ()))

@@ -10,7 +10,7 @@ import xarray as xr
 
 import simlab
 from simlab.runner import plan
-from simlab.runner.tasks import Target, run_task
+from simlab.runner.tasks import Destination, run_task
 from simlab.spec.study import prepare
 from simlab.store.location import locate
 from simlab.store.store import Store
@@ -113,7 +113,7 @@ def test_a_second_writer_is_refused(tmp_path):
 def test_a_repeated_task_is_harmless_and_a_late_one_is_shut_out(finished, fresh):
     path, first = finished(SPEC, cells=1, trials=100), fresh(SPEC)
     store = Store(locate(path), read_only=False)
-    target = Target(store.location, store.claim())
+    target = Destination(store.location, store.claim())
     task = plan.Task(list(store.layout.blocks())[-1], 250, np.ones((1, 1), bool), 50)
     run_task(target, prepare(SPEC), task)
     assert_same(path, first)

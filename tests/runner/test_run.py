@@ -10,7 +10,7 @@ import xarray as xr
 
 import simlab
 from simlab.runner import plan
-from simlab.runner.pilot import Cost
+from simlab.runner.pilot import Pace
 from simlab.spec.study import prepare
 from tests.helpers import cli, simulate_in_memory
 from tests.runner.tools import SPEC, assert_same, write_spec
@@ -137,9 +137,9 @@ def test_what_is_not_a_store_is_named(tmp_path, command):
 @pytest.mark.parametrize(
     ("cells", "trials", "cost", "blocks"),
     [
-        (1, 1000, Cost(0, 1, 1), range(500, 1001)),
-        (10_000, 100, Cost(1e-3, 1e-6, 1e-6), range(8, 101)),
-        (1, 10**9, Cost(1e-3, 1e-7, 1e-7), range(1000, 4001)),
+        (1, 1000, Pace(0, 1, 1), range(500, 1001)),
+        (10_000, 100, Pace(1e-3, 1e-6, 1e-6), range(8, 101)),
+        (1, 10**9, Pace(1e-3, 1e-7, 1e-7), range(1000, 4001)),
     ],
     ids=["slow trials", "tiny cells", "a billion trials"],
 )

@@ -15,7 +15,7 @@ from simlab.cli.output import print_record
 from simlab.progress import note
 
 if TYPE_CHECKING:
-    from simlab.runner.pilot import Cost
+    from simlab.runner.pilot import Pace
     from simlab.spec.study import Study
 
 GROUP = "Run"
@@ -62,6 +62,7 @@ def command(
         "axes": ", ".join(f"{axis} ({len(labels)})" for axis, labels in study.axes.items()),
         "rules": ", ".join(study.rules),
         "estimators": ", ".join(study.estimators),
+        **({"measures": ", ".join(study.measures)} if study.measures else {}),
         "cells": cells,
         "trials_per_cell": each,
         "total_trials": cells * each,
@@ -73,7 +74,7 @@ def command(
     print_record(estimate, format)
 
 
-def _cost(study: "Study") -> "Cost | None":
+def _cost(study: "Study") -> "Pace | None":
     """From the cells that can be timed within the limit, if there are any."""
     from simlab.runner import pilot
     from simlab.runner.executors import open_executor
@@ -89,4 +90,4 @@ def _cost(study: "Study") -> "Cost | None":
     except OutOfTime:
         outcome = "the time is rough" if timings else "there is no estimate of the time"
         note(f"The trials did not finish in {seconds} s, so {outcome}.")
-    return pilot.Cost.of(timings) if timings else None
+    return pilot.Pace.of(timings) if timings else None

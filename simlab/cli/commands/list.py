@@ -17,7 +17,7 @@ def command(
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Show the bundled experiments, and the kinds of model, rule and estimator."""
+    """Show the bundled experiments, and the kinds of model, rule, measure and so on."""
     from simlab.science.core.kinds import kinds_of, load_installed_kinds, roles
     from simlab.spec.document import read_yaml
     from simlab.spec.loading import bundled_experiments

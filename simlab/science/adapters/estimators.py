@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from simlab.caching import cached_property
 from simlab.science.adapters.one_sample import (
+    OneClassifier,
     Predict,
     checked_labels,
+    checked_number,
     checked_points,
     shuffled_points,
 )
@@ -46,10 +47,8 @@ class SimpleEstimator(Estimator):
         for trial in range(len(sample)):
             rng, one = streams.generator(trial), _OneTrial(trained, trial)
             X, y = shuffled_points(sample, trial, 1, rng)
-            estimate: Any = self.estimate_one(X, y, one.predict, one.refit, rng)
-            if np.ndim(estimate) or np.asarray(estimate).dtype.kind not in "biuf":
-                raise TypeError(f"`{self.label}` must return one number, not {estimate!r:.60}")
-            estimates.append(estimate)
+            estimate = self.estimate_one(X, y, one.predict, one.refit, rng)
+            estimates.append(checked_number(estimate, self.label))
         return np.array(estimates, float)
 
 
@@ -65,7 +64,7 @@ class _OneTrial:
         return self.rule.fit(self.sample.whole(), self.setting)
 
     def predict(self, X: ArrayLike) -> Ints:
-        return self._labels(self._classifier, X)
+        return OneClassifier(self._classifier, self.setting.space).predict(X)
 
     def refit(self, X: ArrayLike, y: ArrayLike) -> Predict:
         space = self.setting.space
@@ -76,8 +75,4 @@ class _OneTrial:
         sample = Sample(points, labels, streams)
         if space.discrete:
             sample = DiscreteSample.from_points(points, labels, space.size, streams)
-        return partial(self._labels, self.rule.fit(sample.whole(), self.setting))
-
-    def _labels(self, classifier: Classifiers, X: ArrayLike) -> Ints:
-        points = checked_points(X, self.setting.space, "the X given to a classifier")
-        return classifier.predict(points[None])[0, :, 0].astype(np.int64)
+        return OneClassifier(self.rule.fit(sample.whole(), self.setting), space).predict

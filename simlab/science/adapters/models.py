@@ -2,6 +2,7 @@
 
 import traceback
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,12 +14,15 @@ from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.adapters.one_sample import checked_points
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.classifiers.wrappers import columns
+from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import Probability
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space
-from simlab.science.models.base import Distributions, Model
-from simlab.science.numerics.arrays import Floats
+from simlab.science.core.sampling import CLASSES, Sampling, Space
+from simlab.science.models.base import Model
+from simlab.science.models.distributions import Distributions, TestPoints
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
 # Test points are drawn this many samples' worth at a time, which bounds a batch's memory.
@@ -74,8 +78,12 @@ class SimpleModel(Model):
         truth = _Tested(self, np.array([self.c]), sample_streams.child("test"), at_once)
         return truth, Sample(features, labels, sample_streams)
 
-    def approximations(self, at_most_quadratic: bool) -> list[str]:
-        return [f"True errors are measured on {self.test_points:,} test points a trial."]
+    @property
+    def points_tested(self) -> int:
+        return self.test_points
+
+    def approximation(self, form: type[Form], need: Need) -> str:
+        return f"True errors are measured on {self.test_points:,} test points a trial."
 
 
 def _drawn(model: SimpleModel, label: int, count: int, rng: np.random.Generator) -> Floats:
@@ -93,13 +101,11 @@ class _Tested(Distributions):
     streams: Streams
     at_once: int
 
-    def class_errors(self, classifiers: Classifiers) -> Floats:
-        total = -(-self.model.test_points // 2)
+    def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
+        total = -(-self.model.test_points // len(CLASSES))
         rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]
-        wrong = np.zeros((2, len(rngs)))
-        for label in (0, 1):
+        for label in CLASSES:
             for start in range(0, total, self.at_once):
                 count = min(self.at_once, total - start)
                 points = np.stack([_drawn(self.model, label, count, rng) for rng in rngs])
-                wrong[label] += (classifiers.predict(points)[..., 0] != label).sum(axis=1)
-        return wrong / total
+                yield TestPoints(columns(points, selected), label)

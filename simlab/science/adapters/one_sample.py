@@ -1,17 +1,16 @@
 """Between batches and code that sees one sample at a time, as scikit-learn's X and y."""
 
-import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.classifiers import Classifiers, Linear
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Space
-from simlab.science.numerics.arrays import Bools, Ints
+from simlab.science.core.sampling import CLASSES, Space
+from simlab.science.numerics.arrays import Bools, Floats, Ints
 
 Predict = Callable[[NDArray[Any]], ArrayLike]
 """A trained classifier: a label, 0 or 1, for each row of X."""
@@ -42,6 +41,30 @@ def checked_labels(given: ArrayLike, count: int, source: str) -> Bools:
     return labels.astype(bool)
 
 
+def checked_scores(given: ArrayLike, count: int, source: str) -> Floats:
+    scores = np.asarray(given, float)
+    if scores.shape not in ((count,), (count, 1)):
+        raise ValueError(f"{source} must be one for each of {count} points, not {scores.shape}")
+    if np.isnan(scores).any():
+        raise ValueError(f"{source} must not be NaN")
+    return scores.reshape(count)
+
+
+def checked_probabilities(given: ArrayLike, count: int, source: str) -> Floats:
+    values, shape = np.asarray(given, float), (count, len(CLASSES))
+    if values.shape != shape:
+        raise ValueError(f"{source} must have a column a class, {shape}, not {values.shape}")
+    if not ((values >= 0).all() and np.allclose(values.sum(axis=1), 1, atol=1e-4)):
+        raise ValueError(f"{source} must be from 0 to 1, and sum to 1 over the classes")
+    return values
+
+
+def checked_number(given: Any, source: str) -> float:
+    if np.ndim(given) or np.asarray(given).dtype.kind not in "biuf":
+        raise TypeError(f"`{source}` must return one number, not {given!r:.60}")
+    return float(given)
+
+
 def checked_points(given: ArrayLike, space: Space, source: str) -> NDArray[Any]:
     """X as one trial's features. Kernels trust their input, so it is checked here."""
     points, width = np.asarray(given, float), 1 if space.discrete else space.size
@@ -56,40 +79,29 @@ def checked_points(given: ArrayLike, space: Space, source: str) -> NDArray[Any]:
     return points[:, 0].astype(np.int32)
 
 
-class Predictor:
-    """A user's classifier, with its answers checked."""
+class OneClassifier:
+    """One trained classifier, with scikit-learn's methods. Each takes all the features."""
 
-    def __init__(self, trained: Any, rng: np.random.Generator, rule: str) -> None:
-        self.trained, self.rule = trained, rule
-        self.predict = getattr(trained, "predict", trained)
-        if not callable(self.predict):
-            raise TypeError(
-                f"`train` of `{rule}` must return a function or an object with `predict`, "
-                f"not {type(trained).__name__}"
-            )
-        self._rng, self._state = rng, rng.bit_generator.state
+    def __init__(self, classifiers: Classifiers, space: Space) -> None:
+        self._classifiers, self._space, form = classifiers, space, classifiers.form()
+        self.selected = None if form.features is None else form.features[0, 0].copy()
+        """The numbers of the features that it sees, under `select`."""
+        self.model = classifiers.own_object(0)
+        """The object of scikit-learn or of a `SimpleRule`, which takes just those features."""
+        self.weights, self.offset = None, None
+        """Of a linear classifier, on those features."""
+        if isinstance(form, Linear):
+            self.weights, self.offset = form.weights[0, 0].copy(), form.offset[0, 0]
 
-    def __call__(self, features: NDArray[Any]) -> Bools:
-        # One that tosses coins must answer alike whichever estimators have asked it before.
-        bits: Any = self._rng.bit_generator
-        bits.state = self._state
-        bits.advance(zlib.crc32(features[:1].tobytes()) << 64)
-        labels = self.predict(as_matrix(features))
-        return checked_labels(labels, len(features), f"the predictions of `{self.rule}`")
+    def predict(self, X: ArrayLike) -> Ints:
+        return self._respond("labels", X).astype(np.int64)
 
+    def decision_function(self, X: ArrayLike) -> Floats:
+        return self._respond("scores", X)
 
-@dataclass(frozen=True)
-class Predictors(Classifiers):
-    members: list[list[Predictor]]
-    """By trial, then by set."""
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return self._respond("probabilities", X)
 
-    def predict(self, features: NDArray[Any]) -> Bools:
-        labels = np.empty((*features.shape[:2], len(self.members[0])), bool)
-        for trial, members in enumerate(self.members if labels.size else ()):
-            for index, member in enumerate(members):
-                labels[trial, :, index] = member(features[trial])
-        return labels
-
-    def describe(self) -> dict[str, Any]:
-        trained = self.members[0][0].trained
-        return {"classifier": getattr(trained, "__qualname__", None) or repr(trained)}
+    def _respond(self, need: Need, X: ArrayLike) -> NDArray[Any]:
+        points = checked_points(X, self._space, "the X given to a classifier")
+        return self._classifiers.respond(need, points[None])[0, :, 0]

@@ -1,14 +1,15 @@
 """Rules that are written for one sample at a time."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.science.adapters.one_sample import Predictor, Predictors, shuffled_points
+from simlab.science.adapters.one_sample import shuffled_points
+from simlab.science.adapters.predictors import OneClass, Predictor, Predictors
 from simlab.science.classifiers.tables import BinClassifiers
+from simlab.science.classifiers.wrappers import Simplified
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import BATCH_BYTES, Ints
@@ -17,14 +18,6 @@ from simlab.science.rules.selection import FeatureRule
 
 # A fitted object may be of any size, and long batches gain a Python loop nothing.
 _FITS_AT_ONCE = 16
-
-
-@dataclass(frozen=True)
-class Constant:
-    label: int
-
-    def predict(self, X: NDArray[Any]) -> Ints:
-        return np.full(len(X), self.label)
 
 
 class SimpleRule(FeatureRule):
@@ -37,7 +30,8 @@ class SimpleRule(FeatureRule):
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
         """A function that labels each row of a new X with 0 or 1, or an object with `predict`.
 
-        X is (points, features); on a discrete model its one column is the bin number.
+        X is (points, features); on a discrete model its one column is the bin number. For measures,
+        the object may also have `decision_function` or `predict_proba`, as in scikit-learn.
         """
 
     def fit_features(
@@ -48,16 +42,19 @@ class SimpleRule(FeatureRule):
             [[self._fit_set(training, t, s) for s in range(sets)] for t in range(trials)]
         )
         if not setting.space.discrete:
-            return classifiers
-        every_bin = np.broadcast_to(np.arange(setting.space.size), (trials, setting.space.size))
-        return BinClassifiers(np.ascontiguousarray(classifiers.predict(every_bin).swapaxes(0, 1)))
+            return self._with_form(classifiers, self.features_seen(setting))
+        return Simplified(BinClassifiers.of(classifiers, setting.space.size, trials), classifiers)
+
+    def _with_form(self, classifiers: Predictors, features: int) -> Classifiers:
+        """The same classifiers on real features, with their form if it is known."""
+        return classifiers
 
     def _fit_set(self, training: TrainingSets, trial: int, index: int) -> Predictor:
         rng = training.streams.generator(trial * training.shape[1] + index)
         X, y = shuffled_points(training.sample, trial, training.weights[trial, :, index], rng)
         if self.trains_on_one_class or 0 < y.sum() < len(y):
             return Predictor(self.train(X, y, rng), rng, self.label)
-        return Predictor(Constant(int(y.any())), rng, self.label)
+        return Predictor(OneClass(int(y.any())), rng, self.label)
 
     def bytes_per_fit(self, setting: Setting) -> int:
         n, d = setting.sampling.n, self.features_seen(setting)

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr, field_serializer, model_validator
 
-from simlab.science.adapters.one_sample import Predictors
-from simlab.science.adapters.rules import Constant, SimpleRule
-from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.adapters.predictors import OneClass, Predictors
+from simlab.science.adapters.rules import SimpleRule
+from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassifiers
+from simlab.science.classifiers.wrappers import Simplified
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.digests import digest_of, is_library
-from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Ints
-from simlab.science.priors.setting import Setting
 
 _WARNED: set[tuple[str, type[Warning]]] = set()
 
@@ -80,26 +79,19 @@ class Sklearn(SimpleRule):
                 warnings.warn(f"`{self.label}`: {each.message}", each.category, stacklevel=1)
         return classifier
 
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        from simlab.science.adapters.sklearn_objects import is_linear
+    def _with_form(self, classifiers: Predictors, features: int) -> Classifiers:
+        """As hyperplanes, linear classifiers have exact true errors."""
+        from simlab.science.adapters.sklearn_objects import hyperplane, is_linear, is_logistic
 
-        classifiers = super().fit_features(training, setting, selected)
-        # As hyperplanes, they have exact true errors.
-        if is_linear(self._template) and isinstance(classifiers, Predictors):
-            return _hyperplanes(classifiers, (*training.shape, self.features_seen(setting)))
-        return classifiers
-
-
-def _hyperplanes(classifiers: Predictors, shape: tuple[int, int, int]) -> LinearClassifiers:
-    from simlab.science.adapters.sklearn_objects import hyperplane
-
-    weights, offset = np.zeros(shape), np.empty(shape[:2])
-    for trial, index in np.ndindex(offset.shape):
-        fitted = classifiers.members[trial][index].trained
-        if isinstance(fitted, Constant):
-            offset[trial, index] = np.inf if fitted.label else -np.inf
-        else:
-            weights[trial, index], offset[trial, index] = hyperplane(fitted)
-    return LinearClassifiers(weights, offset)
+        if not is_linear(self._template):
+            return classifiers
+        shape = len(classifiers.members), len(classifiers.members[0])
+        weights, offset = np.zeros((*shape, features)), np.empty(shape)
+        for trial, index in np.ndindex(shape):
+            fitted = classifiers.members[trial][index].trained
+            if isinstance(fitted, OneClass):
+                offset[trial, index] = np.inf if fitted.label else -np.inf
+            else:
+                weights[trial, index], offset[trial, index] = hyperplane(fitted)
+        planes = LogisticClassifiers if is_logistic(self._template) else LinearClassifiers
+        return Simplified(planes(weights, offset), classifiers)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -149,6 +150,12 @@ def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
 def is_linear(classifier: Any) -> bool:
     """scikit-learn's linear models all inherit one of two `predict` methods."""
     return type(classifier).predict in (LogisticRegression.predict, RidgeClassifier.predict)
+
+
+def is_logistic(classifier: Any) -> bool:
+    """Whether a linear classifier's probabilities are the logistic function of its score."""
+    methods = (LogisticRegression.predict_proba, LinearDiscriminantAnalysis.predict_proba)
+    return getattr(type(classifier), "predict_proba", None) in methods
 
 
 def hyperplane(fitted: Any) -> tuple[Floats, float]:

@@ -1,31 +1,41 @@
-"""Classifiers on real-valued features. Each gives class 1 where its score is above 0."""
+"""Classifiers on real-valued features that give class 1 where a simple score is above 0."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simlab.science.classifiers import linear_kernels as kernels
-from simlab.science.core.classifiers import Ballots, Classifiers
-from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+from simlab.science.core.classifiers import Classifiers, Constant, Linear, Quadratic
+from simlab.science.core.responses import logistic, normalised
+from simlab.science.numerics.arrays import Bools, Floats, packed
+
+
+def points_once(features: Floats) -> Floats:
+    """Features as the kernels take them: points that all trials share are not copied for each."""
+    return packed(features[:1] if features.strides[0] == 0 else features)
 
 
 @dataclass(frozen=True)
 class ConstantClassifiers(Classifiers):
-    labels: Bools
-    """(trials, sets)"""
+    """Each names the class of the greater mass, whatever the point."""
+
+    masses: NDArray[Any]
+    """(classes, trials, sets)"""
+
+    @property
+    def labels(self) -> Bools:
+        return self.masses[1] > self.masses[0]
 
     def predict(self, features: Floats) -> Bools:
         return np.repeat(self.labels[:, None], features.shape[1], axis=1)
 
-    @classmethod
-    def vote(cls, ballots: Ballots) -> "ConstantClassifiers":
-        lead: Any = 0
-        for member, votes in ballots:
-            assert isinstance(member, ConstantClassifiers)
-            lead = lead + np.where(member.labels, votes, -votes)
-        return cls(lead > 0)
+    def probabilities(self, features: Floats) -> Floats:
+        return np.repeat(normalised(self.masses)[:, None], features.shape[1], axis=1)
+
+    def form(self) -> Constant:
+        return Constant(self.labels, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
         return {"label": int(self.labels[0, 0])}
@@ -41,43 +51,32 @@ class LinearClassifiers(Classifiers):
     """(trials, sets); it may be infinite."""
 
     def predict(self, features: Floats) -> Bools:
-        return kernels.linear_labels(packed(self.weights), packed(self.offset), packed(features))
+        return LinearClassifiers.scores(self, features) > 0
 
-    @classmethod
-    def vote(cls, ballots: Ballots) -> Classifiers:
-        cast = tuple(ballots)
-        parts = [
-            (member.weights, member.offset, votes)
-            for member, votes in cast
-            if isinstance(member, LinearClassifiers)
-        ]
-        if len(parts) < len(cast):
-            return super().vote(cast)
-        return LinearCommittee(*map(np.array, zip(*parts, strict=True)))
+    def scores(self, features: Floats) -> Floats:
+        weights, offset = packed(self.weights), packed(self.offset)
+        return kernels.linear_scores(weights, offset, points_once(features))
+
+    def form(self) -> Linear:
+        return Linear(self.weights, self.offset, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
         return {"weights": self.weights[0, 0], "offset": self.offset[0, 0]}
 
 
-@dataclass(frozen=True)
-class LinearCommittee(Classifiers):
-    """A majority vote of linear classifiers, which lie along the first axis of each array."""
+class LogisticClassifiers(LinearClassifiers):
+    """Linear classifiers whose score is the log odds of class 1, which gives probabilities."""
 
-    weights: Floats
-    offset: Floats
-    votes: Ints
+    def probabilities(self, features: Floats) -> Floats:
+        return logistic(self.scores(features))
 
-    def predict(self, features: Floats) -> Bools:
-        weights, offset = packed(self.weights), packed(self.offset)
-        return kernels.voted_labels(weights, offset, self.votes, packed(features))
-
-    def describe(self) -> dict[str, Any]:
-        return {name: part[:, 0, 0] for name, part in vars(self).items()}
+    def form(self) -> Linear:
+        return replace(super().form(), is_log_odds=True)
 
 
 @dataclass(frozen=True)
 class QuadraticClassifiers(Classifiers):
-    """The score is xᵀ · quadratic · x + weights · x + offset."""
+    """The log odds of class 1 are xᵀ · quadratic · x + weights · x + offset."""
 
     quadratic: Floats
     """(trials, sets, d, d), symmetric."""
@@ -87,8 +86,17 @@ class QuadraticClassifiers(Classifiers):
     """(trials, sets); it may be infinite."""
 
     def predict(self, features: Floats) -> Bools:
-        parts = self.quadratic, self.weights, self.offset, features
-        return kernels.quadratic_labels(*map(packed, parts))
+        return self.scores(features) > 0
+
+    def scores(self, features: Floats) -> Floats:
+        quadratic, weights, offset = map(packed, (self.quadratic, self.weights, self.offset))
+        return kernels.quadratic_scores(quadratic, weights, offset, points_once(features))
+
+    def probabilities(self, features: Floats) -> Floats:
+        return logistic(self.scores(features))
+
+    def form(self) -> Quadratic:
+        return Quadratic(self.quadratic, self.weights, self.offset, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -96,33 +104,3 @@ class QuadraticClassifiers(Classifiers):
             "weights": self.weights[0, 0],
             "offset": self.offset[0, 0],
         }
-
-
-@dataclass(frozen=True)
-class OnFeatures(Classifiers):
-    """Classifiers that each see only some of the features."""
-
-    classifiers: Classifiers
-    """Of any type, for trials · sets samples of one set each, as `narrowed` lays them out."""
-    selected: Ints
-    """(trials, sets, k): the features that each one sees."""
-
-    def predict(self, features: Floats) -> Bools:
-        labels = self.classifiers.predict(kernels.gather(packed(features), self.selected))
-        return labels.reshape(*self.selected.shape[:2], features.shape[1]).transpose(0, 2, 1)
-
-    def describe(self) -> dict[str, Any]:
-        return {"selected": self.selected[0, 0], **self.classifiers.describe()}
-
-
-def narrowed(training: TrainingSets, selected: Ints) -> TrainingSets:
-    """Each set as the only one of a sample of its own, which has just its `selected` features."""
-    trials, sets = training.shape
-    sample, weights, streams = training.sample, training.resampled, training.streams
-    features = kernels.gather(packed(sample.features), selected)
-    if weights is not None:
-        weights = np.ascontiguousarray(weights.transpose(0, 2, 1))
-        weights = weights.reshape(trials * sets, sample.n, 1)
-    return TrainingSets(
-        Sample(features, np.repeat(sample.labels, sets, axis=0), streams), weights, lambda: streams
-    )

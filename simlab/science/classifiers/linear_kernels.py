@@ -1,42 +1,47 @@
-"""The scores of linear and quadratic classifiers."""
+"""The scores of linear and quadratic classifiers.
+
+`features` is (trials, points, d), or (1, points, d) where all trials share the points.
+"""
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, kernel, summing
+from simlab.science.numerics.arrays import Floats, Ints, fused, kernel, summing
 
 _TILE = 256  # points whose scores fit the first-level cache
 
 
 @summing
-def linear_labels(weights: Floats, offset: Floats, features: Floats) -> Bools:
+def linear_scores(weights: Floats, offset: Floats, features: Floats) -> Floats:
     """`weights` is (trials, sets, d). Returns (trials, points, sets)."""
     trials, sets, d = weights.shape
-    labels = np.empty((trials, features.shape[1], sets), np.bool_)
+    out = np.empty((trials, features.shape[1], sets))
     for t in range(trials):
+        own = min(t, len(features) - 1)
         for i in range(features.shape[1]):
             for s in range(sets):
                 score = 0.0
                 for j in range(d):
-                    score += weights[t, s, j] * features[t, i, j]
-                labels[t, i, s] = score > -offset[t, s]
-    return labels
+                    score += weights[t, s, j] * features[own, i, j]
+                out[t, i, s] = score + offset[t, s]
+    return out
 
 
 @fused
-def voted_labels(weights: Floats, offset: Floats, votes: Ints, features: Floats) -> Bools:
-    """The majority of linear classifiers; `weights` is (members, trials, sets, d)."""
+def linear_votes(weights: Floats, offset: Floats, votes: Ints, features: Floats) -> Floats:
+    """The votes for class 1 of linear classifiers; `weights` is (members, trials, sets, d)."""
     members, trials, sets, d = weights.shape
     points = features.shape[1]
-    labels = np.empty((trials, points, sets), np.bool_)
-    x, score, lead = np.empty((d, _TILE)), np.empty(_TILE), np.empty(_TILE)
+    out = np.empty((trials, points, sets))
+    x, score, count = np.empty((d, _TILE)), np.empty(_TILE), np.empty(_TILE)
     for t in range(trials):
+        own = min(t, len(features) - 1)
         for start in range(0, points, _TILE):
             size = min(_TILE, points - start)
             for i in range(size):
                 for j in range(d):
-                    x[j, i] = features[t, start + i, j]
+                    x[j, i] = features[own, start + i, j]
             for s in range(sets):
-                lead[:size] = 0
+                count[:size] = 0
                 for m in range(members):
                     score[:size] = 0
                     for j in range(d):
@@ -45,23 +50,26 @@ def voted_labels(weights: Floats, offset: Floats, votes: Ints, features: Floats)
                             score[i] += weight * x[j, i]
                     bar, vote = -offset[m, t, s], np.float64(votes[m, t, s])
                     for i in range(size):
-                        lead[i] += vote if score[i] > bar else -vote
+                        count[i] += vote if score[i] > bar else 0.0
                 for i in range(size):
-                    labels[t, start + i, s] = lead[i] > 0
-    return labels
+                    out[t, start + i, s] = count[i]
+    return out
 
 
 @fused
-def quadratic_labels(quadratic: Floats, weights: Floats, offset: Floats, features: Floats) -> Bools:
+def quadratic_scores(
+    quadratic: Floats, weights: Floats, offset: Floats, features: Floats
+) -> Floats:
     """`quadratic` is (trials, sets, d, d). Returns (trials, points, sets)."""
     trials, sets, d = weights.shape
     points = features.shape[1]
-    labels = np.empty((trials, points, sets), np.bool_)
+    out = np.empty((trials, points, sets))
     x, slope, score = np.empty((d, points)), np.empty(points), np.empty(points)
     for t in range(trials):
+        own = min(t, len(features) - 1)
         for i in range(points):
             for j in range(d):
-                x[j, i] = features[t, i, j]
+                x[j, i] = features[own, i, j]
         for s in range(sets):
             score[:] = offset[t, s]
             for j in range(d):
@@ -75,8 +83,8 @@ def quadratic_labels(quadratic: Floats, weights: Floats, offset: Floats, feature
                 for i in range(points):
                     score[i] += slope[i] * x[j, i]
             for i in range(points):
-                labels[t, i, s] = score[i] > 0
-    return labels
+                out[t, i, s] = score[i]
+    return out
 
 
 @kernel
@@ -85,8 +93,9 @@ def gather(features: Floats, selected: Ints) -> Floats:
     trials, sets, k = selected.shape
     out = np.empty((trials * sets, features.shape[1], k))
     for t in range(trials):
+        own = min(t, len(features) - 1)
         for i in range(features.shape[1]):
             for s in range(sets):
                 for j in range(k):
-                    out[t * sets + s, i, j] = features[t, i, np.uint32(selected[t, s, j])]
+                    out[t * sets + s, i, j] = features[own, i, np.uint32(selected[t, s, j])]
     return out

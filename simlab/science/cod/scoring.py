@@ -51,22 +51,6 @@ def check_estimator(estimator: Estimator, setting: Setting) -> None:
     estimator.check_rule(Histogram(), setting)
 
 
-class _RowSample(DiscreteSample):
-    """Keeps the table's order of points, so that equal streams give all sets the same splits."""
-
-    @classmethod
-    def of(cls, features: Ints, labels: Bools, bins: int, streams: Streams) -> DiscreteSample:
-        sample = cls.from_points(features, labels, bins, streams)
-        sample._points = features, labels
-        return sample
-
-    def __getitem__(self, trials: slice) -> DiscreteSample:
-        part = super().__getitem__(trials)
-        sample = _RowSample(part.counts, part.n, part.streams)
-        sample._points = self.features[trials], self.labels[trials]
-        return sample
-
-
 @dataclass(frozen=True)
 class Scorer:
     """The general route: each set is one trial of the rule and estimator that studies use."""
@@ -103,7 +87,9 @@ class Scorer:
             features *= self.levels[columns, None]
             features += self.codes[columns]
         streams = Streams.at(f"cod {self.seed}", np.zeros(len(sets), np.int64))
-        sample = _RowSample.of(features, np.tile(labels, (len(sets), 1)), bins, streams)
+        # In the table's order, so that equal streams give all sets the same splits.
+        tiled = np.tile(labels, (len(sets), 1))
+        sample = DiscreteSample.from_points(features, tiled, bins, streams, keep_order=True)
         setting = table_setting(len(labels), bins)
         return self.estimator.estimate(Trained(Histogram(), sample, setting))
 

@@ -23,15 +23,15 @@ class Target(NamedTuple):
     """Where it stands among the predictors, if it does. It may not predict itself."""
 
 
-class Task(NamedTuple):
+class SearchPart(NamedTuple):
     target: int
     stems: range
     shuffles: range
     """Shuffle 0 leaves the target as it is."""
 
 
-class Findings(NamedTuple):
-    task: Task
+class PartFindings(NamedTuple):
+    task: SearchPart
     ranking: Ranking
     """Empty unless the task includes shuffle 0."""
     least_errors: Floats
@@ -72,15 +72,17 @@ class Search:
     def _pass_steps(self) -> int:
         return _CALL_STEPS + self.sets * self.scorer.steps_to_search(self.size)
 
-    def tasks(self) -> Iterator[Task]:
+    def tasks(self) -> Iterator[SearchPart]:
         stems = range(count_stems(self.candidates, self.size))
         stems_at_once = len(stems) * TASK_STEPS // self._pass_steps
         shuffles_at_once = TASK_STEPS // self._pass_steps
         for target in range(len(self.targets)):
             for shuffles in _parts(range(1 + self.permutations), shuffles_at_once):
-                yield from (Task(target, part, shuffles) for part in _parts(stems, stems_at_once))
+                yield from (
+                    SearchPart(target, part, shuffles) for part in _parts(stems, stems_at_once)
+                )
 
-    def run(self, task: Task) -> Findings:
+    def run(self, task: SearchPart) -> PartFindings:
         labels, own = self.targets[task.target]
         columns = np.delete(np.arange(self.scorer.columns), [] if own is None else own)
         scorer = self.scorer if own is None else self.scorer.take(columns)
@@ -96,7 +98,9 @@ class Search:
                 else:
                     least = scorer.least_error(self.shuffled(labels, shuffle), stems)
                 least_errors[index] = np.fmin(least_errors[index], least)
-        return Findings(task, Ranking(columns[ranking.sets], ranking.errors), least_errors, scored)
+        return PartFindings(
+            task, Ranking(columns[ranking.sets], ranking.errors), least_errors, scored
+        )
 
     def shuffled(self, labels: Bools, shuffle: int) -> Bools:
         streams = Streams.at(f"cod shuffle {self.scorer.seed}", np.array([shuffle]))
@@ -116,7 +120,7 @@ class Tally:
         self.rankings = [Ranking.empty(search.size)] * len(search.targets)
         self.least_errors = np.full((len(search.targets), 1 + search.permutations), np.nan)
 
-    def add(self, findings: Findings) -> None:
+    def add(self, findings: PartFindings) -> None:
         target, _, shuffles = findings.task
         if len(findings.ranking.errors):
             self.rankings[target] = self.rankings[target].merged(findings.ranking, self.top)

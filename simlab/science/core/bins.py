@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simlab.caching import cached_property
 from simlab.science.core import bins_kernels as kernels
@@ -56,31 +57,37 @@ BinDecision = Callable[[BinCounts], Bools]
 """Labels each bin, (bins, columns), from that bin's own counts and the class sizes alone."""
 
 
-class DiscreteSample(Sample):
-    """A sample that lists its points only if something asks for them."""
+BinMasses = Callable[[BinCounts], NDArray[Any]]
+"""Gives (classes, bins, columns) weights, in the ratio of each bin's class probabilities."""
 
-    def __init__(self, counts: BinCounts, n: int, streams: Streams) -> None:
-        self.counts = counts
-        self.n = n
-        self.streams = streams
+
+class DiscreteSample(Sample):
+    """Unless it is given its points, it lists them by class and bin, once something asks."""
+
+    def __init__(
+        self, counts: BinCounts, n: int, streams: Streams, points: tuple[Ints, Bools] | None = None
+    ) -> None:
+        self.counts, self.n, self.streams, self._given = counts, n, streams, points
 
     @classmethod
     def from_points(
-        cls, features: Ints, labels: Bools, bins: int, streams: Streams
+        cls, features: Ints, labels: Bools, bins: int, streams: Streams, keep_order: bool = False
     ) -> "DiscreteSample":
         """From (trials, n) bin numbers and labels."""
         counts = _tally(Sample(features, labels, streams).whole(), bins)
-        return cls(counts, labels.shape[1], streams)
+        return cls(counts, labels.shape[1], streams, (features, labels) if keep_order else None)
 
     @cached_property
     def _points(self) -> tuple[Ints, Bools]:  # type: ignore[override]
-        return kernels.list_points(self.counts.u, self.counts.v, self.n)
+        return self._given or kernels.list_points(self.counts.u, self.counts.v, self.n)
 
     def __getitem__(self, trials: slice) -> "DiscreteSample":
         u, v = (np.ascontiguousarray(each[:, trials]) for each in (self.counts.u, self.counts.v))
-        part = DiscreteSample(BinCounts.of(u, v), self.n, self.streams[trials])
-        part._points = self.features[trials], self.labels[trials]
-        return part
+        points = self.features[trials], self.labels[trials]
+        return type(self)(BinCounts.of(u, v), self.n, self.streams[trials], points)
+
+    def with_streams(self, streams: Streams) -> "DiscreteSample":
+        return type(self)(self.counts, self.n, streams, self._given)
 
     @cached_property
     def class_sizes(self) -> Ints:

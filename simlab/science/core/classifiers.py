@@ -1,71 +1,63 @@
-"""Trained classifiers, and the mistakes that they make on a sample."""
+"""Trained classifiers: the responses that they give, and the form that they have."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.science.core import classifiers_kernels as kernels
+from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Bools, Floats, Ints
 
-Ballots = Iterable[tuple["Classifiers", Ints]]
-"""Members of an ensemble, each with its number of votes, (trials, sets)."""
 
-
-@dataclass(frozen=True)
-class Mistakes:
-    """Points misclassified and points tested, each (2, trials): a row a class."""
-
-    wrong: NDArray[Any]
-    tested: NDArray[Any]
-
-    def rate(self, c: float | None = None) -> Floats:
-        """All mistakes over all tests, or the two class rates weighted by c and 1 − c.
-
-        If only one class was tested its rate stands for both. If none was, the rate is NaN.
-        """
-        with np.errstate(invalid="ignore", divide="ignore"):
-            pooled = (self.wrong[0] + self.wrong[1]) / (self.tested[0] + self.tested[1])
-            if c is None:
-                return pooled
-            rate0, rate1 = np.where(self.tested > 0, self.wrong / self.tested, pooled)
-        return c * rate0 + (1 - c) * rate1
-
-
-def weighted_error(c: Floats, class_errors: Floats) -> Floats:
-    """c·ε⁰ + (1 − c)·ε¹, from (2, trials). There is a c for each trial, or one for all."""
-    return kernels.weighted_error(
-        *(np.require(a, float, ["C", "W"]) for a in (np.ravel(c), class_errors))
-    )
+class NotGivenError(NotImplementedError):
+    """Classifiers were asked for a sort of response that they do not have."""
 
 
 class Classifiers(ABC):
-    """One classifier for each training set of each trial."""
+    """One classifier for each training set of each trial. Only `predict` is required.
+
+    Each method takes features laid out as in a `Sample`, and must not write to them.
+    """
 
     @abstractmethod
     def predict(self, features: NDArray[Any]) -> Bools:
-        """(trials, points, sets) labels for features laid out as in a `Sample`."""
+        """(trials, points, sets) labels, true for class 1."""
+
+    def scores(self, features: NDArray[Any]) -> Floats:
+        """(trials, points, sets) numbers that rise with the evidence for class 1."""
+        return self.probabilities(features)[..., 1]
+
+    def probabilities(self, features: NDArray[Any]) -> Floats:
+        """(trials, points, sets, classes) probabilities, which sum to 1 over the classes."""
+        raise NotGivenError(f"{type(self).__name__} defines no `probabilities`")
+
+    def form(self) -> "Form":
+        """What is known of them, from which a distribution may find their errors exactly.
+
+        A wrapper that changes no response returns the form of what it wraps.
+        """
+        return Opaque(classifiers=self)
+
+    def respond(self, need: Need, features: NDArray[Any]) -> NDArray[Any]:
+        return (self.predict if need == "labels" else getattr(self, need))(features)
 
     def training_mistakes(self, sample: Sample) -> Mistakes:
         """Mistakes on the sample, of classifiers trained on the whole of it."""
-        wrong = self.predict(sample.features)[..., 0] != sample.labels
-        by_class = [(wrong & ~sample.labels).sum(axis=1), (wrong & sample.labels).sum(axis=1)]
-        return Mistakes(np.stack(by_class), sample.class_sizes)
+        untrained = np.zeros((len(sample), sample.n, 1), np.uint8)
+        return Mistakes.held_out(self.predict(sample.features), sample.labels, untrained)
 
     def held_out_mistakes(self, training: TrainingSets) -> Mistakes:
         """Mistakes on the points that each set leaves out, summed over a trial's sets."""
         sample = training.sample
-        predicted = np.ascontiguousarray(self.predict(sample.features))
-        return Mistakes(*kernels.count_held_out(predicted, sample.labels, training.weights))
+        return Mistakes.held_out(self.predict(sample.features), sample.labels, training.weights)
 
-    @classmethod
-    def vote(cls, ballots: Ballots) -> "Classifiers":
-        """The majority vote of classifiers of this type."""
-        return Committee(tuple(ballots))
+    def own_object(self, trial: int) -> Any:
+        """What a user's code or scikit-learn made of a trial's sample, if either made these."""
+        return None
 
     def describe(self) -> dict[str, Any]:
         """The first trial's classifier, for `replay`."""
@@ -73,17 +65,64 @@ class Classifiers(ABC):
 
 
 @dataclass(frozen=True)
-class Committee(Classifiers):
-    """A majority vote. A tie goes to class 0."""
+class Form:
+    """A form speaks of the features that its classifiers see."""
 
-    ballots: tuple[tuple[Classifiers, Ints], ...]
+    _: KW_ONLY
+    classifiers: Classifiers
+    """They take just those features. After selection, each set is a trial of theirs."""
+    features: Ints | None = None
+    """(trials, sets, k): the features that were selected, if any were."""
 
-    def predict(self, features: NDArray[Any]) -> Bools:
-        lead = sum(
-            np.where(member.predict(features), votes[:, None], -votes[:, None])
-            for member, votes in self.ballots
-        )
-        return np.greater(lead, 0)
+    def settles(self, need: Need) -> bool:
+        """Whether the form alone gives these responses."""
+        return need == "labels"
 
-    def describe(self) -> dict[str, Any]:
-        return {"members": [member.describe() for member, _ in self.ballots]}
+
+@dataclass(frozen=True)
+class Opaque(Form):
+    """Nothing is known but their responses to given points."""
+
+    def settles(self, need: Need) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Constant(Form):
+    """No response depends on the point."""
+
+    labels: Bools
+    """(trials, sets)"""
+
+
+@dataclass(frozen=True)
+class BinTable(Form):
+    """A label for each bin."""
+
+    labels: Bools
+    """(bins, trials, sets)"""
+
+
+@dataclass(frozen=True)
+class Linear(Form):
+    """The score is weights · x + offset, and the label is 1 where that is above 0."""
+
+    weights: Floats
+    """(trials, sets, d)"""
+    offset: Floats
+    """(trials, sets); it may be infinite."""
+    is_log_odds: bool = False
+    """Whether the probabilities are the logistic function of the score."""
+
+    def settles(self, need: Need) -> bool:
+        return need != "probabilities" or self.is_log_odds
+
+
+@dataclass(frozen=True)
+class Quadratic(Form):
+    """The label is 1 where xᵀ · quadratic · x + weights · x + offset is above 0."""
+
+    quadratic: Floats
+    """(trials, sets, d, d), symmetric."""
+    weights: Floats
+    offset: Floats

@@ -24,15 +24,26 @@ def raise_machine_fault(error: BaseException | None) -> None:
         error = error.__cause__ or error.__context__
 
 
+def checked_values(
+    values: Floats, shape: tuple[int, ...], source: Kind, may_be_undefined: bool = True
+) -> Floats:
+    """What a user's kind returns. A wrong shape would be broadcast unseen."""
+    if source.is_built_in():
+        return values
+    values, what = np.asarray(values, float), f"the values that `{source.kind}` returns"
+    if values.shape != shape:
+        raise ValueError(f"{what} must have the shape {shape}, not {values.shape}")
+    fits = (abs(values) <= _LARGEST) | (np.isnan(values) & may_be_undefined)
+    if not fits.all():
+        raise ValueError(f"{what} must be finite, not {values[~fits][0]}, in a store's float32")
+    return values
+
+
 def checked_errors(errors: Floats, shape: tuple[int, ...], source: Kind) -> Floats:
-    """A user's wrong shape would be broadcast unseen, and a NaN would fail with no traceback."""
+    """The same for error rates, where a NaN would fail with no traceback."""
     if source.is_built_in():
         return errors
-    errors, what = np.asarray(errors, float), f"the errors that `{source.kind}` returns"
-    if errors.shape != shape:
-        raise ValueError(f"{what} must have the shape {shape}, not {errors.shape}")
-    if not (fits := abs(errors) <= _LARGEST).all():
-        raise ValueError(f"{what} must be finite, not {errors[~fits][0]}, in a store's float32")
+    errors = checked_values(errors, shape, source, may_be_undefined=False)
     if (errors < -_MARGIN).any():
         warnings.warn(f"`{source.kind}` gives errors far below 0", stacklevel=1)
     if (errors > 1 + _MARGIN).any():

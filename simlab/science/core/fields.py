@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, WrapValidator
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.core.kinds import Block
+from simlab.science.core.kinds import SpecBlock
 from simlab.science.numerics.arrays import Floats
 
 
@@ -35,7 +35,7 @@ ResampleCountOrAll = Annotated[
 ]
 
 
-class Beta(Block):
+class Beta(SpecBlock):
     """A beta prior on c."""
 
     beta: tuple[Concentration, Concentration]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, dataclass_transform
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_serializer, model_validator
 from pydantic.alias_generators import to_snake
@@ -24,12 +24,13 @@ else:
 
 ENTRY_POINTS = "simlab.kinds"
 
-_FOLDERS_OF_KINDS = ("models", "priors", "rules", "estimators", "adapters")
+_FOLDERS_OF_KINDS = ("models", "priors", "rules", "measures", "estimators", "outputs", "adapters")
 _IMPORTED_WHEN_USED = ("kernels", "sklearn_objects")  # scikit-learn takes seconds to import
-_REGISTRY: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
+_OWN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
+_BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
 
-class Block(BaseModel):
+class SpecBlock(BaseModel):
     """A validated, immutable mapping in a spec."""
 
     model_config = ConfigDict(
@@ -66,7 +67,7 @@ class _KindType(ModelMetaclass):
             _register(cls)
 
 
-class Kind(Block, metaclass=_KindType):
+class Kind(SpecBlock, metaclass=_KindType):
     """A block that a spec selects by name. Defining a subclass registers it.
 
     A built-in one states its `kind`. A user's is the class's name in snake case by default.
@@ -134,16 +135,32 @@ class Kind(Block, metaclass=_KindType):
         return {f"the code of the {self.role} `{self.kind}`": digest_of(type(self))}
 
 
+class Labelled(Kind):
+    """A kind that the result names."""
+
+    name: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
+    """Its label in the result; the kind by default."""
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.name))  # a user's fields may be lists
+
+    @property
+    def label(self) -> str:
+        return self.name or self.kind
+
+
 def _register(cls: type[Kind]) -> None:
     if "kind" not in vars(cls):
         cls.kind = to_snake(cls.__name__)
-    if not cls.is_built_in():
+    if cls.is_built_in():
+        _BUILT_IN[cls.role][cls.kind] = cls
+    else:
         taken = kinds_of(cls.role).get(cls.kind)
         # A kind that simlab added later gives way, so that the user's program keeps working.
         if taken and taken.is_built_in() and was_released(taken):
             raise InputError(f"{cls.__name__}: {cls.kind!r} is a built-in {cls.role}; rename it")
         _make_portable(cls)
-    _REGISTRY[cls.role][cls.kind] = cls
+        _OWN[cls.role][cls.kind] = cls
 
 
 def _make_portable(cls: type[Kind]) -> None:
@@ -170,13 +187,17 @@ def load_installed_kinds() -> None:
 
 def kinds_of(role: str) -> dict[str, type[Kind]]:
     """The registered kinds of `model`, `rule`, `estimator` or another role, by name."""
+    return dict(sorted((built_in_kinds(role) | _OWN[role]).items()))
+
+
+def built_in_kinds(role: str) -> dict[str, type[Kind]]:
     _import_built_ins()
-    return dict(sorted(_REGISTRY[role].items()))
+    return dict(sorted(_BUILT_IN[role].items()))
 
 
 def roles() -> list[str]:
     _import_built_ins()
-    return [role for role, kinds in _REGISTRY.items() if kinds]
+    return [role for role, kinds in _BUILT_IN.items() if kinds]
 
 
 @cache

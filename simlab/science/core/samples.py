@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from simlab.caching import cached_property
 from simlab.science.core import splits_kernels
+from simlab.science.core.memo import Memo
 from simlab.science.numerics.arrays import Bools, Ints
 from simlab.science.numerics.streams import Streams
 
 
-class Sample:
+class Sample(Memo):
     """One sample of n labelled points for each trial of a batch.
 
     `features` is (trials, n, dimensions), or (trials, n) bin numbers. `labels` is (trials, n), true
     for class 1. The order of the points means nothing. All later randomness is from `streams`.
+    What several fits share, such as distances or a whitening, is `cached` on the sample.
     """
 
     def __init__(self, features: NDArray[Any], labels: Bools, streams: Streams) -> None:
@@ -39,6 +41,10 @@ class Sample:
     def __getitem__(self, trials: slice) -> "Sample":
         return Sample(self.features[trials], self.labels[trials], self.streams[trials])
 
+    def with_streams(self, streams: Streams) -> "Sample":
+        """The same points, with other randomness."""
+        return Sample(self.features, self.labels, streams)
+
     @cached_property
     def class_sizes(self) -> Ints:
         """(2, trials)"""
@@ -49,9 +55,9 @@ class Sample:
         """Each sample as its own single training set."""
         return TrainingSets(self, None, lambda: self.streams.child("fit"))
 
-    def strata(self, stratify: bool) -> Bools:
-        """Which points a resampling scheme must keep apart: the classes, or none."""
-        return self.labels if stratify else np.zeros((len(self), self.n), bool)
+    def strata(self, stratify: bool) -> Ints:
+        """(trials, n): the groups that a resampling scheme must keep apart: the classes, or one."""
+        return self.labels.view(np.uint8) if stratify else np.zeros((len(self), self.n), np.uint8)
 
     def describe(self) -> dict[str, Any]:
         """The first trial's sample, for `replay`."""
@@ -66,6 +72,8 @@ class TrainingSets:
     resampled: Ints | None
     """The weights, unless each set is the whole sample."""
     make_streams: Callable[[], Streams]
+    parent: "TrainingSets | None" = None
+    """The sets that these were split from. Those of one parent are adjacent."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -78,6 +86,14 @@ class TrainingSets:
         if self.resampled is None:
             return np.ones((len(self.sample), self.sample.n, 1), np.uint8)
         return self.resampled
+
+    @property
+    def left_out(self) -> Bools:
+        """(trials, n, sets): the points that can test each set's classifier."""
+        if self.parent is None:
+            return self.weights == 0
+        children = self.shape[1] // self.parent.shape[1]
+        return (self.weights == 0) & np.repeat(self.parent.weights > 0, children, axis=2)
 
     @cached_property
     def streams(self) -> Streams:

@@ -4,12 +4,22 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import Beta, Probability
-from simlab.science.core.kinds import Block
+from simlab.science.core.kinds import SpecBlock
+from simlab.science.numerics.arrays import Floats
+
+CLASSES = (0, 1)
+
+
+def class_shares(c: float | Floats) -> Floats:
+    """(classes, trials or 1): the probability of each class, from that of class 0."""
+    first = np.atleast_1d(np.asarray(c, float))
+    return np.stack([first, 1 - first])
 
 
 def round_half_up(value: float) -> int:
@@ -25,7 +35,7 @@ class Space:
     size: int
 
 
-class Sampling(Block):
+class Sampling(SpecBlock):
     """How each training sample is drawn."""
 
     n: Annotated[int, Field(ge=0, le=limits.SAMPLE_SIZE)]

@@ -1,37 +1,97 @@
-"""Ways to divide a sample into training and test points.
+"""Ways to divide a sample, or a training set, into training and test points.
 
 The test points of a training set are those that it leaves out. Splits depend on the sample's
 streams alone, so every rule sees the same ones.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from simlab.science.core import splits_kernels
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.numerics.arrays import Ints
+from simlab.science.core.sampling import CLASSES, round_half_up
+from simlab.science.numerics.arrays import Bools, Ints
+
+_ALL = slice(None)
 
 
 class Splits(ABC):
-    """A numbered sequence of training sets for each trial."""
+    """A numbered sequence of training sets for each trial.
+
+    Consecutive sets form groups, whose held-out responses are measured together.
+    """
 
     salt: ClassVar[str]
     """Names the streams of the rules that are fitted to these sets. Stored results follow it."""
 
     @abstractmethod
     def count(self, n: int) -> int:
-        """Training sets in a trial."""
+        """The most training sets in a trial."""
 
     @abstractmethod
-    def weights(self, sample: Sample, sets: range) -> Ints:
-        """(trials, n, sets) uint8: how often each point is in each of these sets."""
+    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
+        """(trials, n, sets) uint8: how often each point is in each of these sets.
+
+        Only the points `among`, (trials, n), are divided; the others' weights mean nothing.
+        """
+
+    def count_in(self, sample: Sample, trials: slice = _ALL) -> int:
+        """The sets that these trials need. In one that needs fewer, the rest leave nothing out."""
+        return self.count(sample.n)
+
+    def parts(self, sample: Sample, at_once: int) -> Iterator[tuple[slice, range]]:
+        """The trials and their sets, in parts of up to `at_once` training sets in all."""
+        step = max(1, at_once // self.count_in(sample))
+        for first in range(0, len(sample), step):
+            trials = slice(first, first + step)
+            sets = range(self.count_in(sample, trials))
+            for start in sets[::at_once]:
+                yield trials, sets[start : start + at_once]
+
+    def group_size(self, n: int) -> int:
+        return 1
+
+    @property
+    def tests_every_point(self) -> bool:
+        """Whether each group tests each point once."""
+        return False
+
+    def pools(self, need: Need) -> bool:
+        """Whether these responses of all the groups are measured as one."""
+        return False
+
+    def counts_serve(self, n: int, is_error_rate: bool = False) -> bool:
+        """Whether a measure of labels follows from the mistakes summed over all the sets."""
+        is_one_group = self.pools("labels") or self.count(n) == self.group_size(n)
+        return is_one_group or (is_error_rate and self.tests_every_point)
+
+    def slots(self, sample: Sample) -> Ints | None:
+        """(trials, n): a row for each point's responses, if points can share rows in a group."""
+        return None
 
     def training_sets(self, sample: Sample, sets: range) -> TrainingSets:
         return TrainingSets(
             sample, self.weights(sample, sets), lambda: sample.streams.child(self.salt).split(sets)
+        )
+
+    def inner_sets(self, parent: TrainingSets, sets: range) -> TrainingSets:
+        """These splits of each of the parent's sets. The copies of a point stay on one side."""
+        (trials, parents), sample = parent.shape, parent.sample
+        copies = parent.weights.transpose(0, 2, 1).reshape(trials * parents, sample.n)
+        labels = np.repeat(sample.labels, parents, axis=0)
+        each = Sample(np.empty((*labels.shape, 0)), labels, parent.streams.child("inner"))
+        weights = self.weights(each, sets, among=copies > 0) * copies[..., None]
+        weights = weights.reshape(trials, parents, sample.n, -1).transpose(0, 2, 1, 3)
+        return TrainingSets(
+            sample,
+            np.ascontiguousarray(weights).reshape(trials, sample.n, parents * len(sets)),
+            lambda: each.streams.child(self.salt).split(sets),
+            parent,
         )
 
 
@@ -42,9 +102,43 @@ class LeaveOneOut(Splits):
     def count(self, n: int) -> int:
         return n
 
-    def weights(self, sample: Sample, sets: range) -> Ints:
+    def group_size(self, n: int) -> int:
+        return n
+
+    @property
+    def tests_every_point(self) -> bool:
+        return True
+
+    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
         kept = np.not_equal.outer(np.arange(sample.n), np.arange(sets.start, sets.stop))
         return np.tile(kept.view(np.uint8), (len(sample), 1, 1))
+
+
+@dataclass(frozen=True)
+class LeavePairOut(Splits):
+    """Each point of class 0 with each of class 1."""
+
+    salt = "fit pairs"
+
+    def count(self, n: int) -> int:
+        return max(1, n * n // 4)
+
+    def count_in(self, sample: Sample, trials: slice = _ALL) -> int:
+        return max(1, int(sample.class_sizes[:, trials].prod(axis=0, dtype=np.int64).max()))
+
+    def pools(self, need: Need) -> bool:
+        return need != "scores"
+
+    def slots(self, sample: Sample) -> Ints:
+        return sample.labels.view(np.uint8)
+
+    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
+        zero, one = ((sample.labels == k) & (True if among is None else among) for k in CLASSES)
+        n0, n1 = (members.sum(axis=1)[:, None, None] for members in (zero, one))
+        pairs = np.arange(sets.start, sets.stop)
+        first, second = np.divmod(pairs, np.maximum(n1, 1))
+        out = (_ranks(zero) == first) | (_ranks(one) == second)
+        return np.logical_not(out & (pairs < n0 * n1)).view(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -56,34 +150,54 @@ class Folds(Splits):
     folds: int
     repeats: int
     stratify: bool
+    pool: bool = True
+    """Whether a group is a whole partition, or one fold."""
 
     def count(self, n: int) -> int:
         return self.folds * self.repeats
 
-    def weights(self, sample: Sample, sets: range) -> Ints:
+    def group_size(self, n: int) -> int:
+        return self.folds if self.pool else 1
+
+    @property
+    def tests_every_point(self) -> bool:
+        return self.pool
+
+    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
         repeats = range(sets.start // self.folds, (sets.stop - 1) // self.folds + 1)
-        orders = _shuffle(sample, "folds", repeats, self.stratify)
-        fold_at = np.arange(sample.n) % self.folds
+        orders = _shuffle(sample, "folds", repeats, self.stratify, among)
+        fold_at = np.arange(sample.n)[None] % self.folds
         return splits_kernels.deal(orders, fold_at, self.folds, sets.start % self.folds, len(sets))
 
 
 @dataclass(frozen=True)
-class HeldOut(Splits):
-    """One random test set."""
+class RandomSplits(Splits):
+    """Test sets that are drawn independently of each other."""
 
     salt = "fit HeldOut"
 
-    size: int
+    test_fraction: float
     stratify: bool
+    repeats: int = 1
 
     def count(self, n: int) -> int:
-        return 1
+        return self.repeats
 
-    def weights(self, sample: Sample, sets: range) -> Ints:
+    def size(self, n: int) -> int:
+        """Of a test set."""
+        return round_half_up(n * self.test_fraction)
+
+    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
+        points = np.array([sample.n]) if among is None else among.sum(axis=1).clip(min=1)
+        sizes = np.array([self.size(each) for each in points.tolist()])[:, None]
         # Evenly spaced places give each stratum its share, to the nearest point.
-        tests_before = (2 * np.arange(sample.n + 1) * self.size + sample.n) // (2 * sample.n)
-        orders = _shuffle(sample, "holdout", range(1), self.stratify)
-        return splits_kernels.deal(orders, 1 - np.diff(tests_before), 2, 0, 1)
+        tests_before = (2 * np.arange(sample.n + 1) * sizes + points[:, None]) // (
+            2 * points[:, None]
+        )
+        # Each repeat has one fold. A point that trains is dealt to a fold past them all.
+        fold_at = np.where(np.diff(tests_before), 0, len(sets))
+        orders = _shuffle(sample, "holdout", sets, self.stratify, among)
+        return splits_kernels.deal(orders, fold_at, 1, 0, len(sets))
 
 
 @dataclass(frozen=True)
@@ -96,9 +210,13 @@ class Bootstrap(Splits):
     def count(self, n: int) -> int:
         return self.resamples
 
-    def weights(self, sample: Sample, sets: range) -> Ints:
+    def pools(self, need: Need) -> bool:
+        return need != "scores"  # those of different classifiers cannot be ranked together
+
+    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
         seeds = sample.streams.child("bootstrap").split(sets).seeds.reshape(len(sample), 1, -1)
-        return splits_kernels.bootstrap(seeds, sample.whole().weights, sample.strata(self.stratify))
+        pool = sample.whole().weights if among is None else among[..., None].astype(np.uint8, "C")
+        return splits_kernels.bootstrap(seeds, pool, sample.strata(self.stratify))
 
 
 @dataclass(frozen=True)
@@ -106,6 +224,9 @@ class EverySplit:
     """All the splits of one sort at once. They cannot be listed, so a rule needs a closed form."""
 
     stratify: bool
+
+    def counts_serve(self, n: int, is_error_rate: bool = False) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -118,6 +239,17 @@ class EveryBootstrap(EverySplit):
     pass
 
 
-def _shuffle(sample: Sample, purpose: str, repeats: range, stratify: bool) -> Ints:
+def _shuffle(
+    sample: Sample, purpose: str, repeats: range, stratify: bool, among: Bools | None
+) -> Ints:
+    """Random orders, in which the points that are not `among` come last."""
     seeds = sample.streams.child(purpose).split(repeats).seeds.reshape(len(sample), -1)
-    return splits_kernels.shuffles(seeds, sample.strata(stratify))
+    strata = sample.strata(stratify)
+    if among is not None:
+        strata = np.where(among, strata, np.uint8(len(CLASSES)))
+    return splits_kernels.shuffles(seeds, np.ascontiguousarray(strata))
+
+
+def _ranks(members: Bools) -> Ints:
+    """(trials, n, 1): each member's place among the members, and −1 for the other points."""
+    return np.where(members, members.cumsum(axis=1) - 1, -1)[..., None]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Bools, Ints, Seeds, inlined, kernel
+from simlab.science.numerics.arrays import Ints, Seeds, inlined, kernel
 from simlab.science.numerics.splitmix import word_at
 
 _u64 = np.uint64
@@ -14,7 +14,7 @@ _FEW_POINTS = 80  # up to here, comparing with every point beats counting draws 
 
 
 @kernel
-def bootstrap(seeds: Seeds, parents: Ints, strata: Bools) -> Ints:
+def bootstrap(seeds: Seeds, parents: Ints, strata: Ints) -> Ints:
     """How often each point is drawn in resamples of the training sets `parents`.
 
     `seeds` is (trials, sets, resamples) and `parents` (trials, n, sets). Each stratum keeps its
@@ -83,14 +83,15 @@ def _count_places(seeds: Seeds, ends: Ints, n: int) -> Ints:
 
 
 @kernel
-def shuffles(seeds: Seeds, strata: Bools) -> Ints:
-    """Random orders (trials, repeats, n) of the points, with stratum 0 ahead of stratum 1."""
+def shuffles(seeds: Seeds, strata: Ints) -> Ints:
+    """Random orders (trials, repeats, n) of the points, stratum by stratum."""
     trials, repeats = seeds.shape
     n = strata.shape[1]
     out = np.zeros((trials, repeats, n), np.int32)
     for t in range(trials):
-        placed = 0
-        for stratum in range(2):
+        placed, stratum = 0, -1
+        while placed < n:
+            stratum += 1
             first = placed
             for i in range(n):
                 if strata[t, i] != stratum:
@@ -109,14 +110,16 @@ def shuffles(seeds: Seeds, strata: Bools) -> Ints:
 def deal(orders: Ints, fold_at: Ints, folds: int, skip: int, sets: int) -> Ints:
     """Weights of `sets` training sets, after the first `skip`; each leaves out one fold.
 
-    `orders` is (trials, repeats, n), and the point in place j of an order joins fold `fold_at[j]`.
+    `orders` is (trials, repeats, n), and the point in place j of an order joins fold
+    `fold_at[trial, j]`; one row of that may serve all trials.
     """
     trials, repeats, n = orders.shape
     weights = np.ones((trials, n, sets), np.uint8)
     for t in range(trials):
+        fold = fold_at[min(t, len(fold_at) - 1)]
         for r in range(repeats):
             for j in range(n):
-                column = r * folds + fold_at[j] - skip
+                column = r * folds + fold[j] - skip
                 if 0 <= column < sets:
                     weights[t, np.uint32(orders[t, r, j]), column] = 0
     return weights

@@ -1,11 +1,16 @@
 """What an error estimator must provide."""
 
+import warnings
 from abc import abstractmethod
+from collections.abc import Set
 from typing import ClassVar, Self
 
 from simlab.errors import InputError
 from simlab.science.core.fields import Probability
+from simlab.science.core.responses import Need
+from simlab.science.core.splits import EverySplit, Splits
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Method, Rule
@@ -19,7 +24,25 @@ class Estimator(Method):
 
     @abstractmethod
     def estimate(self, trained: Trained) -> Floats:
-        """(trials,)"""
+        """(trials,): the estimated error of each trial's classifier, `trained.classifiers`."""
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        """(trials,): the same for any measure that it `serves`; NaN where that is undefined."""
+        raise NotImplementedError
+
+    def serves(self, measure: Measure) -> bool:
+        """Whether it has a meaning for the measure."""
+        # A subclass that changes only `estimate` has not said what it would do with a measure.
+        own = next(
+            vars(cls)
+            for cls in type(self).__mro__
+            if {"estimate", "estimate_measure"} & vars(cls).keys()
+        )
+        return "estimate_measure" in own
+
+    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
+        """Roughly how many responses it keeps of a trial, for measures with these needs."""
+        return setting.sampling.n if needs else 0
 
     def check_rule(self, rule: Rule, setting: Setting) -> None:
         """Raise `InputError` if this cannot serve the rule, or warn if it would mislead."""
@@ -30,14 +53,33 @@ class Estimator(Method):
         return cls()
 
 
-class CountingEstimator(Estimator):
-    """An estimator that counts mistakes on sample points."""
+class GeneralEstimator(Estimator):
+    """An estimator for which the error rate is one measure among others."""
+
+    @abstractmethod
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats: ...
+
+    def estimate(self, trained: Trained) -> Floats:
+        return self.estimate_measure(trained, ERROR_RATE)
+
+
+class CountingEstimator(GeneralEstimator):
+    """An estimator that tests classifiers on sample points."""
 
     c: Probability | None = None
-    """Weights the two class error rates, where the class sizes do not reflect P(class 0)."""
+    """Weights the two classes, where the class sizes do not reflect P(class 0)."""
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 1)
+
+    def check_rule(self, rule: Rule, setting: Setting) -> None:
+        if self.c in (0, 1) and self.c != setting.c:
+            rate = "specificity" if self.c else "sensitivity"
+            warnings.warn(
+                f"with `c: {self.c:g}`, `{self.label}` estimates one class's error, but is "
+                f"compared with the error over both; leave `c` out, and use `measures: [{rate}]`",
+                stacklevel=1,
+            )
 
 
 class ResamplingEstimator(CountingEstimator):
@@ -46,10 +88,30 @@ class ResamplingEstimator(CountingEstimator):
     stratify: bool = False
     """Keep the class shares in every split."""
 
+    @property
+    @abstractmethod
+    def splits(self) -> Splits | EverySplit: ...
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        return trained.held_out(self.splits, measure, self.c)
+
+    def serves(self, measure: Measure) -> bool:
+        return super().serves(measure) and (
+            measure.needs == "labels" or isinstance(self.splits, Splits)
+        )
+
+    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
+        n, splits = setting.sampling.n, self.splits
+        if isinstance(splits, EverySplit) or (not needs and splits.counts_serve(n, True)):
+            return 0
+        return n * splits.count(n) // splits.group_size(n)
+
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 2)
 
-    def require_closed_form(self, rule: Rule, key: str) -> None:
-        if getattr(self, key) == "all" and type(rule) is not Histogram:
+    def check_rule(self, rule: Rule, setting: Setting) -> None:
+        super().check_rule(rule, setting)
+        if isinstance(self.splits, EverySplit) and type(rule) is not Histogram:
+            key = next(key for key, value in self if value == "all" and key != "name")
             message = f"`all` has a closed form only for `histogram`, not for `{rule.label}`"
             raise InputError(message, (key,))

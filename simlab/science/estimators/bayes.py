@@ -1,10 +1,14 @@
 """The Bayesian minimum-mean-square-error estimator (Dougherty and Dalton, eq. 5)."""
 
 import warnings
+from collections.abc import Set
+from functools import partial
 from typing import ClassVar
 
-from simlab.science.estimators.base import Estimator
+from simlab.science.core.responses import Need
+from simlab.science.estimators.base import GeneralEstimator
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.base import AnyPrior
 from simlab.science.priors.setting import Setting
@@ -12,7 +16,7 @@ from simlab.science.rules.base import Rule, checked_belief
 from simlab.science.rules.selection import Selector
 
 
-class Bayes(Estimator):
+class Bayes(GeneralEstimator):
     """The Bayesian MMSE estimate: the posterior mean of the true error."""
 
     kind: ClassVar[str] = "bayes"
@@ -34,6 +38,11 @@ class Bayes(Estimator):
                 stacklevel=1,
             )
 
-    def estimate(self, trained: Trained) -> Floats:
-        belief = trained.setting.belief(self.prior)
-        return belief.expected_error(trained.sample, trained.classifiers)
+    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
+        return getattr(setting.belief(self.prior), "test_points", 0) if needs else 0
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        belief, sample = trained.setting.belief(self.prior), trained.sample
+        if measure is ERROR_RATE:
+            return belief.expected_error(sample, trained.classifiers)
+        return measure.of(trained.on(partial(belief.predictive, sample), self, measure.needs))

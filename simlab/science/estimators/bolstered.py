@@ -1,25 +1,26 @@
 """Bolstered resubstitution (Braga-Neto and Dougherty 2004)."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from simlab.science.classifiers.linear import (
-    ConstantClassifiers,
-    LinearClassifiers,
-    OnFeatures,
-    narrowed,
-)
-from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.classifiers.wrappers import columns
+from simlab.science.core.classifiers import Form, Linear
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import CLASSES
 from simlab.science.estimators import bolstered_kernels as kernels
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
-from simlab.science.models.gaussian.errors import in_parts, normal_error
-from simlab.science.numerics.arrays import Bools, Floats, packed, row_sums
-from simlab.science.numerics.streams import Streams
+from simlab.science.measures.base import Measure
+from simlab.science.models.distributions import Distributions, TestPoints, in_parts
+from simlab.science.numerics.arrays import Bools, Floats, Ints, packed, row_sums
+from simlab.science.numerics.normals import normal_error
 from simlab.science.priors.setting import Setting
 
 
@@ -35,32 +36,43 @@ class Bolstered(CountingEstimator):
         self.require_space(setting, discrete=False)
         super().check(setting)
 
-    def estimate(self, trained: Trained) -> Floats:
-        classifiers, sample = trained.classifiers, trained.sample
-        streams = sample.streams.child("bolstered")
-        if isinstance(classifiers, ConstantClassifiers):
-            return trained.training_mistakes.rate(self.c)
-        if isinstance(classifiers, OnFeatures):
-            sample = narrowed(sample.whole(), classifiers.selected).sample
-            classifiers = classifiers.classifiers
-        if isinstance(classifiers, LinearClassifiers):
-            errors = _linear_errors(classifiers, sample)
-        else:
-            errors = self._drawn_errors(classifiers, sample, streams)
-        wrong = np.stack([row_sums(errors * ~sample.labels), row_sums(errors * sample.labels)])
-        return Mistakes(wrong, sample.class_sizes).rate(self.c)
+    def serves(self, measure: Measure) -> bool:
+        return super().serves(measure) and measure.needs == "labels"
 
-    def _drawn_errors(self, classifiers: Classifiers, sample: Sample, streams: Streams) -> Floats:
-        trials, n, d = sample.features.shape
-        widths = kernel_widths(sample.features, sample.labels)
-        wrong = np.zeros((trials, n), np.int64)
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        sample = trained.sample
+        spread = _Kernels(sample.class_sizes[0] / sample.n, sample, self.draws)
+        errors = trained.cached(self, lambda: spread.class_errors(trained.classifiers))
+        return measure.of_mistakes(ClassErrors(errors, spread.c).among(sample.class_sizes), self.c)
+
+
+@dataclass(frozen=True)
+class _Kernels(Distributions):
+    """A spherical Gaussian about each point, in the features that the classifier sees."""
+
+    c: Floats
+    sample: Sample
+    draws: int
+
+    def exact(self, form: Form, need: Need) -> Law | None:
+        if not isinstance(form, Linear):
+            return None
+        points, labels = columns(self.sample.features, form.features), self.sample.labels
+        scores = row_sums(points * form.weights) + form.offset
+        spreads = kernel_widths(points, labels) * np.sqrt(row_sums(form.weights**2))
+        errors = normal_error(scores, spreads, labels)
+        wrong = np.stack([row_sums(errors * (labels == label)) for label in CLASSES])
+        return ClassErrors(wrong / self.sample.class_sizes.clip(min=1), self.c)
+
+    def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
+        centres, labels = columns(self.sample.features, selected), self.sample.labels
+        (trials, n, d), widths = centres.shape, kernel_widths(centres, labels)
+        streams = self.sample.streams.child("bolstered")
         for part in in_parts(self.draws, trials * n * d):
             points = streams.split(part).normal(n, d).reshape(trials, len(part), n, d)
             points *= widths[:, None, :, None]
-            points += sample.features[:, None]
-            predicted = classifiers.predict(points.reshape(trials, -1, d)).reshape(trials, -1, n)
-            wrong += (predicted != sample.labels[:, None]).sum(axis=1)
-        return wrong / self.draws
+            points += centres[:, None]
+            yield TestPoints(points.reshape(trials, -1, d), np.tile(labels, len(part)))
 
 
 def kernel_widths(features: Floats, labels: Bools) -> Floats:
@@ -70,10 +82,3 @@ def kernel_widths(features: Floats, labels: Bools) -> Floats:
     median_radius = math.sqrt(2 * gammaincinv(features.shape[2] / 2, 0.5))
     by_class = kernels.neighbour_distances(packed(features), labels) / median_radius
     return np.where(labels, by_class[:, 1:], by_class[:, :1])
-
-
-def _linear_errors(classifiers: LinearClassifiers, sample: Sample) -> Floats:
-    scores = row_sums(sample.features * classifiers.weights) + classifiers.offset
-    lengths = np.sqrt(row_sums(classifiers.weights**2))
-    widths = kernel_widths(sample.features, sample.labels)
-    return normal_error(scores, widths * lengths, sample.labels)

@@ -1,17 +1,18 @@
 """The bootstrap estimators of Efron (1983) and of Efron and Tibshirani (1997)."""
 
+from collections.abc import Set
 from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.core.classifiers import Mistakes
-from simlab.science.core.fields import ResampleCountOrAll
+from simlab.science.core.fields import ResampleCount, ResampleCountOrAll
+from simlab.science.core.responses import Need, Responses
 from simlab.science.core.splits import Bootstrap, EveryBootstrap
 from simlab.science.estimators.base import ResamplingEstimator
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import Measure, mean_where_defined
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 
 
 class BootstrapEstimator(ResamplingEstimator):
@@ -24,20 +25,11 @@ class BootstrapEstimator(ResamplingEstimator):
             return EveryBootstrap(self.stratify)
         return Bootstrap(self.resamples, self.stratify)
 
-    def check_rule(self, rule: Rule, setting: Setting) -> None:
-        self.require_closed_form(rule, "resamples")
-
-    def zero_bootstrap(self, trained: Trained) -> Floats:
-        return trained.held_out_mistakes(self.splits).rate(self.c)
-
 
 class Boot0(BootstrapEstimator):
     """The zero bootstrap: all out-of-bag mistakes over all out-of-bag points."""
 
     kind: ClassVar[str] = "boot0"
-
-    def estimate(self, trained: Trained) -> Floats:
-        return self.zero_bootstrap(trained)
 
 
 class Boot632(BootstrapEstimator):
@@ -45,8 +37,10 @@ class Boot632(BootstrapEstimator):
 
     kind: ClassVar[str] = "boot632"
 
-    def estimate(self, trained: Trained) -> Floats:
-        return blend_632(trained.training_mistakes.rate(self.c), self.zero_bootstrap(trained))
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        return blend_632(
+            trained.apparent(measure, self.c), super().estimate_measure(trained, measure)
+        )
 
 
 class Boot632Plus(BootstrapEstimator):
@@ -54,13 +48,40 @@ class Boot632Plus(BootstrapEstimator):
 
     kind: ClassVar[str] = "boot632plus"
 
-    def estimate(self, trained: Trained) -> Floats:
-        apparent = trained.training_mistakes
-        return blend_632_plus(
-            apparent.rate(self.c),
-            self.zero_bootstrap(trained),
-            no_information_rate(apparent, self.c),
+    def serves(self, measure: Measure) -> bool:
+        return super().serves(measure) and measure.better is not None
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        sign = 1 if measure.better == "lower" else -1
+        return sign * blend_632_plus(
+            sign * trained.apparent(measure, self.c),
+            sign * super().estimate_measure(trained, measure),
+            sign * no_information(trained.training_responses(measure.needs), measure, self.c),
         )
+
+
+class Optimism(ResamplingEstimator):
+    """The apparent value, less its mean optimism in bootstrap samples (Efron 1983; Harrell)."""
+
+    kind: ClassVar[str] = "optimism"
+
+    resamples: ResampleCount = 100
+    """Bootstrap samples."""
+
+    @property
+    def splits(self) -> Bootstrap:
+        return Bootstrap(self.resamples, self.stratify)
+
+    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
+        return setting.sampling.n * self.resamples
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        refits = trained.refit_responses(self.splits, measure.needs)
+        on_resample, on_sample = (
+            measure.by_group(refits.at(measure.needs, weights).weighted(self.c))
+            for weights in (refits.weights, np.ones((1, 1, 1), bool))
+        )
+        return trained.apparent(measure, self.c) - mean_where_defined(on_resample - on_sample)
 
 
 def blend_632(resub: Floats, zero: Floats) -> Floats:
@@ -76,9 +97,6 @@ def blend_632_plus(resub: Floats, zero: Floats, no_information: Floats) -> Float
     return blend_632(resub, zero) + excess * 0.368 * 0.632 * overfitting / (1 - 0.368 * overfitting)
 
 
-def no_information_rate(apparent: Mistakes, c: float | None) -> Floats:
-    """Σ pₖ(1 − qₖ), where p are the shares of the labels and q those of the predictions."""
-    (wrong0, wrong1), (n0, n1) = apparent.wrong, apparent.tested
-    labelled0 = n0 / (n0 + n1) if c is None else c
-    predicted1 = Mistakes(np.stack([wrong0, n1 - wrong1]), apparent.tested).rate(c)
-    return labelled0 * predicted1 + (1 - labelled0) * (1 - predicted1)
+def no_information(apparent: Responses, measure: Measure, c: float | None) -> Floats:
+    """The measure if responses and classes were independent: for the error rate, Σ pₖ(1 − qₖ)."""
+    return measure.of(apparent.weighted(c).unpaired(c))

@@ -1,17 +1,20 @@
 """Estimators that test every point once on a classifier trained without it."""
 
+from collections.abc import Set
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
+from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCountOrAll
-from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut
+from simlab.science.core.responses import Need
+from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut, LeavePairOut
 from simlab.science.estimators.base import CountingEstimator, ResamplingEstimator
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import Measure
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 
 
 class Loo(CountingEstimator):
@@ -19,8 +22,30 @@ class Loo(CountingEstimator):
 
     kind: ClassVar[str] = "loo"
 
-    def estimate(self, trained: Trained) -> Floats:
-        return trained.held_out_mistakes(LeaveOneOut()).rate(self.c)
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        return trained.held_out(LeaveOneOut(), measure, self.c)
+
+
+class Lpo(CountingEstimator):
+    """Leave-pair-out: each point of class 0 with each of class 1, tested on a fit to the rest."""
+
+    kind: ClassVar[str] = "lpo"
+
+    def check(self, setting: Setting) -> None:
+        self.require_points(setting, 3)
+        n = setting.sampling.n
+        if (pairs := LeavePairOut().count(n)) > limits.RESAMPLES:
+            raise InputError(
+                f"{n:,} points make up to {pairs:,} pairs; the limit is {limits.RESAMPLES:,}"
+            )
+
+    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
+        return 2 * LeavePairOut().count(setting.sampling.n)
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        # A pair has one point of each class, whatever their shares of the sample.
+        c = trained.sample.class_sizes[0] / trained.sample.n if self.c is None else self.c
+        return trained.held_out(LeavePairOut(), measure, c)
 
 
 class Cv(ResamplingEstimator):
@@ -32,26 +57,24 @@ class Cv(ResamplingEstimator):
     """Parts that the sample is divided into."""
     repeats: ResampleCountOrAll = 1
     """Partitions, each drawn anew; or `all` that are possible, for `histogram`."""
+    pool: bool = True
+    """Measure each partition's held-out responses together; if false, average the folds."""
 
     @property
     def splits(self) -> Folds | EveryFold:
         if self.repeats == "all":
             return EveryFold(self.stratify, self.folds)
-        return Folds(self.folds, self.repeats, self.stratify)
+        return Folds(self.folds, self.repeats, self.stratify, self.pool)
 
     @classmethod
     def default_for(cls, setting: Setting) -> Self:
         return cls(folds=max(2, min(cls().folds, setting.sampling.n)))
 
     def check(self, setting: Setting) -> None:
+        if self.repeats == "all" and not self.pool:
+            raise InputError("must be true with `repeats: all`", ("pool",))
         if self.folds > setting.sampling.n:
             raise InputError(
                 f"{self.folds} folds are more than the {setting.sampling.n} points of the sample",
                 ("folds",),
             )
-
-    def check_rule(self, rule: Rule, setting: Setting) -> None:
-        self.require_closed_form(rule, "repeats")
-
-    def estimate(self, trained: Trained) -> Floats:
-        return trained.held_out_mistakes(self.splits).rate(self.c)

@@ -1,15 +1,23 @@
 """The error on the distribution that fits the sample best."""
 
+from collections.abc import Set
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.core.classifiers import Mistakes
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.responses import Need
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import CLASSES
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
-from simlab.science.models.gaussian.errors import TEST_POINTS, PointCount, class_error
+from simlab.science.measures.base import Measure
+from simlab.science.models.distributions import TEST_POINTS, PointCount
+from simlab.science.models.gaussian.distributions import NormalClasses
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import SpannedNormals
+from simlab.science.priors.setting import Setting
 
 
 class PlugInEstimate(CountingEstimator):
@@ -20,16 +28,22 @@ class PlugInEstimate(CountingEstimator):
     test_points: PointCount = TEST_POINTS
     """Points that test a classifier on continuous features, unless it is linear or quadratic."""
 
-    def estimate(self, trained: Trained) -> Floats:
+    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
+        is_tested = needs and not setting.space.discrete
+        return self.test_points if is_tested else super().points_kept(setting, needs)
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         if trained.setting.space.discrete:
             # On bins, the maximum-likelihood distribution is the sample itself.
-            return trained.training_mistakes.rate(self.c)
-        errors = np.stack([self._class_error(trained, label) for label in (0, 1)])
-        sizes = trained.sample.class_sizes
-        return Mistakes(errors * sizes, sizes).rate(self.c)
+            return trained.apparent(measure, self.c)
+        law = trained.on(partial(self._fitted, trained.sample), self, measure.needs)
+        if isinstance(law, ClassErrors):
+            return measure.of_mistakes(law.among(trained.sample.class_sizes), self.c)
+        return measure.of(law)
 
-    def _class_error(self, trained: Trained, label: int) -> Floats:
-        sample = trained.sample
-        fitted = SpannedNormals.fitted(sample.features, sample.labels == label)
-        streams = sample.streams.child(f"plug-in {label}")
-        return class_error(trained.classifiers, label, fitted, streams, -(-self.test_points // 2))
+    def _fitted(self, sample: Sample) -> NormalClasses:
+        c = sample.class_sizes[0] / sample.n
+        if self.c is not None:  # a class that the sample lacks has no fit to weight
+            c = np.where(sample.class_sizes.all(axis=0), self.c, c)
+        classes = [SpannedNormals.fitted(sample.features, sample.labels == y) for y in CLASSES]
+        return NormalClasses(c, classes, sample.streams, self.test_points, salt="plug-in")

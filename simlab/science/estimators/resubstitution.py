@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import Measure
 from simlab.science.numerics.arrays import Floats
 
 
@@ -12,5 +13,5 @@ class Resub(CountingEstimator):
 
     kind: ClassVar[str] = "resub"
 
-    def estimate(self, trained: Trained) -> Floats:
-        return trained.training_mistakes.rate(self.c)
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        return trained.apparent(measure, self.c)

@@ -1,61 +1,101 @@
-"""One rule on one batch of samples: the work that its estimators share."""
+"""One rule on one batch of samples: the work that its estimators and measures share."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.memo import Memo
+from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.responses import Law, Need, Responses
 from simlab.science.core.samples import Sample
 from simlab.science.core.splits import EverySplit, Splits
-from simlab.science.numerics.arrays import BATCH_BYTES
+from simlab.science.estimators.refits import RefitResponses, refits
+from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.models.distributions import Distributions
+from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 
 
 @dataclass(frozen=True)
-class Trained:
+class Trained(Memo):
     """Each part is computed when it is first asked for, and once."""
 
     rule: Rule
     sample: Sample
     setting: Setting
-    _held_out: dict[Splits | EverySplit, Mistakes] = field(
-        default_factory=dict, init=False, repr=False
-    )
+    needs: frozenset[Need] = frozenset()
+    """What measures will ask for, so that one set of refits can serve them all."""
+    fitted: Classifiers | None = None
+    """The `classifiers`, if they are at hand."""
 
     @cached_property
     def classifiers(self) -> Classifiers:
         """The classifier of each whole sample."""
+        if self.fitted is not None:
+            return self.fitted
         return self.rule.fit(self.sample.whole(), self.setting)
 
     @cached_property
     def training_mistakes(self) -> Mistakes:
         return self.classifiers.training_mistakes(self.sample)
 
+    def training_responses(self, need: Need) -> Responses:
+        """Those of the whole sample's classifier at its own points."""
+        if need == "labels":
+            return self.training_mistakes.responses
+        sample = self.sample
+        values = self.cached(need, lambda: self.classifiers.respond(need, sample.features))
+        return Responses(values, sample.labels.view(np.uint8)[..., None], np.ones((1, 1, 1), bool))
+
+    def apparent(self, measure: Measure, c: float | None = None) -> Floats:
+        """(trials,): the measure on the training points. `c` weights the classes."""
+        if measure.needs == "labels":
+            return measure.of_mistakes(self.training_mistakes, c)
+        return measure.of(self.training_responses(measure.needs).weighted(c))
+
+    def held_out(
+        self, splits: Splits | EverySplit, measure: Measure, c: float | Floats | None = None
+    ) -> Floats:
+        """(trials,): the measure on the points that the splits leave out."""
+        if measure.needs == "labels" and splits.counts_serve(self.sample.n, measure is ERROR_RATE):
+            return measure.of_mistakes(self.held_out_mistakes(splits), c)
+        assert isinstance(splits, Splits)
+        return measure.of(
+            self.refit_responses(splits, measure.needs).held_out(measure.needs).weighted(c)
+        )
+
+    def on(self, distributions: Callable[[], Distributions], key: Hashable, need: Need) -> Law:
+        """The law of the classifiers' responses on some distributions, which `key` names."""
+        needs = self.needs | {need, "labels"}
+        return self.cached((key, needs), lambda: distributions().laws(self.classifiers, needs))[
+            need
+        ]
+
     def held_out_mistakes(self, splits: Splits | EverySplit) -> Mistakes:
-        if splits not in self._held_out:
-            self._held_out[splits] = self._count_held_out(splits)
-        return self._held_out[splits]
+        return self.cached(splits, lambda: self._count_held_out(splits))
+
+    def refit_responses(self, splits: Splits, need: Need = "labels") -> RefitResponses:
+        needs = (self.needs | {need}) - {"labels"}
+        make = partial(RefitResponses, self.rule, splits, self.sample, self.setting, needs)
+        return self.cached((splits, needs), make)
+
+    def refit(self, splits: Splits) -> Mistakes:
+        """The general route: train on every split, and test on the points that it leaves out."""
+        mistakes = Mistakes.none(len(self.sample))
+        for trials, _, training, classifiers in refits(
+            self.rule, splits, self.sample, self.setting
+        ):
+            mistakes.add(trials, classifiers.held_out_mistakes(training))
+        return mistakes
 
     def _count_held_out(self, splits: Splits | EverySplit) -> Mistakes:
         if isinstance(splits, EverySplit):
             return self.rule.expected_mistakes(splits, self.sample)
+        if self.needs - {"labels"} or (self.needs and not splits.counts_serve(self.sample.n)):
+            return self.refit_responses(splits).mistakes
         return self.rule.shortcut(splits, self.sample, self.setting) or self.refit(splits)
-
-    def refit(self, splits: Splits) -> Mistakes:
-        """The general route: train on every split, and test on the points that it leaves out."""
-        count = splits.count(self.sample.n)
-        fits_at_once = max(1, BATCH_BYTES // self.rule.bytes_per_fit(self.setting))
-        trials_at_once = max(1, fits_at_once // count)
-        wrong, tested = np.zeros((2, 2, len(self.sample)), np.int64)
-        for first_trial in range(0, len(self.sample), trials_at_once):
-            trials = slice(first_trial, first_trial + trials_at_once)
-            sample = self.sample[trials]
-            for first_set in range(0, count, fits_at_once):
-                sets = range(first_set, min(first_set + fits_at_once, count))
-                training = splits.training_sets(sample, sets)
-                mistakes = self.rule.fit(training, self.setting).held_out_mistakes(training)
-                wrong[:, trials] += mistakes.wrong
-                tested[:, trials] += mistakes.tested
-        return Mistakes(wrong, tested)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from simlab.science.core.fields import Beta
-from simlab.science.exact.population import Population
+from simlab.science.exact.population import BinPopulation
 from simlab.science.numerics.arrays import Floats
 
 Shape = tuple[float, float]
@@ -18,7 +18,7 @@ _NODES = 1 / (1 + np.exp(-np.pi * np.sinh(_TIMES)))
 _WEIGHTS = _STEP * np.pi * np.cosh(_TIMES) * _NODES * _NODES[::-1]
 
 
-def mean_bayes_error(population: Population) -> float:
+def mean_bayes_error(population: BinPopulation) -> float:
     """E Σ min(c·pᵢ, (1 − c)·qᵢ). Hughes' mean Bayes accuracy is 1 less this."""
     if population.is_fixed:
         overlaps = population.shares(population.mass).min(axis=0)

@@ -6,14 +6,14 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.science.core.fields import Beta
-from simlab.science.exact.moments import Problem
+from simlab.science.exact.moments import ExactProblem
 from simlab.science.exact.terms import RESAMPLING, check_estimator
 
 MOST_BYTES = 2 * 2**30
 MOST_SECONDS = 3600
 
 
-class Cost(NamedTuple):
+class Effort(NamedTuple):
     """Rough, and for one core. It is counted and not timed, so every machine agrees on it."""
 
     seconds: float
@@ -28,7 +28,7 @@ class Cost(NamedTuple):
             raise InputError("the exact answer needs more than the limit of an hour for one rule")
 
 
-def check_route(problem: Problem, rule_number: int) -> None:
+def check_route(problem: ExactProblem, rule_number: int) -> None:
     """Raise `InputError`, placed in the spec, unless every part has an exact route."""
     _ = problem.population
     try:
@@ -42,7 +42,7 @@ def check_route(problem: Problem, rule_number: int) -> None:
             raise error.under("estimators", number) from None
 
 
-def cost_of_moments(problem: Problem) -> Cost:
+def cost_of_moments(problem: ExactProblem) -> Effort:
     """Judged from the most even class sizes, which have the largest grids."""
     n, population = problem.setting.sampling.n, problem.population
     sizes = [n0 for n0, _ in problem.class_sizes]
@@ -70,4 +70,4 @@ def cost_of_moments(problem: Problem) -> Cost:
     seconds = len(sizes) * nanoseconds / 1e9
     if not population.is_fixed:  # the mean Bayes error
         seconds += len(population.copies) * (0.05 if isinstance(population.c, Beta) else 5e-4)
-    return Cost(seconds, 8 * floats)
+    return Effort(seconds, 8 * floats)

@@ -9,7 +9,7 @@ from functools import reduce
 
 import numpy as np
 
-from simlab.science.exact.grids import Grid
+from simlab.science.exact.grids import CountGrid
 from simlab.science.numerics.arrays import Floats, Ints
 
 
@@ -23,7 +23,9 @@ class CrossCovariance:
         self._sum = np.zeros((terms, *degrees))
         self._log_scales = [np.full(size, -1e30) for size in degrees]
 
-    def add(self, grid: Grid, weighted: Floats, copies: Ints, degrees: tuple[int, ...]) -> None:
+    def add(
+        self, grid: CountGrid, weighted: Floats, copies: Ints, degrees: tuple[int, ...]
+    ) -> None:
         """`weighted` is (terms, groups, first axis, second axis): centred, times probability."""
         coefficients, scales = _expand(grid, weighted, degrees)
         block = np.einsum("g,tg...->t...", copies.astype(float), coefficients)
@@ -45,7 +47,9 @@ class CrossCovariance:
             kept[:] = scale
 
 
-def _expand(grid: Grid, weighted: Floats, degrees: tuple[int, ...]) -> tuple[Floats, list[Floats]]:
+def _expand(
+    grid: CountGrid, weighted: Floats, degrees: tuple[int, ...]
+) -> tuple[Floats, list[Floats]]:
     """r · coefficient, (terms, groups, *degrees), less a scale on each axis, and those scales."""
     bases, scales = [], []
     for axis, size in zip(grid.axes, degrees, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.bins import BinCounts
-from simlab.science.exact.population import Population
+from simlab.science.exact.population import BinPopulation
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.urns import Urns
 
@@ -18,7 +18,7 @@ _NARROW = 16
 _LOG_NEGLIGIBLE = np.log(1e-16)
 
 
-class Grid(NamedTuple):
+class CountGrid(NamedTuple):
     groups: Ints
     sizes: tuple[int, int]
     counts: BinCounts
@@ -30,14 +30,14 @@ class Grid(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class BinLayout:
     """The bins of a sample of n points, of which `n0` are of class 0.
 
     The axes of a grid are u and v. If `n0` is None the class sizes are left to chance, and the
     axes are u + v and v: given its total, a bin's split is independent of every other bin.
     """
 
-    population: Population
+    population: BinPopulation
     n: int
     n0: int | None
 
@@ -76,7 +76,7 @@ class Layout:
             at_once = max(1, _GRID_CELLS // self.widths[:, groups].max(axis=1).prod())
             yield from (groups[at : at + at_once] for at in range(0, len(groups), at_once))
 
-    def grid(self, groups: Ints) -> Grid:
+    def grid(self, groups: Ints) -> CountGrid:
         axes = tuple(axis[groups] for axis in self.axes)
         first = axes[0].counts()[..., None]
         if self.n0 is None:
@@ -90,7 +90,7 @@ class Layout:
         flat = (np.array(each, order="C").reshape(len(groups), -1) for each in (u, v))
         n0, n1 = (np.full(u[0].size, size, np.int32) for size in self.sizes)
         probability = axes[0].probabilities()[..., None] * given_first
-        return Grid(
+        return CountGrid(
             groups, self.sizes, BinCounts(next(flat), next(flat), n0, n1), probability, axes
         )
 

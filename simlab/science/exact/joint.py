@@ -17,9 +17,9 @@ from simlab.science.estimators.cross_validation import Loo
 from simlab.science.estimators.plug_in import PlugInEstimate
 from simlab.science.estimators.resubstitution import Resub
 from simlab.science.exact import joint_kernels as kernels
-from simlab.science.exact.cost import Cost
+from simlab.science.exact.cost import Effort
 from simlab.science.exact.labels import Labeller, ignores_class_sizes
-from simlab.science.exact.population import Population
+from simlab.science.exact.population import BinPopulation
 from simlab.science.models.base import Model
 from simlab.science.models.discrete import FixedDiscreteModel
 from simlab.science.numerics.arrays import Floats, Ints
@@ -52,12 +52,12 @@ class JointProblem:
             message = "an exact joint law needs `resub` or `loo`, without `c`"
             raise InputError(message, ("estimators", estimator_number))
 
-    def cost(self) -> Cost:
+    def cost(self) -> Effort:
         n, bins = self.setting.sampling.n, self.setting.space.size
         states = prod(size + 1 for size in self._pools)
         pairs = prod(comb(size + 2, 2) for size in self._pools)
         moves = pairs if self.setting.sampling.stratified else comb(n + 3, 3)
-        cost = Cost(bins * (2e-4 + moves * 1e-7), moves * _BYTES_PER_MOVE)
+        cost = Effort(bins * (2e-4 + moves * 1e-7), moves * _BYTES_PER_MOVE)
         cost.check()
         errors: Floats = np.zeros(1)
         held = 0.0
@@ -66,7 +66,7 @@ class JointProblem:
             held = max(
                 held, 8 * (n + 1) * (states * before + len(errors) * (states, 1)[number == bins])
             )
-            cost = Cost(cost.seconds + moves * n * before * 5e-10, moves * _BYTES_PER_MOVE + held)
+            cost = Effort(cost.seconds + moves * n * before * 5e-10, moves * _BYTES_PER_MOVE + held)
             cost.check()
         return cost
 
@@ -92,8 +92,8 @@ class JointProblem:
         return errors[error].clip(0, 1), mistakes / n, law[0, mistakes, error]
 
     @cached_property
-    def _population(self) -> Population:
-        return Population.of(self.model, self.setting.sampling, merge=False)
+    def _population(self) -> BinPopulation:
+        return BinPopulation.of(self.model, self.setting.sampling, merge=False)
 
     @cached_property
     def _gaps(self) -> Floats:

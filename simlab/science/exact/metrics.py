@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.science.exact.moments import Moments, Problem
+from simlab.science.exact.moments import ExactMoments, ExactProblem
 from simlab.science.numerics.arrays import Floats
 
 MEANS = frozenset(
@@ -11,7 +11,7 @@ MEANS = frozenset(
 """The metrics that need no second moments."""
 
 
-def rule_metrics(problem: Problem) -> dict[str, Floats | float]:
+def rule_metrics(problem: ExactProblem) -> dict[str, Floats | float]:
     """A number for each metric of the rule, and a vector for each metric of its estimators."""
     moments = problem.moments()
     true_mean, estimate_mean = moments.mean[0], moments.mean[1:]
@@ -46,7 +46,7 @@ def _settled(variance: Floats, scale: Floats) -> Floats:
     return np.where(variance < 1e-12 * scale + 1e-18, 0, variance)
 
 
-def _approximate_variance(problem: Problem, moments: Moments) -> float:
+def _approximate_variance(problem: ExactProblem, moments: ExactMoments) -> float:
     """Braga-Neto, eq. 16: the variance if the bins' labels were independent."""
     population, chance = problem.population, moments.label_chance.clip(0, 1)
     if not population.is_fixed:

@@ -8,9 +8,9 @@ import numpy as np
 from simlab.caching import cached_property
 from simlab.science.estimators.base import CountingEstimator, Estimator
 from simlab.science.exact.covariance import CrossCovariance
-from simlab.science.exact.grids import Layout
+from simlab.science.exact.grids import BinLayout
 from simlab.science.exact.labels import Labeller, ignores_class_sizes, treats_bins_alike
-from simlab.science.exact.population import Population
+from simlab.science.exact.population import BinPopulation
 from simlab.science.exact.terms import BinTerms, Term
 from simlab.science.models.base import Model
 from simlab.science.numerics.arrays import Floats
@@ -19,7 +19,7 @@ from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 
 
-class Moments(NamedTuple):
+class ExactMoments(NamedTuple):
     mean: Floats
     """Of the true error, then of each estimate."""
     covariance: Floats
@@ -30,7 +30,7 @@ class Moments(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class ExactProblem:
     """One rule and its estimators, in one cell of a study."""
 
     model: Model
@@ -40,9 +40,9 @@ class Problem:
     means_only: bool = False
 
     @cached_property
-    def population(self) -> Population:
+    def population(self) -> BinPopulation:
         alike = all(treats_bins_alike(m, self.setting) for m in (self.rule, *self.estimators))
-        return Population.of(self.model, self.setting.sampling, merge=alike)
+        return BinPopulation.of(self.model, self.setting.sampling, merge=alike)
 
     @cached_property
     def labeller(self) -> Labeller:
@@ -68,10 +68,10 @@ class Problem:
         sizes, chances = self.population.class_sizes(sampling)
         return list(zip(sizes.tolist(), chances.tolist(), strict=True))
 
-    def layout(self, n0: int | None) -> Layout:
-        return Layout(self.population, self.setting.sampling.n, n0)
+    def layout(self, n0: int | None) -> BinLayout:
+        return BinLayout(self.population, self.setting.sampling.n, n0)
 
-    def moments(self) -> Moments:
+    def moments(self) -> ExactMoments:
         means, size = [], 1 + len(self.estimators)
         covariance, within_bins = np.zeros((size, size)), np.zeros(size)
         label_chance = np.zeros(len(self.population.copies))
@@ -85,9 +85,9 @@ class Problem:
         chances = np.array([chance for _, chance in self.class_sizes])
         mean = chances @ means
         covariance += (chances * (means - mean).T) @ (means - mean)
-        return Moments(mean, covariance, within_bins, label_chance)
+        return ExactMoments(mean, covariance, within_bins, label_chance)
 
-    def _sum_over_bins(self, layout: Layout) -> Moments:
+    def _sum_over_bins(self, layout: BinLayout) -> ExactMoments:
         """Given the class sizes, and with each class's error in place of the true error."""
         size = 2 + len(self.estimators)
         mean, within = np.zeros(size), np.zeros((size, size))
@@ -112,9 +112,9 @@ class Problem:
                     within += _coin_covariance(terms, bins.label, probability * copies[:, None])
                 across.add(grid, weighted.reshape(size, *grid.probability.shape), copies, needed)
         covariance = within + across.total if self.has_covariance else np.full_like(within, np.nan)
-        return Moments(mean, covariance, within.diagonal(), label_chance)
+        return ExactMoments(mean, covariance, within.diagonal(), label_chance)
 
-    def _join_classes(self, parts: Moments, sizes: tuple[int, int]) -> Moments:
+    def _join_classes(self, parts: ExactMoments, sizes: tuple[int, int]) -> ExactMoments:
         """The true error is c·ε⁰ + (1 − c)·ε¹."""
         class_prior = ClassPrior(self.population.c, learns=not self.setting.sampling.stratified)
         c = float(class_prior.mean(*np.array(sizes)))
@@ -133,7 +133,7 @@ class Problem:
             c_variance = class_prior.variance(*np.array(sizes))
             covariance[0, 0] += weights**2 @ beta + c_variance * (gap_squared + beta.sum())
         within_bins = join(parts.within_bins, weights**2)
-        return Moments(join(parts.mean), covariance, within_bins, parts.label_chance)
+        return ExactMoments(join(parts.mean), covariance, within_bins, parts.label_chance)
 
 
 def _coin_covariance(terms: list[Term], label: Floats, weight: Floats) -> Floats:

@@ -19,7 +19,7 @@ _NEGLIGIBLE = 1e-18
 
 
 @dataclass(frozen=True)
-class Population:
+class BinPopulation:
     c: float | Beta
     mass: Floats
     """(2, groups): one bin's probability in each class, or its concentration under a prior."""
@@ -30,7 +30,7 @@ class Population:
     is_fixed: bool
 
     @classmethod
-    def of(cls, model: Model, sampling: Sampling, merge: bool) -> "Population":
+    def of(cls, model: Model, sampling: Sampling, merge: bool) -> "BinPopulation":
         """With `merge`, bins of equal mass share a group."""
         if isinstance(model, FixedDiscreteModel):
             mass = np.array(model.bin_probabilities(sampling), float)

@@ -6,7 +6,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.core.classifiers import Mistakes
+from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.splits import EverySplit
 from simlab.science.estimators.base import CountingEstimator, Estimator
 from simlab.science.estimators.bayes import Bayes
@@ -14,9 +14,9 @@ from simlab.science.estimators.bootstrap import Boot0, Boot632, blend_632
 from simlab.science.estimators.cross_validation import Cv, Loo
 from simlab.science.estimators.plug_in import PlugInEstimate
 from simlab.science.estimators.resubstitution import Resub
-from simlab.science.exact.grids import Grid
+from simlab.science.exact.grids import CountGrid
 from simlab.science.exact.labels import Labeller
-from simlab.science.exact.population import Population
+from simlab.science.exact.population import BinPopulation
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.dirichlet_belief import DirichletBelief
 from simlab.science.priors.setting import Setting
@@ -37,6 +37,19 @@ def check_estimator(estimator: Estimator, setting: Setting) -> None:
             raise InputError(f"`{estimator.kind}` has an exact route only with `{key}: all`")
     elif type(estimator) not in (Resub, PlugInEstimate, Loo):
         raise InputError(f"`{estimator.kind}` has no exact route")
+    check_defined(estimator, setting)
+
+
+def check_defined(estimator: Estimator, setting: Setting) -> None:
+    """The error of one class has no value in a sample without that class."""
+    c, sampling = getattr(estimator, "c", None), setting.sampling
+    if c not in (0, 1):
+        return
+    if not (sampling.class_sizes(setting.c)[c == 0] if sampling.stratified else c == setting.c):
+        raise InputError(
+            f"with `c: {c:g}`, `{estimator.kind}` has no value in a sample that lacks a class, "
+            "so it has an exact route only where stratified sampling always gives that class"
+        )
 
 
 @dataclass(frozen=True)
@@ -54,11 +67,11 @@ class Term:
 class BinTerms:
     """All arrays are (groups, cells of the grid)."""
 
-    population: Population
+    population: BinPopulation
     setting: Setting
     rule: Rule
     labeller: Labeller
-    grid: Grid
+    grid: CountGrid
 
     @cached_property
     def label(self) -> Floats:
@@ -131,4 +144,5 @@ def _misplaced(class0: Floats, class1: Floats) -> Term:
 
 def _weights(tested: Floats | tuple[int, int], c: float | None) -> Floats:
     """What one mistake in each class adds to the estimate."""
-    return Mistakes(np.eye(2), np.reshape(tested, (2, 1))).rate(c)
+    # `check_estimator` has made sure that sizes with no rate have no probability.
+    return np.nan_to_num(Mistakes(np.eye(2), np.reshape(tested, (2, 1))).rate(c))

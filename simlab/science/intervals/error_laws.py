@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.classifiers.linear import ConstantClassifiers, LinearClassifiers, OnFeatures
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.cross_validation import Cv
@@ -78,10 +77,7 @@ class PosteriorError(ErrorLaw):
     @property
     def _is_tested(self) -> bool:
         """Whether errors have no closed form, and come from random points."""
-        inner = self.classifiers
-        inner = inner.classifiers if isinstance(inner, OnFeatures) else inner
-        is_exact = isinstance(inner, LinearClassifiers | ConstantClassifiers)
-        return isinstance(self.belief, NormalWishartBelief) and not is_exact
+        return not self.belief.is_exact_for(self.classifiers)
 
     @cached_property
     def _precise(self) -> Belief:

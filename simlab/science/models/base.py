@@ -1,37 +1,16 @@
 """What a model must provide."""
 
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from abc import abstractmethod
+from typing import ClassVar
 
-from simlab.science.core.classifiers import Classifiers, weighted_error
+from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import Beta
 from simlab.science.core.kinds import Kind
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space
-from simlab.science.numerics.arrays import Floats
+from simlab.science.core.sampling import CLASSES, Sampling, Space
+from simlab.science.models.distributions import TEST_POINTS, Distributions
 from simlab.science.numerics.streams import Streams
-
-
-class Distributions(ABC):
-    """The true feature-label distribution of each trial of a batch."""
-
-    c: Floats
-    """P(class 0): (trials,), or (1,) where all trials share it."""
-
-    @abstractmethod
-    def class_errors(self, classifiers: Classifiers) -> Floats:
-        """(2, trials): the error on each class, of one classifier a trial."""
-
-    def optimal_error(self) -> Floats:
-        """The Bayes error: (trials,) or (1,). Needed only if the model says that it has one."""
-        raise NotImplementedError
-
-    def error(self, class_errors: Floats) -> Floats:
-        return weighted_error(self.c, class_errors)
-
-    def describe(self) -> dict[str, Any]:
-        """The first trial's distribution, for `replay`."""
-        return {"c": self.c[0]}
 
 
 class Model(Kind):
@@ -62,14 +41,14 @@ class Model(Kind):
 
     @property
     def has_optimal_error(self) -> bool:
-        """Whether the Bayes error can be computed at all."""
+        """Whether the Bayes error is known. It is then always stored."""
         return False
 
     @property
-    def optimal_error_is_exact(self) -> bool:
-        """Whether it has a closed form, and is therefore always stored."""
-        return self.has_optimal_error
+    def points_tested(self) -> int:
+        """Roughly how many points stand for a trial's distribution. It sizes the batches."""
+        return len(CLASSES) * self.space.size if self.space.discrete else TEST_POINTS
 
-    def approximations(self, at_most_quadratic: bool) -> list[str]:
-        """Notes for the result: how such classifiers' true errors are found, if not exactly."""
-        return []
+    def approximation(self, form: type[Form], need: Need) -> str | None:
+        """A note for the result, if the truth about such classifiers is not found exactly."""
+        return None

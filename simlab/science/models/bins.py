@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.classifiers.tables import misclassified_mass
+from simlab.science.classifiers.tables import every_bin, misclassified_mass
 from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.bins import BinCounts, DiscreteSample
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import Beta
-from simlab.science.core.sampling import Sampling
-from simlab.science.models.base import Distributions
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.core.sampling import CLASSES, Sampling, class_shares
+from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.streams import Streams, count_type
 
@@ -32,13 +34,19 @@ class DiscreteDistributions(Distributions):
             u = streams.child("class 0").multinomial(n0, self.p).astype(count_type(sampling.n))
             v = streams.child("class 1").multinomial(n1, self.q).astype(count_type(sampling.n))
         else:
-            shares = np.stack([self.c, 1 - self.c])
+            shares = class_shares(self.c)
             counts = streams.child("points").multinomial(sampling.n, self.p, self.q, shares=shares)
             u, v = counts.reshape(2, -1, self.trials)
         return DiscreteSample(BinCounts.of(u, v), sampling.n, streams)
 
-    def class_errors(self, classifiers: Classifiers) -> Floats:
-        return misclassified_mass(classifiers, self.trials, self.p, self.q)
+    def exact(self, form: Form, need: Need) -> Law:
+        if need == "labels":
+            return ClassErrors(misclassified_mass(form, self.trials, self.p, self.q), self.c)
+        values = form.classifiers.respond(need, every_bin(len(self.p), self.trials))
+        share0, share1 = class_shares(self.c)
+        masses = np.concatenate(np.broadcast_arrays(share0 * self.p, share1 * self.q))
+        labels = np.repeat(np.array(CLASSES, np.uint8), len(self.p))
+        return Responses(np.hstack([values, values]), labels[None, :, None], masses.T[..., None])
 
     def optimal_error(self) -> Floats:
         return kernels.bayes_errors(self.c, self.p, self.q)

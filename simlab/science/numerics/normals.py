@@ -124,3 +124,9 @@ def _entries(blocks: Floats, features: Ints) -> Floats:
     block, place = np.divmod(features, blocks.shape[1])
     entries = blocks[np.arange(len(blocks))[:, None, None], place[:, :, None], place[:, None]]
     return entries * (block[:, :, None] == block[:, None])
+
+
+def normal_error(mean: Floats, spread: Floats, label: bool | Bools) -> Floats:
+    """The chance that a normal score falls on the wrong side of 0 for `label`."""
+    parts = np.broadcast_arrays(mean, spread, label)
+    return kernels.tails(*(part.flatten() for part in parts)).reshape(parts[0].shape)

@@ -7,12 +7,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 
-from simlab.science.core.bins import BinDecision
-from simlab.science.core.classifiers import Classifiers, weighted_error
+from simlab.science.core.bins import BinDecision, BinMasses
+from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import Beta, ClassProbability
+from simlab.science.core.mistakes import weighted_error
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Space
 from simlab.science.models.base import Model
+from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
@@ -90,9 +92,21 @@ class Belief(ABC):
         """The same classifier as a function of one bin's counts, on a discrete space."""
         return None
 
+    def bin_masses(self) -> BinMasses | None:
+        """Its class probabilities likewise."""
+        return None
+
     @abstractmethod
+    def predictive(self, sample: Sample) -> Distributions:
+        """The law of a new point given each sample: the effective densities, and the mean of c."""
+
     def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        """(2, trials): the posterior mean of each class's error."""
+        """(2, trials): the posterior mean of each class's error (Dougherty and Dalton, eq. 8)."""
+        return self.predictive(sample).class_errors(classifiers)
+
+    def is_exact_for(self, classifiers: Classifiers) -> bool:
+        """Whether their errors have a closed form, and need no random points."""
+        return True
 
     @abstractmethod
     def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:

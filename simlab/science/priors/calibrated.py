@@ -4,7 +4,7 @@ from typing import ClassVar, NoReturn
 
 from simlab.errors import InputError
 from simlab.science.core.sampling import Sampling, Space
-from simlab.science.models.gaussian.errors import TEST_POINTS, PointCount
+from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import ClassPrior, Prior
 from simlab.science.priors.normal_wishart.calibration import LEAST_FEATURES, CalibratedBelief

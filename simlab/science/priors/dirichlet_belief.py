@@ -8,9 +8,10 @@ import numpy as np
 from simlab.caching import cached_property
 from simlab.science.classifiers.tables import BinClassifiers, misclassified_mass
 from simlab.science.core import bins_kernels as kernels
-from simlab.science.core.bins import BinCounts, BinDecision, sample_counts
+from simlab.science.core.bins import BinCounts, BinDecision, BinMasses, sample_counts
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.models.bins import DiscreteDistributions
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.priors.base import Belief, draw_beta
 
@@ -34,13 +35,29 @@ class DirichletBelief(Belief):
     def bin_decision(self) -> BinDecision:
         return self.decide
 
+    def weigh(self, counts: BinCounts) -> Floats:
+        """Eq. 17's two sides, with the denominators multiplied out."""
+        odds0, odds1 = self.class_prior.odds(counts.n0, counts.n1)
+        (alpha0, alpha1), (total0, total1) = self.alpha[..., None], self.totals
+        mass0 = (counts.u + alpha0) * (odds0 * (counts.n1 + total1))
+        return np.stack([mass0, (counts.v + alpha1) * (odds1 * (counts.n0 + total0))])
+
+    def bin_masses(self) -> BinMasses:
+        return self.weigh
+
     def optimal_classifiers(self, training: TrainingSets) -> Classifiers:
-        return BinClassifiers.fit(self.decide, training)
+        return BinClassifiers.fit(self.decide, self.weigh, training)
+
+    def predictive(self, sample: Sample) -> DiscreteDistributions:
+        counts, totals = sample_counts(sample), sample.class_sizes + self.totals[:, None]
+        p, q = (np.stack([counts.u, counts.v]) + self.alpha[..., None]) / totals[:, None]
+        return DiscreteDistributions(len(sample), self.class_prior.mean(*sample.class_sizes), p, q)
 
     def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        counts = sample_counts(sample)
-        mass = misclassified_mass(classifiers, len(sample), *self.alpha[..., None])
-        mass += misclassified_mass(classifiers, len(sample), counts.u, counts.v)
+        """Those of `predictive`, without its array of probabilities for every trial."""
+        counts, form = sample_counts(sample), classifiers.form()
+        mass = misclassified_mass(form, len(sample), *self.alpha[..., None])
+        mass += misclassified_mass(form, len(sample), counts.u, counts.v)
         return mass / (sample.class_sizes + self.totals[:, None])
 
     def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:

@@ -1,34 +1,27 @@
 """What a classification rule must provide."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.errors import InputError
 from simlab.science.classifiers.tables import BinClassifiers, leave_one_out
-from simlab.science.core.bins import BinDecision, sample_counts
-from simlab.science.core.classifiers import Classifiers, Mistakes
-from simlab.science.core.kinds import Kind, kinds_of
+from simlab.science.core.bins import BinDecision, BinMasses, sample_counts
+from simlab.science.core.classifiers import Classifiers, Form, Opaque
+from simlab.science.core.kinds import Labelled, kinds_of
+from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.priors.base import Belief, Prior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.checks import checking
 
 
-class Method(Kind):
-    """A rule or an estimator: something that the result labels."""
-
-    name: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
-    """Its label in the result; the kind by default."""
-
-    def __hash__(self) -> int:
-        return hash((self.kind, self.name))  # a user's fields may be lists
-
-    @property
-    def label(self) -> str:
-        return self.name or self.kind
+class Method(Labelled):
+    """A rule or an estimator."""
 
     def check(self, setting: Setting) -> None:
         """Raise `InputError` if this does not apply in the setting."""
@@ -51,12 +44,22 @@ def checked_belief(setting: Setting, own: Prior | None) -> Belief:
         raise (error.under("prior") if own else error) from None
 
 
+class LogOdds(NamedTuple):
+    """Of class 1 at the sample's points, by the classifiers of some trials and sets."""
+
+    trials: slice
+    sets: range
+    weights: Ints
+    """(trials, n, sets): how often each point trained."""
+    values: Floats
+
+
 class Rule(Method):
     """Turns training sets into classifiers. Define `fit` or, on bins, `bin_decision`."""
 
     role: ClassVar[str] = "rule"
-    is_at_most_quadratic: ClassVar[bool] = False
-    """Whether its true error on Gaussian features never needs test points."""
+    promised_form: ClassVar[type[Form]] = Opaque
+    """The most general form of its classifiers on real features, for a result's notes."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
@@ -76,7 +79,7 @@ class Rule(Method):
         decide = self.bin_decision(setting)
         if decide is None:
             raise NotImplementedError(f"{type(self).__name__} defines no `fit`")
-        return BinClassifiers.fit(decide, training)
+        return BinClassifiers.fit(decide, self.bin_masses(setting), training)
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         """The rule as a function of one bin's counts and the class sizes, if it is one.
@@ -85,10 +88,20 @@ class Rule(Method):
         """
         return None
 
+    def bin_masses(self, setting: Setting) -> BinMasses | None:
+        """The class probabilities that go with `bin_decision`, if there are any."""
+        return None
+
     def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
         """The held-out mistakes of these splits, if there is a faster route than refitting."""
         if isinstance(splits, LeaveOneOut) and (decide := self.bin_decision(setting)):
             return leave_one_out(decide, sample_counts(sample))
+        return None
+
+    def log_odds_shortcut(
+        self, splits: Splits, sample: Sample, setting: Setting
+    ) -> Iterable[LogOdds] | None:
+        """The same for the refits' log odds, from which every sort of response follows."""
         return None
 
     def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:

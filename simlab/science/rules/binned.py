@@ -5,15 +5,18 @@ from itertools import pairwise
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from simlab import limits
 from simlab.errors import InputError
+from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Space
-from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.priors.base import AnyPrior, Prior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import AnyRule, checked_belief
@@ -61,11 +64,11 @@ class Binned(FeatureRule):
     def discrete_sample(self, sample: Sample, setting: Setting) -> DiscreteSample:
         """The bins of a sample that has only the features that the rule sees."""
         points = _bin_numbers(sample.features, self.cuts)
-        binned = DiscreteSample.from_points(
-            points, sample.labels, self.bins(setting), sample.streams
+        bins = self.bins(setting)
+        # In the order that training weights refer to.
+        return DiscreteSample.from_points(
+            points, sample.labels, bins, sample.streams, keep_order=True
         )
-        binned._points = points, sample.labels  # in the order that training weights refer to
-        return binned
 
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
@@ -79,12 +82,15 @@ class Binned(FeatureRule):
 
 
 @dataclass(frozen=True)
-class OnBins(Classifiers):
+class OnBins(Wrapper):
     classifiers: Classifiers
     cuts: tuple[float, ...]
 
-    def predict(self, features: Floats) -> Bools:
-        return self.classifiers.predict(_bin_numbers(features, self.cuts))
+    def respond(self, need: Need, features: Floats) -> NDArray[Any]:
+        return self.classifiers.respond(need, _bin_numbers(features, self.cuts))
+
+    def own_object(self, trial: int) -> Any:
+        return self.classifiers.own_object(trial)
 
     def describe(self) -> dict[str, Any]:
         return self.classifiers.describe()

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.classifiers.linear import LinearClassifiers, QuadraticClassifiers
-from simlab.science.classifiers.tables import BinClassifiers
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.classifiers import BinTable, Classifiers
 from simlab.science.core.samples import TrainingSets
 from simlab.science.priors.setting import Setting
 
@@ -29,13 +27,16 @@ def _check(classifiers: object, training: TrainingSets, size: int, source: str) 
     if not isinstance(classifiers, Classifiers):
         raise TypeError(f"{source} must return `Classifiers`, not {type(classifiers).__name__}")
     trials, sets = training.shape
-    if isinstance(classifiers, LinearClassifiers | QuadraticClassifiers):
-        _require(classifiers.weights, (trials, sets, size), f"{source}: weights")
-        _require(classifiers.offset, (trials, sets), f"{source}: offset")
-    if isinstance(classifiers, QuadraticClassifiers):
-        _require(classifiers.quadratic, (trials, sets, size, size), f"{source}: quadratic")
-    if isinstance(classifiers, BinClassifiers):
-        _require(classifiers.labels, (size, trials, sets), f"{source}: labels")
+    if (form := classifiers.form()).features is None:
+        shapes = {
+            "weights": (trials, sets, size),
+            "offset": (trials, sets),
+            "quadratic": (trials, sets, size, size),
+            "labels": (size, trials, sets) if isinstance(form, BinTable) else (trials, sets),
+        }
+        for name, shape in shapes.items():
+            if hasattr(form, name):
+                _require(getattr(form, name), shape, f"{source}: {name}")
     few = np.ascontiguousarray(training.sample.features[:, :3])
     labels = classifiers.predict(few)
     _require(labels, (trials, few.shape[1], sets), f"{source}: predictions")

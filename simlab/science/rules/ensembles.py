@@ -3,13 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from typing import ClassVar
 
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.core.bins import BinCounts, BinDecision
+from simlab.science.classifiers.votes import vote
+from simlab.science.core.bins import BinCounts, BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import ResampleCount
 from simlab.science.core.samples import TrainingSets
@@ -36,8 +36,7 @@ class Ensemble(Rule):
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         ballots = ((self.base.fit(sets, setting), votes) for sets, votes in self.perturb(training))
-        first = next(ballots)
-        return first[0].vote(chain([first], ballots))
+        return vote(ballots)
 
     def bytes_per_fit(self, setting: Setting) -> int:
         return self.base.bytes_per_fit(setting)
@@ -56,6 +55,10 @@ class Jackknife(Ensemble):
         decide = self.base.bin_decision(setting)
         return partial(_jackknife_vote, decide) if decide else None
 
+    def bin_masses(self, setting: Setting) -> BinMasses | None:
+        decide = self.base.bin_decision(setting)
+        return partial(_jackknife_votes, decide) if decide else None
+
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         if self.bin_decision(setting):
             return Rule.fit(self, training, setting)
@@ -63,6 +66,11 @@ class Jackknife(Ensemble):
 
 
 def _jackknife_vote(decide: BinDecision, counts: BinCounts) -> Bools:
+    for_class0, for_class1 = _jackknife_votes(decide, counts)
+    return for_class1 > for_class0
+
+
+def _jackknife_votes(decide: BinDecision, counts: BinCounts) -> Ints:
     """To one bin, the point left out is of one of four sorts: either class, here or elsewhere."""
     votes1 = (
         counts.u * decide(counts.less_one(0))
@@ -70,7 +78,7 @@ def _jackknife_vote(decide: BinDecision, counts: BinCounts) -> Bools:
         + (counts.n0 - counts.u) * decide(counts.less_one(0, from_this_bin=False))
         + (counts.n1 - counts.v) * decide(counts.less_one(1, from_this_bin=False))
     )
-    return 2 * votes1 > counts.n0 + counts.n1
+    return np.stack([counts.n0 + counts.n1 - votes1, votes1])
 
 
 class Bagging(Ensemble):

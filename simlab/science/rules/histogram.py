@@ -1,15 +1,24 @@
 """The discrete histogram rule (Braga-Neto, eq. 3)."""
 
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BeforeValidator
 
 from simlab.science.classifiers.tables import BinClassifiers
-from simlab.science.core.bins import BinDecision, sample_counts, training_counts
-from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.bins import (
+    BinCounts,
+    BinDecision,
+    BinMasses,
+    sample_counts,
+    training_counts,
+)
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import EverySplit
+from simlab.science.numerics.arrays import Ints
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 from simlab.science.rules.histogram_resampling import bin_mistakes
@@ -25,7 +34,7 @@ class Histogram(Rule):
     kind: ClassVar[str] = "histogram"
 
     ties: Annotated[Literal[0, 1, "random"], BeforeValidator(_unquote)] = 0
-    """The class of a tied or empty bin; `random` tosses one coin a bin a fit."""
+    """The class of a tied or empty bin; under `random`, each fit tosses a coin for each."""
 
     @property
     def tie_chance(self) -> float:
@@ -41,14 +50,23 @@ class Histogram(Rule):
         compare = np.greater_equal if self.ties else np.greater
         return lambda counts: compare(counts.v, counts.u)
 
+    def bin_masses(self, setting: Setting) -> BinMasses:
+        return _points_of_each_class
+
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         if self.ties != "random":
             return super().fit(training, setting)
         counts = training_counts(training)
         heads = training.streams.child("ties").uniform(setting.space.size).T < 0.5
         labels = np.ascontiguousarray(counts.v + heads > counts.u)
-        return BinClassifiers(labels.reshape(-1, *training.shape))
+        return BinClassifiers(
+            labels.reshape(-1, *training.shape), partial(self.bin_masses(setting), counts)
+        )
 
     def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
         by_bin = bin_mistakes(splits, sample_counts(sample), self.tie_chance)
         return Mistakes(by_bin.wrong.sum(axis=1), by_bin.tested)
+
+
+def _points_of_each_class(counts: BinCounts) -> Ints:
+    return np.stack([counts.u, counts.v])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from simlab.science.core.bins import BinCounts
-from simlab.science.core.classifiers import Mistakes
+from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.splits import EveryFold, EverySplit
 from simlab.science.numerics import urns_kernels as kernels
 from simlab.science.numerics.arrays import Floats, Ints

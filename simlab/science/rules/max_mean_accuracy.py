@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.core.bins import BinDecision
+from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.fields import Beta, Probability
 from simlab.science.priors.base import ClassPrior
 from simlab.science.priors.dirichlet_belief import DirichletBelief
@@ -30,5 +30,11 @@ class MaxMeanAccuracy(Rule):
             )
 
     def bin_decision(self, setting: Setting) -> BinDecision:
+        return self._belief(setting).decide
+
+    def bin_masses(self, setting: Setting) -> BinMasses:
+        return self._belief(setting).weigh
+
+    def _belief(self, setting: Setting) -> DirichletBelief:
         known = ClassPrior(setting.c if self.c is None else self.c, learns=False)
-        return DirichletBelief(known, np.ones((2, setting.space.size))).decide
+        return DirichletBelief(known, np.ones((2, setting.space.size)))

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from simlab.errors import InputError
-from simlab.science.classifiers.linear import OnFeatures, narrowed
+from simlab.science.classifiers.wrappers import OnFeatures, narrowed
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import FeatureCount
 from simlab.science.core.kinds import Kind

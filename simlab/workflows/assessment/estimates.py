@@ -37,7 +37,7 @@ def distribution_free_bounds(problem: Problem) -> dict[str, float]:
     if setting.sampling.stratified:
         return {}
     n = setting.sampling.n
-    found = {"holdout": bounds.holdout_rms(Holdout().splits(n).size)}
+    found = {"holdout": bounds.holdout_rms(Holdout().splits.size(n))}
     if isinstance(rule, Histogram):
         found |= {"loo": bounds.loo_rms(n), "resub": bounds.resub_rms(n, setting.space.size)}
     return {name: float(bound) for name, bound in found.items()}

@@ -10,12 +10,13 @@ from ruamel.yaml import YAML
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.cell import Column
 from simlab.science.core.bins import sample_counts
 from simlab.science.core.digests import stable_repr
 from simlab.science.core.fields import Beta
 from simlab.science.core.kinds import Kind
 from simlab.science.numerics.arrays import Floats
+from simlab.science.outputs.base import Column
+from simlab.science.outputs.errors import TrueError
 from simlab.science.priors.dirichlet_belief import DirichletBelief
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
 from simlab.science.priors.setting import Setting
@@ -158,8 +159,8 @@ def _bayes_error_for(spec: dict[str, Any], error: float, trials: int) -> float:
     errors = np.empty(trials)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        (cell,) = prepare(spec | {"model": spec["model"] | {"bayes_error": middle}}).cells
-        simulate(cell, range(trials), {Column("true_error", (0,)): errors})
+        study = prepare(spec | {"model": spec["model"] | {"bayes_error": middle}})
+        simulate(study.cells[0], range(trials), {Column("true_error", (0,), TrueError()): errors})
         low, high = (middle, high) if np.nanmean(errors) < error else (low, middle)
     return float(f"{(low + high) / 2:.3g}")
 

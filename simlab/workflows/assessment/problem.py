@@ -8,7 +8,7 @@ from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.adapters.scikit_learn import Sklearn
-from simlab.science.classifiers.linear import OnFeatures, narrowed
+from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.fields import Beta
 from simlab.science.core.samples import Sample
@@ -38,9 +38,8 @@ class Problem:
         rule, sample, setting = self.trained.rule, self.trained.sample, self.trained.setting
         if not isinstance(rule, Binned):
             return self.trained
-        if isinstance(chosen := self.trained.classifiers, OnFeatures):
-            seen = narrowed(sample.whole(), chosen.selected).sample
-            sample = Sample(seen.features, seen.labels, sample.streams)
+        seen = columns(sample.features, self.trained.classifiers.form().features)
+        sample = Sample(seen, sample.labels, sample.streams)
         return Trained(
             rule.base, rule.discrete_sample(sample, setting), rule.discrete_setting(setting)
         )
@@ -48,8 +47,8 @@ class Problem:
     @property
     def features(self) -> tuple[str, ...]:
         """Those that the classifier uses; after selection, the best first."""
-        if isinstance(chosen := self.trained.classifiers, OnFeatures):
-            return tuple(self.table.features[column] for column in chosen.selected[0, 0])
+        if (selected := self.trained.classifiers.form().features) is not None:
+            return tuple(self.table.features[column] for column in selected[0, 0])
         return self.table.features
 
     @cached_property

@@ -10,11 +10,14 @@ import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
 from simlab.errors import InputError
+from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import FeatureCount, expecting
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
-from simlab.science.models.base import Distributions, Model
+from simlab.science.models.base import Model
 from simlab.science.models.dataset.population import Population
+from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.streams import Streams
 from simlab.tables import read_table
 from simlab.tables.sources import SKLEARN
@@ -118,9 +121,13 @@ class Dataset(Model):
     ) -> tuple[Distributions, Sample]:
         return self._population.draw(sampling, sample_streams)
 
-    def approximations(self, at_most_quadratic: bool) -> list[str]:
-        rows = sum(self._population.class_sizes)
-        return [f"True errors are those on the table's {rows:,} rows less the n that train."]
+    @property
+    def points_tested(self) -> int:
+        return sum(self._population.class_sizes)
+
+    def approximation(self, form: type[Form], need: Need) -> str:
+        rows = self.points_tested
+        return f"True errors are those on the table's {rows:,} rows less the n that train."
 
 
 def _located(source: Any, folder: Path | None) -> Any:

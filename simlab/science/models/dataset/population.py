@@ -1,5 +1,6 @@
 """A finite population: some of its rows train a classifier, and the others test it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,14 +10,16 @@ from numpy.typing import NDArray
 from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.classifiers.linear import LinearClassifiers, OnFeatures
 from simlab.science.classifiers.tables import misclassified_mass
-from simlab.science.core.bins import DiscreteSample
-from simlab.science.core.classifiers import Classifiers, Committee
+from simlab.science.classifiers.wrappers import columns
+from simlab.science.core.bins import DiscreteSample, sample_counts
+from simlab.science.core.classifiers import Form
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
-from simlab.science.models.base import Distributions
 from simlab.science.models.dataset import kernels as kernels
+from simlab.science.models.distributions import Distributions, TestPoints
 from simlab.science.numerics.arrays import Bools, Floats, Ints
 from simlab.science.numerics.streams import Streams
 from simlab.tables import Table
@@ -89,14 +92,24 @@ class OtherRows(Distributions):
         self.sizes = np.array(population.class_sizes)[:, None] - sample.class_sizes
         self.c = self.sizes[0] / self.sizes.sum(axis=0)
 
-    def class_errors(self, classifiers: Classifiers) -> Floats:
-        if isinstance(self.sample, DiscreteSample):
-            (all0, all1), taken = self.population.bin_counts, self.sample.counts
-            wrong = misclassified_mass(classifiers, len(self.drawn), all0 - taken.u, all1 - taken.v)
-        else:
-            wrong = self._mistakes(classifiers)
+    def exact(self, form: Form, need: Need) -> Law | None:
+        if need != "labels" or not self.population.space.discrete:
+            return None
+        (all0, all1), taken = self.population.bin_counts, sample_counts(self.sample)
+        wrong = misclassified_mass(form, len(self.drawn), all0 - taken.u, all1 - taken.v)
         with np.errstate(invalid="ignore"):
-            return wrong / self.sizes
+            return ClassErrors(wrong / self.sizes, self.c)
+
+    def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
+        points, labels = self.population.points, self.population.labels
+        trials, at_once = len(self.drawn), _SAMPLES_AT_ONCE * max(self.sample.n, 4)
+        for start in range(0, len(labels), at_once):
+            part = slice(start, start + at_once)
+            untrained = np.ones((trials, len(labels[part])), bool)
+            trial, place = np.nonzero((self.drawn >= start) & (self.drawn < part.stop))
+            untrained[trial, self.drawn[trial, place] - start] = False
+            shared = np.broadcast_to(points[part], (trials, *points[part].shape))
+            yield TestPoints(columns(shared, selected), labels[None, part], untrained)
 
     def error(self, class_errors: Floats) -> Floats:
         # A class that the sample has used up has no error, and no weight.
@@ -104,32 +117,3 @@ class OtherRows(Distributions):
 
     def describe(self) -> dict[str, Any]:
         return {"c": self.c[0], "training_rows": np.sort(self.drawn[0])}
-
-    def _mistakes(self, classifiers: Classifiers) -> Ints:
-        points, labels = self.population.points, self.population.labels
-        trials, at_once = len(self.drawn), _SAMPLES_AT_ONCE * max(self.sample.n, 4)
-        counts = np.zeros((2, trials), np.int64)
-        for start in range(0, len(labels), at_once):
-            part = slice(start, start + at_once)
-            wrong = _predict_shared(classifiers, points[part], trials) != labels[part]
-            trial, place = np.nonzero((self.drawn >= start) & (self.drawn < part.stop))
-            wrong[trial, self.drawn[trial, place] - start] = False
-            counts += [(wrong & ~labels[part]).sum(axis=1), (wrong & labels[part]).sum(axis=1)]
-        return counts
-
-
-def _predict_shared(classifiers: Classifiers, points: Floats, trials: int) -> Bools:
-    """(trials, points) labels of points that all trials share, without a copy for each trial."""
-    match classifiers:
-        case OnFeatures(inner, selected):
-            return inner.predict(points[:, selected[:, 0]].swapaxes(0, 1))[..., 0]
-        case LinearClassifiers(weights, offset):
-            as_sets_of_one_trial = LinearClassifiers(weights.swapaxes(0, 1), offset.T)
-            return as_sets_of_one_trial.predict(points[None])[0].T
-        case Committee(ballots):
-            lead = sum(
-                np.where(_predict_shared(member, points, trials), votes, -votes)
-                for member, votes in ballots
-            )
-            return np.greater(lead, 0)
-    return classifiers.predict(np.broadcast_to(points, (trials, *points.shape)))[..., 0]

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from simlab.science.models.gaussian.errors import normal_error, quadratic_error
+from simlab.science.models.gaussian.errors import quadratic_error
 from simlab.science.numerics.arrays import Floats, row_sums
-from simlab.science.numerics.normals import BlockNormals
+from simlab.science.numerics.normals import BlockNormals, normal_error
 
 
 def bayes_errors(c: Floats, zero: BlockNormals, one: BlockNormals) -> Floats:

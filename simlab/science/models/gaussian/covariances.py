@@ -7,7 +7,7 @@ from pydantic import Field, WrapValidator, model_validator
 
 from simlab.errors import InputError
 from simlab.science.core.fields import expecting
-from simlab.science.core.kinds import Block
+from simlab.science.core.kinds import SpecBlock
 from simlab.science.numerics.arrays import Floats
 
 LARGEST_BLOCK = 2000
@@ -15,7 +15,7 @@ Variance = Annotated[float, Field(ge=1e-60, le=1e60)]
 Coordinate = Annotated[float, Field(ge=-1e60, le=1e60)]
 
 
-class Blocks(Block):
+class Blocks(SpecBlock):
     """Consecutive groups of features, correlated within a group and independent between groups."""
 
     block: Annotated[int, Field(ge=1, le=LARGEST_BLOCK)]

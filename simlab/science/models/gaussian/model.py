@@ -11,10 +11,13 @@ from pydantic import Field, model_validator
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
+from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import FeatureCount, Probability, expecting, per_item
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.base import Model
+from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.models.gaussian.bayes_errors import bayes_errors, common_period
 from simlab.science.models.gaussian.covariances import (
     LARGEST_BLOCK,
@@ -22,8 +25,8 @@ from simlab.science.models.gaussian.covariances import (
     Covariance,
     repeated_block,
 )
-from simlab.science.models.gaussian.distributions import GaussianDistributions, tested_error_note
-from simlab.science.models.gaussian.errors import TEST_POINTS, PointCount
+from simlab.science.models.gaussian.distributions import GaussianDistributions
+from simlab.science.models.gaussian.errors import tested_note
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
@@ -88,22 +91,19 @@ class Gaussian(Model):
         # The accuracy of true errors has no bearing on the samples.
         return {key: value for key, value in super().identity().items() if key != "test_points"}
 
-    def approximations(self, at_most_quadratic: bool) -> list[str]:
-        return [] if at_most_quadratic else [tested_error_note(self.test_points)]
+    @property
+    def points_tested(self) -> int:
+        return self.test_points
+
+    def approximation(self, form: type[Form], need: Need) -> str | None:
+        return tested_note(form, need, self.test_points)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[GaussianDistributions, Sample]:
         solved = _solved(self)
-        zero, one = solved.classes
-        truth = _FixedGaussians(
-            np.array([self.c], float),
-            (zero.means, one.means),
-            (zero.blocks, one.blocks),
-            sample_streams,
-            self.test_points,
-            solved=solved,
-        )
+        c = np.array([self.c], float)
+        truth = _FixedGaussians(c, solved.classes, sample_streams, self.test_points, solved=solved)
         return truth, truth.sample(sampling, self.c, sample_streams)
 
 
@@ -122,10 +122,6 @@ class _Solved:
 @dataclass(frozen=True, kw_only=True)
 class _FixedGaussians(GaussianDistributions):
     solved: _Solved
-
-    @property
-    def classes(self) -> tuple[BlockNormals, ...]:
-        return self.solved.classes
 
     def optimal_error(self) -> Floats:
         return self.solved.bayes_error

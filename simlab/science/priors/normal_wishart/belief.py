@@ -1,21 +1,29 @@
 """What a normal-inverse-Wishart prior says about classifiers, given a sample."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.science.classifiers.linear import ConstantClassifiers, LinearClassifiers, OnFeatures
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.classifiers import Classifiers, Constant, Form, Linear
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.sampling import CLASSES
+from simlab.science.models.distributions import Distributions, TestPoints
 from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Belief
 from simlab.science.priors.normal_wishart.densities import optimal_classifiers
-from simlab.science.priors.normal_wishart.errors import LinearErrors, SampledErrors
+from simlab.science.priors.normal_wishart.draws import effective_points
+from simlab.science.priors.normal_wishart.errors import LinearErrors, SampledErrors, runs_of_blocks
 from simlab.science.priors.normal_wishart.hyperparameters import Hyperparameters
 from simlab.science.priors.normal_wishart.posterior import Posterior, Update
 
 # Below this ν, a mean may lie dozens of standard deviations from where the prior puts it.
 _FLAT_NU = 1e-3
+_BLOCK = 100  # test points that share a stream
 
 
 @dataclass(frozen=True)
@@ -37,8 +45,11 @@ class NormalWishartBelief(Belief):
     def optimal_classifiers(self, training: TrainingSets) -> Classifiers:
         return optimal_classifiers(self.posterior(training))
 
-    def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        return self._errors(sample, classifiers).means()
+    def predictive(self, sample: Sample) -> Distributions:
+        return _Predictive(self.class_prior.mean(*sample.class_sizes), self, sample)
+
+    def is_exact_for(self, classifiers: Classifiers) -> bool:
+        return isinstance(classifiers.form(), Linear | Constant)
 
     def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:
         return self._errors(sample, classifiers).covariance()
@@ -46,22 +57,49 @@ class NormalWishartBelief(Belief):
     def draw_class_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
         return self._errors(sample, classifiers).draw(count)
 
-    def _seen_by(self, sample: Sample, classifiers: Classifiers) -> tuple[Posterior, Classifiers]:
-        """The posterior on the features that the classifiers use, and the classifiers on those."""
+    def posterior_on(self, sample: Sample, selected: Ints | None) -> Posterior:
+        """On the features that a classifier has `selected` from the whole sample, if it has."""
         training = sample.whole()
-        if not isinstance(classifiers, OnFeatures):
-            return self.posterior(training), classifiers
+        if selected is None:
+            return self.posterior(training)
         # Marginalised last, because under `scaled_identity` every feature tells of σ².
-        update = Update(self.prior, training, used=classifiers.selected.shape[-1])
-        posterior = update.posterior(self.class_prior.mean(*training.class_sizes))
-        return posterior.marginal(classifiers.selected), classifiers.classifiers
+        update = Update(self.prior, training, used=selected.shape[-1])
+        return update.posterior(self.class_prior.mean(*training.class_sizes)).marginal(selected)
 
     def _errors(self, sample: Sample, classifiers: Classifiers) -> LinearErrors | SampledErrors:
-        posterior, classifiers = self._seen_by(sample, classifiers)
-        streams = sample.streams.child("posterior")
-        if isinstance(classifiers, ConstantClassifiers):
-            offset = np.where(classifiers.labels, np.inf, -np.inf)
-            classifiers = LinearClassifiers(np.zeros(posterior.mean[0].shape), offset)
-        if isinstance(classifiers, LinearClassifiers):
-            return LinearErrors(posterior, classifiers, streams)
-        return SampledErrors(posterior, classifiers, streams, self.test_points)
+        form = classifiers.form()
+        posterior, streams = self.posterior_on(sample, form.features), _streams(sample)
+        match form:
+            case Constant(labels):
+                offset = np.where(labels, np.inf, -np.inf)
+                return LinearErrors(posterior, np.zeros(posterior.mean[0].shape), offset, streams)
+            case Linear(weights, offset):
+                return LinearErrors(posterior, weights, offset, streams)
+        return SampledErrors(posterior, form.classifiers, streams, self.test_points)
+
+
+@dataclass(frozen=True)
+class _Predictive(Distributions):
+    c: Floats
+    belief: NormalWishartBelief
+    sample: Sample
+
+    def exact(self, form: Form, need: Need) -> Law | None:
+        if need != "labels" or not isinstance(form, Linear):
+            return None
+        posterior = self.belief.posterior_on(self.sample, form.features)
+        errors = LinearErrors(posterior, form.weights, form.offset, _streams(self.sample))
+        return ClassErrors(errors.means(), self.c)
+
+    def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
+        posterior = self.belief.posterior_on(self.sample, selected)
+        blocks = math.ceil(self.belief.test_points / len(CLASSES) / _BLOCK)
+        for label in CLASSES:
+            streams = _streams(self.sample).child(f"effective {label}")
+            for part in runs_of_blocks(posterior, blocks, _BLOCK):
+                points = effective_points(posterior, label, streams, part, _BLOCK)
+                yield TestPoints(points.reshape(len(points), -1, points.shape[-1]), label)
+
+
+def _streams(sample: Sample) -> Streams:
+    return sample.streams.child("posterior")

@@ -5,8 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from simlab.science.classifiers.linear import OnFeatures, narrowed
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.classifiers.wrappers import narrowed
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Floats, Ints, packed
 from simlab.science.priors.normal_wishart import kernels
@@ -100,11 +99,10 @@ class CalibratedBelief(NormalWishartBelief):
         update = Update(prior, training, used=prior.mean.shape[-1])
         return update.posterior(self.class_prior.mean(*training.class_sizes))
 
-    def _seen_by(self, sample: Sample, classifiers: Classifiers) -> tuple[Posterior, Classifiers]:
-        if not isinstance(classifiers, OnFeatures):
-            return self.posterior(sample.whole()), classifiers
-        posterior = self.selected_posterior(sample.whole(), classifiers.selected)
-        return posterior, classifiers.classifiers
+    def posterior_on(self, sample: Sample, selected: Ints | None) -> Posterior:
+        if selected is None:
+            return self.posterior(sample.whole())
+        return self.selected_posterior(sample.whole(), selected)
 
 
 def _trimmed_mean_square(dof: Floats, share: Floats) -> Floats:

@@ -5,11 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.classifiers.linear import LinearClassifiers, QuadraticClassifiers
+from simlab.science.classifiers.linear import (
+    LogisticClassifiers,
+    QuadraticClassifiers,
+)
+from simlab.science.classifiers.wrappers import Simplified
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.responses import logistic
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.priors.normal_wishart.posterior import Posterior
-from simlab.science.priors.normal_wishart.spread import Precision, matvec
+from simlab.science.priors.normal_wishart.spread import InverseCovariance, matvec
 
 # Beyond this, a matrix for each classifier costs more than exact errors are worth.
 _MOST_QUADRATIC_FEATURES = 100
@@ -20,7 +25,7 @@ class Density:
     """Student t, with the scale matrix `width` times the inverse of `precision`."""
 
     mean: Floats
-    precision: Precision
+    precision: InverseCovariance
     width: Floats
     dof: Floats
     """(trials, sets); infinite throughout for Gaussians."""
@@ -67,8 +72,14 @@ class DensityClassifiers(Classifiers):
     """(trials, sets): the log odds plus the log ratio of the peaks; it may be infinite."""
 
     def predict(self, features: Floats) -> Bools:
+        return self.scores(features) > 0
+
+    def scores(self, features: Floats) -> Floats:
         fall0, fall1 = (density.log_fall(features) for density in self.densities)
-        return (fall1 - fall0 < self.lead[..., None]).mT
+        return (self.lead[..., None] - (fall1 - fall0)).mT
+
+    def probabilities(self, features: Floats) -> Floats:
+        return logistic(self.scores(features))
 
     def describe(self) -> dict[str, Any]:
         described = {"lead": self.lead[0, 0]}
@@ -107,15 +118,16 @@ def plug_in_classifiers(posterior: Posterior) -> Classifiers:
         return likelier_class(zero, one, posterior.log_odds)
     weights = zero.precision.times(one.mean - zero.mean) / zero.width[..., None]
     offset = posterior.log_odds - (weights * (zero.mean + one.mean)).sum(axis=-1) / 2
-    return LinearClassifiers(weights * np.isfinite(offset)[..., None], offset)
+    return LogisticClassifiers(weights * np.isfinite(offset)[..., None], offset)
 
 
 def likelier_class(zero: Density, one: Density, log_odds: Floats) -> Classifiers:
-    """The Bayes classifier of two densities, as a quadratic one where it is that."""
+    """The Bayes classifier of two densities, with a quadratic boundary where it has one."""
     lead = log_odds + (one.log_peak() - zero.log_peak())
+    densities = DensityClassifiers((zero, one), lead)
     same_tails = zero.is_gaussian or zero.precision is one.precision
     if not same_tails or zero.mean.shape[-1] > _MOST_QUADRATIC_FEATURES:
-        return DensityClassifiers((zero, one), lead)
+        return densities
     varies = np.isfinite(lead)
     finite = np.where(varies, lead, 0)
     if zero.is_gaussian:
@@ -124,4 +136,5 @@ def likelier_class(zero: Density, one: Density, log_odds: Floats) -> Classifiers
         factor, constant = np.exp(finite / zero.power), zero.dof * np.expm1(finite / zero.power)
     terms = zip(zero.distance_terms(factor * varies), one.distance_terms(1.0 * varies), strict=True)
     quadratic, weights, offset = (first - second for first, second in terms)
-    return QuadraticClassifiers(quadratic, weights, np.where(varies, offset + constant, lead))
+    boundary = QuadraticClassifiers(quadratic, weights, np.where(varies, offset + constant, lead))
+    return Simplified(boundary, densities)

@@ -41,7 +41,7 @@ def matrix_stretches(streams: Streams, dof: Floats, size: int) -> Floats:
 
 
 def draw_states(prior: Hyperparameters, streams: Streams) -> tuple[Pair, Pair]:
-    """Each class's means and covariances, as `GaussianDistributions` takes them."""
+    """Each class's means and covariances, as `BlockNormals` takes them."""
     means, covariances, size = [], [], prior.mean.shape[-1]
     for each in prior.covariances:
         root = _covariance_root(prior.structure, each, streams.child(f"covariance {each.classes}"))

@@ -7,15 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.numerics import student
 from simlab.science.numerics.arrays import BATCH_BYTES, Floats, Ints
 from simlab.science.numerics.streams import Streams
-from simlab.science.priors.normal_wishart.draws import effective_points, state_points, stretches
+from simlab.science.priors.normal_wishart.draws import state_points, stretches
 from simlab.science.priors.normal_wishart.posterior import Posterior
-
-_BLOCK = 100
 
 
 @dataclass(frozen=True)
@@ -23,14 +20,15 @@ class LinearErrors:
     """In closed form."""
 
     posterior: Posterior
-    classifiers: LinearClassifiers
+    weights: Floats
+    offset: Floats
     streams: Streams
 
     @cached_property
     def _margins(self) -> Floats:
         """(2, trials): how far each mean is on the wrong side; infinite for a constant."""
-        weights, posterior = self.classifiers.weights, self.posterior
-        score = (weights * posterior.mean).sum(axis=-1) + self.classifiers.offset
+        weights, posterior = self.weights, self.posterior
+        score = (weights * posterior.mean).sum(axis=-1) + self.offset
         spread = np.sqrt([each.along(weights) for each in posterior.spreads])
         margins = np.divide(
             score, spread, out=np.where(score > 0, np.inf, -np.inf), where=spread > 0
@@ -74,17 +72,6 @@ class SampledErrors:
     streams: Streams
     test_points: int
 
-    def means(self) -> Floats:
-        """A class's mean error is the error on its effective density (eq. 8)."""
-        blocks = math.ceil(self.test_points / 2 / _BLOCK)
-        wrong = np.zeros((2, len(self.streams)))
-        for label in (0, 1):
-            streams = self.streams.child(f"effective {label}")
-            for part in self._parts(blocks, _BLOCK):
-                points = effective_points(self.posterior, label, streams, part, _BLOCK)
-                wrong[label] += self._mistakes(points, label).sum(axis=1)
-        return wrong / (blocks * _BLOCK)
-
     def covariance(self) -> Floats:
         """Unbiased: the scatter between states, less what their finite tests add to it."""
         states = points = round(2 * math.sqrt(self.test_points))
@@ -100,7 +87,7 @@ class SampledErrors:
     def _rates(self, states: int, points: int) -> Floats:
         """(2, trials, states)"""
         rates = np.empty((2, len(self.streams), states))
-        for part in self._parts(states, 2 * points):
+        for part in runs_of_blocks(self.posterior, states, 2 * points):
             drawn = state_points(self.posterior, self.streams.child("states"), part, points)
             for label in (0, 1):
                 rates[label][:, part] = self._mistakes(drawn[label], label) / points
@@ -111,8 +98,9 @@ class SampledErrors:
         predicted = self.classifiers.predict(points.reshape(len(points), -1, points.shape[-1]))
         return (predicted.reshape(points.shape[:3]) != label).sum(axis=-1)
 
-    def _parts(self, blocks: int, points: int) -> Iterator[range]:
-        """Runs of blocks that fit the cache. Each block has its own stream, whatever its run."""
-        block_bytes = 8 * len(self.streams) * points * self.posterior.spread(0).sources
-        length = max(1, BATCH_BYTES // block_bytes)
-        return (range(blocks)[start : start + length] for start in range(0, blocks, length))
+
+def runs_of_blocks(posterior: Posterior, blocks: int, points: int) -> Iterator[range]:
+    """Runs that fit the cache. Each block of points has its own stream, whatever its run."""
+    block_bytes = 8 * len(posterior.c) * points * posterior.spread(0).sources
+    length = max(1, BATCH_BYTES // block_bytes)
+    return (range(blocks)[start : start + length] for start in range(0, blocks, length))

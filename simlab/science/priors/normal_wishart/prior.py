@@ -6,13 +6,17 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from simlab.errors import InputError
+from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import FeatureCount, expecting, per_item
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
+from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.models.gaussian.covariances import LARGEST_BLOCK, Coordinate, Variance
-from simlab.science.models.gaussian.distributions import GaussianDistributions, tested_error_note
-from simlab.science.models.gaussian.errors import TEST_POINTS, PointCount
+from simlab.science.models.gaussian.distributions import GaussianDistributions
+from simlab.science.models.gaussian.errors import tested_note
 from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import ClassPrior, Prior
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
@@ -111,8 +115,12 @@ class NormalWishart(Prior):
     def has_optimal_error(self) -> bool:
         return True
 
-    def approximations(self, at_most_quadratic: bool) -> list[str]:
-        return [] if at_most_quadratic else [tested_error_note(self.test_points)]
+    @property
+    def points_tested(self) -> int:
+        return self.test_points
+
+    def approximation(self, form: type[Form], need: Need) -> str | None:
+        return tested_note(form, need, self.test_points)
 
     def check(self, sampling: Sampling) -> None:
         size = self.space.size
@@ -137,7 +145,7 @@ class NormalWishart(Prior):
         prior = self.hyperparameters(self.space.size)
         truth = GaussianDistributions(
             self.draw_c(distribution_streams),
-            *draw_states(prior, distribution_streams),
+            tuple(map(BlockNormals, *draw_states(prior, distribution_streams))),
             sample_streams,
             self.test_points,
         )

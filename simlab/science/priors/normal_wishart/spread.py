@@ -17,7 +17,7 @@ from simlab.science.priors.normal_wishart import kernels
 
 
 @dataclass(frozen=True)
-class Precision:
+class InverseCovariance:
     """diag(`diagonal`) + `sign`·rowsᵀ·rows: the inverse of a covariance matrix."""
 
     diagonal: Floats
@@ -78,16 +78,16 @@ class Spread:
         return each_matrix(cholesky, self.matrix())
 
     @cached_property
-    def precision(self) -> Precision:
+    def precision(self) -> InverseCovariance:
         if not self.is_low_rank:
             rows = each_matrix(kernels.invert_lower, self.root)
-            return Precision(np.zeros(self.diagonal.shape), rows, 1.0, _log_det(self.root))
+            return InverseCovariance(np.zeros(self.diagonal.shape), rows, 1.0, _log_det(self.root))
         # Woodbury's identity
         scaled = self.rows / self.diagonal[..., None, :]
         root = each_matrix(cholesky, _plus_diagonal(scaled @ self.rows.mT, 1.0))
         rows = each_matrix(kernels.invert_lower, root) @ scaled
         log_det = np.log(self.diagonal).sum(axis=-1) + _log_det(root)
-        return Precision(1 / self.diagonal, rows, -1.0, log_det)
+        return InverseCovariance(1 / self.diagonal, rows, -1.0, log_det)
 
     @property
     def sources(self) -> int:

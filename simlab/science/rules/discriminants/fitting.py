@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from simlab.science.classifiers.linear import LinearClassifiers, QuadraticClassifiers
+from simlab.science.classifiers.linear import LogisticClassifiers, QuadraticClassifiers
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Floats, packed
 from simlab.science.numerics.cholesky import Cholesky
@@ -41,7 +41,7 @@ def pooled_cholesky(moments: LaneMoments) -> Cholesky:
     return Cholesky.in_place(pooled, moments.features, moments.distinct.sum(axis=0) - 2)
 
 
-def fit_linear(training: TrainingSets, priors: Priors) -> LinearClassifiers:
+def fit_linear(training: TrainingSets, priors: Priors) -> LogisticClassifiers:
     """LDA, with the pseudo-inverse of a singular covariance."""
     _, n, d = training.sample.features.shape
     if d > n:
@@ -50,7 +50,7 @@ def fit_linear(training: TrainingSets, priors: Priors) -> LinearClassifiers:
     return _linear(moments, _pooled_weights(moments, pooled_cholesky(moments)), priors)
 
 
-def fit_known(training: TrainingSets, priors: Priors, known: BlockNormals) -> LinearClassifiers:
+def fit_known(training: TrainingSets, priors: Priors, known: BlockNormals) -> LogisticClassifiers:
     """LDA with the covariance of `known`."""
     moments = lane_moments(training, "none")
     weights = kernels.mean_gaps(moments.means)
@@ -98,12 +98,12 @@ def _pooled_weights(moments: LaneMoments, pooled: Cholesky) -> Floats:
     return weights
 
 
-def _linear(moments: LaneMoments, weights: Floats, priors: Priors) -> LinearClassifiers:
+def _linear(moments: LaneMoments, weights: Floats, priors: Priors) -> LogisticClassifiers:
     offset = kernels.midway_offsets(weights, moments.means) + log_odds(priors, moments.sizes)
-    return LinearClassifiers(moments.vectors(weights), offset.reshape(moments.shape))
+    return LogisticClassifiers(moments.vectors(weights), offset.reshape(moments.shape))
 
 
-def _fit_in_span(training: TrainingSets, priors: Priors) -> LinearClassifiers:
+def _fit_in_span(training: TrainingSets, priors: Priors) -> LogisticClassifiers:
     """With more features than points, work in the n dimensions that the points span."""
     sample = training.sample
     origin = sample.features[:, :1]
@@ -115,4 +115,4 @@ def _fit_in_span(training: TrainingSets, priors: Priors) -> LinearClassifiers:
     inside = Sample(axes * lengths * spanned, sample.labels, sample.streams)
     fitted = fit_linear(TrainingSets(inside, training.resampled, training.make_streams), priors)
     weights = packed(fitted.weights / lengths) @ packed(axes.transpose(0, 2, 1)) @ points
-    return LinearClassifiers(weights, fitted.offset - (weights * origin).sum(axis=2))
+    return LogisticClassifiers(weights, fitted.offset - (weights * origin).sum(axis=2))

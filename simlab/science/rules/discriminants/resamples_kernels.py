@@ -16,12 +16,16 @@ _DEPENDENT = 1e-3  # earlier features must leave more than this share of a featu
 
 
 @kernel
-def held_out(z: Floats, labels: Bools, repeats: Ints, odds: Floats) -> tuple[Ints, Ints, Bools]:
+def held_out(
+    z: Floats, labels: Bools, repeats: Ints, odds: Floats, scores: Floats
+) -> tuple[Ints, Ints, Bools]:
     """Mistakes and tests, each (2, trials), and the sets left for a refit, (trials, sets).
 
     `repeats`, (trials, n, a multiple of WIDTH), says how often each point is in each set. `odds`,
     (2, n + 1), is what a class of each size adds to the log odds. A set is left unless it is
     regular, and every held-out score is further from 0 than rounding could have moved it.
+
+    `scores`, unless it is empty, gets every point's log odds, and all of those must be sure.
     """
     (trials, n, sets), d = repeats.shape, z.shape[2]
     totals, unsure = np.zeros((4, trials), np.int64), np.empty((trials, sets), np.bool_)
@@ -55,6 +59,12 @@ def held_out(z: Floats, labels: Bools, repeats: Ints, odds: Floats) -> tuple[Int
             wrong0, tested0, sure0 = _test(0, offset - half_gap, *shared)
             wrong1, tested1, sure1 = _test(1, offset + half_gap, *shared)
             sure = regular * (distinct > d + 1) * sure0 * sure1
+            if scores.size:
+                start = offset - half_gap
+                for j in range(d):
+                    start += load(weights, j) * points[j, 0]
+                freedom = load(sums[0], d) + load(sums[1], d) - 2
+                sure *= _score(z[t], order[0], start, weights, freedom, error, scores[t], first)
             for row, count in enumerate((wrong0, wrong1, tested0, tested1)):
                 store(counts, row, load(counts, row) + sure * count)
             store(spare, 0, sure)
@@ -210,3 +220,28 @@ def _test(
         tested += out
         doubted += out * (1 - (abs(score) > error))
     return wrong, tested, 1 - (doubted > 0)
+
+
+@inlined
+def _score(
+    z: Floats,
+    origin: int,
+    at_origin: Vector,
+    weights: Floats,
+    freedom: Vector,
+    error: Vector,
+    scores: Floats,
+    first: int,
+) -> Vector:
+    """Write every point's log odds, and return whether all their signs are sure.
+
+    All are measured from one point, so that equal points of different classes tie.
+    """
+    doubted = spread(0)
+    for i in range(len(z)):
+        score = at_origin
+        for j in range(z.shape[1]):
+            score += load(weights, j) * (z[i, j] - z[origin, j])
+        doubted += 1 - (abs(score) > 2 * error)
+        store(scores, (i, first), score * freedom)
+    return 1 - (doubted > 0)

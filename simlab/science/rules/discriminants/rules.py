@@ -1,21 +1,24 @@
 """Rules that fit a Gaussian to each class."""
 
+from collections.abc import Iterable
 from functools import lru_cache, partial
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.classifiers import Classifiers, Form, Linear, Quadratic
 from simlab.science.core.fields import expecting
+from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.splits import LeaveOneOut, Splits
+from simlab.science.core.splits import Splits
 from simlab.science.models.gaussian.covariances import Covariance, repeated_block
 from simlab.science.numerics.arrays import Ints
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.priors.setting import Setting
+from simlab.science.rules.base import LogOdds
 from simlab.science.rules.discriminants import fitting as discriminants
-from simlab.science.rules.discriminants import shortcuts as lda_shortcuts
+from simlab.science.rules.discriminants.shortcuts import Route, fast_route
 from simlab.science.rules.selection import FeatureRule
 
 
@@ -40,6 +43,8 @@ class Discriminant(FeatureRule):
 
 
 class LinearDiscriminant(Discriminant):
+    promised_form: ClassVar[type[Form]] = Linear
+
     def known_covariance(self) -> Covariance | None:
         return None
 
@@ -53,14 +58,20 @@ class LinearDiscriminant(Discriminant):
         return discriminants.fit_known(training, self.priors, seen)
 
     def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
-        if self.select:
+        route = self._fast_route(splits, sample, setting)
+        return route.mistakes() if route else None
+
+    def log_odds_shortcut(
+        self, splits: Splits, sample: Sample, setting: Setting
+    ) -> Iterable[LogOdds] | None:
+        route = self._fast_route(splits, sample, setting)
+        return route.log_odds() if route else None
+
+    def _fast_route(self, splits: Splits, sample: Sample, setting: Setting) -> Route | None:
+        known = self.known_covariance()
+        if self.select or not isinstance(known, float | None):
             return None
-        fit, known = partial(self.fit, setting=setting), self.known_covariance()
-        if known is None:
-            return lda_shortcuts.estimated_covariance(splits, sample, self.priors, fit)
-        if isinstance(splits, LeaveOneOut) and isinstance(known, float):
-            return lda_shortcuts.leave_one_out(sample, sample.features, known, self.priors, fit)
-        return None
+        return fast_route(splits, sample, known, self.priors, partial(self.fit, setting=setting))
 
 
 @lru_cache(maxsize=16)
@@ -74,7 +85,6 @@ class Lda(LinearDiscriminant):
     """Linear discriminant analysis: the classes share one covariance, pooled with divisor n − 2."""
 
     kind: ClassVar[str] = "lda"
-    is_at_most_quadratic: ClassVar[bool] = True
 
     covariance: Covariance | None = None
     """A known covariance of all the features, in place of the pooled one."""
@@ -94,7 +104,6 @@ class NearestMean(LinearDiscriminant):
     """The class of the nearer sample mean: LDA with the identity for a covariance."""
 
     kind: ClassVar[str] = "nearest_mean"
-    is_at_most_quadratic: ClassVar[bool] = True
 
     def known_covariance(self) -> Covariance | None:
         return 1.0
@@ -104,7 +113,7 @@ class Qda(Discriminant):
     """Quadratic discriminant analysis: each class has its own covariance, with divisor nₖ − 1."""
 
     kind: ClassVar[str] = "qda"
-    is_at_most_quadratic: ClassVar[bool] = True
+    promised_form: ClassVar[type[Form]] = Quadratic
 
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None

@@ -1,97 +1,168 @@
-"""Faster routes to the held-out mistakes of LDA, which give the counts that refitting gives.
+"""Faster routes to what LDA's refits say, which give the labels that refitting gives.
 
 LDA is unchanged by an invertible linear map, so each sample is first whitened by its own pooled
 scatter. Leave-one-out then has a closed form, and the scatter of any other training set is near
 enough to the identity for single precision. The few sets for which either is unsure are refitted.
 """
 
-from collections.abc import Callable
-from weakref import WeakKeyDictionary
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from simlab.science.core.classifiers import Classifiers, Mistakes
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import LeaveOneOut, Splits
 from simlab.science.numerics.arrays import BATCH_BYTES, Floats, Ints, packed
 from simlab.science.numerics.streams import Streams
 from simlab.science.numerics.vectors import WIDTH
+from simlab.science.rules.base import LogOdds
+from simlab.science.rules.discriminants import resamples_kernels
 from simlab.science.rules.discriminants import shortcuts_kernels as kernels
 from simlab.science.rules.discriminants.fitting import Priors, log_odds, pooled_cholesky
 from simlab.science.rules.discriminants.moments import MANY_SETS, lane_moments
-from simlab.science.rules.discriminants.resamples_kernels import held_out
 
 Fit = Callable[[TrainingSets], Classifiers]
 
 _MOST_SINGULAR = 0.25  # beyond this share of the samples, refitting every set is faster
-# Several estimators whiten the same sample.
-_WHITENED: WeakKeyDictionary[Sample, Floats | None] = WeakKeyDictionary()
 
 
-def estimated_covariance(
-    splits: Splits, sample: Sample, priors: Priors, fit: Fit
-) -> Mistakes | None:
+def fast_route(
+    splits: Splits, sample: Sample, variance: float | None, priors: Priors, fit: Fit
+) -> "Route | None":
+    """For a covariance that is `variance` times the identity, or else estimated."""
     _, n, d = sample.features.shape
-    single = not isinstance(splits, LeaveOneOut)
+    if isinstance(splits, LeaveOneOut):
+        if variance:
+            return _ClosedForm(splits, sample, sample.features, priors, fit, variance)
+        return _ClosedForm(splits, sample, _whitened(sample), priors, fit) if n >= d + 3 else None
     # A bootstrap sample has about 0.63·n distinct points, and needs d + 2 to be regular.
-    if n < (2 * (d + 2) if single else d + 3) or (single and splits.count(n) < MANY_SETS):
+    if variance or n < 2 * (d + 2) or splits.count(n) < MANY_SETS:
         return None
-    if sample not in _WHITENED:
-        _WHITENED[sample] = _whitened(sample)
-    if (z := _WHITENED[sample]) is None:
-        return None
-    if single:
-        return _in_single_precision(splits, sample, z, priors, fit)
-    return leave_one_out(sample, z, 0.0, priors, fit)
+    return _SinglePrecision(splits, sample, _whitened(sample), priors, fit)
 
 
-def _whitened(sample: Sample) -> Floats | None:
-    moments = lane_moments(sample.whole(), "pooled")
-    pooled = pooled_cholesky(moments)
-    singular = pooled.singular[0]
-    if singular.mean() > _MOST_SINGULAR:
-        return None
-    z = kernels.whiten(packed(sample.features), moments.means, pooled.lower, pooled.scales)
-    z[singular] = np.nan  # which leaves every set unsure
-    return z
+def _whitened(sample: Sample) -> Floats:
+    def whiten() -> Floats:
+        moments = lane_moments(sample.whole(), "pooled")
+        pooled = pooled_cholesky(moments)
+        z = kernels.whiten(packed(sample.features), moments.means, pooled.lower, pooled.scales)
+        z[pooled.singular[0]] = np.nan  # which leaves every set unsure
+        return z
+
+    return sample.cached("whitened", whiten)
 
 
-def leave_one_out(sample: Sample, z: Floats, variance: float, priors: Priors, fit: Fit) -> Mistakes:
-    """On features `z` whose covariance is `variance`·I; or, if that is 0, whose scatter is I."""
-    sizes = sample.class_sizes[:, None] - np.eye(2)[..., None]
-    odds = log_odds(priors, sizes.clip(min=0))
-    wrong, tested, unsure = kernels.leave_one_out(packed(z), sample.labels, odds, variance)
-    mistakes, (trials, points) = Mistakes(wrong, tested), unsure.nonzero()
-    for part in _parts(sample, len(trials)):
-        weights = np.not_equal.outer(points[part], np.arange(sample.n)).view(np.uint8)
-        _add_refits(mistakes, sample, trials[part], weights, fit)
-    return mistakes
+@dataclass(frozen=True)
+class Route(ABC):
+    splits: Splits
+    sample: Sample
+    z: Floats
+    priors: Priors
+    fit: Fit
+
+    @abstractmethod
+    def count(self) -> Mistakes: ...
+
+    @abstractmethod
+    def log_odds(self) -> Iterator[LogOdds]: ...
+
+    def mistakes(self) -> Mistakes | None:
+        # Only counts may choose their route by the batch: log odds would round differently.
+        return self.count() if np.isnan(self.z[:, 0, 0]).mean() <= _MOST_SINGULAR else None
+
+    def _refits(self, trials: Ints, weights: Ints) -> Iterator[tuple[slice, TrainingSets]]:
+        """One training set, a row of `weights`, for each of `trials`; a part at a time."""
+        sample = self.sample
+        at_once = max(1, BATCH_BYTES // sample.features[0].nbytes)
+        for first in range(0, len(trials), at_once):
+            part = slice(first, first + at_once)
+            some, streams = trials[part], Streams(sample.streams.seeds[trials[part]])
+            repeated = Sample(sample.features[some], sample.labels[some], streams)
+            sets = np.ascontiguousarray(weights[part])[..., None]
+            yield part, TrainingSets(repeated, sets, partial(streams.child, "fit"))
+
+    def _add_refits(self, total: Mistakes, trials: Ints, weights: Ints) -> None:
+        for part, training in self._refits(trials, weights):
+            mistakes = self.fit(training).held_out_mistakes(training)
+            np.add.at(total.wrong.T, trials[part], mistakes.wrong.T)
+            np.add.at(total.tested.T, trials[part], mistakes.tested.T)
+
+    def _refitted_log_odds(self, trials: Ints, weights: Ints) -> Floats:
+        values = np.empty(weights.shape)
+        for part, training in self._refits(trials, weights):
+            values[part] = self.fit(training).scores(training.sample.features)[..., 0]
+        return values
 
 
-def _in_single_precision(
-    splits: Splits, sample: Sample, z: Floats, priors: Priors, fit: Fit
-) -> Mistakes:
-    count, odds = splits.count(sample.n), _odds_by_size(priors, sample.n)
-    mistakes = Mistakes(*np.zeros((2, 2, len(sample)), np.int64))
-    sets_at_once = WIDTH * max(1, BATCH_BYTES // (4 * sample.n * WIDTH))
-    for start in range(0, count, sets_at_once):
-        sets = range(start, min(count, start + sets_at_once))
-        at_once = sets_at_once // len(sets)
-        trials_left, weights_left = [], []
-        for first in range(0, len(sample), at_once):
-            trials = slice(first, first + at_once)
-            some = Sample(z[trials], sample.labels[trials], sample.streams[trials])
-            repeats = splits.weights(some, sets)
-            wrong, tested, unsure = held_out(some.features, some.labels, _filled(repeats), odds)
-            mistakes.wrong[:, trials] += wrong
-            mistakes.tested[:, trials] += tested
-            trial, column = np.divmod(np.flatnonzero(unsure[:, : len(sets)]), len(sets))
-            trials_left.append(first + trial)
-            weights_left.append(repeats[trial, :, column])
-        left, weights = np.concatenate(trials_left), np.concatenate(weights_left)
-        for part in _parts(sample, len(left)):
-            _add_refits(mistakes, sample, left[part], weights[part], fit)
-    return mistakes
+@dataclass(frozen=True)
+class _ClosedForm(Route):
+    variance: float = 0.0
+    """The covariance of `z` is this times the identity; or, if it is 0, its scatter is I."""
+
+    def count(self) -> Mistakes:
+        (found,) = self.log_odds()
+        return Mistakes.held_out(found.values > 0, self.sample.labels, found.weights)
+
+    def log_odds(self) -> Iterator[LogOdds]:
+        """All n refits as one set, in which each point has the value of the refit without it."""
+        sample = self.sample
+        sizes = sample.class_sizes[:, None] - np.eye(2)[..., None]
+        odds = log_odds(self.priors, sizes.clip(min=0))
+        values = kernels.leave_one_out(packed(self.z), sample.labels, odds, self.variance)
+        unsure, at_once = np.argwhere(np.isnan(values)), max(1, BATCH_BYTES // (8 * sample.n))
+        for first in range(0, len(unsure), at_once):
+            trials, points = unsure[first : first + at_once].T
+            weights = np.not_equal.outer(points, np.arange(sample.n)).view(np.uint8)
+            values[trials, points] = self._refitted_log_odds(trials, weights)[weights == 0]
+        yield LogOdds(
+            slice(None), range(1), np.zeros((*values.shape, 1), np.uint8), values[..., None]
+        )
+
+
+class _SinglePrecision(Route):
+    def count(self) -> Mistakes:
+        mistakes, trials_left, weights_left = Mistakes.none(len(self.sample)), [], []
+        for part, counted, (trial, column) in self._passes(keep=False):
+            mistakes.add(part.trials, counted)
+            trials_left.append(part.trials.start + trial)
+            weights_left.append(part.weights[trial, :, column])
+            # Few are left of each pass, and a refit has a high price for each call.
+            if sum(each.nbytes for each in weights_left) > BATCH_BYTES:
+                self._add_refits(mistakes, np.concatenate(trials_left), np.vstack(weights_left))
+                trials_left, weights_left = [], []
+        if trials_left:
+            self._add_refits(mistakes, np.concatenate(trials_left), np.vstack(weights_left))
+        return mistakes
+
+    def log_odds(self) -> Iterator[LogOdds]:
+        for part, _, (trial, column) in self._passes(keep=True):
+            weights = part.weights[trial, :, column]
+            part.values[trial, :, column] = self._refitted_log_odds(
+                part.trials.start + trial, weights
+            )
+            yield part
+
+    def _passes(self, keep: bool) -> Iterator[tuple[LogOdds, Mistakes, tuple[Ints, ...]]]:
+        """The kernel's results on each part: log odds if it is to `keep` them, and unsure sets."""
+        sample, odds = self.sample, _odds_by_size(self.priors, self.sample.n)
+        at_once = WIDTH * max(1, BATCH_BYTES // (4 * sample.n * WIDTH))
+        for trials, sets in self.splits.parts(sample, at_once):
+            weights = self.splits.weights(sample[trials], sets)
+            filled = _filled(weights)
+            values = np.empty(filled.shape if keep else (0, 0, 0), np.float32)
+            wrong, tested, unsure = resamples_kernels.held_out(
+                self.z[trials], sample.labels[trials], filled, odds, values
+            )
+            left = np.divmod(np.flatnonzero(unsure[:, : len(sets)]), len(sets))
+            yield (
+                LogOdds(trials, sets, weights, values[..., : len(sets)]),
+                Mistakes(wrong, tested),
+                left,
+            )
 
 
 def _odds_by_size(priors: Priors, n: int) -> Floats:
@@ -107,18 +178,3 @@ def _filled(repeats: Ints) -> Ints:
     filled = np.ones((trials, n, -(-sets // WIDTH) * WIDTH), np.uint8)
     filled[..., :sets] = repeats
     return filled
-
-
-def _parts(sample: Sample, refits: int) -> list[slice]:
-    at_once = max(1, BATCH_BYTES // sample.features[0].nbytes)
-    return [slice(first, first + at_once) for first in range(0, refits, at_once)]
-
-
-def _add_refits(total: Mistakes, sample: Sample, trials: Ints, weights: Ints, fit: Fit) -> None:
-    """Count the mistakes of one training set, a row of `weights`, for each of `trials`."""
-    streams = Streams(sample.streams.seeds[trials])
-    repeated = Sample(sample.features[trials], sample.labels[trials], streams)
-    training = TrainingSets(repeated, np.ascontiguousarray(weights)[..., None], lambda: streams)
-    mistakes = fit(training).held_out_mistakes(training)
-    np.add.at(total.wrong.T, trials, mistakes.wrong.T)
-    np.add.at(total.tested.T, trials, mistakes.tested.T)

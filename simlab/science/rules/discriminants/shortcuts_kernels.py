@@ -1,8 +1,8 @@
-"""Whitening, and the leave-one-out mistakes of LDA in closed form."""
+"""Whitening, and the leave-one-out log odds of LDA in closed form."""
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, summing
+from simlab.science.numerics.arrays import Bools, Floats, fused, summing
 
 _ROUNDING = 1e-9  # a generous multiple of the error of one operation
 
@@ -30,18 +30,15 @@ def whiten(x: Floats, means: Floats, lower: Floats, scales: Floats) -> Floats:
 
 
 @summing
-def leave_one_out(
-    z: Floats, labels: Bools, odds: Floats, variance: float
-) -> tuple[Ints, Ints, Bools]:
-    """Mistakes and tests, each (2, trials), and the points left for a refit, (trials, n).
+def leave_one_out(z: Floats, labels: Bools, odds: Floats, variance: float) -> Floats:
+    """(trials, n): each point's log odds by the fit to the others; NaN where it needs a refit.
 
     `odds` is (2, trials): the log odds without a point of each class. The covariance is `variance`
     times the identity or, if that is 0, estimated: the scatter is then the identity, and leaving a
     point out takes away one outer product (Sherman and Morrison 1950).
     """
     trials, n, d = z.shape
-    wrong, tested = np.zeros((2, trials), np.int64), np.zeros((2, trials), np.int64)
-    unsure, means, sizes = np.ones((trials, n), np.bool_), np.empty((2, d)), np.empty(2)
+    out, means, sizes = np.full((trials, n), np.nan), np.empty((2, d)), np.empty(2)
     for t in range(trials):
         means[:], sizes[:] = 0, 0
         for i in range(n):
@@ -69,7 +66,5 @@ def leave_one_out(
             far += 0.0 if variance else stretch * cross**2 / left
             score = scale * (far - near) / 2 * (1 if own else -1) + odds[own, t]
             if left > 1e-5 and abs(score) > _ROUNDING * scale * (near + far + size):
-                unsure[t, i] = False
-                tested[own, t] += 1
-                wrong[own, t] += (score > 0) != labels[t, i]
-    return wrong, tested, unsure
+                out[t, i] = score
+    return out

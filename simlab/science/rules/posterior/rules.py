@@ -4,9 +4,9 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from simlab.errors import InputError
-from simlab.science.classifiers.linear import OnFeatures
-from simlab.science.core.bins import BinDecision
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.classifiers.wrappers import OnFeatures
+from simlab.science.core.bins import BinDecision, BinMasses
+from simlab.science.core.classifiers import Classifiers, Form, Quadratic
 from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Ints
 from simlab.science.priors.base import AnyPrior
@@ -30,21 +30,15 @@ class PosteriorRule(FeatureRule):
     @abstractmethod
     def gaussian_classifiers(self, posterior: Posterior) -> Classifiers: ...
 
-    @property
-    def suits_any_belief(self) -> bool:
-        return False
-
     def check(self, setting: Setting) -> None:
         super().check(setting)
-        belief = checked_belief(setting, self.prior)
-        built_in = isinstance(belief, NormalWishartBelief) or belief.bin_decision()
-        if not built_in and not self.suits_any_belief:
-            raise InputError(
-                f"`{self.kind}`, as given, needs a `dirichlet` or `normal_wishart` prior"
-            )
+        checked_belief(setting, self.prior)
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         return setting.belief(self.prior).bin_decision()
+
+    def bin_masses(self, setting: Setting) -> BinMasses | None:
+        return setting.belief(self.prior).bin_masses()
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         belief = setting.belief(self.prior)
@@ -79,10 +73,6 @@ class Obc(PosteriorRule):
     linear: bool = False
     """Choose among linear classifiers only, whose errors have closed forms."""
 
-    @property
-    def suits_any_belief(self) -> bool:
-        return not (self.linear or self.select)
-
     def check(self, setting: Setting) -> None:
         if self.linear and setting.space.discrete:
             raise InputError("needs continuous features, but the model's are discrete", ("linear",))
@@ -98,7 +88,7 @@ class PlugIn(PosteriorRule):
     """The Bayes classifier of the posterior-mean parameters."""
 
     kind: ClassVar[str] = "plug_in"
-    is_at_most_quadratic: ClassVar[bool] = True
+    promised_form: ClassVar[type[Form]] = Quadratic
 
     def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
         return densities.plug_in_classifiers(posterior)
@@ -108,7 +98,7 @@ class Scobc(PosteriorRule):
     """The state-constrained OBC: the best, under the posterior, of any one state's Bayes rules."""
 
     kind: ClassVar[str] = "scobc"
-    is_at_most_quadratic: ClassVar[bool] = True
+    promised_form: ClassVar[type[Form]] = Quadratic
 
     def check(self, setting: Setting) -> None:
         super().check(setting)

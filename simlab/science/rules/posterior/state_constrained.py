@@ -5,7 +5,7 @@ import numpy as np
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.priors.normal_wishart.densities import Density, likelier_class, mean_state
 from simlab.science.priors.normal_wishart.posterior import Posterior
-from simlab.science.priors.normal_wishart.spread import Precision
+from simlab.science.priors.normal_wishart.spread import InverseCovariance
 from simlab.science.rules.posterior.linear_rule import best_linear_classifiers
 from simlab.science.rules.posterior.state_search import StateSearch
 
@@ -31,7 +31,12 @@ def best_state_classifiers(posterior: Posterior) -> Classifiers:
 
     log_det, ones = -2 * np.linalg.slogdet(whiten)[1], np.ones(posterior.c.shape)
     zero, one = (
-        Density(means[y], Precision(0 * means[y], whiten[y], 1.0, log_det[y]), ones, ones * np.inf)
+        Density(
+            means[y],
+            InverseCovariance(0 * means[y], whiten[y], 1.0, log_det[y]),
+            ones,
+            ones * np.inf,
+        )
         for y in (0, 1)
     )
     return likelier_class(zero, one, posterior.log_odds)

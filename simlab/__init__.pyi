@@ -1,0 +1,30 @@
+from . import bounds as bounds
+from . import classifiers as classifiers
+from . import determination as determination
+from . import extending as extending
+from . import hughes as hughes
+from . import kinds as kinds
+from .analysis.comparison import difference as difference
+from .analysis.comparison import worst_case as worst_case
+from .analysis.conditioning import conditional as conditional
+from .analysis.conditioning import tail_probability as tail_probability
+from .analysis.laws import joint_law as joint_law
+from .analysis.laws import quantiles as quantiles
+from .analysis.quantities import estimator_rms as estimator_rms
+from .analysis.summary import summarize as summarize
+from .errors import InputError as InputError
+from .errors import RunError as RunError
+from .reports.gallery import reproduce as reproduce
+from .reports.plot import plot as plot
+from .reports.report import report as report
+from .runner.run import run as run
+from .spec.experiment import Experiment as Experiment
+from .store.reading import open_result as open_result
+from .workflows.assessment.assess import assess as assess
+from .workflows.cod.search import cod as cod
+from .workflows.exact import exact as exact
+from .workflows.exact import exact_joint as exact_joint
+from .workflows.internal_variance import internal_variance as internal_variance
+from .workflows.solve import solve as solve
+
+__version__: str

@@ -1,0 +1,80 @@
+"""A few consecutive trials of a cell."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+from simlab.caching import cached_property
+from simlab.science.cell import Cell
+from simlab.science.core.classifiers import NotGivenError
+from simlab.science.core.memo import Memo
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.responses import Law, Need
+from simlab.science.core.samples import Sample
+from simlab.science.estimators.trained import Trained
+from simlab.science.models.distributions import Distributions
+from simlab.science.numerics.arrays import Floats
+
+_PROBED_TRIALS = 16
+
+
+@dataclass(frozen=True)
+class Batch(Memo):
+    """Work is done when an output asks for it, and is shared between outputs."""
+
+    cell: Cell
+    trials: range
+    needs: frozenset[tuple[int, Need]] = frozenset()
+    """The responses that will be asked of each rule, by its position."""
+
+    @cached_property
+    def _drawn(self) -> tuple[Distributions, Sample]:
+        return self.cell.draw(self.trials)
+
+    @property
+    def truth(self) -> Distributions:
+        return self._drawn[0]
+
+    @property
+    def sample(self) -> Sample:
+        return self._drawn[1]
+
+    def trained(self, rule: int) -> Trained:
+        def train() -> Trained:
+            needs = frozenset(need for place, need in self.needs if place == rule)
+            return Trained(self.cell.rules[rule], self.sample, self.cell.setting, needs)
+
+        return self.cached(("trained", rule), train)
+
+    def true_law(self, rule: int, need: Need) -> Law:
+        return self.trained(rule).on(lambda: self.truth, "truth", need)
+
+    def class_errors(self, rule: int) -> Floats:
+        """(2, trials): the true error on each class."""
+        return cast(ClassErrors, self.true_law(rule, "labels")).errors
+
+
+def telling_batches(cell: Cell) -> Iterator[Batch]:
+    """Early trials on which to try code before a run. Those that have every class come first."""
+    lopsided = []
+    for trial in range(_PROBED_TRIALS):
+        batch = Batch(cell, range(trial, trial + 1))
+        if batch.sample.class_sizes.all():
+            yield batch
+        else:
+            lopsided.append(batch)
+    yield from lopsided
+
+
+def gives(cell: Cell, rule: int, need: Need) -> bool:
+    """Whether a rule's classifiers give this response. Trying spares every rule a declaration."""
+    with suppress(Exception):  # a fault of the code shows in the run, with its traceback
+        for batch in telling_batches(cell):
+            with suppress(Exception):
+                try:
+                    batch.trained(rule).classifiers.respond(need, batch.sample.features)
+                except NotGivenError:
+                    return False
+                return True
+    return True

@@ -1,0 +1,96 @@
+"""Majority votes. A tie goes to class 0, and a class's probability is its share of the votes."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simlab.science.classifiers import linear_kernels as kernels
+from simlab.science.classifiers.linear import ConstantClassifiers, points_once
+from simlab.science.classifiers.tables import BinClassifiers
+from simlab.science.core.classifiers import BinTable, Classifiers, Constant, Linear
+from simlab.science.core.responses import normalised
+from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+
+Ballot = tuple[Classifiers, Ints]
+"""Members of an ensemble, and the votes that each has, (trials, sets)."""
+
+
+def vote(ballots: Iterator[Ballot]) -> Classifiers:
+    """The ensemble, in the simplest form that its members allow."""
+    first = next(ballots)
+    ballots = chain([first], ballots)
+    match first[0].form():
+        case BinTable(features=None):
+            masses = _count((_labels(member), votes) for member, votes in ballots)
+            return BinClassifiers(masses[1] > masses[0], masses.view)
+        case Constant(features=None):
+            return ConstantClassifiers(_count((_labels(each), votes) for each, votes in ballots))
+    cast, planes = tuple(ballots), []
+    for member, votes in cast:
+        match member.form():
+            case Linear(weights, offset, features=None):
+                planes.append((weights, offset, votes))
+            case _:
+                return Committee(cast)
+    return LinearCommittee(*map(np.array, zip(*planes, strict=True)))
+
+
+def _labels(member: Classifiers) -> Bools:
+    form = member.form()
+    assert isinstance(form, BinTable | Constant), "the members of a vote must be of one form"
+    return form.labels
+
+
+def _count(labelled: Iterable[tuple[Bools, Ints]]) -> Ints:
+    """(classes, …): the votes for each class."""
+    for_class1: Any = 0
+    total: Any = 0
+    for labels, votes in labelled:
+        for_class1, total = for_class1 + labels * votes, total + votes
+    return np.stack([total - for_class1, for_class1])
+
+
+class _Voters(Classifiers):
+    @abstractmethod
+    def count(self, features: NDArray[Any]) -> NDArray[Any]:
+        """(classes, trials, points, sets): the votes for each class."""
+
+    def predict(self, features: NDArray[Any]) -> Bools:
+        for_class0, for_class1 = self.count(features)
+        return for_class1 > for_class0
+
+    def probabilities(self, features: NDArray[Any]) -> Floats:
+        return normalised(self.count(features))
+
+
+@dataclass(frozen=True)
+class Committee(_Voters):
+    ballots: tuple[Ballot, ...]
+
+    def count(self, features: NDArray[Any]) -> Ints:
+        return _count((member.predict(features), votes[:, None]) for member, votes in self.ballots)
+
+    def describe(self) -> dict[str, Any]:
+        return {"members": [member.describe() for member, _ in self.ballots]}
+
+
+@dataclass(frozen=True)
+class LinearCommittee(_Voters):
+    """Its members are linear, and lie along the first axis of each array."""
+
+    weights: Floats
+    offset: Floats
+    votes: Ints
+
+    def count(self, features: Floats) -> Floats:
+        weights, offset = packed(self.weights), packed(self.offset)
+        for_class1 = kernels.linear_votes(weights, offset, self.votes, points_once(features))
+        return np.stack([self.votes.sum(axis=0)[:, None] - for_class1, for_class1])
+
+    def describe(self) -> dict[str, Any]:
+        return {name: part[:, 0, 0] for name, part in vars(self).items()}

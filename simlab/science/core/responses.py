@@ -1,0 +1,115 @@
+"""What classifiers say of labelled points. Every measure is a function of this.
+
+A sample's responses are those of its points. A distribution's are a few weighted points that stand
+for it exactly, or else many test points. So a measure is written once, for estimates and truths.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Protocol, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from simlab.science.core.sampling import CLASSES, class_shares
+from simlab.science.numerics.arrays import Floats, Ints, packed
+
+Need = Literal["labels", "scores", "probabilities"]
+"""The sort of response that a measure reads."""
+NEEDS: tuple[Need, ...] = get_args(Need)
+
+
+class Law(Protocol):
+    """The joint law of a point's class and a classifier's response, for each trial."""
+
+    @property
+    def responses(self) -> "Responses": ...
+
+
+@dataclass(frozen=True)
+class Responses:
+    """Weighted points with their responses, in groups that are measured apart and then averaged.
+
+    The three arrays broadcast to (trials, points, groups). A point of weight 0 is not in its
+    group, and its response may be anything.
+    """
+
+    values: NDArray[Any]
+    """Labels or scores; or probabilities, which have one more axis, over the classes."""
+    labels: Ints
+    """The true classes."""
+    weights: NDArray[Any]
+
+    @classmethod
+    def of_confusion(cls, confusion: Floats) -> "Responses":
+        """From the weight of each true class and label given, (classes, classes, trials)."""
+        true, given = np.indices(confusion.shape[:2], np.uint8).reshape(2, 1, -1, 1)
+        return cls(given, true, confusion.reshape(given.size, -1).T[..., None])
+
+    @property
+    def responses(self) -> "Responses":
+        return self
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(trials, points, groups)"""
+        return np.broadcast_shapes(self.values.shape[:3], self.labels.shape, self.weights.shape)
+
+    def total(self, values: ArrayLike = 1) -> Floats:
+        """(trials, groups): the weighted sum of a number for each point."""
+        terms = np.zeros(self.shape)
+        np.multiply(self.weights, values, out=terms, where=self.weights > 0)
+        return terms.sum(axis=1)
+
+    def mean(self, values: ArrayLike, among: ArrayLike = True) -> Floats:
+        """(trials, groups): the weighted mean `among` some points; NaN where there are none."""
+        chosen = replace(self, weights=self.weights * np.asarray(among))
+        with np.errstate(invalid="ignore"):
+            return chosen.total(values) / chosen.total()
+
+    def weighted(self, c: float | Floats | None) -> "Responses":
+        """With the classes in their shares of the population, where P(class 0) is given."""
+        if c is None:
+            return self
+        factors = np.zeros(self.shape)
+        for label, share in enumerate(class_shares(c)):
+            total = self.total(self.labels == label)
+            factor = np.divide(share[:, None], total, out=np.zeros_like(total), where=total > 0)
+            np.copyto(factors, factor[:, None], where=self.labels == label)
+        return replace(self, weights=self.weights * factors)
+
+    def pooled(self) -> "Responses":
+        """All the groups as one."""
+        shape, classes = self.shape, self.values.shape[3:]
+        values = np.broadcast_to(self.values, shape + classes).reshape(shape[0], -1, 1, *classes)
+        labels, weights = (
+            np.broadcast_to(each, shape).reshape(shape[0], -1, 1)
+            for each in (self.labels, self.weights)
+        )
+        return Responses(values, labels, weights)
+
+    def unpaired(self, c: float | None) -> "Responses":
+        """Every response with every class, as if the features told nothing of the class."""
+        if c is None:
+            shares = np.stack([self.mean(self.labels == label) for label in CLASSES])[:, :, None]
+        else:
+            shares = class_shares(c)[..., None, None]
+        weights = np.broadcast_to(self.weights, self.shape)
+        labels = np.repeat(np.array(CLASSES, np.uint8), self.shape[1])[None, :, None]
+        return Responses(
+            np.concatenate([self.values] * len(CLASSES), axis=1),
+            labels,
+            packed(np.concatenate([weights * share for share in shares], axis=1)),
+        )
+
+
+def logistic(log_odds: Floats) -> Floats:
+    """The probabilities of the classes, on a new last axis. Small ones keep their precision."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(np.stack([log_odds, -log_odds], axis=-1, dtype=float)))
+
+
+def normalised(masses: NDArray[Any]) -> Floats:
+    """Probabilities in the ratio of `masses`, (classes, …), on a new last axis; equal for none."""
+    masses = np.moveaxis(masses, 0, -1)
+    total = masses.sum(axis=-1, keepdims=True, dtype=float)
+    return np.divide(masses, total, out=np.full(masses.shape, 1 / len(CLASSES)), where=total > 0)

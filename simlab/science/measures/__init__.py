@@ -1,0 +1,1 @@
+"""The kinds of measure. Class 1 is the positive class."""

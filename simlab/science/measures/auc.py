@@ -1,0 +1,35 @@
+"""The area under the ROC curve."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from simlab.science.core.normal_scores import NormalScores
+from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.core.sampling import class_shares
+from simlab.science.measures import auc_kernels as kernels
+from simlab.science.measures.base import Better, Measure
+from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.normals import normal_error
+
+
+class Auc(Measure):
+    """The chance that a point of class 1 scores above one of class 0. A tie counts a half."""
+
+    kind: ClassVar[str] = "auc"
+    needs: ClassVar[Need] = "scores"
+    better: ClassVar[Better] = "higher"
+
+    def value(self, responses: Responses) -> Floats:
+        labels = np.broadcast_to(responses.labels, responses.shape)
+        weights = np.broadcast_to(responses.weights, responses.shape)
+        return kernels.concordance(responses.values, labels, weights)
+
+    def of(self, law: Law) -> Floats:
+        if not isinstance(law, NormalScores):
+            return super().of(law)
+        spread = np.hypot(*law.spreads)
+        with np.errstate(invalid="ignore"):
+            gap = np.nan_to_num(law.means[1] - law.means[0])
+        area = np.where(gap != 0, normal_error(gap, spread, False), 0.5)
+        return np.where(class_shares(law.c).all(axis=0), area, np.nan)

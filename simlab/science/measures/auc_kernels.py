@@ -1,0 +1,61 @@
+"""Weighted shares of pairs in the right order."""
+
+from typing import Any
+
+import numpy as np
+
+from simlab.science.numerics.arrays import Bools, Floats, Ints, kernel, packed
+
+_FEW_POINTS = 128  # up to here, comparing every pair of many groups at once beats sorting
+
+
+def concordance(scores: Floats, labels: Ints, weights: Any) -> Floats:
+    """(trials, groups), from three (trials, points, groups) arrays."""
+    _, points, groups = scores.shape
+    is_held_out = weights.dtype == bool and labels.strides[2] == 0
+    if is_held_out and groups >= 8 and points <= _FEW_POINTS:
+        return _by_pairs(scores, labels[..., 0].copy(), np.require(weights, None, ["C", "W"]))
+    scores, labels, weights = scores.swapaxes(1, 2), labels.swapaxes(1, 2), weights.swapaxes(1, 2)
+    order = np.argsort(scores, axis=2)
+    return _in_order(order, packed(scores), np.array(labels, np.uint8, order="C"), packed(weights))
+
+
+@kernel
+def _by_pairs(scores: Floats, labels: Ints, counted: Bools) -> Floats:
+    """A point that is not counted takes a score of NaN, which wins and ties no comparison."""
+    trials, points, groups = scores.shape
+    out, own = np.empty((trials, groups)), np.empty((points, groups), scores.dtype)
+    halves, sizes = np.empty(groups, np.int32), np.empty((2, groups), np.int32)
+    for t in range(trials):
+        halves[:], sizes[:] = 0, 0
+        for i in range(points):
+            label = np.uint8(labels[t, i])
+            for g in range(groups):
+                own[i, g] = scores[t, i, g] if counted[t, i, g] else np.nan
+                sizes[label, g] += counted[t, i, g]
+        for i in range(points):
+            for j in range(points if labels[t, i] else 0):
+                for g in range(0 if labels[t, j] else groups):
+                    halves[g] += np.int32(own[i, g] > own[j, g]) + np.int32(own[i, g] >= own[j, g])
+        for g in range(groups):
+            out[t, g] = halves[g] / (2.0 * sizes[0, g] * sizes[1, g])
+    return out
+
+
+@kernel
+def _in_order(order: Ints, scores: Floats, labels: Ints, weights: Floats) -> Floats:
+    """The arrays are (trials, groups, points)."""
+    out, tied = np.empty(scores.shape[:2]), np.empty(2)
+    for t, g in np.ndindex(out.shape):
+        area = below = positives = 0.0
+        tied[:], level = 0, -np.inf
+        for i in order[t, g]:
+            if weights[t, g, i] > 0:
+                if scores[t, g, i] != level:
+                    area += tied[1] * (below + tied[0] / 2)
+                    below, level = below + tied[0], scores[t, g, i]
+                    tied[:] = 0
+                tied[labels[t, g, i]] += weights[t, g, i]
+                positives += weights[t, g, i] * labels[t, g, i]
+        out[t, g] = (area + tied[1] * (below + tied[0] / 2)) / ((below + tied[0]) * positives)
+    return out

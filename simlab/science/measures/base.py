@@ -1,0 +1,60 @@
+"""What a measure must provide, and the one that every study has."""
+
+from abc import abstractmethod
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from simlab.science.core.faults import checked_values
+from simlab.science.core.kinds import Labelled
+from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.numerics.arrays import Floats, row_sums
+
+Better = Literal["lower", "higher"] | None
+
+
+class Measure(Labelled):
+    """A number that judges a classifier by its responses. Set `needs` and define `value`."""
+
+    role: ClassVar[str] = "measure"
+    needs: ClassVar[Need] = "labels"
+    better: ClassVar[Better] = None
+    """Which way is good, if either is. The .632+ bootstrap needs to know."""
+
+    @abstractmethod
+    def value(self, responses: Responses) -> Floats:
+        """(trials, groups); NaN where it is undefined."""
+
+    def by_group(self, responses: Responses) -> Floats:
+        trials, _, groups = responses.shape
+        return checked_values(self.value(responses), (trials, groups), self)
+
+    def of(self, law: Law) -> Floats:
+        """(trials,). A measure with a closed form for some law overrides this."""
+        return mean_where_defined(self.by_group(law.responses))
+
+    def of_mistakes(self, mistakes: Mistakes, c: float | Floats | None) -> Floats:
+        """The same from counts, for a measure of labels. `c` weights the classes."""
+        return self.of(mistakes.responses.weighted(c))
+
+
+class _ErrorRate(Measure):
+    """It has variables of its own in a store, so a spec does not list it."""
+
+    better: ClassVar[Better] = "lower"
+
+    def value(self, responses: Responses) -> Floats:
+        return responses.mean(responses.values != responses.labels)
+
+    def of_mistakes(self, mistakes: Mistakes, c: float | Floats | None) -> Floats:
+        return mistakes.rate(c)
+
+
+ERROR_RATE = _ErrorRate(name="error")
+
+
+def mean_where_defined(by_group: Floats) -> Floats:
+    is_defined = np.isfinite(by_group)
+    with np.errstate(invalid="ignore"):
+        return row_sums(np.where(is_defined, by_group, 0)) / is_defined.sum(axis=1)

@@ -1,0 +1,106 @@
+"""What a distribution says of classifiers: exactly for the forms it knows, or else by testing."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Annotated, Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from simlab.science.core.classifiers import Classifiers, Constant, Form
+from simlab.science.core.mistakes import ClassErrors, weighted_error
+from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.core.sampling import CLASSES
+from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints
+
+TEST_POINTS = 10_000
+PointCount = Annotated[int, Field(ge=2, le=10**9)]
+
+# More than a cache holds, because a classifier may pay a high price for each call.
+_POINT_BYTES = 2 * BATCH_BYTES
+
+
+class TestPoints(NamedTuple):
+    """Some of the points that test classifiers. Those of one class weigh the same."""
+
+    features: NDArray[Any]
+    """Laid out as in a `Sample`."""
+    labels: NDArray[Any] | int
+    """(trials or 1, points), or the class of them all."""
+    counted: Bools | bool = True
+    """(trials, points): which of them test each trial."""
+
+
+class Distributions:
+    """A feature-label distribution for each trial of a batch. Define `exact` or `test_points`."""
+
+    c: Floats
+    """P(class 0): (trials,), or (1,) where all trials share it."""
+
+    def exact(self, form: Form, need: Need) -> Law | None:
+        """The law of these responses, if it has a closed form for classifiers of this form."""
+        return None
+
+    def test_points(self, selected: Ints | None) -> Iterable[TestPoints]:
+        """The points, a part at a time. They have just the `selected` features, (trials, 1, k)."""
+        raise NotImplementedError
+
+    def laws(self, classifiers: Classifiers, needs: Collection[Need]) -> dict[Need, Law]:
+        """The law of each sort of response, of one classifier a trial."""
+        form = classifiers.form()
+        laws = {need: law for need in needs if (law := self.exact(form, need)) is not None}
+        if inexact := [need for need in needs if need not in laws]:
+            laws |= _tested(form.classifiers, self._points_for(form), inexact, self.c)
+        return laws
+
+    def class_errors(self, classifiers: Classifiers) -> Floats:
+        """(2, trials): the error on each class."""
+        return cast(ClassErrors, self.laws(classifiers, ["labels"])["labels"]).errors
+
+    def error(self, class_errors: Floats) -> Floats:
+        return weighted_error(self.c, class_errors)
+
+    def optimal_error(self) -> Floats:
+        """The Bayes error: (trials,) or (1,). Needed only if the model says that it has one."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        """The first trial's distribution, for `replay` and for users' own outputs."""
+        return {"c": self.c[0]}
+
+    def _points_for(self, form: Form) -> Iterable[TestPoints]:
+        if isinstance(form, Constant):  # any one point stands for its class
+            return [TestPoints(np.empty((len(form.labels), len(CLASSES), 0)), np.array([CLASSES]))]
+        return self.test_points(form.features)
+
+
+def in_parts(count: int, numbers_each: int) -> Iterator[range]:
+    """Divide `count` random points, or sets of them, into parts of bounded memory."""
+    at_once = max(1, _POINT_BYTES // (8 * numbers_each))
+    return (range(start, min(start + at_once, count)) for start in range(0, count, at_once))
+
+
+def _tested(
+    classifiers: Classifiers, parts: Iterable[TestPoints], needs: list[Need], c: Floats
+) -> dict[Need, Law]:
+    """Labels are counted as they come. Other responses are kept, for measures that rank them."""
+    counts: Any = 0
+    kept: dict[Need, list[Any]] = {need: [] for need in needs if need != "labels"}
+    points = []
+    for features, labels, counted in parts:
+        labels, counted = (np.broadcast_to(each, features.shape[:2]) for each in (labels, counted))
+        if "labels" in needs:
+            wrong = classifiers.predict(features)[..., 0] != labels
+            members = [counted & (labels == label) for label in CLASSES]
+            counts += np.count_nonzero([[wrong & own for own in members], members], axis=-1)
+        for need, values in kept.items():
+            values.append(classifiers.respond(need, features))
+        points.append((labels, counted))
+    laws: dict[Need, Law] = {}
+    if "labels" in needs:
+        with np.errstate(invalid="ignore"):
+            laws["labels"] = ClassErrors(counts[0] / counts[1], c)
+    for need, values in kept.items():
+        labels, counted = (np.hstack(each)[..., None] for each in zip(*points, strict=True))
+        laws[need] = Responses(np.hstack(values), labels.astype(np.uint8), counted).weighted(c)
+    return laws

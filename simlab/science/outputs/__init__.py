@@ -1,0 +1,1 @@
+"""The kinds of output: what a trial leaves in the store."""

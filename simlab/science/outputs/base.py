@@ -1,0 +1,84 @@
+"""What an output must provide, and how outputs become the columns of a trial."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from simlab.errors import InputError
+from simlab.science.batch import Batch
+from simlab.science.cell import Cell
+from simlab.science.core.kinds import Kind
+from simlab.science.core.responses import Need
+from simlab.science.numerics.arrays import Floats
+from simlab.variables import Variable
+
+
+class Output(Kind):
+    """A variable of the result. Its docstring is its meaning."""
+
+    role: ClassVar[str] = "output"
+    dims: ClassVar[tuple[str, ...]] = ("rule",)
+    """Between the sweep axes and `trial`."""
+    is_optional: ClassVar[bool] = True
+    """Whether a study can have all that it takes, and still not store it."""
+
+    @abstractmethod
+    def compute(self, batch: Batch, *position: Any, **_: Any) -> Floats | Mapping[str, Floats]:
+        """(trials,) at one position on `dims`; or, if it has several `variables`, that of each."""
+
+    def variables(self, cell: Cell) -> tuple[str, ...]:
+        """The names under which it is stored."""
+        return (self.kind,)
+
+    @classmethod
+    def is_implied(cls, cell: Cell) -> bool:
+        """Whether it is stored though `record` does not list it."""
+        return False
+
+    def check(self, cell: Cell) -> None:
+        """Raise `InputError` if the cell cannot give it."""
+        for dim in self.dims:
+            if not cell.along(dim):
+                raise InputError(f"needs the spec to list its `{dim}s`")
+
+    @classmethod
+    def variable(cls) -> Variable:
+        headline = " ".join((cls.__doc__ or cls.kind).strip().split("\n\n")[0].split())
+        return Variable(cls.dims, headline.removeprefix("The ").removesuffix("."))
+
+
+class Column(NamedTuple):
+    """One number of a trial: a variable, at one position on its dimensions."""
+
+    variable: str
+    position: tuple[int, ...]
+    output: Output
+
+    def value(self, batch: Batch) -> Floats:
+        found = self.output.compute(batch, *self.position)
+        return found[self.variable] if isinstance(found, Mapping) else found
+
+    def at(self, dim: str) -> int | None:
+        return dict(zip(self.output.dims, self.position, strict=True)).get(dim)
+
+    def need(self, cell: Cell) -> tuple[int, Need] | None:
+        """The rule and the response of it that the column's measure reads, if it has a measure."""
+        rule, measure = self.at("rule"), self.at("measure")
+        return None if rule is None or measure is None else (rule, cell.measures[measure].needs)
+
+    def has_meaning(self, cell: Cell) -> bool:
+        estimator, measure = self.at("estimator"), self.at("measure")
+        if measure is None:
+            return True
+        is_served = estimator is None or cell.estimators[estimator].serves(cell.measures[measure])
+        return is_served and self.need(cell) not in cell.lacking
+
+
+def columns_of(variables: Mapping[str, Output], cell: Cell) -> list[Column]:
+    return [
+        Column(name, position, output)
+        for name, output in variables.items()
+        for position in np.ndindex(*(len(cell.along(dim)) for dim in output.dims))
+    ]

@@ -1,0 +1,42 @@
+"""True and estimated values of the measures."""
+
+from typing import ClassVar
+
+from simlab.science.batch import Batch
+from simlab.science.cell import Cell
+from simlab.science.core.faults import checked_values
+from simlab.science.numerics.arrays import Floats
+from simlab.science.outputs.base import Output
+
+
+class TrueMeasure(Output):
+    """The measure of the classifier trained on the whole sample."""
+
+    kind: ClassVar[str] = "true_measure"
+    is_optional: ClassVar[bool] = False
+    dims: ClassVar[tuple[str, ...]] = ("rule", "measure")
+
+    @classmethod
+    def is_implied(cls, cell: Cell) -> bool:
+        return bool(cell.measures)
+
+    def compute(self, batch: Batch, rule: int, measure: int) -> Floats:
+        chosen = batch.cell.measures[measure]
+        return chosen.of(batch.true_law(rule, chosen.needs))
+
+
+class EstimatedMeasure(Output):
+    """The estimate of true_measure, from the sample alone."""
+
+    kind: ClassVar[str] = "estimated_measure"
+    is_optional: ClassVar[bool] = False
+    dims: ClassVar[tuple[str, ...]] = ("rule", "estimator", "measure")
+
+    @classmethod
+    def is_implied(cls, cell: Cell) -> bool:
+        return bool(cell.measures and cell.estimators)
+
+    def compute(self, batch: Batch, rule: int, estimator: int, measure: int) -> Floats:
+        method = batch.cell.estimators[estimator]
+        values = method.estimate_measure(batch.trained(rule), batch.cell.measures[measure])
+        return checked_values(values, (len(batch.trials),), method)

@@ -1,0 +1,59 @@
+"""What must hold of any error estimator."""
+
+from typing import Any
+
+from simlab.science.estimators.base import Estimator
+from simlab.science.measures.base import Measure
+from simlab.spec.study import Study
+from simlab.workflows.checks.studies import (
+    MODELS,
+    SAMPLES,
+    accepted,
+    check_reproducible,
+    naming,
+    require,
+    results,
+)
+
+_LARGE_SAMPLE = {"n": 120}
+_GROSS_BIAS = 0.15
+
+
+def check_estimator(estimator: Any, model: Any = None, rule: Any = None) -> None:
+    """Try an estimator in a few small studies, and raise `AssertionError` at the first fault.
+
+    The estimator must run on samples with few or no points of a class, give the same values in
+    any batch, leave the sample as it was, and come near the true error in a large sample.
+
+    Parameters
+    ----------
+    estimator
+        Anything that a spec's `estimators` can hold.
+    model
+        The model to try it on. By default, a Gaussian and a discrete one, if it accepts them.
+    rule
+        The rule whose error it estimates. By default, `lda` or `histogram`.
+    """
+    estimator = Estimator.parse(estimator)
+    measures = map(Measure.parse, ("sensitivity", "auc", "brier"))
+    shared = {"estimators": [estimator], "measures": [*filter(estimator.serves, measures)]}
+    specs = [
+        shared | {"model": each, "sample": sample, "rules": [chosen]}
+        for each in (MODELS if model is None else [model])
+        for chosen in (("lda", "histogram") if rule is None else [rule])
+        for sample in (*SAMPLES, _LARGE_SAMPLE)
+    ]
+    for study in accepted(specs):
+        with naming(estimator.label, study):
+            is_large = study.experiment.sample == _LARGE_SAMPLE
+            (_check_near_the_truth if is_large else check_reproducible)(study)
+
+
+def _check_near_the_truth(study: Study) -> None:
+    errors = [each for each in study.columns if each.variable in ("true_error", "estimated_error")]
+    by_name = sorted(errors, key=lambda column: column.variable)
+    estimated, true = results(study.cells[0], by_name, range(8)).mean(axis=1)
+    require(
+        abs(estimated - true) < _GROSS_BIAS,
+        f"it gives {estimated:.3g} on average, for a true error rate of {true:.3g}",
+    )

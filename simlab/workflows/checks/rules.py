@@ -1,0 +1,98 @@
+"""What must hold of any classification rule."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from simlab.science.batch import Batch
+from simlab.science.classifiers.wrappers import columns
+from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.classifiers import Classifiers, Linear, NotGivenError
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import CLASSES
+from simlab.science.core.splits import Bootstrap, LeaveOneOut
+from simlab.science.estimators.trained import Trained
+from simlab.science.rules.base import Rule
+from simlab.workflows.checks.studies import (
+    MODELS,
+    SAMPLES,
+    TRIALS,
+    accepted,
+    check_reproducible,
+    naming,
+    require,
+)
+
+
+def check_rule(rule: Any, model: Any = None) -> None:
+    """Try a rule in a few small studies, and raise `AssertionError` at the first fault.
+
+    The rule must run on samples with few or no points of a class, give the same values in any
+    batch, leave the sample as it was, and learn nothing from the points that a set leaves out.
+
+    Parameters
+    ----------
+    rule
+        Anything that a spec's `rules` can hold.
+    model
+        The model to try it on. By default, a Gaussian and a discrete one, if it accepts them.
+    """
+    rule = Rule.parse(rule)
+    specs = [
+        {"model": each, "sample": sample, "rules": [rule], "estimators": ["resub", "holdout"]}
+        for each in (MODELS if model is None else [model])
+        for sample in SAMPLES
+    ]
+    for study in accepted(specs):
+        with naming(rule.label, study):
+            check_reproducible(study)
+            trained = Batch(study.cells[0], TRIALS).trained(0)
+            _check_responses(trained.classifiers, trained.sample)
+            _check_no_leak(trained)
+            _check_shortcuts(trained)
+
+
+def _check_responses(classifiers: Classifiers, sample: Sample) -> None:
+    features = sample.features
+    shape: tuple[int, ...] = (len(sample), sample.n, 1)
+    if isinstance(form := classifiers.form(), Linear):
+        sums = columns(features, form.features) @ form.weights.mT + form.offset[:, None]
+        agree = (classifiers.predict(features) == (sums > 0)) | np.isclose(sums, 0)
+        require(agree.all(), "its classifiers do not predict as their `form` says")
+    try:
+        scores = classifiers.scores(features)
+        require(scores.shape == shape, f"its scores must have the shape {shape}")
+        require(not np.isnan(scores).any(), "its scores must not be NaN")
+        chances, shape = classifiers.probabilities(features), (*shape, len(CLASSES))
+    except NotGivenError:
+        return
+    require(chances.shape == shape, f"its probabilities must have the shape {shape}")
+    is_proper = (chances >= 0).all() and np.allclose(chances.sum(axis=-1), 1, atol=1e-4)
+    require(is_proper, "its probabilities must be from 0 to 1, and sum to 1 over the classes")
+
+
+def _check_no_leak(trained: Trained) -> None:
+    sample, space = trained.sample, trained.setting.space
+    training = Bootstrap(1, stratify=False).training_sets(sample, range(1))
+    left_out, moved = training.left_out[..., 0], sample.features.copy()
+    if space.discrete:
+        moved[left_out] = (moved[left_out] + 1) % space.size
+        other: Sample = DiscreteSample.from_points(
+            moved, sample.labels, space.size, sample.streams, keep_order=True
+        )
+    else:
+        moved[left_out] = 9 * sample.streams.child("moved").normal(*moved.shape[1:])[left_out]
+        other = Sample(moved, sample.labels, sample.streams)
+    before, after = (
+        trained.rule.fit(sets, trained.setting).predict(sample.features)
+        for sets in (training, replace(training, sample=other))
+    )
+    require(np.array_equal(before, after), "a fit depends on points of weight 0, which test it")
+
+
+def _check_shortcuts(trained: Trained) -> None:
+    for splits in (LeaveOneOut(), Bootstrap(20, stratify=False)):
+        if fast := trained.rule.shortcut(splits, trained.sample, trained.setting):
+            is_same = np.array_equal(fast.wrong, trained.refit(splits).wrong)
+            require(is_same, f"its `shortcut` for {splits} differs from refitting")
