@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+import subprocess
+from ast import literal_eval
 from contextlib import ExitStack
 
 import dask
@@ -18,7 +20,7 @@ from simlab.runner import cluster
 from simlab.runner.executors import open_executor
 from simlab.store.location import Folder
 from tests.helpers import LOOPBACK, ROOT, cli
-from tests.runner.plugins import estimating
+from tests.runner.plugins import estimating, write_plugin_spec
 from tests.runner.tools import (
     SLOW_TOTAL,
     SPEC,
@@ -47,6 +49,14 @@ def test_compose_builds_its_image_once_and_the_driver_leaves_the_workers_alone()
     assert [name for name, service in SERVICES.items() if "build" in service] == ["scheduler"]
     assert {SERVICES[name]["pull_policy"] for name in ("worker", "driver")} == {"never"}
     assert "worker" not in SERVICES["driver"]["depends_on"]
+
+
+def test_the_queue_recipe_gives_each_job_a_numba_cache_of_its_own(tmp_path):
+    page = (ROOT / "docs" / "clusters.md").read_text(encoding="utf-8")
+    prologue = literal_eval(re.search(r"job_script_prologue=(\[.*\])", page)[1])
+    job = ["sh", "-c", "\n".join([*prologue, "printenv NUMBA_CACHE_DIR"])]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    assert len({subprocess.check_output(job, env=environment) for _ in range(2)}) == 2
 
 
 @pytest.mark.slow
@@ -148,6 +158,32 @@ def test_each_of_a_workers_threads_limits_openmp(client):
     with open_executor(None, client=client) as executor:
         list(executor.map(limits_then_widen, range(4)))
         assert list(executor.map(limits_then_widen, range(8))) == [{1}] * 8
+
+
+COUNTS_ITS_PEERS = """
+import pathlib, threading, time
+from simlab.extending import SimpleRule
+
+class Peers(SimpleRule):
+    folder: str
+
+    def train(self, X, y, rng):
+        folder = pathlib.Path(self.folder)
+        mark = folder / f"{threading.get_ident()}.fitting"
+        mark.touch()
+        time.sleep(0.02)
+        (folder / f"{len(list(folder.glob('*.fitting')))}.at_once").touch()
+        mark.unlink()
+        return lambda X: X[:, 0] > 0
+"""
+
+
+def test_a_workers_threads_fit_a_users_rule_at_the_same_time(tmp_path, client, blocks):
+    blocks(cells=1, trials=10)
+    rules, sample = [{"kind": "peers", "folder": str(tmp_path)}], {"n": 4, "scheme": "stratified"}
+    spec = write_plugin_spec(tmp_path, COUNTS_ITS_PEERS, rules=rules, sample=sample, trials=40)
+    simlab.run(spec, tmp_path / "out.zarr", client=client)
+    assert (tmp_path / "2.at_once").exists()
 
 
 def test_a_global_draw_is_warned_of_and_dasks_own_are_not(tmp_path, client):

@@ -17,6 +17,7 @@ from simlab.runner.executors import open_executor
 from simlab.spec.study import prepare
 from tests.helpers import cli
 from tests.runner.plugins import estimating, write_plugin_spec
+from tests.runner.tools import done
 
 
 def wide(features, n):
@@ -27,17 +28,34 @@ def wide(features, n):
     }
 
 
+def run_in_4_gb(*arguments):
+    capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", sys.executable, "-m", "simlab"]
+    return subprocess.run([*capped, *arguments], capture_output=True, text=True)
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces `ulimit -v`")
 @pytest.mark.parametrize("command", ["check", "run"])
 def test_a_sample_larger_than_the_memory_limit_is_refused(tmp_path, command):
     spec, store = write_plugin_spec(tmp_path, "", **wide(100_000, 10_000)), tmp_path / "out.zarr"
-    capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", sys.executable, "-m", "simlab"]
-    line = [*capped, command, spec, "--out", store, "--workers", "1"]
-    outcome = subprocess.run(line, capture_output=True, text=True)
+    outcome = run_in_4_gb(command, spec, "--out", store, "--workers", "1")
     assert outcome.returncode == 2, outcome.stderr
     assert "sample.n: a worker needs about 16.4 GB of memory, with 8.0 GB" in outcome.stderr
     assert not store.exists()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces `ulimit -v`")
+def test_trials_that_a_memory_limit_stopped_are_computed_by_the_next_run(tmp_path):
+    spec, store = estimating(tmp_path, "return np.zeros(5 * 10**9, np.uint8)[0]"), tmp_path / "s"
+    simlab.run(spec, store, trials=2, workers=1)
+    outcome = run_in_4_gb("run", spec, "--out", store, "--workers", "1")
+    assert outcome.returncode == 1
+    assert "error: out of memory: Unable to allocate" in outcome.stderr
+    assert "Traceback" not in outcome.stderr
+    assert done(store) == 2
+    estimates = simlab.run(spec, store, workers=1).estimated_error.sel(estimator="mine")
+    assert estimates.values.tolist() == [[0] * 4]
 
 
 def test_workers_share_the_memory_of_their_container(tmp_path, monkeypatch):
@@ -75,12 +93,13 @@ def test_a_task_that_runs_out_of_memory_is_a_plain_failure(workers):
         list(executor.map(lambda _, size: bytearray(size), [2**60]))
 
 
-def test_every_task_has_one_thread_of_blas_and_of_openmp():
+@pytest.mark.parametrize("workers", [1, 2])
+def test_every_task_has_one_thread_of_blas_and_of_openmp(workers):
     def limits(*_):
         return {(each["user_api"], each["num_threads"]) for each in threadpool_info()}
 
     before = limits()
-    with open_executor(None, workers=2) as executor:
+    with open_executor(None, workers=workers) as executor:
         assert list(executor.map(limits, range(3))) == [{("blas", 1), ("openmp", 1)}] * 3
     assert limits() == before
 
