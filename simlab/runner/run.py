@@ -13,19 +13,18 @@ import numpy as np
 import xarray as xr
 
 from simlab.errors import InputError, RunError
-from simlab.progress import note, progress
-from simlab.runner import cluster, pilot, plan, precision
+from simlab.progress import progress
+from simlab.runner import cluster, opening, pilot, plan, precision
 from simlab.runner.executors import Executor, local_workers, open_executor
 from simlab.runner.tasks import Destination, run_task
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
-from simlab.store import building, growing, inspection, ownership
+from simlab.store import building, inspection, ownership
 from simlab.store.layout import Block, Layout
 from simlab.store.location import Location, StorePath, locate
 from simlab.store.reading import open_result
 from simlab.store.store import Store
-from simlab.versions import differences, versions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -111,8 +110,12 @@ class _Run:
     def complete(self, overwrite: bool) -> int:
         experiment = self.study.experiment
         stops = list(precision.checkpoints(experiment))
-        is_new = overwrite or ownership.holds_nothing(self.location)
-        store = self.create(stops[0]) if is_new else self.reopen(stops[0])
+        if overwrite or ownership.holds_nothing(self.location):
+            store = opening.create(self.location, self.study, stops[0], self.ideal_layout)
+        else:
+            store, self.erased = opening.reopen(
+                self.location, self.study, stops[0], self.ideal_layout
+            )
         cells, computed = np.ones(self.study.sweep.shape, bool), 0
         for stop in stops:
             if stop > store.layout.length:
@@ -132,54 +135,11 @@ class _Run:
             store.update_record(finished=True)
         return computed
 
-    def create(self, length: int) -> Store:
-        plan.check_room(self.study, self.location, len(self.study.cells) * length)
-        layout = self.ideal_layout(length)
-        with self.location.replacement() as place:
-            building.create(place, self.study, layout)
-        return Store(self.location, read_only=False)
-
-    def reopen(self, length: int) -> Store:
-        """The store, mended, and copied to a new layout if the study has outgrown its own."""
-        store = Store(self.location, read_only=False)
-        advice = "Choose another --out, or discard it with --overwrite (in Python, overwrite=True)."
-        growing.check_extends(store, self.study, advice)
-        layout = self.new_layout(store, length)
-        # Copying and `precision` read every chunk in any case.
-        has_precision = self.study.experiment.precision is not None
-        findings = inspection.inspect(store, thorough=has_precision or layout is not None)
-        if findings.faults:
-            note(f"Mending {self.location}: {inspection.name_some(findings.faults)}.")
-        store = inspection.mend(store, findings)
-        if layout is None:
-            self.erased = [] if has_precision else findings.broken
-            return store
-        _warn_of_versions(store)
-        return growing.regrid(store, self.study, layout)
-
-    def new_layout(self, store: Store, length: int) -> Layout | None:
-        """The layout to copy the store into; None if its own will serve."""
-        has_shape = growing.has_shape_of(store, self.study)
-        if not (has_shape or self.location.can_replace):
-            raise InputError(
-                f"{self.location}: on object storage a store can gain only trials; "
-                "for more cells, rules or estimators choose a new --out"
-            )
-        is_longer = self.study.experiment.trials > max(store.layout.length, store.spec["trials"])
-        if has_shape and not (is_longer and self.location.can_replace):
-            return None
-        length = max(length, store.layout.length)
-        layout = self.ideal_layout(length)
-        if has_shape and plan.grid_fits(store.layout, layout):
-            return None
-        plan.check_room(self.study, self.location, len(self.study.cells) * length)
-        return layout
-
     def fill(self, store: Store, stop: int, cells: Bools) -> int:
         tasks = list(plan.missing_tasks(store, stop, cells, self.erased))
         if not tasks:
             return 0
-        _warn_of_versions(store)
+        opening.warn_of_versions(store)
         executor = self.executor
         target = Destination(self.location, store.claim())
         ownership.tidy(store)
@@ -230,12 +190,3 @@ class _Run:
         if self.client is not None:
             cluster.check_reach(self.client, self.location)
         return executor
-
-
-def _warn_of_versions(store: Store) -> None:
-    if store.versions and (different := differences(versions(), store.versions)):
-        warnings.warn(
-            f"{store.location} was begun with {different}: its trials stay valid, "
-            "but may not be those of a fresh run",
-            stacklevel=2,
-        )

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import simlab
 from simlab.runner import cluster
 from simlab.runner.executors import open_executor
-from simlab.store.location import Folder
+from simlab.store.folder import Folder
 from tests.helpers import LOOPBACK, ROOT, cli
 from tests.runner.plugins import estimating, write_plugin_spec
 from tests.runner.tools import (

@@ -33,7 +33,7 @@ def originals(tmp_path_factory):
 @pytest.fixture(params=["new", "released"])
 def case(request, originals, tmp_path, monkeypatch):
     """A copy of a finished store, as this code writes it and as the first release did."""
-    monkeypatch.setattr("simlab.runner.run._warn_of_versions", lambda store: None)
+    monkeypatch.setattr("simlab.runner.opening.warn_of_versions", lambda store: None)
     spec, original = originals[request.param]
     store = shutil.copytree(original, tmp_path / "a.zarr")
     return Case(spec, store, xr.open_zarr(store).load())

@@ -9,7 +9,7 @@ import xarray as xr
 import simlab
 from simlab.runner import run as running
 from simlab.store import inspection
-from simlab.store.location import Folder
+from simlab.store.folder import Folder
 from tests.helpers import cli
 from tests.runner.test_faults import HARM, flip_a_bit
 from tests.runner.tools import SPEC, assert_same, write_spec

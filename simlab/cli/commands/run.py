@@ -47,8 +47,9 @@ def command(
     from simlab.reports.overview import overview_chart
     from simlab.runner.cluster import connect
     from simlab.runner.run import default_store, run_study
+    from simlab.store.folder import Folder
     from simlab.store.inspection import verify
-    from simlab.store.location import Folder, locate
+    from simlab.store.location import locate
     from simlab.store.store import DamagedChunkError
 
     location = locate(default_store(study) if out is None else out)

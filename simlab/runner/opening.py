@@ -1,0 +1,78 @@
+"""Making a study's store, or reopening one: mended, and in a layout that fits."""
+
+import warnings
+from collections.abc import Callable
+
+from simlab.errors import InputError
+from simlab.progress import note
+from simlab.runner import plan
+from simlab.spec.study import Study
+from simlab.store import building, growing, inspection
+from simlab.store.layout import Block, Layout
+from simlab.store.location import Location
+from simlab.store.store import Store
+from simlab.versions import differences, versions
+
+IdealLayout = Callable[[int], Layout]
+"""The best layout for so many trials. It starts the workers, so it is asked only at need."""
+
+
+def create(location: Location, study: Study, length: int, ideal_layout: IdealLayout) -> Store:
+    plan.check_room(study, location, len(study.cells) * length)
+    layout = ideal_layout(length)
+    with location.replacement() as place:
+        building.create(place, study, layout)
+    return Store(location, read_only=False)
+
+
+def reopen(
+    location: Location, study: Study, length: int, ideal_layout: IdealLayout
+) -> tuple[Store, list[Block]]:
+    """The store, mended, and copied to a new layout if the study has outgrown its own.
+
+    With it come the broken blocks to compute again, even past the trials that this run asks for.
+    """
+    store = Store(location, read_only=False)
+    advice = "Choose another --out, or discard it with --overwrite (in Python, overwrite=True)."
+    growing.check_extends(store, study, advice)
+    layout = _new_layout(store, study, length, ideal_layout)
+    # Copying and `precision` read every chunk in any case.
+    has_precision = study.experiment.precision is not None
+    findings = inspection.inspect(store, thorough=has_precision or layout is not None)
+    if findings.faults:
+        note(f"Mending {location}: {inspection.name_some(findings.faults)}.")
+    store = inspection.mend(store, findings)
+    if layout is None:
+        return store, [] if has_precision else findings.broken
+    warn_of_versions(store)
+    return growing.regrid(store, study, layout), []
+
+
+def _new_layout(
+    store: Store, study: Study, length: int, ideal_layout: IdealLayout
+) -> Layout | None:
+    """The layout to copy the store into; None if its own will serve."""
+    has_shape = growing.has_shape_of(store, study)
+    if not (has_shape or store.location.can_replace):
+        raise InputError(
+            f"{store.location}: on object storage a store can gain only trials; "
+            "for more cells, rules or estimators choose a new --out"
+        )
+    is_longer = study.experiment.trials > max(store.layout.length, store.spec["trials"])
+    if has_shape and not (is_longer and store.location.can_replace):
+        return None
+    length = max(length, store.layout.length)
+    layout = ideal_layout(length)
+    if has_shape and plan.grid_fits(store.layout, layout):
+        return None
+    plan.check_room(study, store.location, len(study.cells) * length)
+    return layout
+
+
+def warn_of_versions(store: Store) -> None:
+    if store.versions and (different := differences(versions(), store.versions)):
+        warnings.warn(
+            f"{store.location} was begun with {different}: its trials stay valid, "
+            "but may not be those of a fresh run",
+            stacklevel=2,
+        )
