@@ -3,7 +3,7 @@
 import pytest
 
 import simlab
-from simlab.spec.loading import bundled_experiments
+from simlab.spec.loading import bundled_experiments, load
 from simlab.spec.study import prepare
 
 
@@ -39,3 +39,22 @@ def test_the_error_peaks_under_selection(tmp_path):
     ends = gaps.sel(selected=[1, 30])
     assert (ends.true_mean > 4 * ends.true_mean_se).all()
     assert (summary.estimate_mean.sel(estimator="resub").diff("selected") < 0).all()
+
+
+def test_pooling_biases_the_auc_and_pairs_do_not(tmp_path):
+    spec = load("pooled_auc", settings=["sweep.n=[24]", "sweep.shift=[0]"], trials=2000)
+    summary = simlab.summarize(simlab.run(spec, tmp_path / "s"), "auc").squeeze()
+    z = summary.bias / summary.bias_se
+    assert (z.sel(estimator=["loo", "cv_pooled"]) < -4).all()
+    assert (abs(z.sel(estimator=["lpo", "cv_averaged"])) < 4).all()
+
+
+def test_the_error_rate_hides_a_rare_class(tmp_path):
+    result = simlab.run("class_imbalance", tmp_path / "s", trials=500).sel(c=0.9)
+    error, sensitivity, auc = (
+        simlab.difference(result, rule="equal_shares", measure=each).true_mean.item()
+        for each in (None, "sensitivity", "auc")
+    )
+    assert error < -0.1
+    assert sensitivity < -0.3
+    assert auc == pytest.approx(0, abs=1e-6)

@@ -7,17 +7,19 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.labels import beside
-from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, joint_laws
-from simlab.analysis.quantities import quantity, with_done
-from simlab.analysis.summary import accumulate, label
+from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, joint_laws, measured_source
+from simlab.analysis.measures import badness, name_of
+from simlab.analysis.quantities import quantity
+from simlab.analysis.summary import mean_of
 from simlab.errors import InputError, unknown
-from simlab.store.reading import as_lazy
 
 _MOST_VALUES, _GROUPS = 256, 40
 _SIDES = {"both": abs, "optimistic": lambda gap: -gap, "pessimistic": lambda gap: gap}
 
 
-def conditional(source: Source, level: float = 0.95, groups: int | None = None) -> pd.DataFrame:
+def conditional(
+    source: Source, level: float = 0.95, groups: int | None = None, measure: str | None = None
+) -> pd.DataFrame:
     """The true error given the estimate, from a result or from `exact_joint`.
 
     There is a row for each cell, rule, estimator and value of `estimated_error`, with that value's
@@ -26,7 +28,7 @@ def conditional(source: Source, level: float = 0.95, groups: int | None = None) 
     a result also have their count of `trials`.
 
     Estimates are pooled into `groups` of equal width: by default 40, and only where they take
-    more than 256 values.
+    more than 256 values. For a `measure` the columns keep their names.
     """
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, not {level}")
@@ -34,7 +36,7 @@ def conditional(source: Source, level: float = 0.95, groups: int | None = None) 
         raise InputError(f"groups must be at least 1, not {groups}")
     return pd.DataFrame(
         labels | beside(labels, row)
-        for labels, law in joint_laws(source)
+        for labels, law in joint_laws(measured_source(source, measure))
         for row in conditional_rows(law, level, groups)
     )
 
@@ -67,17 +69,24 @@ def conditional_rows(
 
 
 def tail_probability(
-    source: Source, tolerance: float, side: Literal["both", "optimistic", "pessimistic"] = "both"
+    source: Source,
+    tolerance: float,
+    side: Literal["both", "optimistic", "pessimistic"] = "both",
+    measure: str | None = None,
 ) -> xr.Dataset:
     """The `probability` that an estimate misses the true error by more than `tolerance`.
 
     It takes a result or what `exact_joint` gives, and has its standard error as `probability_se`.
+    An optimistic estimate of a `measure` is one that looks better than the truth.
     """
     if side not in _SIDES:
         raise InputError(unknown("side", side, _SIDES))
+    source = measured_source(source, measure)
+    if side != "both" and not badness(source):
+        raise InputError(f"`{name_of(source)}` has no {side} side: neither way is better")
 
     def misses(deviation: Any) -> Any:
-        return _SIDES[side](deviation) > tolerance + SAME_VALUE
+        return _SIDES[side](deviation * (badness(source) or 1)) > tolerance + SAME_VALUE
 
     if isinstance(source, pd.DataFrame):
         table = pd.DataFrame(
@@ -90,9 +99,5 @@ def tail_probability(
         return (
             table.set_index(dims).to_xarray().reindex({dim: [*table[dim].unique()] for dim in dims})
         )
-    dataset = as_lazy(source)
-    deviation, pair = quantity(dataset, "deviation"), ("_missed", "_missed")
-    derived = with_done(dataset, _missed=misses(deviation) + 0 * deviation)  # a failure stays NaN
-    found = accumulate(derived, [pair])[pair].estimate(lambda m: m.mean_x)
-    value, se = (label(each, derived, pair) for each in found)
-    return xr.Dataset({"probability": value, "probability_se": se})
+    deviation = quantity(source, "deviation")
+    return mean_of(source, misses(deviation) + 0 * deviation, "probability")  # a failure stays NaN

@@ -28,8 +28,10 @@ def positions(coordinates: Mapping[Any, Iterable[Any]], at: Mapping[str, Any]) -
 
 
 def select(dataset: xr.Dataset, at: Mapping[str, Any]) -> xr.Dataset:
-    """The part of a result or summary at these labels. Each dimension stays, with one value."""
-    return dataset.isel({dim: [index] for dim, index in positions(dataset.indexes, at).items()})
+    """The part of a result or summary at these labels. Each axis stays, with one value."""
+    chosen = positions(dataset.indexes, at)
+    picks = {"measure"} if "true_measure" in dataset else set()
+    return dataset.isel({dim: index if dim in picks else [index] for dim, index in chosen.items()})
 
 
 def beside(axes: Container[Any], columns: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,8 +9,9 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.labels import beside
+from simlab.analysis.measures import name_of
 from simlab.analysis.pieces import METHOD_DIMS, cell_dims, pieces
-from simlab.analysis.quantities import quantity, with_done
+from simlab.analysis.quantities import measured, quantity, with_done
 from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.store.reading import Result, as_lazy
@@ -72,6 +73,15 @@ class _Tally:
         return JointLaw(x.round(7), y.round(7), counts / max(1, counts.sum()), int(counts.sum()))
 
 
+def measured_source(source: Source, measure: str | None) -> xr.Dataset | pd.DataFrame:
+    """A view of one measure. A joint law is of one already."""
+    if not isinstance(source, pd.DataFrame):
+        return measured(source, measure)
+    if measure not in (None, name_of(source)):
+        raise InputError(f"this joint law is of `{name_of(source)}`, not of `{measure}`")
+    return source
+
+
 def joint_laws(source: Source) -> Iterator[tuple[Labels, JointLaw]]:
     """The law of (true, estimated) error for each cell, rule and estimator."""
     if not isinstance(source, pd.DataFrame):
@@ -112,30 +122,38 @@ def _tally(dataset: xr.Dataset) -> Iterator[tuple[Labels, JointLaw]]:
             yield fixed | labels, tally.law()
 
 
-def joint_law(result: Result) -> pd.DataFrame:
+def joint_law(result: Result, measure: str | None = None) -> pd.DataFrame:
     """The joint law of true and estimated error in a result, laid out as `exact_joint` does.
 
     A series keeps up to 262,144 distinct pairs; past that, neighbours merge into their mean.
+    For a `measure` the columns keep their names, and hold its true and estimated values.
     """
+    dataset = measured(result, measure)
     frames = (
         pd.DataFrame(labels | dict(zip(COLUMNS, law, strict=False)))
-        for labels, law in joint_laws(result)
+        for labels, law in joint_laws(dataset)
     )
-    return pd.concat(frames, ignore_index=True)
+    joint = pd.concat(frames, ignore_index=True)
+    joint.attrs = dict(dataset.attrs)
+    return joint
 
 
 def quantiles(
-    result: Result, levels: float | Sequence[float] = (0.05, 0.5, 0.95), of: str = "true_error"
+    result: Result,
+    levels: float | Sequence[float] = (0.05, 0.5, 0.95),
+    of: str = "true_error",
+    measure: str | None = None,
 ) -> xr.DataArray:
     """Quantiles over the trials: the least value with that share of trials at or below it.
 
-    `of` is a stored variable, `deviation` (estimated − true error) or `estimator_rms`.
+    `of` is a stored variable, `deviation` (estimated − true error) or `estimator_rms`. With a
+    `measure`, `true_error`, `estimated_error` and `deviation` stand for its values.
     Past 262,144 distinct values they are good to about 10⁻⁵ of the range.
     """
     wanted = np.atleast_1d(np.asarray(levels, float))
     if not ((wanted >= 0) & (wanted <= 1)).all():
         raise InputError(f"levels must be from 0 to 1, not {levels}")
-    dataset = as_lazy(result)
+    dataset = measured(result, measure)
     values = quantity(dataset, of)
     found = [law.quantiles(wanted) for _, law in laws_of(dataset, values)]
     dims = [

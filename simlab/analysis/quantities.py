@@ -7,11 +7,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from simlab.analysis.measures import AS_ERRORS, name_of, of_measure
 from simlab.errors import InputError, unknown
 from simlab.spec.outputs import built_in_outputs
 from simlab.store.reading import Result, as_lazy
 
 DERIVED = ("deviation", "estimator_rms")
+
+
+def measured(result: Result, measure: str | None, *needed: str) -> xr.Dataset:
+    """A lazy view of one measure, which must have the `needed` variables."""
+    return as_lazy(of_measure(as_lazy(result), measure), *needed)
 
 
 def quantity(dataset: xr.Dataset, name: str) -> xr.DataArray:
@@ -21,18 +27,25 @@ def quantity(dataset: xr.Dataset, name: str) -> xr.DataArray:
         return (dataset.estimated_error.astype(float) - dataset.true_error).rename(name)
     if name == "estimator_rms":
         return estimator_rms(dataset)
+    if "measure" in dataset.attrs:
+        name = AS_ERRORS.get(name, name)
     if name not in built_in_outputs() and name not in dataset:
         raise InputError(unknown("quantity", name, [*map(str, dataset), *DERIVED]))
     return as_lazy(dataset, name)[name]
 
 
-def estimator_rms(result: Result) -> xr.DataArray:
+def estimator_rms(result: Result, measure: str | None = None) -> xr.DataArray:
     """The RMS of each estimate given its sample, for each trial, under the spec's prior.
 
     It is √(RMS(bayes | sample)² + (estimate − bayes)²), so the result needs the estimator `bayes`
-    and `record: [conditional_rms]`.
+    and `record: [conditional_rms]`. Of all the measures, only the error rate has it.
     """
-    dataset = as_lazy(result, "conditional_rms", "estimated_error")
+    dataset = measured(result, measure)
+    if "measure" in dataset.attrs:
+        raise InputError(
+            f"the RMS given the sample is known for the error rate, not for `{name_of(dataset)}`"
+        )
+    dataset = as_lazy(dataset, "conditional_rms", "estimated_error")
     estimates = dataset.estimated_error.astype(float)
     selected = np.atleast_1d(dataset.coords.get("estimator", [])).tolist()
     if not (labels := [each for each in _bayes_labels(dataset) if each in selected]):

@@ -28,6 +28,9 @@ WorkersOption = Annotated[int | None, typer.Option(help="Local workers; one a co
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Use the dask scheduler at this address.")
 ]
+MeasureOption = Annotated[
+    str | None, typer.Option(help="One of the spec's `measures`, in place of the error rate.")
+]
 AtOption = Annotated[
     str | None, typer.Option(metavar="bins=8,n=20", help="Select a value on each of these axes.")
 ]

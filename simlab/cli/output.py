@@ -53,7 +53,7 @@ def print_table(records: Records) -> None:
     columns = []
     for key in rows[0]:
         values = [row[key] for row in rows]
-        cells = [_printable(str(key)), *map(partial(_cell, digits=_digits(values)), values)]
+        cells = [printable(str(key)), *map(partial(_cell, digits=_digits(values)), values)]
         width = max(map(len, cells))
         is_text = any(isinstance(row[key], str) for row in rows)
         columns.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in cells])
@@ -69,10 +69,10 @@ def _digits(column: list[Any]) -> int:
 def _cell(value: Any, digits: int = 4) -> str:
     if isinstance(value, float):
         return f"{value:.{digits}g}"
-    return "–" if value is None else _printable(str(value))
+    return "–" if value is None else printable(str(value))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 

@@ -6,10 +6,12 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
+from simlab.analysis.measures import ERROR, name_of
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.cli.options import Format
-from simlab.cli.output import print_records, print_table
+from simlab.cli.output import print_records, print_table, printable
 from simlab.reports.records import axes_of, readable_tables, records, with_error
+from simlab.variables import METRICS
 
 _BRIEF_ROWS = 12
 
@@ -32,10 +34,15 @@ def print_brief(summary: xr.Dataset) -> None:
     shown = summary.isel(_spread({axis: summary.sizes[axis] for axis in axes}))
     cells, all_cells = (math.prod(each.sizes[axis] for axis in axes) for each in (shown, summary))
     some = f", in {cells} of {all_cells} cells" if cells < all_cells else ""
-    print(f"Mean true error ± standard error{some}")
+    measure = name_of(summary)
+    print(f"Mean true {printable(measure)} ± standard error{some}")
     _print_across(shown, "true_mean", axes, "rule")
+    for name in summary:
+        if name not in METRICS and f"{name}_se" in summary:  # an output of the user's
+            print(f"\n{name} ± standard error")
+            _print_across(shown, str(name), axes, "rule")
     if "rms" in summary:
-        print("\nRMS of each estimate")
+        print("\nRMS of each estimate" + ("" if measure == ERROR else f" of {printable(measure)}"))
         if summary.sizes["estimator"] > 5 and cells <= 5:
             _print_down(shown, axes)
         else:

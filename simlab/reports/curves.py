@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
+from simlab.analysis.measures import ERROR, in_words, name_of
 from simlab.errors import InputError, unknown
 from simlab.reports.style import CURVE, MOST_LINES, Chart, caption, line_style, panels
 
@@ -31,12 +32,13 @@ def metric_chart(
         if name not in summary:
             valid = [each for each in summary if not str(each).endswith("_se")]
             raise InputError(unknown("metric", name, valid))
-    names = [_NAMES.get(name, name.replace("_", " ")) for name in metrics]
+    names = [_in_words(name, name_of(summary)) for name in metrics]
     values = stacked({label: summary[name] for label, name in zip(names, metrics, strict=True)})
     errors = values.copy(
         data=stacked({m: summary.get(f"{m}_se", 0 * summary[m]) for m in metrics}).values
     )
-    title = names[0] if len(metrics) == 1 else "value"
+    title = names[0] if len(metrics) == 1 else summary.attrs.get("measure", "value")
+    title = caption({CURVE: title})
     if baseline := summary.attrs.get("baseline"):
         title = f"{title}, less that of {caption(dict([baseline.split(' = ', 1)]))}"
     x = x or default_x(values)
@@ -62,6 +64,13 @@ def metric_chart(
         if facets and fixed:
             chart.suptitle(caption(fixed), fontsize=9)
     return chart
+
+
+def _in_words(metric: str, measure: str) -> str:
+    words = _NAMES.get(metric, metric.replace("_", " "))
+    if measure == ERROR or ERROR in words:
+        return in_words(words, measure)
+    return f"{words} of the estimated {measure}"
 
 
 def stacked(curves: dict[str, xr.DataArray]) -> xr.DataArray:

@@ -11,8 +11,18 @@ from scipy.ndimage import gaussian_filter
 
 from simlab.analysis.conditioning import conditional_rows
 from simlab.analysis.laws import JointLaw, Labels
+from simlab.analysis.measures import ERROR
 from simlab.errors import InputError
-from simlab.reports.style import COLOURS, GUIDE, MOST_PANELS, Chart, caption, line_style, panels
+from simlab.reports.style import (
+    COLOURS,
+    CURVE,
+    GUIDE,
+    MOST_PANELS,
+    Chart,
+    caption,
+    line_style,
+    panels,
+)
 from simlab.science.numerics.arrays import Floats
 
 Laws = Iterable[tuple[Labels, JointLaw]]
@@ -24,12 +34,12 @@ _MOST_SERIES = 96
 _RAREST_ESTIMATE, _FEWEST_TRIALS = 1e-4, 20
 
 
-def scatter_chart(laws: Laws) -> Chart:
+def scatter_chart(laws: Laws, measure: str = ERROR) -> Chart:
     """True against estimated error, with the regression line and the two means."""
-    return _panel_each(laws, _draw_scatter)
+    return _panel_each(laws, _draw_scatter, measure)
 
 
-def joint_chart(laws: Laws) -> Chart:
+def joint_chart(laws: Laws, measure: str = ERROR) -> Chart:
     """The probability of each pair of estimated and true error, on one colour scale."""
     series = _collected(laws, MOST_PANELS)
     rows = _edges([(law.x, law.probability) for _, law in series], 30)
@@ -43,16 +53,16 @@ def joint_chart(laws: Laws) -> Chart:
         for panel, (labels, _), edges, grid in zip(axes, series, columns, grids, strict=True):
             mesh = panel.pcolormesh(edges, rows, grid, norm=scale, cmap="Blues", rasterized=True)
             panel.grid(False)
-            panel.set(title=caption(labels), xlabel="estimated error", ylabel="true error")
+            panel.set(title=caption(labels), **_axis_labels(measure))
         chart.colorbar(mesh, ax=axes, label="probability")
     return chart
 
 
-def conditional_chart(laws: Laws, level: float = 0.95) -> Chart:
+def conditional_chart(laws: Laws, measure: str = ERROR, level: float = 0.95) -> Chart:
     """The true error given the estimate. Estimates too rare to judge are left out."""
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, not {level}")
-    return _panel_each(laws, partial(_draw_conditional, level=level))
+    return _panel_each(laws, partial(_draw_conditional, level=level), measure)
 
 
 def density_chart(laws: Laws, name: str, smooth: bool = False) -> Chart:
@@ -68,7 +78,7 @@ def density_chart(laws: Laws, name: str, smooth: bool = False) -> Chart:
             density, edges = _density(law, smooth)
             label = caption({hue: labels[hue]}) if hue else None
             panel_of[title].stairs(density, edges, label=label, linewidth=1.4, **style)
-            panel_of[title].set(title=title, xlabel=name, ylabel="density")
+            panel_of[title].set(title=title, xlabel=caption({CURVE: name}), ylabel="density")
     return chart
 
 
@@ -93,17 +103,22 @@ def _collected(laws: Laws, most: int) -> list[tuple[Labels, JointLaw]]:
     return [({key: labels[key] for key in keys or labels}, law) for labels, law in series]
 
 
+def _axis_labels(measure: str) -> dict[str, str]:
+    name = caption({CURVE: measure})
+    return {"xlabel": f"estimated {name}", "ylabel": f"true {name}"}
+
+
 def _columns(series: list[tuple[Labels, JointLaw]]) -> int | None:
     keys = list(series[0][0])
     return len({labels[keys[-1]] for labels, _ in series}) if len(keys) > 1 else None
 
 
-def _panel_each(laws: Laws, draw: Callable[[Axes, JointLaw], None]) -> Chart:
+def _panel_each(laws: Laws, draw: Callable[[Axes, JointLaw], None], measure: str) -> Chart:
     series = _collected(laws, MOST_PANELS)
     with panels(len(series), _columns(series)) as (chart, axes):
         for panel, (labels, law) in zip(axes, series, strict=True):
             draw(panel, law)
-            panel.set(title=caption(labels), xlabel="estimated error", ylabel="true error")
+            panel.set(title=caption(labels), **_axis_labels(measure))
         for panel in axes:
             # Anchored within the limits, so that it does not widen them.
             middle = sum(panel.get_ylim()) / 2

@@ -7,10 +7,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from simlab.analysis.labels import positions, select
-from simlab.analysis.laws import COLUMNS, Source, joint_laws, laws_of
-from simlab.analysis.quantities import estimator_rms
+from simlab.analysis.laws import COLUMNS, Source, joint_laws, laws_of, measured_source
+from simlab.analysis.measures import name_of
+from simlab.analysis.quantities import estimator_rms, measured
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
 from simlab.reports import distributions
@@ -30,6 +32,7 @@ def plot(
     kind: Kind = "metric",
     *,
     metric: str | Sequence[str] = (),
+    measure: str | None = None,
     x: str | None = None,
     hue: str | None = None,
     at: Mapping[str, Any] | None = None,
@@ -47,6 +50,8 @@ def plot(
         `scatter`, `deviation`, `joint` and `conditional`, also what `exact_joint` gives.
     metric, x, hue
         For `metric`: what to draw, against which axis, and with a line for each value of which.
+    measure
+        The label of one of the study's `measures`, to draw in place of the error rate.
     at
         A label to select on some of the axes, `rule` and `estimator`.
     level
@@ -62,9 +67,9 @@ def plot(
         check_format(out)
     at = dict(at or {})
     if isinstance(source, pd.DataFrame):
-        chart = _law_chart(_select_rows(source, at), kind, level)
+        chart = _law_chart(measured_source(_select_rows(source, at), measure), kind, level)
     elif kind == "metric":
-        summary = as_summary(select(as_dataset(source), at))
+        summary = as_summary(select(as_dataset(source), at), measure)
         metrics = [metric] if isinstance(metric, str) else metric
         if empty := [name for name in metrics if name in summary and summary[name].isnull().all()]:
             raise InputError(f"there is nothing to draw: `{empty[0]}` has no value")
@@ -72,20 +77,20 @@ def plot(
     elif kind == "boundaries":
         chart = _boundary_chart(source, at, trial, spec)
     elif kind == "conditional_rms":
-        dataset = as_lazy(source)
+        dataset = measured(source, measure)
         dataset = select(dataset.assign(rms=estimator_rms(dataset)), at)
         chart = distributions.density_chart(laws_of(dataset, dataset.rms), "RMS given the sample")
     else:
-        chart = _law_chart(select(as_lazy(source), at), kind, level)
+        chart = _law_chart(measured(select(as_lazy(source), at), measure), kind, level)
     if out is not None:
         save(chart, out)
     return chart
 
 
-def _law_chart(source: Source, kind: str, level: float) -> Chart:
+def _law_chart(source: xr.Dataset | pd.DataFrame, kind: str, level: float) -> Chart:
     if kind == "deviation":
         laws = ((labels, law._replace(x=law.y - law.x)) for labels, law in joint_laws(source))
-        return distributions.density_chart(laws, "estimated − true error", smooth=True)
+        return distributions.density_chart(laws, f"estimated − true {name_of(source)}", smooth=True)
     charts: dict[str, Any] = {
         "scatter": distributions.scatter_chart,
         "joint": distributions.joint_chart,
@@ -93,7 +98,7 @@ def _law_chart(source: Source, kind: str, level: float) -> Chart:
     }
     if kind not in charts:
         raise InputError(f"a joint law can be drawn as deviation, {', '.join(charts)}; not {kind}")
-    return charts[kind](joint_laws(source))
+    return charts[kind](joint_laws(source), name_of(source))
 
 
 def _select_rows(law: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:

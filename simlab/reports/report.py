@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from simlab.analysis.comparison import difference
 from simlab.analysis.labels import select
+from simlab.analysis.measures import badness, measures_in, name_of, of_measure
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError
 from simlab.reports.overview import overview_chart
@@ -28,15 +29,24 @@ _MOST_ROWS = 1000
 _MOST_ESTIMATORS = 9
 
 
-def report(result: Result, out: str | PathLike[str], at: Mapping[str, Any] | None = None) -> Path:
+def report(
+    result: Result,
+    out: str | PathLike[str],
+    at: Mapping[str, Any] | None = None,
+    measure: str | None = None,
+) -> Path:
     """Write the spec, comparisons, figures, metrics, failures and provenance of a result.
 
-    `at` selects a label on some of the axes. The page needs no other file, and runs no script.
+    `at` selects a label on some of the axes. The page is about the error rate, with a table of
+    each other measure; or about one `measure` alone. It needs no other file, and runs no script.
     """
-    path, dataset = page_path(out), select(as_lazy(result, "true_error"), at or {})
+    path, dataset = page_path(out), select(as_lazy(result), at or {})
+    dataset = as_lazy(of_measure(dataset, measure), "true_error")
     for dim in ("rule", "estimator"):
         if dim in dataset.coords and dim not in dataset.dims:
-            names = [name for name in dataset if dim == "rule" or name == "estimated_error"]
+            names = [
+                name for name in dataset if dim == "rule" or str(name).startswith("estimated_")
+            ]
             dataset = dataset.assign({n: dataset[n].expand_dims(dim) for n in names if n != "done"})
     summary, spec = summarize(dataset), json.loads(dataset.attrs.get("spec", "{}"))
     done, room = int(summary.trials.sum()), summary.trials.size * dataset.sizes["trial"]
@@ -55,6 +65,7 @@ def report(result: Result, out: str | PathLike[str], at: Mapping[str, Any] | Non
     selected = {str(name): each.item() for name, each in dataset.coords.items() if not each.ndim}
     selected |= at or {}
     extent = f"{done:,} trials in {summary.trials.size:,} cell{'s' * (summary.trials.size > 1)}"
+    summaries = [summary, *(summarize(dataset, each) for each in measures_in(dataset))]
     write_page(
         "report.html",
         path,
@@ -64,8 +75,13 @@ def report(result: Result, out: str | PathLike[str], at: Mapping[str, Any] | Non
         warnings=warnings,
         comparisons=dict(_comparisons(dataset, summary)),
         figures={text: Image.of(chart) for text, chart in _figures(dataset, summary)},
-        tables=readable_tables(_first_cells(summary)),
-        failures=[row for row in records(summary[["failed"]]) if row["failed"]],
+        tables={name_of(each): readable_tables(_first_cells(each)) for each in summaries},
+        failures=[
+            row | ({"of": name_of(each)} if len(summaries) > 1 else {})
+            for each in summaries
+            for row in records(each[["failed"]])
+            if row["failed"]
+        ],
         most_rows=_MOST_ROWS,
         spec=_as_yaml(spec),
         provenance=provenance,
@@ -75,14 +91,14 @@ def report(result: Result, out: str | PathLike[str], at: Mapping[str, Any] | Non
 
 def _comparisons(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str, Rows]]:
     """Each rule and estimator against the one that is best on average."""
-    for dim, metric, name in (
-        ("rule", "true_mean", "Mean true error"),
-        ("estimator", "rms", "RMS"),
+    for dim, metric, name, sign in (
+        ("rule", "true_mean", f"Mean true {name_of(summary)}", badness(summary)),
+        ("estimator", "rms", "RMS", 1),
     ):
-        if summary.sizes.get(dim, 1) == 1 or summary[metric].isnull().all():
+        if summary.sizes.get(dim, 1) == 1 or summary[metric].isnull().all() or not sign:
             continue
         means = summary[metric].mean([each for each in summary[metric].dims if each != dim])
-        best = means.idxmin().item()
+        best = (sign * means).idxmin().item()
         needed = (
             dataset if dim == "estimator" else dataset.drop_vars("estimated_error", errors="ignore")
         )
@@ -108,17 +124,18 @@ def _comparisons(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str
 
 def _figures(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str, Chart]]:
     bands = "Bands and bars span two standard errors each way."
-    yield f"The mean true error of each rule. {bands}", overview_chart(summary, "true_mean")
+    measure = name_of(summary)
+    yield f"The mean true {measure} of each rule. {bands}", overview_chart(summary, "true_mean")
     if "rms" not in summary:
         return
     yield f"The RMS of each estimate. {bands}", overview_chart(summary, "rms")
     yield f"The bias of each estimate. {bands}", overview_chart(summary, "bias")
-    valid = (summary.trials - summary.failed).max("estimator")
+    valid = (summary.trials - summary.failed).where(summary.rms.notnull(), 0).max("estimator")
     if valid.max() > 0:
         fullest = valid.argmax(...)
         cell = dataset.isel(fullest).isel(estimator=slice(_MOST_ESTIMATORS))
         where = caption({dim: cell[dim].item() for dim in valid.dims})
-        yield f"True against estimated error, for {where}.", plot(cell, "scatter")
+        yield f"True against estimated {measure}, for {where}.", plot(cell, "scatter")
 
 
 def _first_cells(summary: xr.Dataset) -> xr.Dataset:

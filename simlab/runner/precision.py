@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.analysis.summary import STATISTICS, accumulate
+from simlab.analysis.measures import has_meaning, of_measure
+from simlab.analysis.summary import STATISTICS, accumulate, label
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.experiment import Experiment
 from simlab.store.location import Location
@@ -32,6 +33,7 @@ def imprecise_cells(experiment: Experiment, location: Location, stop: int) -> Bo
     """The cells whose first `stop` trials fall short, for some rule and estimator."""
     assert experiment.precision is not None
     pair, statistic = STATISTICS[experiment.precision.metric]
-    dataset = as_dataset(location.address).isel(trial=slice(stop))
-    _, se = accumulate(dataset, [pair])[pair].estimate(statistic)
-    return np.asarray(~(se <= experiment.precision.se).all(axis=(-2, -1)))
+    dataset = of_measure(as_dataset(location.address), experiment.precision.measure)
+    _, se = accumulate(dataset.isel(trial=slice(stop)), [pair])[pair].estimate(statistic)
+    matters = has_meaning(label(se, dataset, pair), dataset).values.reshape(se.shape)
+    return np.asarray((matters & ~(se <= experiment.precision.se)).any(axis=(-2, -1)))

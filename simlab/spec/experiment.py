@@ -35,6 +35,21 @@ class Precision(SpecBlock):
         return metric
 
 
+class Figure(SpecBlock):
+    """What the `run` command draws. The keys are the options of `plot`."""
+
+    metric: Annotated[str | tuple[str, ...], expecting("a metric, or a list of them")] = "true_mean"
+    """One of the summary's metrics, or several."""
+    measure: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    """The label of the measure whose metric it is; the error rate by default."""
+    x: str | None = None
+    """The horizontal axis."""
+    hue: str | None = None
+    """The axis that has a line for each value."""
+    at: dict[str, Any] = Field(default_factory=dict)
+    """A label to select on some of the axes, `rule` and `estimator`."""
+
+
 class Experiment(SpecBlock):
     """A study. Each block is a kind's name, a mapping, or an object from `simlab.kinds`.
 
@@ -69,6 +84,8 @@ class Experiment(SpecBlock):
     """Optional variables to store: simlab's by name, or outputs of your own."""
     precision: Precision | None = None
     """Stops each cell at a standard error."""
+    figure: Figure | None = None
+    """What the `run` command draws, in place of its overview."""
     plugins: tuple[Path, ...] = ()
     """Python files that define the user's own kinds."""
 

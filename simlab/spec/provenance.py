@@ -22,6 +22,10 @@ def attributes(study: Study) -> dict[str, str]:
         about["approximations"] = "\n".join(notes)
     if selections := list(as_selections(study.cells, study.axes)):
         about["no_meaning"] = json.dumps(selections)
+    if measures := study.cells[0].measures:
+        about["better"] = json.dumps({each.label: each.better for each in measures})
+    if own := [name for name, output in study.variables.items() if not output.is_built_in()]:
+        about["own_outputs"] = json.dumps(own)
     return about
 
 

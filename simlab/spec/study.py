@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from simlab.caching import cached_property
-from simlab.errors import InputError, unknown
+from simlab.errors import InputError, Place, unknown
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import Kind
 from simlab.science.outputs.base import Column, Output, columns_of
@@ -45,6 +45,23 @@ class Study:
     def measures(self) -> tuple[str, ...]:
         return tuple(measure.label for measure in self.cells[0].measures)
 
+    def check_measure(self, label: str | None, place: Place = ()) -> None:
+        if label not in (None, "error", *self.measures):
+            raise InputError(unknown("measure", label, ["error", *self.measures]), place)
+
+    def check_metric(self, metric: str, measure: str | None, place: Place = ()) -> None:
+        """Raise `InputError` unless the summary of that measure will have this metric."""
+        self.check_measure(measure, place and (*place, "measure"))
+        place = place and (*place, "metric")
+        if metric not in METRICS:
+            raise InputError(unknown("metric", metric, METRICS), place)
+        if "estimator" in METRICS[metric].dims and not self.estimators:
+            raise InputError(f"`{metric}` needs an estimator, and the spec lists none", place)
+        if metric == "optimal_error_mean" and measure in self.measures:
+            raise InputError(f"`{metric}` is known for the error rate alone", place)
+        if metric == "optimal_error_mean" and "optimal_error" not in self.variables:
+            raise InputError(f"`{metric}` needs `record: [optimal_error]`", place)
+
     @cached_property
     def columns(self) -> list[Column]:
         return columns_of(self.variables, self.cells[0])
@@ -70,7 +87,9 @@ def prepare(spec: Spec, *, settings: Sequence[str] = (), trials: int | None = No
         for key in ("rules", "estimators", "measures"):
             _check_labels(cells, key)
         study = Study(experiment, sweep, cells, stored_variables(experiment, sweep, cells))
-        _check_precision(study)
+        if precision := experiment.precision:
+            study.check_metric(precision.metric, precision.measure, ("precision",))
+        _check_figure(study)
     warn_of_meaningless(cells)
     return study
 
@@ -84,15 +103,11 @@ def _check_labels(cells: Sequence[Cell], key: str) -> None:
             raise InputError("its label changes along the sweep; give it one `name`", (key, index))
 
 
-def _check_precision(study: Study) -> None:
-    if precision := study.experiment.precision:
-        place = ("precision", "metric")
-        if "estimator" in METRICS[precision.metric].dims and not study.estimators:
-            raise InputError(f"`{precision.metric}` needs an estimator", place)
-        if precision.metric == "optimal_error_mean" and "optimal_error" not in study.variables:
-            raise InputError("needs `record: [optimal_error]`", place)
-        if precision.measure is not None and precision.measure not in study.measures:
-            problem = unknown("measure", precision.measure, study.measures)
-            raise InputError(problem, ("precision", "measure"))
-        if precision.measure is not None and precision.metric == "optimal_error_mean":
-            raise InputError("is known for the error rate alone, not for a `measure`", place)
+def _check_figure(study: Study) -> None:
+    if figure := study.experiment.figure:
+        for metric in [figure.metric] if isinstance(figure.metric, str) else figure.metric:
+            study.check_metric(metric, figure.measure, ("figure",))
+        dims = [*study.axes, "rule", "estimator"]
+        for key, dim in (("x", figure.x), ("hue", figure.hue), *(("at", dim) for dim in figure.at)):
+            if dim not in (None, *dims):
+                raise InputError(unknown("axis", dim, dims), ("figure", key))

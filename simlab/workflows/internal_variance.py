@@ -1,31 +1,38 @@
 """How much of an estimate's variance comes from its own random splits."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import positions
+from simlab.analysis.measures import has_meaning, name_of
+from simlab.analysis.quantities import measured
 from simlab.errors import InputError
 from simlab.runner.replay import study_of
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
+from simlab.science.estimators.trained import Trained
 from simlab.science.numerics.arrays import Floats
 from simlab.science.simulation import batch_length
 from simlab.spec.loading import Spec
-from simlab.store.reading import Result, as_lazy
+from simlab.store.reading import Result
 
 
-def internal_variance(result: Result, trials: int = 2000, spec: Spec | None = None) -> xr.Dataset:
+def internal_variance(
+    result: Result, trials: int = 2000, spec: Spec | None = None, measure: str | None = None
+) -> xr.Dataset:
     """The mean variance of each estimate given its sample, and its standard error.
 
     The first `trials` samples of each selected cell are drawn again, and each estimate is made
     twice, with independent splits. It is 0 for an estimator without randomness. A study that
-    uses your own code needs its `spec`.
+    uses your own code needs its `spec`. `measure` is as in `summarize`.
     """
     if trials < 2:
         raise InputError(f"trials must be at least 2, not {trials}")
-    dataset = as_lazy(result, "estimated_error")
+    dataset = measured(result, measure, "estimated_error")
     if not dataset.sizes.get("trial"):
         raise InputError("the selection has no `trial` dimension, or an empty one")
     study = study_of(result, spec)
@@ -33,27 +40,33 @@ def internal_variance(result: Result, trials: int = 2000, spec: Spec | None = No
     dims = {**study.axes, "rule": study.rules, "estimator": study.estimators}
     if dropped := [dim for dim in dims if dim not in grid.coords]:
         raise InputError(f"the selection has lost its `{dropped[0]}` label")
-    found = np.empty((2, *grid.shape))
-    for index in np.ndindex(grid.shape):
+    found = np.full((2, *grid.shape), np.nan)
+    for index in map(tuple, np.argwhere(has_meaning(grid, dataset).values)):
         point = grid[index]
         *at, rule, estimator = positions(dims, {dim: point[dim].item() for dim in dims}).values()
         cell = study.cells[np.ravel_multi_index(tuple(at), study.sweep.shape)]
+        estimate: Callable[[Trained], Floats] = cell.estimators[estimator].estimate
+        if "measure" in dataset.attrs:
+            chosen = cell.measures[study.measures.index(name_of(dataset))]
+            estimate = partial(cell.estimators[estimator].estimate_measure, measure=chosen)
         found[:, *index] = _mean_and_error(
-            _half_squared_gaps(cell, rule, estimator, trials), cell.samples_per_distribution
+            _half_squared_gaps(cell, rule, estimate, trials), cell.samples_per_distribution
         )
     names = ("internal_variance", "internal_variance_se")
     variables = {name: (grid.dims, each) for name, each in zip(names, found, strict=True)}
     return xr.Dataset(variables, grid.coords)
 
 
-def _half_squared_gaps(cell: Cell, rule: int, estimator: int, trials: int) -> Floats:
+def _half_squared_gaps(
+    cell: Cell, rule: int, estimate: Callable[[Trained], Floats], trials: int
+) -> Floats:
     length, gaps = batch_length(cell), []
     for start in range(0, trials, length):
         first = Batch(cell, range(start, min(start + length, trials))).trained(rule)
         again = first.sample.with_streams(first.sample.streams.child("again"))
         # The coins of a random rule belong to the classifier, not to the estimator.
         second = replace(first, sample=again, fitted=first.classifiers)
-        gaps.append(np.subtract(*map(cell.estimators[estimator].estimate, (first, second))))
+        gaps.append(estimate(first) - estimate(second))
     return np.concatenate(gaps) ** 2 / 2
 
 

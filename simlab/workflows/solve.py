@@ -1,7 +1,7 @@
 """The least sample size, or the greatest Bayes error, that meets a target."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,23 +11,20 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.labels import beside
-from simlab.analysis.summary import summarize
 from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
 from simlab.progress import note
 from simlab.runner.run import run
 from simlab.science.exact.metrics import MEANS
-from simlab.science.numerics.arrays import Bools, Floats
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
 from simlab.store.location import StorePath
-from simlab.variables import METRICS
 from simlab.workflows.exact import ExactSummary
+from simlab.workflows.targets import CHANCE, Goal
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_Z = 1.96
 # Small exact problems are so cheap that a gap is tried at every whole number, up to this many.
 _MOST_WHOLE_NUMBERS, _CHEAP_UP_TO = 64, 128
 
@@ -37,7 +34,11 @@ def solve(
     axis: str = "n",
     metric: str = "rms",
     *,
-    at_most: float,
+    at_most: float | None = None,
+    at_least: float | None = None,
+    between: Sequence[float] | None = None,
+    chance: float | None = None,
+    measure: str | None = None,
     greatest: bool | None = None,
     refine: bool = True,
     simulate: bool = False,
@@ -46,7 +47,7 @@ def solve(
     workers: int | None = None,
     client: "Client | None" = None,
 ) -> pd.DataFrame:
-    """The least value in an axis's range at which a metric is at most a target.
+    """The least value in an axis's range at which a metric meets a target.
 
     There is a row for each remaining cell, rule and estimator. The answer stands under the axis's
     name, and is missing where the target is out of reach. `AXIS_low` and `AXIS_high` span a 95%
@@ -55,6 +56,14 @@ def solve(
 
     Parameters
     ----------
+    metric
+        One of the summary's. Unless the target is a plain `at_most`, `true_mean` replaces `rms`.
+    at_most, at_least, between
+        The target: give one of them. `between` is a pair of numbers.
+    chance
+        Ask instead that each trial's true value meets those bounds with this probability.
+    measure
+        The label of one of the spec's `measures`, in place of the error rate.
     greatest
         Seek the greatest value instead; by default, where the axis sets the model's Bayes error.
     refine
@@ -65,13 +74,16 @@ def solve(
         Keep the trials of the listed values in this store, and use those that it has.
     """
     study = prepare(spec, trials=trials)
-    _check(study, axis, metric, at_most)
-    if "estimator" not in METRICS[metric].dims and out is None:
-        study = _changed(study, estimators=()) or study
+    _check_axis(study, axis)
+    target = Goal.of(
+        study, metric, measure, at_most=at_most, at_least=at_least, between=between, chance=chance
+    )
+    if out is None:
+        study = _without_the_unneeded(study, target)
     if greatest is None:
         greatest = _sets_bayes_error(study, axis)
-    listed = None if simulate else _exactly(study, metric, workers, client)
-    search = _Search(study, axis, metric, at_most, greatest, listed is not None, workers, client)
+    listed = None if simulate else _exactly(study, target, workers, client)
+    search = _Search(study, axis, target, greatest, listed is not None, workers, client)
     if listed is None:
         listed = search.evaluate(study, out)
     elif out is not None:
@@ -80,7 +92,7 @@ def solve(
     others = {name: labels for name, labels in study.axes.items() if name != axis}
     for index in np.ndindex(*map(len, others.values())):
         point = dict(zip(others, index, strict=True))
-        curves = listed[[metric, f"{metric}_se"]].isel(point)
+        curves = listed[[target.metric, f"{target.metric}_se"]].isel(point)
         if refine and not study.sweep.axes[axis].is_labelled:
             curves = search.refined(curves, point)
         at = {name: others[name][i] for name, i in point.items()}
@@ -89,19 +101,19 @@ def solve(
     return pd.DataFrame(rows).astype(dict.fromkeys(answers, "Int64" if search.is_whole else float))
 
 
-def _check(study: Study, axis: str, metric: str, at_most: float) -> None:
+def _check_axis(study: Study, axis: str) -> None:
     if axis not in study.axes:
         raise InputError(unknown("sweep axis", axis, study.axes))
     if isinstance(study.axes[axis][0], str | bool):
         raise InputError(f"the axis {axis!r} is not numeric")
-    if metric not in METRICS:
-        raise InputError(unknown("metric", metric, METRICS))
-    if "estimator" in METRICS[metric].dims and not study.estimators:
-        raise InputError(f"`{metric}` needs an estimator, and the spec lists none")
-    if metric == "optimal_error_mean" and "optimal_error" not in study.variables:
-        raise InputError(f"`{metric}` needs `record: [optimal_error]`")
-    if not np.isfinite(at_most):
-        raise InputError(f"the target must be a number, not {at_most}")
+
+
+def _without_the_unneeded(study: Study, target: Goal) -> Study:
+    """Other measures, and estimators that the target ignores, would only take time."""
+    listed = zip(study.experiment.measures, study.measures, strict=True)
+    kept = tuple(block for block, label in listed if label == target.measure)
+    study = _changed(study, measures=kept, figure=None) or study
+    return study if "estimator" in target.dims else _changed(study, estimators=()) or study
 
 
 def _changed(study: Study, **changes: Any) -> Study | None:
@@ -121,9 +133,12 @@ def _sets_bayes_error(study: Study, axis: str) -> bool:
 
 
 def _exactly(
-    study: Study, metric: str, workers: int | None, client: "Client | None"
+    study: Study, target: Goal, workers: int | None, client: "Client | None"
 ) -> xr.Dataset | None:
     """The exact summary, if it has the metric for every rule and estimator."""
+    metric = target.metric
+    if target.measure is not None or metric == CHANCE:
+        return None
     try:
         plan = ExactSummary(study, means_only=metric in MEANS)
     except InputError:
@@ -138,8 +153,7 @@ def _exactly(
 class _Search:
     study: Study
     axis: str
-    metric: str
-    target: float
+    target: Goal
     greatest: bool
     is_exact: bool
     workers: int | None
@@ -153,33 +167,25 @@ class _Search:
             return isinstance(first, int)
         return _changed(self.study, sweep=sweep | {self.axis: [first + 0.5]}) is None
 
-    def sizes(self, curve: xr.Dataset) -> Floats:
-        """What is held to the target: a bias counts by its size."""
-        values = curve[self.metric].values
-        return abs(values) if self.metric == "bias" else values
-
     def evaluate(self, study: Study, out: StorePath | None = None) -> xr.Dataset:
         if self.is_exact:
-            return ExactSummary(study, self.metric in MEANS).compute(self.workers, self.client)
+            plan = ExactSummary(study, self.target.metric in MEANS)
+            return plan.compute(self.workers, self.client)
         # A cluster's workers share the current folder, but not the machine's temporary one.
         with tempfile.TemporaryDirectory(
             dir=None if self.client is None else Path.cwd()
         ) as scratch:
             store = out or Path(scratch, "solve.zarr")
-            return summarize(run(study.experiment, store, workers=self.workers, client=self.client))
+            result = run(study.experiment, store, workers=self.workers, client=self.client)
+            return self.target.summarize(result)
 
     def series(self, curves: xr.Dataset) -> Iterator[tuple[dict[str, Any], xr.Dataset]]:
         """Each rule's and estimator's curve, in the order of the search."""
         curves = curves.sortby(self.axis, ascending=not self.greatest)
-        dims = METRICS[self.metric].dims
+        dims = self.target.dims
         for index in np.ndindex(*(curves.sizes[dim] for dim in dims)):
             curve = curves.isel(dict(zip(dims, index, strict=True)))
             yield {dim: curve[dim].item() for dim in dims}, curve
-
-    def meets(self, curve: xr.Dataset) -> list[Bools]:
-        """Where the target may be met, seems to be met, and is surely met."""
-        values, se = self.sizes(curve), curve[f"{self.metric}_se"].values
-        return [values + margin <= self.target + 1e-12 for margin in (-_Z * se, 0, _Z * se)]
 
     def refined(self, curves: xr.Dataset, point: Mapping[str, int]) -> xr.Dataset:
         while wanted := sorted(set(self._values_to_try(curves))):
@@ -200,7 +206,7 @@ class _Search:
         resolution = (listed[-1] - listed[0]) / (10_000 if self.is_exact else 100)
         for _, curve in self.series(curves):
             values = curve[self.axis].values
-            for first in {int(meets.argmax()) for meets in self.meets(curve)} - {0}:
+            for first in {int(meets.argmax()) for meets in self.target.is_met(curve)} - {0}:
                 low, high = sorted(values[first - 1 : first + 1].tolist())
                 if self.is_whole:
                     parts = _MOST_WHOLE_NUMBERS if self.is_exact and high <= _CHEAP_UP_TO else 3
@@ -212,16 +218,16 @@ class _Search:
                     yield from np.linspace(low, high, 5)[1:-1].round(12).tolist()
 
     def answer(self, curve: xr.Dataset) -> dict[str, Any]:
-        values, meets = curve[self.axis].values, self.meets(curve)
+        values, meets = curve[self.axis].values, self.target.is_met(curve)
         maybe, found, surely = (values[m.argmax()].item() if m.any() else None for m in meets)
         first, is_met = int(meets[1].argmax()), found is not None
         failing = values[first:][~meets[0][first:]]
-        if np.isnan(sizes := self.sizes(curve)).all():
+        if np.isnan(reached := self.target.values(curve)).all():
             remark = "the metric has no value"
         elif not is_met:
-            best = np.nanargmin(sizes)
+            best = np.nanargmin(self.target.shortfalls(curve))
             remark = (
-                f"out of reach: the best is {sizes[best]:.4g}, at {self.axis} = {values[best]:g}"
+                f"out of reach: the best is {reached[best]:.4g}, at {self.axis} = {values[best]:g}"
             )
         elif failing.size:
             remark = f"not monotone: it fails again, last at {self.axis} = {failing[-1]:g}"

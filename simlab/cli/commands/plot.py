@@ -1,9 +1,10 @@
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from simlab.cli.options import AtOption, SetOption, parse_at
+from simlab.cli.options import AtOption, MeasureOption, SetOption, parse_at
 from simlab.errors import InputError
 from simlab.progress import note
 
@@ -22,6 +23,7 @@ def command(
         list[str] | None,
         typer.Option(help="A summary metric; true_mean by default. May be repeated."),
     ] = None,
+    measure: MeasureOption = None,
     x: Annotated[str | None, typer.Option(metavar="AXIS", help="The horizontal axis.")] = None,
     hue: Annotated[str | None, typer.Option(metavar="AXIS", help="A line for each value.")] = None,
     at: AtOption = None,
@@ -43,6 +45,8 @@ def command(
     from simlab.workflows import exact as exactly
 
     source: Any = store
+    if exact and measure not in (None, "error"):
+        raise InputError(f"--exact draws the error rate alone; run the study to draw `{measure}`")
     if exact:
         experiment = load(store, settings=set or ())
         if kind == "metric":
@@ -51,7 +55,8 @@ def command(
             source = exactly.exact_joint(experiment)
     elif set:
         raise InputError("--set changes a spec, so it needs --exact; --at selects from a store")
-    out = out or Path(f"{Path(store).stem}_{'_'.join(metric or [kind])}.png")
+    parts = [Path(store).stem, re.sub(r"\W", "_", measure or ""), *(metric or [kind])]
+    out = out or Path(f"{'_'.join(filter(None, parts))}.png")
     options: Any = {"metric": metric or (), "x": x, "hue": hue, "level": level, "trial": trial}
-    plot(source, kind, at=parse_at(at), spec=spec, out=out, **options)  # type: ignore[arg-type]
+    plot(source, kind, at=parse_at(at), measure=measure, spec=spec, out=out, **options)  # type: ignore[arg-type]
     note(f"Figure: {out}")

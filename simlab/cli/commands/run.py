@@ -2,20 +2,25 @@ import os
 import time
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from simlab.cli.options import (
     Format,
     FormatOption,
+    MeasureOption,
     SchedulerOption,
     SetOption,
     SpecArgument,
     TrialsOption,
     WorkersOption,
 )
+from simlab.errors import InputError
 from simlab.progress import note
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 GROUP = "Run"
 _FIGURE_MAKER = "simlab run"
@@ -34,6 +39,7 @@ def command(
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Discard the store.")] = False,
+    measure: MeasureOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Run a study, or resume or extend its store."""
@@ -41,10 +47,12 @@ def command(
 
     # A bad spec is refused before the rest, which takes seconds, is imported.
     study = prepare(spec, settings=set or (), trials=trials)
+    study.check_measure(measure)
 
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_brief, print_summary
     from simlab.reports.overview import overview_chart
+    from simlab.reports.plot import plot
     from simlab.runner.cluster import connect
     from simlab.runner.run import default_store, run_study
     from simlab.store.folder import Folder
@@ -67,22 +75,35 @@ def command(
         took = f"Ran {ran:,} trials in {time.monotonic() - started:.1f} s."
         note(took if ran else "The store has every trial already.")
 
+    def summaries() -> "list[xr.Dataset]":
+        others = study.measures if measure is None and format is Format.TABLE else ()
+        return [summarize(location.address, each) for each in (measure, *others)]
+
     complete(overwrite)
     try:
-        summary = summarize(location.address)
+        summary, *others = summaries()
     except DamagedChunkError:
         # Resuming a large store reads few of its chunks, so the summary is the first to see this.
         verify(location)
         complete(overwrite=False)
-        summary = summarize(location.address)
+        summary, *others = summaries()
     if format is Format.TABLE:
         print_brief(summary)
+        for each in others:
+            print()
+            print_brief(each)
     else:
         print_summary(summary, format)
     beside = location.path if isinstance(location, Folder) else default_store(study).absolute()
     figure = _figure_path(beside)
     figure.parent.mkdir(parents=True, exist_ok=True)
-    overview_chart(summary).savefig(figure, metadata={"Software": _FIGURE_MAKER})
+    chart = None
+    if measure is None and (wanted := study.experiment.figure):
+        try:
+            chart = plot(location.address, **dict(wanted))
+        except InputError as error:  # the trials are safe, so this is no reason to fail
+            note(f"\nThe spec's `figure` cannot be drawn: {error}.")
+    (chart or overview_chart(summary)).savefig(figure, metadata={"Software": _FIGURE_MAKER})
     for approximation in summary.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")
     note(f"\nStore:  {location}  (`simlab summary` gives every metric)\nFigure: {Folder(figure)}")

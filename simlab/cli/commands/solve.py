@@ -5,22 +5,36 @@ import typer
 from simlab.cli.options import (
     Format,
     FormatOption,
+    MeasureOption,
     SchedulerOption,
     SetOption,
     SpecArgument,
     TrialsOption,
     WorkersOption,
 )
+from simlab.errors import InputError
 from simlab.progress import note
+from simlab.variables import METRICS
 
 GROUP = "Run"
 
 
 def command(
     spec: SpecArgument,
-    at_most: Annotated[float, typer.Option(help="The target.")],
+    at_most: Annotated[float | None, typer.Option(help="The target, as an upper bound.")] = None,
+    at_least: Annotated[float | None, typer.Option(help="The target, as a lower bound.")] = None,
+    between: Annotated[
+        str | None, typer.Option(metavar="0.85,1.15", help="The target, as both bounds.")
+    ] = None,
+    chance: Annotated[
+        float | None,
+        typer.Option(help="Ask that a trial's true value meets the bounds with this probability."),
+    ] = None,
     axis: Annotated[str, typer.Option(help="The sweep axis to search.")] = "n",
-    metric: Annotated[str, typer.Option(help="A summary metric, such as true_mean.")] = "rms",
+    metric: Annotated[
+        str, typer.Option(help="A summary metric. With a lower bound, true_mean replaces rms.")
+    ] = "rms",
+    measure: MeasureOption = None,
     greatest: Annotated[
         bool | None,
         typer.Option("--greatest/--least", help="Greatest by default for a Bayes error."),
@@ -51,6 +65,10 @@ def command(
             axis,
             metric,
             at_most=at_most,
+            at_least=at_least,
+            between=None if between is None else _parse_bounds(between),
+            chance=chance,
+            measure=measure,
             greatest=greatest,
             refine=refine,
             simulate=simulate,
@@ -59,7 +77,16 @@ def command(
             client=client,
         )
     if format is Format.TABLE and (answers.get("method_", answers["method"]) == "exact").all():
-        answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", f"{metric}_se"])
+        errors = [f"{name}_se" for name in METRICS]
+        answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", *errors], errors="ignore")
     print_records(answers.to_dict("records"), format)
     if format is Format.TABLE and f"{axis}_low" in answers:
         note(f"\n{axis}_low to {axis}_high is a 95% interval for the simulation's own noise.")
+
+
+def _parse_bounds(text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"--between {text}: write two numbers, as in 0.85,1.15") from None
+    return low, high

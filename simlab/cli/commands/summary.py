@@ -1,12 +1,25 @@
-from simlab.cli.options import AtOption, Format, FormatOption, StoreArgument, parse_at
+from simlab.cli.options import (
+    AtOption,
+    Format,
+    FormatOption,
+    MeasureOption,
+    StoreArgument,
+    parse_at,
+)
 from simlab.progress import note
 
 GROUP = "Results"
 
 
-def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Format.TABLE) -> None:
+def command(
+    store: StoreArgument,
+    at: AtOption = None,
+    measure: MeasureOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
     """Every metric of a store, with its Monte Carlo standard error."""
     from simlab.analysis.labels import select
+    from simlab.analysis.measures import ERROR, measures_in, name_of
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_summary
     from simlab.store.location import locate
@@ -15,8 +28,10 @@ def command(store: StoreArgument, at: AtOption = None, format: FormatOption = Fo
     from simlab.store.store import Store
 
     result = as_dataset(store)
-    summary = summarize(select(result, parse_at(at)))
+    summary = summarize(select(result, parse_at(at)), measure)
     print_summary(summary, format)
+    if format is Format.TABLE and name_of(summary) == ERROR and (others := measures_in(result)):
+        note(f"\nThis is the error rate. --measure gives the others: {', '.join(others)}.")
     done, room = int(summary.trials.sum()), summary.trials.size * result.sizes["trial"]
     if done < room and not stopped_at_precision(Store(locate(store))):
         note(f"\nThe store is partial: {done:,} of {room:,} trials ({done / room:.1%}) are there.")
