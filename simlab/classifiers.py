@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simlab.errors import InputError
 from simlab.science.adapters.coding import Coding
-from simlab.science.adapters.sklearn_objects import hyperplane, is_linear
+from simlab.science.adapters.sklearn_planes import hyperplane, is_linear
 from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.classifiers.tables import BinClassifiers
 from simlab.science.core.bins import DiscreteSample

@@ -1,6 +1,7 @@
 """The base classes of a user's own kinds, and the checks to run on them."""
 
 from simlab.science.adapters.estimators import SimpleEstimator
+from simlab.science.adapters.joint_models import JointModel
 from simlab.science.adapters.measures import SimpleMeasure
 from simlab.science.adapters.models import SimpleModel
 from simlab.science.adapters.outputs import SimpleOutput
@@ -22,6 +23,7 @@ __all__ = [
     "Classifiers",
     "Estimator",
     "FixedDiscreteModel",
+    "JointModel",
     "LinearClassifiers",
     "LogisticClassifiers",
     "Measure",

@@ -1,6 +1,9 @@
 """The built-in kinds as classes: `from simlab.kinds import Zipf, Obc, Auc`."""
 
+from typing import TYPE_CHECKING
+
 from simlab.science.adapters.scikit_learn import Sklearn
+from simlab.science.core import kinds as _registry
 from simlab.science.core.fields import Beta
 from simlab.science.core.sampling import Sampling
 from simlab.science.estimators.bayes import Bayes
@@ -17,26 +20,34 @@ from simlab.science.measures.losses import Brier, LogLoss
 from simlab.science.measures.rates import BalancedError, Npv, Ppv, Sensitivity, Specificity
 from simlab.science.models.dataset.model import Dataset
 from simlab.science.models.discrete import Discrete
+from simlab.science.models.gaussian.mixture import Mixture
 from simlab.science.models.gaussian.model import Gaussian
 from simlab.science.models.logic import Logic
+from simlab.science.models.logistic.model import LogisticModel
 from simlab.science.models.zipf import Zipf
 from simlab.science.priors.calibrated import Calibrated
 from simlab.science.priors.dirichlet import Dirichlet
 from simlab.science.priors.normal_wishart.prior import NormalWishart
 from simlab.science.rules.binned import Binned
-from simlab.science.rules.discriminants.rules import Lda, NearestMean, Qda
+from simlab.science.rules.discriminants.rules import Dlda, Lda, NearestMean, Qda
 from simlab.science.rules.ensembles import Bagging, Jackknife
 from simlab.science.rules.histogram import Histogram
 from simlab.science.rules.majority import Majority
 from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
+from simlab.science.rules.neighbours.rule import Knn
+from simlab.science.rules.penalised.rules import Logistic, Svm
 from simlab.science.rules.posterior.rules import Obc, PlugIn, Scobc
-from simlab.science.rules.selection import ShapiroWilk, Ttest
+from simlab.science.rules.selection import First, ShapiroWilk, Ttest
+from simlab.science.rules.trees.rule import Tree
+from simlab.science.tuning.estimates import Bbc, Inner
+from simlab.science.tuning.rule import Tuned
 
 __all__ = [
     "Auc",
     "Bagging",
     "BalancedError",
     "Bayes",
+    "Bbc",
     "Beta",
     "Binned",
     "Bolstered",
@@ -52,17 +63,24 @@ __all__ = [
     "Dataset",
     "Dirichlet",
     "Discrete",
+    "Dlda",
+    "First",
     "Gaussian",
     "Histogram",
     "Holdout",
+    "Inner",
     "Jackknife",
+    "Knn",
     "Lda",
     "LogLoss",
     "Logic",
+    "Logistic",
+    "LogisticModel",
     "Loo",
     "Lpo",
     "Majority",
     "MaxMeanAccuracy",
+    "Mixture",
     "NearestMean",
     "NormalWishart",
     "Npv",
@@ -80,6 +98,19 @@ __all__ = [
     "Sklearn",
     "Specificity",
     "Subsampling",
+    "Svm",
+    "Tree",
     "Ttest",
+    "Tuned",
     "Zipf",
 ]
+
+if not TYPE_CHECKING:  # editors see the names above, and still flag a misspelt one
+
+    def __getattr__(name: str) -> type:
+        """A new built-in kind is here as soon as its file exists."""
+        for role in _registry.roles():
+            for kind in _registry.built_in_kinds(role).values():
+                if kind.__name__ == name:
+                    return kind
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

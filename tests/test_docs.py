@@ -15,6 +15,8 @@ from simlab.science.core import kinds
 from simlab.spec.study import prepare
 from tests.helpers import ROOT, cli
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 SLOW_PAGES = {"analysis", "getting-started"}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -18,6 +18,7 @@ from simlab.science.models.base import Model
 from simlab.science.priors.base import Prior
 from simlab.science.priors.setting import Setting, default_prior
 from simlab.science.rules.base import Rule
+from simlab.science.tuning.rule import Tuned
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
 from simlab.spec.sweep import Point, Sweep
@@ -73,6 +74,7 @@ class _Expansion:
                 raise InputError(f"is not used: nothing refers to ${name}", ("sweep", name))
         self.every_estimator: list[type[Estimator]] = []
         self._gives: dict[Any, bool] = {}
+        self._contests_tried: set[int] = set()
         self._built: dict[Any, Any] = {}
         self._axes_of: dict[tuple[Place, ...], list[str]] = {}
 
@@ -90,6 +92,11 @@ class _Expansion:
         measures = tuple(self.block(place, Measure.parse, point) for place in self.measures)
         seed, shared = self.experiment.seed, self.experiment.samples_per_distribution
         cell = Cell(seed, shared, self.model(point), setting, rules, estimators, measures)
+        for place, rule in zip(self.rules, rules, strict=True):
+            if isinstance(rule, Tuned) and id(rule) not in self._contests_tried:
+                self._contests_tried.add(id(rule))
+                with under(*place):
+                    rule.check_responses(cell)
         return replace(cell, lacking=frozenset(self.lacking(cell))) if measures else cell
 
     def lacking(self, cell: Cell) -> Iterator[tuple[int, Need]]:

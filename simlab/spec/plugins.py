@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from simlab.errors import InputError
-from simlab.science.core.kinds import kinds_of, roles
+from simlab.science.core.kinds import PLUGIN_MODULES, kinds_of, roles
 from simlab.spec.sweep import reference
 
 _HOLD_KINDS = (
@@ -24,6 +24,9 @@ _HOLD_KINDS = (
     "record",
     "base",
     "select",
+    "candidates",
+    "by",
+    "measure",
 )
 
 
@@ -38,6 +41,7 @@ def load_plugins(paths: Sequence[Path], folder: Path) -> None:
         try:
             with _passing_module(path) as module:
                 exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+            PLUGIN_MODULES[path.stem] = module
         except (Exception, SystemExit) as error:
             raise InputError(_explain(error, path), ("plugins", index)) from None
 
@@ -91,7 +95,8 @@ def names_user_code(spec: Mapping[str, Any]) -> bool:
     safe = {kind.kind for kind in known} - {"sklearn"} | {"all"}
     sweep = spec.get("sweep")
     axes = dict(sweep) if isinstance(sweep, Mapping) else {}
-    return bool(spec.get("plugins")) or not safe.issuperset(_kind_names(spec, False, axes))
+    blocks = {key: spec[key] for key in spec.keys() - {"precision", "figure"}}  # these hold labels
+    return bool(spec.get("plugins")) or not safe.issuperset(_kind_names(blocks, False, axes))
 
 
 def _kind_names(block: Any, is_kind: bool, axes: dict[str, Any]) -> Iterator[str]:
@@ -100,7 +105,7 @@ def _kind_names(block: Any, is_kind: bool, axes: dict[str, Any]) -> Iterator[str
         for key, value in block.items():
             # The keys of `sweep` are axes, and its values count where they are referred to.
             inside = [*value.values()] if key == "sweep" and isinstance(value, Mapping) else value
-            yield from _kind_names(inside, key in _HOLD_KINDS, axes)
+            yield from _kind_names(inside, str(key).rpartition(".")[2] in _HOLD_KINDS, axes)
     elif isinstance(block, list | tuple):
         for value in block:
             yield from _kind_names(value, is_kind, axes)

@@ -87,10 +87,11 @@ def label_key(label: object) -> str:
 def approximations(study: Study) -> list[str]:
     """Notes on whatever in the result is not exact."""
     notes = (
-        cell.model.approximation(rule.promised_form, need)
+        cell.model.approximation(form, need)
         for cell in study.cells
         for need in ("labels", *(measure.needs for measure in cell.measures))
         for rule in cell.rules
+        for form in rule.promised_forms
     )
     return list(filter(None, dict.fromkeys(notes)))
 

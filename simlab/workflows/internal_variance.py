@@ -15,6 +15,7 @@ from simlab.runner.replay import study_of
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats
 from simlab.science.simulation import batch_length
 from simlab.spec.loading import Spec
@@ -45,10 +46,9 @@ def internal_variance(
         point = grid[index]
         *at, rule, estimator = positions(dims, {dim: point[dim].item() for dim in dims}).values()
         cell = study.cells[np.ravel_multi_index(tuple(at), study.sweep.shape)]
-        estimate: Callable[[Trained], Floats] = cell.estimators[estimator].estimate
-        if "measure" in dataset.attrs:
-            chosen = cell.measures[study.measures.index(name_of(dataset))]
-            estimate = partial(cell.estimators[estimator].estimate_measure, measure=chosen)
+        by_label = {each.label: each for each in (ERROR_RATE, *cell.measures)}
+        chosen = by_label[name_of(dataset)] if "measure" in dataset.attrs else ERROR_RATE
+        estimate = partial(cell.estimators[estimator].estimate_of, measure=chosen)
         found[:, *index] = _mean_and_error(
             _half_squared_gaps(cell, rule, estimate, trials), cell.samples_per_distribution
         )

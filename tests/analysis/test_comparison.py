@@ -7,6 +7,8 @@ import xarray as xr
 import simlab
 from tests.helpers import assert_mean
 
+pytestmark = pytest.mark.slow
+
 PRIOR_STUDY = {
     "model": {"kind": "dirichlet", "bins": 4, "c": {"beta": [1, 1]}},
     "sample": {"n": 10},

@@ -11,7 +11,7 @@ from tests.assess.tables import assessed, gaussian, one_sample, saved
 from tests.bayesian.cases import STRUCTURES, proper_prior
 from tests.helpers import assert_mean, simulate_in_memory
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 PRIORS = [None, *(proper_prior(covariance, shared, 3) for covariance, shared in STRUCTURES)]
 

@@ -12,6 +12,8 @@ from simlab.spec.study import prepare
 from tests.bayesian.cases import STRUCTURES, Opaque, fit, random_classes, sample_of, setting_of
 from tests.helpers import shared_data, simulate_in_memory
 
+pytestmark = pytest.mark.slow
+
 LINEAR = {"kind": "obc", "linear": True, "name": "linear"}
 SELECT = {"kind": "ttest", "features": 2}
 WEIGHTS = np.array([1.0, -0.5, 2.0])

@@ -8,6 +8,8 @@ from simlab.spec.study import prepare
 from tests.bayesian.cases import STRUCTURES, proper_prior
 from tests.helpers import assert_mean, simulate_in_memory
 
+pytestmark = pytest.mark.slow
+
 LINEAR = {"kind": "obc", "linear": True, "name": "linear"}
 SELECTING = LINEAR | {"name": "selecting", "select": {"kind": "ttest", "features": 1}}
 

@@ -22,7 +22,7 @@ def test_vectors_compute_what_numpy_does():
     np.testing.assert_array_equal(out, expected)
 
 
-@pytest.mark.parametrize("array", [np.zeros(WIDTH), np.zeros(2 * WIDTH, np.float32)[::2]])
+@pytest.mark.parametrize("array", [np.zeros(WIDTH, np.int32), np.zeros(2 * WIDTH, np.float32)[::2]])
 def test_an_array_that_would_be_misread_does_not_compile(array):
     with pytest.raises(numba.TypingError):
         numba.njit(lambda x: store(x, 0, load(x, 0)))(array)

@@ -18,6 +18,8 @@ from simlab.workflows.cod.search import plan, run_search
 from simlab.workflows.cod.table import read_columns
 from tests.determination import plain
 
+pytestmark = pytest.mark.slow
+
 
 def noise(rng, n, levels):
     """Columns with these numbers of levels, and a target `y` that has both classes."""

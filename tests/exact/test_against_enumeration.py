@@ -19,6 +19,8 @@ from tests.discrete import plain
 from tests.exact import enumeration as brute
 from tests.exact.enumeration import cases, spec_of
 
+pytestmark = pytest.mark.slow
+
 ONE = Fraction(1)
 
 
@@ -28,7 +30,6 @@ def assert_metrics(summary, expected):
 
 
 @given(cases(), st.booleans())
-@pytest.mark.slow
 def test_every_metric_of_every_rule(case, is_flat):
     bins, learns = len(case["p"]), case["n0"] is None
     flat = [[ONE] * bins] * 2
@@ -185,7 +186,6 @@ def polya_samples(alpha, c, n, n0):
 
 
 @given(cases(), st.booleans())
-@pytest.mark.slow
 def test_averages_over_a_dirichlet_model(case, c_is_known):
     alpha = [[Fraction(w + 1, 2) for w in case[key]] for key in "pq"]
     c, learns = case["c"] if c_is_known else (ONE, 3 * ONE), case["n0"] is None

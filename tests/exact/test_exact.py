@@ -11,6 +11,8 @@ from simlab import hughes
 from simlab.variables import METRICS
 from tests.helpers import cli, reference
 
+pytestmark = pytest.mark.slow
+
 REFERENCE = reference("discrete")
 
 

@@ -13,7 +13,7 @@ import simlab
 from simlab.extending import SimpleMeasure, SimpleOutput
 from tests.helpers import ROOT, cli, simulate_in_memory
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*has no meaning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*has no meaning")]
 
 SPEC = {
     "trials": 300,

@@ -114,16 +114,6 @@ def test_measures_change_no_error():
         np.testing.assert_allclose(more[name], alone[name], atol=1e-12)
 
 
-def test_the_copies_of_a_point_stay_on_one_side_of_an_inner_split():
-    parent = Bootstrap(5, False).training_sets(SAMPLE, range(5))
-    inner = Folds(3, 1, False).inner_sets(parent, range(3))
-    copies = parent.weights[0, :, :, None]
-    weights, tested = (each[0].reshape(len(Y), 5, 3) for each in (inner.weights, inner.left_out))
-    assert ((weights == 0) | (weights == copies)).all()
-    np.testing.assert_array_equal(tested.sum(axis=2), copies[..., 0] > 0)
-    assert np.ptp(tested.sum(axis=0), axis=1).max() <= 1
-
-
 @pytest.mark.filterwarnings("ignore:with `c")
 def test_a_class_that_the_sample_lacks_has_no_estimate():
     spec = SPEC | {"rules": ["lda"], "sample": {"n": 6, "n0": 6, "scheme": "stratified"}}

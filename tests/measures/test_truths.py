@@ -13,6 +13,8 @@ from simlab.spec.study import prepare
 from tests.helpers import assert_mean, simulate_in_memory
 from tests.measures.plain import EVERY_MEASURE
 
+pytestmark = pytest.mark.slow
+
 GAUSSIAN = {"kind": "gaussian", "features": 3, "mean1": 0.7, "c": 0.6, "covariance1": 2}
 
 

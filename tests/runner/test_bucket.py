@@ -17,6 +17,8 @@ from simlab.store.location import locate
 from tests.helpers import cli
 from tests.runner.tools import SPEC, assert_same, wait_for, write_spec
 
+pytestmark = pytest.mark.slow
+
 MOTO = DomainDispatcherApplication(create_backend_app)
 HOOKS = []
 
@@ -71,7 +73,6 @@ def prefix(s3):
     return f"{uuid.uuid4().hex}.zarr"
 
 
-@pytest.mark.slow
 def test_run_extend_verify_and_overwrite(tmp_path, s3, prefix, blocks, work, monkeypatch):
     monkeypatch.chdir(tmp_path)
     store = f"s3://results/{prefix}"

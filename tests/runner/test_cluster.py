@@ -34,6 +34,8 @@ from tests.runner.tools import (
     write_spec,
 )
 
+pytestmark = pytest.mark.slow
+
 SERVICES = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
 
 
@@ -59,7 +61,6 @@ def test_the_queue_recipe_gives_each_job_a_numba_cache_of_its_own(tmp_path):
     assert len({subprocess.check_output(job, env=environment) for _ in range(2)}) == 2
 
 
-@pytest.mark.slow
 def test_workers_die_and_join_and_the_driver_dies(tmp_path, undisturbed):
     store, log, elsewhere = tmp_path / "out.zarr", tmp_path / "log", tmp_path / "elsewhere"
     elsewhere.mkdir()
@@ -194,7 +195,6 @@ def test_a_global_draw_is_warned_of_and_dasks_own_are_not(tmp_path, client):
         simlab.run(draws, tmp_path / "b.zarr", client=client)
 
 
-@pytest.mark.slow
 def test_a_scheduler_that_lacks_simlab_is_named(tmp_path):
     port, log = free_port(), tmp_path / "log"
     program = "import sys; sys.modules['simlab'] = None; import dask.__main__ as m; m.main()"
@@ -221,7 +221,6 @@ def test_an_absent_scheduler_is_a_plain_failure(tmp_path):
     assert "cannot reach the scheduler" in outcome.err
 
 
-@pytest.mark.slow
 def test_tls_settings_come_from_dasks_configuration(tmp_path):
     security = Security.temporary()
     for name in ("ca_file", "client_cert", "client_key"):

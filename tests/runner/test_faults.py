@@ -17,6 +17,8 @@ from simlab.store.store import Store
 from tests.helpers import ROOT, cli
 from tests.runner.tools import SPEC, assert_same, done, write_spec
 
+pytestmark = pytest.mark.slow
+
 VALUES_PER_TRIAL = 7
 
 

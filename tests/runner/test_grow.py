@@ -13,6 +13,8 @@ from simlab.store.store import Store
 from tests.helpers import cli
 from tests.runner.tools import SLOW_PLUGIN, SPEC, assert_same, write_spec
 
+pytestmark = pytest.mark.slow
+
 LARGER = {
     "trials": {"trials": 420},
     "many trials": {"trials": 9000},
@@ -122,7 +124,6 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("change", ["trials", "a rule"])
 def test_a_kill_at_any_step_of_growing_loses_nothing(tmp_path, blocks, work, monkeypatch, change):
     """From its k-th change to the disk on, the run can change nothing, not even to clean up."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -98,9 +99,12 @@ def started(program, *arguments, log, **options):
     """A program of this environment, which is killed with all its children at the end."""
     command = [Path(sys.executable).with_name(program), *map(str, arguments)]
     with log.open("a") as file:
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
         process = subprocess.Popen(
             command, stdout=file, stderr=file, start_new_session=True, **options
         )
+        signal.signal(signal.SIGINT, before)
     try:
         yield process
     finally:

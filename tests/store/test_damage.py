@@ -15,6 +15,8 @@ from tests.runner.test_faults import HARM, flip_a_bit
 from tests.runner.tools import SPEC, assert_same, write_spec
 from tests.store.conftest import only_new
 
+pytestmark = pytest.mark.slow
+
 
 def state(store):
     return json.loads(cli("status", store, "--format", "json").out)["state"]

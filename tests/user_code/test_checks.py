@@ -27,6 +27,7 @@ PARAMETERS = {
     "cost": {"matrix": [[0, 1], [5, 0]]},
     "sklearn": {"estimator": LogisticRegression()},
     "bagging": {"members": 5},
+    "tuned": {"candidates": ["majority", {"kind": "bagging", "members": 3, "base": "majority"}]},
 }
 CHECKS = {"rule": check_rule, "estimator": check_estimator, "measure": check_measure}
 BUILT_IN = [(role, kind) for role in CHECKS for kind in built_in_kinds(role)]
@@ -39,9 +40,10 @@ def test_every_built_in_kind_passes(role, kind):
 
 
 def test_every_built_in_kind_can_be_imported():
-    for role in set(roles()) - {"output"}:
+    for role in roles():
         for kind in built_in_kinds(role).values():
             assert getattr(kinds, kind.__name__) is kind
+    assert not hasattr(kinds, "Misspelt")
 
 
 def mean_difference(training, weights):

@@ -158,7 +158,7 @@ def test_definitions_are_the_same_in_another_process(spec, capsys):
     there = subprocess.check_output([sys.executable, "-c", script], env=environment)
     exec(script, {"__name__": "__main__"})
     assert json.loads(there) == json.loads(capsys.readouterr().out)
-    assert len(json.loads(there)["fingerprints"]) == 2
+    assert len(json.loads(there)["fingerprints"]) == 3
 
 
 def test_a_store_refuses_changed_code(spec, tmp_path):

@@ -4,16 +4,19 @@ import warnings
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.utils import all_estimators
 
 from simlab.errors import InputError
-from simlab.science.adapters.sklearn_objects import seeded_clone
+from simlab.science.adapters.sklearn_objects import Template
+from simlab.science.batch import Batch
+from simlab.science.core.classifiers import Linear
 from simlab.spec.provenance import definitions, resolved_spec
 from simlab.spec.study import prepare
 from tests.helpers import simulate_in_memory
@@ -87,7 +90,7 @@ def test_every_nested_random_state_is_set():
     search = GridSearchCV(pipeline, {"step": [SVC()]}, cv=KFold(shuffle=True))
 
     def states(seed):
-        copy = seeded_clone(search, np.random.default_rng(seed))
+        copy = Template(search).seeded(np.random.default_rng(seed))
         return [
             each.random_state for each in (copy.estimator[0], *copy.param_grid["step"], copy.cv)
         ]
@@ -110,7 +113,7 @@ def test_an_object_is_stored_as_a_spec_that_tells_its_parameters():
     assert study(1).rules == ("SVC",)
     assert definitions(study(1)) == definitions(study(1)) != definitions(study(2))
     again = prepare(json.loads(json.dumps(resolved_spec(study(2)))))
-    assert again.cells[0].rules[0]._template[-1].C == 2
+    assert again.cells[0].rules[0]._template.classifier[-1].C == 2
 
 
 @pytest.mark.parametrize(
@@ -137,3 +140,52 @@ def test_only_estimators_are_ever_called(tmp_path):
         with pytest.raises(InputError, match="not a scikit-learn estimator"):
             prepare(spec(given))
     assert not (tmp_path / "made").exists()
+
+
+LINEAR = [
+    "LinearDiscriminantAnalysis",
+    "LinearSVC",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "NearestCentroid",
+    "NuSVC",
+    "Perceptron",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
+    "SGDClassifier",
+    "SVC",
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", [*LINEAR, "pipeline"])
+def test_every_linear_classifier_has_its_hyperplane(name):
+    if name == "pipeline":
+        steps = make_pipeline(StandardScaler(), SelectKBest(k=2), LogisticRegression())
+        given = rule(steps) | {"linear": True}
+    else:
+        kernel = {"kernel": "linear"} if name in ("SVC", "NuSVC") else {}
+        given = dict(all_estimators("classifier"))[name](**kernel)
+    classifiers = Batch(prepare(spec(given)).cells[0], range(1)).trained(0).classifiers
+    form, new = classifiers.form(), np.random.default_rng(0).normal(size=(500, 4))
+    assert isinstance(form, Linear)
+    said = new @ form.weights[0, 0] + form.offset[0, 0] > 0
+    np.testing.assert_array_equal(said, classifiers.own_object(0).predict(new))
+
+
+def test_a_false_claim_to_be_linear_is_refused():
+    with pytest.raises(AssertionError, match="is not linear"):
+        simulate_in_memory(spec(rule("sklearn.svm.SVC") | {"linear": True}), 1)
+
+
+def test_a_spec_can_name_a_function():
+    def pipeline(score, name):
+        selector = {"estimator": "sklearn.feature_selection.SelectKBest"}
+        selector["params"] = {"k": 2, "score_func": score}
+        return rule([selector, "sklearn.svm.SVC"]) | {"name": name}
+
+    dotted = "sklearn.feature_selection.f_classif"
+    rules = pipeline(f_classif, "a"), pipeline(dotted, "b"), pipeline({"function": dotted}, "c")
+    assert_rules_agree(spec(*rules, model=GAUSSIAN | {"test_points": 100}, estimators=["resub"]), 4)
+    with pytest.raises(InputError, match=r"score_func.*did you mean 'f_classif'"):
+        prepare(spec(pipeline(dotted[:-1], "d")))

@@ -19,6 +19,7 @@ def command(
 ) -> None:
     """Show the bundled experiments, and the kinds of model, rule, measure and so on."""
     from simlab.science.core.kinds import kinds_of, load_installed_kinds, roles
+    from simlab.science.rules.usual_names import usual_rule
     from simlab.spec.document import read_yaml
     from simlab.spec.loading import bundled_experiments
 
@@ -53,6 +54,8 @@ def command(
             for key, field in kind.model_fields.items()
         ]
         print_records(parameters, format)
+    elif block := usual_rule(name):
+        raise InputError(f"unknown name {name!r}; as a rule, that is written {block!r}")
     else:
         raise InputError(unknown("name", name, [*experiments, *(kind.kind for kind in kinds)]))
 

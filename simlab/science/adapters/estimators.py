@@ -75,4 +75,5 @@ class _OneTrial:
         sample = Sample(points, labels, streams)
         if space.discrete:
             sample = DiscreteSample.from_points(points, labels, space.size, streams)
+        sample = sample.cut_from(self.sample, slice(None))
         return OneClassifier(self.rule.fit(sample.whole(), self.setting), space).predict

@@ -3,6 +3,7 @@
 import traceback
 from abc import abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -20,13 +21,13 @@ from simlab.science.core.fields import Probability
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import CLASSES, Sampling, Space
-from simlab.science.models.base import Model
+from simlab.science.models.base import Model, draw_labels
 from simlab.science.models.distributions import Distributions, TestPoints
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
 # Test points are drawn this many samples' worth at a time, which bounds a batch's memory.
-_SAMPLES_AT_ONCE = 32
+SAMPLES_AT_ONCE = 32
 
 
 class SimpleModel(Model):
@@ -46,12 +47,8 @@ class SimpleModel(Model):
 
     @cached_property
     def space(self) -> Space:
-        try:
+        with tried("points"):
             shape = np.shape(self.points(0, 3, np.random.default_rng(0)))
-        except Exception as error:
-            where = traceback.extract_tb(error.__traceback__)[1:2]
-            at = "".join(f" in {frame.filename}, line {frame.lineno}" for frame in where)
-            raise InputError(f"`points` raised {error!r}{at}") from None
         if len(shape) != 2 or shape[0] != 3 or not shape[1]:
             raise InputError(f"`points` must return (count, features); for 3 it returned {shape}")
         return Space(discrete=False, size=shape[1])
@@ -64,17 +61,14 @@ class SimpleModel(Model):
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
         n, trials = sampling.n, len(sample_streams)
-        if sampling.stratified:
-            labels = np.tile(np.arange(n) >= sampling.class_sizes(self.c)[0], (trials, 1))
-        else:
-            labels = sample_streams.child("labels").uniform(n) >= self.c
+        labels = draw_labels(sampling, self.c, np.array([self.c]), sample_streams)
         features, streams = np.empty((trials, n, self.space.size)), sample_streams.child("points")
         for trial in range(trials):
             rng = streams.generator(trial)
             for label in (0, 1):
                 if count := int((own := labels[trial] == label).sum()):
                     features[trial, own] = _drawn(self, label, count, rng)
-        at_once = _SAMPLES_AT_ONCE * max(n, 4)
+        at_once = SAMPLES_AT_ONCE * max(n, 4)
         truth = _Tested(self, np.array([self.c]), sample_streams.child("test"), at_once)
         return truth, Sample(features, labels, sample_streams)
 
@@ -84,6 +78,18 @@ class SimpleModel(Model):
 
     def approximation(self, form: type[Form], need: Need) -> str:
         return f"True errors are measured on {self.test_points:,} test points a trial."
+
+
+@contextmanager
+def tried(method: str) -> Iterator[None]:
+    """A first call of the user's code, whose fault is one of the spec."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        where = [frame for frame in frames if frame.name == method][:1]
+        at = "".join(f" in {frame.filename}, line {frame.lineno}" for frame in where)
+        raise InputError(f"`{method}` raised {error!r}{at}") from None
 
 
 def _drawn(model: SimpleModel, label: int, count: int, rng: np.random.Generator) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simlab.science.core.classifiers import Classifiers, Linear
+from simlab.science.core.classifiers import Choice, Classifiers, Linear
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import CLASSES, Space
@@ -83,7 +83,9 @@ class OneClassifier:
     """One trained classifier, with scikit-learn's methods. Each takes all the features."""
 
     def __init__(self, classifiers: Classifiers, space: Space) -> None:
-        self._classifiers, self._space, form = classifiers, space, classifiers.form()
+        while isinstance(form := classifiers.form(), Choice) and form.features is None:
+            classifiers = form.options[form.chosen[0, 0]]
+        self._classifiers, self._space = classifiers, space
         self.selected = None if form.features is None else form.features[0, 0].copy()
         """The numbers of the features that it sees, under `select`."""
         self.model = classifiers.own_object(0)

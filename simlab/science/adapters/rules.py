@@ -14,7 +14,7 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import BATCH_BYTES, Ints
 from simlab.science.priors.setting import Setting
-from simlab.science.rules.selection import FeatureRule
+from simlab.science.rules.features import FeatureRule
 
 # A fitted object may be of any size, and long batches gain a Python loop nothing.
 _FITS_AT_ONCE = 16
@@ -42,10 +42,10 @@ class SimpleRule(FeatureRule):
             [[self._fit_set(training, t, s) for s in range(sets)] for t in range(trials)]
         )
         if not setting.space.discrete:
-            return self._with_form(classifiers, self.features_seen(setting))
+            return self._with_form(classifiers, training)
         return Simplified(BinClassifiers.of(classifiers, setting.space.size, trials), classifiers)
 
-    def _with_form(self, classifiers: Predictors, features: int) -> Classifiers:
+    def _with_form(self, classifiers: Predictors, training: TrainingSets) -> Classifiers:
         """The same classifiers on real features, with their form if it is known."""
         return classifiers
 

@@ -1,6 +1,7 @@
 """Any scikit-learn classifier as a rule."""
 
 import warnings
+from inspect import isfunction
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassif
 from simlab.science.classifiers.wrappers import Simplified
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.digests import digest_of, is_library
+from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Ints
 
 _WARNED: set[tuple[str, type[Warning]]] = set()
@@ -27,6 +29,8 @@ class Sklearn(SimpleRule):
     """A dotted name such as sklearn.svm.SVC, or a list of pipeline steps; in Python, an object."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Its parameters. Here and in a step, {estimator: …, params: …} stands for an object."""
+    linear: bool = False
+    """Say that a pipeline or a search is linear, so that its true error is exact."""
 
     _template: Any = PrivateAttr()
 
@@ -39,9 +43,9 @@ class Sklearn(SimpleRule):
 
     @model_validator(mode="after")
     def _build(self) -> Self:
-        from simlab.science.adapters.sklearn_objects import build_classifier
+        from simlab.science.adapters.sklearn_objects import Template, build_classifier
 
-        self._template = build_classifier(self.estimator, self.params)
+        self._template = Template(build_classifier(self.estimator, self.params))
         return self
 
     @field_serializer("estimator", "params", when_used="json")
@@ -62,15 +66,17 @@ class Sklearn(SimpleRule):
     def fingerprints(self) -> dict[str, str]:
         from simlab.science.adapters.sklearn_objects import nested_objects
 
-        classes = {type(part) for part in nested_objects(self._template)}
-        own = (each for each in classes if not is_library(each.__module__))
+        parts = nested_objects(self._template.classifier)
+        code = {part if isfunction(part) else type(part) for part in parts}
+        own = (each for each in code if not is_library(each.__module__))
         return super().fingerprints() | {f"the code of {c.__name__}": digest_of(c) for c in own}
 
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
-        from simlab.science.adapters.sklearn_objects import seeded_clone
-
-        classifier = seeded_clone(self._template, rng)
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        classifier = self._template.seeded(rng)
+        with (
+            warnings.catch_warnings(record=True, action="always") as caught,
+            self._template.trusting(),
+        ):
             classifier.fit(X, y)
         # scikit-learn would repeat a warning in each of a million fits.
         for each in caught:
@@ -79,19 +85,24 @@ class Sklearn(SimpleRule):
                 warnings.warn(f"`{self.label}`: {each.message}", each.category, stacklevel=1)
         return classifier
 
-    def _with_form(self, classifiers: Predictors, features: int) -> Classifiers:
+    def _with_form(self, classifiers: Predictors, training: TrainingSets) -> Classifiers:
         """As hyperplanes, linear classifiers have exact true errors."""
-        from simlab.science.adapters.sklearn_objects import hyperplane, is_linear, is_logistic
+        from simlab.science.adapters import sklearn_planes as planes
 
-        if not is_linear(self._template):
+        is_known = planes.is_linear(self._template.classifier)
+        # Probing is slow, and a refit is only ever tested on the sample's points.
+        if not (is_known or (self.linear and training.resampled is None)):
             return classifiers
-        shape = len(classifiers.members), len(classifiers.members[0])
-        weights, offset = np.zeros((*shape, features)), np.empty(shape)
-        for trial, index in np.ndindex(shape):
-            fitted = classifiers.members[trial][index].trained
+        features = training.sample.features
+        weights, offset = np.zeros((*training.shape, features.shape[2])), np.empty(training.shape)
+        for at in np.ndindex(training.shape):
+            fitted = classifiers.members[at[0]][at[1]].trained
             if isinstance(fitted, OneClass):
-                offset[trial, index] = np.inf if fitted.label else -np.inf
+                offset[at] = np.inf if fitted.label else -np.inf
+            elif is_known:
+                weights[at], offset[at] = planes.hyperplane(fitted)
             else:
-                weights[trial, index], offset[trial, index] = hyperplane(fitted)
-        planes = LogisticClassifiers if is_logistic(self._template) else LinearClassifiers
-        return Simplified(planes(weights, offset), classifiers)
+                weights[at], offset[at] = planes.probed_hyperplane(fitted, features[at[0]])
+        is_logistic = planes.is_logistic(self._template.classifier)
+        sort = LogisticClassifiers if is_logistic else LinearClassifiers
+        return Simplified(sort(weights, offset), classifiers)

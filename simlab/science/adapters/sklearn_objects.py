@@ -1,21 +1,21 @@
 """Building scikit-learn objects from a spec, describing them for a store, and seeding them."""
 
+import copy
 import inspect
 import math
 import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from simlab.errors import InputError, Place, unknown
 from simlab.science.core.digests import stable_repr
-from simlab.science.numerics.arrays import Floats
+from simlab.science.core.kinds import PLUGIN_MODULES
 
 
 def build_classifier(estimator: Any, params: Mapping[str, Any]) -> Any:
@@ -41,10 +41,7 @@ def _resolve(name: str, place: Place) -> type:
     module, _, attribute = name.rpartition(".")
     if not module:
         raise InputError(f"needs a full name, such as sklearn.svm.SVC, not {name!r}", place)
-    try:
-        home = pkgutil.resolve_name(module)
-    except Exception as error:
-        raise InputError(f"cannot import {module}: {error}", place) from None
+    home = _imported(module, place)
     found = getattr(home, attribute, None)
     if found is None:
         names = {each.lower(): each for each in dir(home) if each[0].isupper()}
@@ -55,6 +52,25 @@ def _resolve(name: str, place: Place) -> type:
     if not (isinstance(found, type) and issubclass(found, BaseEstimator)):
         raise InputError(f"{name} is not a scikit-learn estimator", place)
     return found
+
+
+def _function(name: Any, place: Place) -> Callable[..., Any]:
+    module, _, attribute = str(name).rpartition(".")
+    if not module:
+        example = "sklearn.feature_selection.f_classif"
+        raise InputError(f"needs a function's full name, such as {example}, not {name!r}", place)
+    home = PLUGIN_MODULES.get(module) or _imported(module, place)
+    if not callable(found := getattr(home, attribute, None)):
+        names = [each for each in dir(home) if inspect.isroutine(getattr(home, each, None))]
+        raise InputError(f"{module}: {unknown('function', attribute, names)}", place)
+    return found
+
+
+def _imported(module: str, place: Place) -> Any:
+    try:
+        return pkgutil.resolve_name(module)
+    except Exception as error:
+        raise InputError(f"cannot import {module}: {error}", place) from None
 
 
 def _build(estimator: Any, params: Any, place: Place) -> Any:
@@ -102,8 +118,15 @@ def _configured(estimator: Any, values: dict[str, Any], place: Place) -> Any:
 
 
 def _value(given: Any, place: Place) -> Any:
-    """A parameter, in which {estimator: …, params: …} stands for an object."""
+    """A parameter, in which {estimator: …, params: …} stands for an object.
+
+    {function: NAME} stands for a function, as does a name under a key such as `score_func`.
+    """
+    if isinstance(given, str) and str(place[-1]).rpartition("_")[2] == "func" and "." in given:
+        return _function(given, place)
     if isinstance(given, Mapping):
+        if given.keys() == {"function"}:
+            return _function(given["function"], (*place, "function"))
         names_one = isinstance(given.get("estimator"), str | list | Mapping | BaseEstimator)
         if names_one and given.keys() <= {"estimator", "params"}:
             return _build(given["estimator"], given.get("params", {}), place)
@@ -139,26 +162,24 @@ def nested_objects(value: Any) -> Iterator[Any]:
             yield from nested_objects(part)
 
 
-def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
-    copy = clone(estimator)
-    for part in nested_objects(copy):
-        if not isinstance(part, type) and hasattr(part, "random_state"):
+class Template:
+    """An unfitted classifier, and what can be worked out once for all of its fits."""
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = clone(classifier)
+        parts = list(nested_objects(self.classifier))
+        self.random = [p for p in parts if not isinstance(p, type) and hasattr(p, "random_state")]
+        self.is_plain = sum(isinstance(part, BaseEstimator) for part in parts) == 1
+
+    def seeded(self, rng: np.random.Generator) -> Any:
+        """A fresh copy. This takes a fraction of the time of `clone`."""
+        classifier, random = copy.deepcopy((self.classifier, self.random))
+        for part in random:
             part.random_state = int(rng.integers(2**31))
-    return copy
+        return classifier
 
-
-def is_linear(classifier: Any) -> bool:
-    """scikit-learn's linear models all inherit one of two `predict` methods."""
-    return type(classifier).predict in (LogisticRegression.predict, RidgeClassifier.predict)
-
-
-def is_logistic(classifier: Any) -> bool:
-    """Whether a linear classifier's probabilities are the logistic function of its score."""
-    methods = (LogisticRegression.predict_proba, LinearDiscriminantAnalysis.predict_proba)
-    return getattr(type(classifier), "predict_proba", None) in methods
-
-
-def hyperplane(fitted: Any) -> tuple[Floats, float]:
-    """The weights and the offset of a linear classifier."""
-    weights = fitted.coef_.toarray() if issparse(fitted.coef_) else fitted.coef_
-    return np.ravel(weights).astype(float), float(np.ravel(fitted.intercept_)[0])
+    def trusting(self) -> AbstractContextManager[Any]:
+        """Skips checks that have been made already. A composite's inner values may be anything."""
+        if not self.is_plain:
+            return nullcontext()
+        return config_context(assume_finite=True, skip_parameter_validation=True)

@@ -51,7 +51,8 @@ class LinearClassifiers(Classifiers):
     """(trials, sets); it may be infinite."""
 
     def predict(self, features: Floats) -> Bools:
-        return LinearClassifiers.scores(self, features) > 0
+        weights, offset = packed(self.weights), packed(self.offset)
+        return kernels.linear_labels(weights, offset, points_once(features))
 
     def scores(self, features: Floats) -> Floats:
         weights, offset = packed(self.weights), packed(self.offset)

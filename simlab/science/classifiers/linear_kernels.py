@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Floats, Ints, fused, kernel, summing
+from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, kernel, summing
 
 _TILE = 256  # points whose scores fit the first-level cache
 
@@ -17,12 +17,29 @@ def linear_scores(weights: Floats, offset: Floats, features: Floats) -> Floats:
     out = np.empty((trials, features.shape[1], sets))
     for t in range(trials):
         own = min(t, len(features) - 1)
+        if sets > 8 and d > 1:
+            np.dot(features[own], weights[t].T, out[t])
+            for i in range(features.shape[1]):
+                for s in range(sets):
+                    out[t, i, s] += offset[t, s]
+            continue
         for i in range(features.shape[1]):
             for s in range(sets):
                 score = 0.0
                 for j in range(d):
                     score += weights[t, s, j] * features[own, i, j]
                 out[t, i, s] = score + offset[t, s]
+    return out
+
+
+@kernel
+def linear_labels(weights: Floats, offset: Floats, features: Floats) -> Bools:
+    """A trial at a time, so that the scores stay in the cache."""
+    out = np.empty((len(weights), features.shape[1], weights.shape[1]), np.bool_)
+    for t in range(len(weights)):
+        own = min(t, len(features) - 1)
+        scores = linear_scores(weights[t : t + 1], offset[t : t + 1], features[own : own + 1])
+        np.greater(scores.ravel(), 0, out[t].ravel())
     return out
 
 

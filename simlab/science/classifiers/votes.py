@@ -55,21 +55,26 @@ def _count(labelled: Iterable[tuple[Bools, Ints]]) -> Ints:
     return np.stack([total - for_class1, for_class1])
 
 
-class _Voters(Classifiers):
+class Voters(Classifiers):
+    """Classifiers that count votes: of an ensemble's members, or of training points."""
+
     @abstractmethod
     def count(self, features: NDArray[Any]) -> NDArray[Any]:
         """(classes, trials, points, sets): the votes for each class."""
 
     def predict(self, features: NDArray[Any]) -> Bools:
-        for_class0, for_class1 = self.count(features)
-        return for_class1 > for_class0
+        return self.winners(self.count(features))
+
+    @staticmethod
+    def winners(votes: NDArray[Any]) -> Bools:
+        return votes[1] > votes[0]
 
     def probabilities(self, features: NDArray[Any]) -> Floats:
         return normalised(self.count(features))
 
 
 @dataclass(frozen=True)
-class Committee(_Voters):
+class Committee(Voters):
     ballots: tuple[Ballot, ...]
 
     def count(self, features: NDArray[Any]) -> Ints:
@@ -80,7 +85,7 @@ class Committee(_Voters):
 
 
 @dataclass(frozen=True)
-class LinearCommittee(_Voters):
+class LinearCommittee(Voters):
     """Its members are linear, and lie along the first axis of each array."""
 
     weights: Floats

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from simlab.science.classifiers import linear_kernels as kernels
 from simlab.science.classifiers.linear import points_once
-from simlab.science.core.classifiers import Classifiers, Form
+from simlab.science.core.classifiers import Classifiers, Form, Linear, Opaque, Quadratic
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Bools, Floats, Ints
@@ -58,13 +58,13 @@ class OnFeatures(Wrapper):
     """Classifiers that each see only some of the features."""
 
     classifiers: Classifiers
-    """Of any type, for trials · sets samples of one set each, as `narrowed` lays them out."""
+    """Of any type, for the samples that `narrowed` makes."""
     selected: Ints
-    """(trials, sets, k): the features that each one sees."""
+    """(trials, sets or 1, k): the features that each one sees."""
 
     def respond(self, need: Need, features: Floats) -> NDArray[Any]:
-        values = self.classifiers.respond(need, columns(features, self.selected))[:, :, 0]
-        return values.reshape(*self.selected.shape[:2], *values.shape[1:]).swapaxes(1, 2)
+        values = self.classifiers.respond(need, columns(features, self.selected))
+        return _by_set(values, self.selected.shape[1])
 
     def form(self) -> Form:
         inner, features = self.classifiers.form(), self.selected
@@ -81,18 +81,71 @@ class OnFeatures(Wrapper):
         return {"selected": self.selected[0, 0], **self.classifiers.describe()}
 
 
+@dataclass(frozen=True)
+class Rescaled(Wrapper):
+    """Classifiers that each see (x − centre) / scale."""
+
+    classifiers: Classifiers
+    """For the samples that `apart` makes."""
+    centre: Floats
+    """(trials, sets, d), as is `scale`."""
+    scale: Floats
+
+    def respond(self, need: Need, features: Floats) -> NDArray[Any]:
+        values = self.classifiers.respond(need, rescaled(features, self.centre, self.scale))
+        return _by_set(values, self.centre.shape[1])
+
+    def form(self) -> Form:
+        inner, centre, scale = self.classifiers.form(), self.centre, self.scale
+        if inner.features is not None or not isinstance(inner, Linear | Quadratic):
+            return Opaque(classifiers=self)
+        weights = inner.weights.reshape(centre.shape) / scale
+        offset = inner.offset.reshape(centre.shape[:2]) - (weights * centre).sum(axis=2)
+        if isinstance(inner, Linear):
+            return replace(inner, weights=weights, offset=offset, classifiers=self)
+        quadratic = inner.quadratic.reshape(*centre.shape, -1)
+        quadratic = quadratic / scale[..., None] / scale[..., None, :]
+        pull = (quadratic * centre[..., None, :]).sum(axis=3)
+        offset = offset + (pull * centre).sum(axis=2)
+        return Quadratic(quadratic, weights - 2 * pull, offset, classifiers=self)
+
+    def describe(self) -> dict[str, Any]:
+        scaling = {"centre": self.centre[0, 0], "scale": self.scale[0, 0]}
+        return scaling | self.classifiers.describe()
+
+
+def _by_set(values: NDArray[Any], sets: int) -> NDArray[Any]:
+    """Responses by trial, point and set, from those of each set as a sample of its own."""
+    if sets == 1:
+        return values
+    return values.reshape(-1, sets, values.shape[1], *values.shape[3:]).swapaxes(1, 2)
+
+
 def columns(features: Floats, selected: Ints | None) -> Floats:
     """(trials · sets, points, k): each set's `selected` features; or all, if there is no choice."""
     return features if selected is None else kernels.gather(points_once(features), selected)
 
 
+def rescaled(features: Floats, centre: Floats, scale: Floats) -> Floats:
+    """(trials · sets, points, d): the points in each set's own units."""
+    points = (features[:, None] - centre[:, :, None]) / scale[:, :, None]
+    return points.reshape(-1, *features.shape[1:])
+
+
 def narrowed(training: TrainingSets, selected: Ints) -> TrainingSets:
-    """Each set as the only one of a sample of its own, which has just its `selected` features."""
+    """The sets on their `selected` features. Unless they share those, they are `apart`."""
+    sample, features = training.sample, columns(training.sample.features, selected)
+    if selected.shape[1] < training.shape[1]:
+        return replace(training, sample=Sample(features, sample.labels, sample.streams))
+    return apart(training, features)
+
+
+def apart(training: TrainingSets, features: Floats) -> TrainingSets:
+    """Each set as the only one of a sample of its own, whose `features` are (trials · sets, …)."""
     trials, sets = training.shape
     sample, weights, streams = training.sample, training.resampled, training.streams
     if weights is not None:
         weights = np.ascontiguousarray(weights.transpose(0, 2, 1))
         weights = weights.reshape(trials * sets, sample.n, 1)
-    labels = np.repeat(sample.labels, sets, axis=0)
-    each = Sample(columns(sample.features, selected), labels, streams)
+    each = Sample(features, np.repeat(sample.labels, sets, axis=0), streams)
     return TrainingSets(each, weights, lambda: streams)

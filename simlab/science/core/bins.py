@@ -81,10 +81,14 @@ class DiscreteSample(Sample):
     def _points(self) -> tuple[Ints, Bools]:  # type: ignore[override]
         return self._given or kernels.list_points(self.counts.u, self.counts.v, self.n)
 
+    def with_points(self, features: Ints, labels: Bools, streams: Streams) -> "DiscreteSample":
+        return self.from_points(features, labels, len(self.counts.u), streams, keep_order=True)
+
     def __getitem__(self, trials: slice) -> "DiscreteSample":
         u, v = (np.ascontiguousarray(each[:, trials]) for each in (self.counts.u, self.counts.v))
         points = self.features[trials], self.labels[trials]
-        return type(self)(BinCounts.of(u, v), self.n, self.streams[trials], points)
+        part = type(self)(BinCounts.of(u, v), self.n, self.streams[trials], points)
+        return part.cut_from(self, trials, None if self.copies is None else self.copies[trials])
 
     def with_streams(self, streams: Streams) -> "DiscreteSample":
         return type(self)(self.counts, self.n, streams, self._given)

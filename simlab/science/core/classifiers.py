@@ -1,6 +1,7 @@
 """Trained classifiers: the responses that they give, and the form that they have."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -126,3 +127,15 @@ class Quadratic(Form):
     """(trials, sets, d, d), symmetric."""
     weights: Floats
     offset: Floats
+
+
+@dataclass(frozen=True)
+class Choice(Form):
+    """Each set has the classifier of one of several options, which have forms of their own."""
+
+    options: Sequence[Classifiers]
+    chosen: Ints
+    """(trials, sets) places among the options."""
+
+    def settles(self, need: Need) -> bool:
+        return False

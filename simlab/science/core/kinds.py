@@ -1,12 +1,14 @@
 """A kind is a small frozen class: its fields are its spec, and its docstring is its help."""
 
 import importlib
+import inspect
 import pkgutil
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, dataclass_transform
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_serializer, model_validator
@@ -15,7 +17,7 @@ from pydantic.alias_generators import to_snake
 from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
 from simlab.science.core.digests import digest_of, stable_repr
-from simlab.science.core.first_release import was_released
+from simlab.science.core.first_release import released_fields, was_released
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -23,9 +25,20 @@ else:
     ModelMetaclass = type(BaseModel)
 
 ENTRY_POINTS = "simlab.kinds"
+PLUGIN_MODULES: dict[str, ModuleType] = {}
+"""The files that specs have listed under `plugins`, by stem. They cannot be imported."""
 
-_FOLDERS_OF_KINDS = ("models", "priors", "rules", "measures", "estimators", "outputs", "adapters")
-_IMPORTED_WHEN_USED = ("kernels", "sklearn_objects")  # scikit-learn takes seconds to import
+_FOLDERS_OF_KINDS = (
+    "models",
+    "priors",
+    "rules",
+    "measures",
+    "estimators",
+    "outputs",
+    "tuning",
+    "adapters",
+)
+_IMPORTED_WHEN_USED = ("kernels", "sklearn_objects", "sklearn_planes")  # these are slow to import
 _OWN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 _BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
@@ -58,8 +71,21 @@ class SpecBlock(BaseModel):
         return given
 
 
+def _later_fields(bases: tuple[Any, ...]) -> set[str]:
+    kinds = (each for base in bases for each in base.__mro__ if isinstance(each, _KindType))
+    first: Any = next((each for each in kinds if each.is_built_in()), None)  # type: ignore[attr-defined]
+    return set() if first is None else first.model_fields.keys() - released_fields(first)
+
+
 @dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
 class _KindType(ModelMetaclass):
+    def __new__(mcs, name: str, bases: Any, namespace: Any, **options: Any) -> Any:
+        # A user's method keeps its name, though simlab has since added a field of that name.
+        for key in _later_fields(bases) & namespace.keys():
+            if inspect.isroutine(namespace[key]) or isinstance(namespace[key], property):
+                namespace.setdefault("__annotations__", {})[key] = ClassVar[Any]
+        return super().__new__(mcs, name, bases, namespace, **options)
+
     def __init__(cls: Any, name: str, bases: Any, namespace: Any, **options: Any) -> None:
         super().__init__(name, bases, namespace, **options)
         # cloudpickle remakes a class as an empty shell, which must not take the original's place.
@@ -81,6 +107,12 @@ class Kind(SpecBlock, metaclass=_KindType):
         return cls.__module__.startswith("simlab.")
 
     @classmethod
+    def is_simlabs(cls, field: str) -> bool:
+        """Whether a field has simlab's meaning. A user's class may have had its own first."""
+        own = (each for each in cls.__mro__ if not each.__module__.startswith("simlab."))
+        return not any(field in inspect.get_annotations(each) for each in own)
+
+    @classmethod
     def parse(cls, given: Any, *, folder: Path | None = None) -> Self:
         """The object for a spec entry: a kind's name, a mapping with `kind`, or the object.
 
@@ -98,9 +130,13 @@ class Kind(SpecBlock, metaclass=_KindType):
         if not isinstance(fields, Mapping) or "kind" not in fields:
             raise InputError(f"needs a `kind`, one of {', '.join(choices)}")
         if not isinstance(fields["kind"], str) or fields["kind"] not in choices:
-            raise InputError(unknown(cls.__name__.lower(), fields["kind"], choices), ("kind",))
+            raise InputError(cls.explain_unknown(fields["kind"], choices), ("kind",))
         parameters = {key: value for key, value in fields.items() if key != "kind"}
         return choices[fields["kind"]]._create(parameters, folder)
+
+    @classmethod
+    def explain_unknown(cls, name: object, choices: Iterable[str]) -> str:
+        return unknown(cls.__name__.lower(), name, choices)
 
     @classmethod
     def _create(cls, parameters: dict[str, Any], folder: Path | None) -> Self:
@@ -120,8 +156,10 @@ class Kind(SpecBlock, metaclass=_KindType):
         """This object and every kind nested in it."""
         yield self
         for name in type(self).model_fields:
-            if isinstance(part := getattr(self, name), Kind):
-                yield from part.with_parts()
+            value = getattr(self, name)
+            for part in value if isinstance(value, tuple) else (value,):
+                if isinstance(part, Kind):
+                    yield from part.with_parts()
 
     @property
     def runs_user_code(self) -> bool:

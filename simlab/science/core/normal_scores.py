@@ -7,8 +7,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.responses import Need, Responses, logistic
-from simlab.science.core.sampling import CLASSES, class_shares
-from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.arrays import Floats, Ints
 
 # Gauss–Legendre panels between these edges. The first are in standard deviations, and even in
 # probability so that a step in a measure costs little. The second are scores, so that the logistic
@@ -23,27 +22,43 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 
 @dataclass(frozen=True)
 class NormalScores:
+    """Each class has one normal component, or several."""
+
     means: Floats
-    """(classes, trials). An infinite one is the score of a constant classifier."""
+    """(components, trials). An infinite one is the score of a constant classifier."""
     spreads: Floats
-    """(classes, trials) standard deviations."""
-    c: Floats
+    """(components, trials) standard deviations."""
+    labels: Ints
+    """(components,): the class of each."""
+    masses: Floats
+    """(components, trials or 1): the probability of each."""
     need: Need
     """Whether the responses are the scores, or the probabilities of which they are the log odds."""
 
     @cached_property
     def responses(self) -> Responses:
-        """A quadrature: good to 10⁻⁷ for a smooth measure, and to 10⁻³ for one with a step."""
-        means, spreads = self.means.T[..., None], self.spreads.T[..., None]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            bends = np.nan_to_num((_SCORE_EDGES - means) / spreads).clip(-_TAIL[-1], _TAIL[-1])
-        fixed = np.broadcast_to(_STANDARD_EDGES, (*bends.shape[:2], len(_STANDARD_EDGES)))
-        edges = np.sort(np.concatenate([fixed, bends], axis=-1))[..., None]
-        halves = np.diff(edges, axis=2) / 2
-        z = (edges[:, :, 1:] + halves * (_NODES - 1)).reshape(*bends.shape[:2], -1)
-        weights = (halves * _WEIGHTS).reshape(z.shape) * np.exp(-z * z / 2)
-        weights *= class_shares(self.c).T[..., None] / weights.sum(axis=-1, keepdims=True)
-        scores = (means + spreads * z).reshape(len(z), -1, 1)
-        labels = np.repeat(np.array(CLASSES, np.uint8), z.shape[-1])[None, :, None]
-        values = scores if self.need == "scores" else logistic(scores)
-        return Responses(values, labels, weights.reshape(scores.shape))
+        z, weights = quadrature(self.means.T, self.spreads.T)
+        scores = self.means.T[..., None] + self.spreads.T[..., None] * z
+        return of_scores(scores, self.labels, weights * self.masses.T[..., None], self.need)
+
+
+def quadrature(means: Floats, spreads: Floats) -> tuple[Floats, Floats]:
+    """Standard normal nodes and their weights, on a new last axis, for functions of these scores.
+
+    It is good to 10⁻⁷ for a smooth measure, and to 10⁻³ for one with a step anywhere but at 0.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bends = np.nan_to_num((_SCORE_EDGES - means[..., None]) / spreads[..., None])
+    fixed = np.broadcast_to(_STANDARD_EDGES, (*means.shape, len(_STANDARD_EDGES)))
+    edges = np.sort(np.concatenate([fixed, bends.clip(-_TAIL[-1], _TAIL[-1])], axis=-1))[..., None]
+    halves = np.diff(edges, axis=-2) / 2
+    z = (edges[..., 1:, :] + halves * (_NODES - 1)).reshape(*means.shape, -1)
+    weights = (halves * _WEIGHTS).reshape(z.shape) * np.exp(-z * z / 2)
+    return z, weights / weights.sum(axis=-1, keepdims=True)
+
+
+def of_scores(scores: Floats, labels: Ints, weights: Floats, need: Need) -> Responses:
+    """From (trials, components, nodes) scores and weights, and each component's class."""
+    by_node = np.repeat(labels.astype(np.uint8), scores.shape[2])[None, :, None]
+    scores, weights = (each.reshape(len(each), -1, 1) for each in (scores, weights))
+    return Responses(scores if need == "scores" else logistic(scores), by_node, weights)

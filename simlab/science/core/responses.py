@@ -4,6 +4,7 @@ A sample's responses are those of its points. A distribution's are a few weighte
 for it exactly, or else many test points. So a measure is written once, for estimates and truths.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, get_args
 
@@ -18,11 +19,30 @@ Need = Literal["labels", "scores", "probabilities"]
 NEEDS: tuple[Need, ...] = get_args(Need)
 
 
-class Law(Protocol):
+class OneLaw(Protocol):
     """The joint law of a point's class and a classifier's response, for each trial."""
 
     @property
     def responses(self) -> "Responses": ...
+
+
+@dataclass(frozen=True)
+class ChosenLaws:
+    """Each trial has one of several laws."""
+
+    laws: "Mapping[int, Law]"
+    chosen: Ints
+    """(trials,) keys of `laws`."""
+
+    def pick(self, value_of: "Callable[[Law], Floats]") -> Floats:
+        """Each trial's value, along the last axis, under its own law."""
+        picked: Any = np.nan
+        for key, law in self.laws.items():
+            picked = np.where(self.chosen == key, value_of(law), picked)
+        return picked
+
+
+Law = OneLaw | ChosenLaws
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Batches of samples, and the training sets that are made from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from simlab.caching import cached_property
 from simlab.science.core import splits_kernels
 from simlab.science.core.memo import Memo
+from simlab.science.core.sampling import CLASSES
 from simlab.science.numerics.arrays import Bools, Ints
 from simlab.science.numerics.streams import Streams
 
@@ -21,6 +22,11 @@ class Sample(Memo):
     for class 1. The order of the points means nothing. All later randomness is from `streams`.
     What several fits share, such as distances or a whitening, is `cached` on the sample.
     """
+
+    origin: "tuple[Sample, slice | Ints] | None" = None
+    """The sample that this one was cut from, and the trial there of each trial here."""
+    copies: Ints | None = None
+    """(trials, n): how often a resample held each point, if this sample was made of one."""
 
     def __init__(self, features: NDArray[Any], labels: Bools, streams: Streams) -> None:
         self._points = features, labels
@@ -39,7 +45,23 @@ class Sample(Memo):
         return len(self.streams)
 
     def __getitem__(self, trials: slice) -> "Sample":
-        return Sample(self.features[trials], self.labels[trials], self.streams[trials])
+        part = self.with_points(self.features[trials], self.labels[trials], self.streams[trials])
+        return part.cut_from(self, trials, None if self.copies is None else self.copies[trials])
+
+    def with_points(self, features: NDArray[Any], labels: Bools, streams: Streams) -> "Sample":
+        """A sample of the same sort, whose points keep this order."""
+        return Sample(features, labels, streams)
+
+    def cut_from(self, whole: "Sample", trials: slice | Ints, copies: Ints | None = None) -> Self:
+        self.origin, self.copies = (whole, trials), copies
+        return self
+
+    def of_original(self, key: Hashable, make: Callable[["Sample"], NDArray[Any]]) -> NDArray[Any]:
+        """What `make` gives for the samples that the model drew, with a row for each trial here."""
+        if self.origin is None:
+            return self.cached(key, lambda: make(self))
+        whole, trials = self.origin
+        return whole.of_original(key, make)[trials]
 
     def with_streams(self, streams: Streams) -> "Sample":
         """The same points, with other randomness."""
@@ -72,8 +94,6 @@ class TrainingSets:
     resampled: Ints | None
     """The weights, unless each set is the whole sample."""
     make_streams: Callable[[], Streams]
-    parent: "TrainingSets | None" = None
-    """The sets that these were split from. Those of one parent are adjacent."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -87,14 +107,6 @@ class TrainingSets:
             return np.ones((len(self.sample), self.sample.n, 1), np.uint8)
         return self.resampled
 
-    @property
-    def left_out(self) -> Bools:
-        """(trials, n, sets): the points that can test each set's classifier."""
-        if self.parent is None:
-            return self.weights == 0
-        children = self.shape[1] // self.parent.shape[1]
-        return (self.weights == 0) & np.repeat(self.parent.weights > 0, children, axis=2)
-
     @cached_property
     def streams(self) -> Streams:
         """One stream a set, for randomised rules; the sets of a trial are adjacent."""
@@ -105,8 +117,31 @@ class TrainingSets:
         """(2, trials, sets)"""
         if self.resampled is None:
             return self.sample.class_sizes[..., None]
-        n1 = (self.weights * self.sample.labels[..., None]).sum(axis=1, dtype=np.int64)
-        return np.stack([self.weights.sum(axis=1, dtype=np.int64) - n1, n1])
+        labels = np.ascontiguousarray(self.sample.labels).view(np.uint8)
+        return splits_kernels.class_sizes(self.weights, labels, len(CLASSES))
+
+    def as_samples(self) -> Iterator[tuple[Ints, Sample]]:
+        """Each set's distinct points as a sample that can be split again, with their `copies`.
+
+        Sets of one size come together, with their places among all the trials' sets.
+        """
+        sample, sets = self.sample, self.shape[1]
+        if self.resampled is None:
+            yield np.arange(len(sample)), sample
+            return
+        weights = self.weights.transpose(0, 2, 1).reshape(-1, sample.n)
+        sizes, seeds = np.count_nonzero(weights, axis=1), self.streams.child("inner").seeds
+        # Sets without copies stay apart from the others, since fast routes serve only them.
+        sorts = 2 * sizes + (weights > 1).any(axis=1)
+        for sort in np.unique(sorts):
+            places = np.flatnonzero(sorts == sort)
+            rows = np.nonzero(weights[places])[1].reshape(len(places), sort // 2)
+            at = (places // sets)[:, None], rows
+            part = sample.with_points(
+                sample.features[at], sample.labels[at], Streams(seeds[places])
+            )
+            copies = weights[places[:, None], rows] if sort % 2 else None
+            yield places, part.cut_from(sample, places // sets, copies)
 
     def bootstrapped(self, purpose: str, stratify: bool) -> "TrainingSets":
         """One bootstrap sample of each set."""

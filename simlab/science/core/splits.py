@@ -1,4 +1,4 @@
-"""Ways to divide a sample, or a training set, into training and test points.
+"""Ways to divide a sample into training and test points.
 
 The test points of a training set are those that it leaves out. Splits depend on the sample's
 streams alone, so every rule sees the same ones.
@@ -34,11 +34,8 @@ class Splits(ABC):
         """The most training sets in a trial."""
 
     @abstractmethod
-    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
-        """(trials, n, sets) uint8: how often each point is in each of these sets.
-
-        Only the points `among`, (trials, n), are divided; the others' weights mean nothing.
-        """
+    def weights(self, sample: Sample, sets: range) -> Ints:
+        """(trials, n, sets) uint8: how often each point is in each of these sets."""
 
     def count_in(self, sample: Sample, trials: slice = _ALL) -> int:
         """The sets that these trials need. In one that needs fewer, the rest leave nothing out."""
@@ -79,21 +76,6 @@ class Splits(ABC):
             sample, self.weights(sample, sets), lambda: sample.streams.child(self.salt).split(sets)
         )
 
-    def inner_sets(self, parent: TrainingSets, sets: range) -> TrainingSets:
-        """These splits of each of the parent's sets. The copies of a point stay on one side."""
-        (trials, parents), sample = parent.shape, parent.sample
-        copies = parent.weights.transpose(0, 2, 1).reshape(trials * parents, sample.n)
-        labels = np.repeat(sample.labels, parents, axis=0)
-        each = Sample(np.empty((*labels.shape, 0)), labels, parent.streams.child("inner"))
-        weights = self.weights(each, sets, among=copies > 0) * copies[..., None]
-        weights = weights.reshape(trials, parents, sample.n, -1).transpose(0, 2, 1, 3)
-        return TrainingSets(
-            sample,
-            np.ascontiguousarray(weights).reshape(trials, sample.n, parents * len(sets)),
-            lambda: each.streams.child(self.salt).split(sets),
-            parent,
-        )
-
 
 @dataclass(frozen=True)
 class LeaveOneOut(Splits):
@@ -109,7 +91,7 @@ class LeaveOneOut(Splits):
     def tests_every_point(self) -> bool:
         return True
 
-    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
+    def weights(self, sample: Sample, sets: range) -> Ints:
         kept = np.not_equal.outer(np.arange(sample.n), np.arange(sets.start, sets.stop))
         return np.tile(kept.view(np.uint8), (len(sample), 1, 1))
 
@@ -132,8 +114,8 @@ class LeavePairOut(Splits):
     def slots(self, sample: Sample) -> Ints:
         return sample.labels.view(np.uint8)
 
-    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
-        zero, one = ((sample.labels == k) & (True if among is None else among) for k in CLASSES)
+    def weights(self, sample: Sample, sets: range) -> Ints:
+        zero, one = (sample.labels == label for label in CLASSES)
         n0, n1 = (members.sum(axis=1)[:, None, None] for members in (zero, one))
         pairs = np.arange(sets.start, sets.stop)
         first, second = np.divmod(pairs, np.maximum(n1, 1))
@@ -163,10 +145,10 @@ class Folds(Splits):
     def tests_every_point(self) -> bool:
         return self.pool
 
-    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
+    def weights(self, sample: Sample, sets: range) -> Ints:
         repeats = range(sets.start // self.folds, (sets.stop - 1) // self.folds + 1)
-        orders = _shuffle(sample, "folds", repeats, self.stratify, among)
-        fold_at = np.arange(sample.n)[None] % self.folds
+        orders = shuffled(sample, "folds", repeats, self.stratify)
+        fold_at = np.arange(sample.n) % self.folds
         return splits_kernels.deal(orders, fold_at, self.folds, sets.start % self.folds, len(sets))
 
 
@@ -187,16 +169,13 @@ class RandomSplits(Splits):
         """Of a test set."""
         return round_half_up(n * self.test_fraction)
 
-    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
-        points = np.array([sample.n]) if among is None else among.sum(axis=1).clip(min=1)
-        sizes = np.array([self.size(each) for each in points.tolist()])[:, None]
+    def weights(self, sample: Sample, sets: range) -> Ints:
+        n = sample.n
         # Evenly spaced places give each stratum its share, to the nearest point.
-        tests_before = (2 * np.arange(sample.n + 1) * sizes + points[:, None]) // (
-            2 * points[:, None]
-        )
+        tests_before = (2 * np.arange(n + 1) * self.size(n) + n) // (2 * n)
         # Each repeat has one fold. A point that trains is dealt to a fold past them all.
         fold_at = np.where(np.diff(tests_before), 0, len(sets))
-        orders = _shuffle(sample, "holdout", sets, self.stratify, among)
+        orders = shuffled(sample, "holdout", sets, self.stratify)
         return splits_kernels.deal(orders, fold_at, 1, 0, len(sets))
 
 
@@ -213,10 +192,9 @@ class Bootstrap(Splits):
     def pools(self, need: Need) -> bool:
         return need != "scores"  # those of different classifiers cannot be ranked together
 
-    def weights(self, sample: Sample, sets: range, among: Bools | None = None) -> Ints:
+    def weights(self, sample: Sample, sets: range) -> Ints:
         seeds = sample.streams.child("bootstrap").split(sets).seeds.reshape(len(sample), 1, -1)
-        pool = sample.whole().weights if among is None else among[..., None].astype(np.uint8, "C")
-        return splits_kernels.bootstrap(seeds, pool, sample.strata(self.stratify))
+        return splits_kernels.bootstrap(seeds, sample.whole().weights, sample.strata(self.stratify))
 
 
 @dataclass(frozen=True)
@@ -239,15 +217,10 @@ class EveryBootstrap(EverySplit):
     pass
 
 
-def _shuffle(
-    sample: Sample, purpose: str, repeats: range, stratify: bool, among: Bools | None
-) -> Ints:
-    """Random orders, in which the points that are not `among` come last."""
+def shuffled(sample: Sample, purpose: str, repeats: range, stratify: bool) -> Ints:
+    """(trials, repeats, n): random orders of the points."""
     seeds = sample.streams.child(purpose).split(repeats).seeds.reshape(len(sample), -1)
-    strata = sample.strata(stratify)
-    if among is not None:
-        strata = np.where(among, strata, np.uint8(len(CLASSES)))
-    return splits_kernels.shuffles(seeds, np.ascontiguousarray(strata))
+    return splits_kernels.shuffles(seeds, np.ascontiguousarray(sample.strata(stratify)))
 
 
 def _ranks(members: Bools) -> Ints:

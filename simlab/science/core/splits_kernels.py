@@ -110,16 +110,27 @@ def shuffles(seeds: Seeds, strata: Ints) -> Ints:
 def deal(orders: Ints, fold_at: Ints, folds: int, skip: int, sets: int) -> Ints:
     """Weights of `sets` training sets, after the first `skip`; each leaves out one fold.
 
-    `orders` is (trials, repeats, n), and the point in place j of an order joins fold
-    `fold_at[trial, j]`; one row of that may serve all trials.
+    `orders` is (trials, repeats, n), and the point in place j of an order joins fold `fold_at[j]`.
     """
     trials, repeats, n = orders.shape
     weights = np.ones((trials, n, sets), np.uint8)
     for t in range(trials):
-        fold = fold_at[min(t, len(fold_at) - 1)]
         for r in range(repeats):
             for j in range(n):
-                column = r * folds + fold[j] - skip
+                column = r * folds + fold_at[j] - skip
                 if 0 <= column < sets:
                     weights[t, np.uint32(orders[t, r, j]), column] = 0
     return weights
+
+
+@kernel
+def class_sizes(weights: Ints, labels: Ints, classes: int) -> Ints:
+    """(classes, trials, sets)"""
+    trials, n, sets = weights.shape
+    sizes = np.zeros((classes, trials, sets), np.int64)
+    for t in range(trials):
+        for i in range(n):
+            label = labels[t, i]
+            for s in range(sets):
+                sizes[label, t, s] += weights[t, i, s]
+    return sizes

@@ -3,7 +3,9 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Set
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Self
+
+from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.errors import InputError
 from simlab.science.core.fields import Probability
@@ -40,6 +42,16 @@ class Estimator(Method):
         )
         return "estimate_measure" in own
 
+    def applies(self, rule: Rule, measure: Measure) -> bool:
+        """Whether it has a meaning for this rule's measure, which may be the error rate."""
+        return measure is ERROR_RATE or self.serves(measure)
+
+    def estimate_of(self, trained: Trained, measure: Measure) -> Floats:
+        """`estimate` or `estimate_measure`, whichever the measure calls for."""
+        if measure is ERROR_RATE:
+            return self.estimate(trained)
+        return self.estimate_measure(trained, measure)
+
     def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
         """Roughly how many responses it keeps of a trial, for measures with these needs."""
         return setting.sampling.n if needs else 0
@@ -51,6 +63,9 @@ class Estimator(Method):
     def default_for(cls, setting: Setting) -> Self:
         """The form that `estimators: all` uses."""
         return cls()
+
+
+AnyEstimator = Annotated[SerializeAsAny[Estimator], BeforeValidator(Estimator.parse)]
 
 
 class GeneralEstimator(Estimator):

@@ -22,8 +22,12 @@ class Loo(CountingEstimator):
 
     kind: ClassVar[str] = "loo"
 
+    @property
+    def splits(self) -> LeaveOneOut:
+        return LeaveOneOut()
+
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        return trained.held_out(LeaveOneOut(), measure, self.c)
+        return trained.held_out(self.splits, measure, self.c)
 
 
 class Lpo(CountingEstimator):

@@ -6,7 +6,6 @@ import numpy as np
 
 from simlab.science.core.normal_scores import NormalScores
 from simlab.science.core.responses import Law, Need, Responses
-from simlab.science.core.sampling import class_shares
 from simlab.science.measures import auc_kernels as kernels
 from simlab.science.measures.base import Better, Measure
 from simlab.science.numerics.arrays import Floats
@@ -28,8 +27,10 @@ class Auc(Measure):
     def of(self, law: Law) -> Floats:
         if not isinstance(law, NormalScores):
             return super().of(law)
-        spread = np.hypot(*law.spreads)
+        zero, one = np.nonzero(law.labels[:, None] < law.labels)  # each pair of components
+        spread, masses = np.hypot(law.spreads[zero], law.spreads[one]), law.masses
         with np.errstate(invalid="ignore"):
-            gap = np.nan_to_num(law.means[1] - law.means[0])
-        area = np.where(gap != 0, normal_error(gap, spread, False), 0.5)
-        return np.where(class_shares(law.c).all(axis=0), area, np.nan)
+            gap = np.nan_to_num(law.means[one] - law.means[zero])
+            areas = np.where(gap != 0, normal_error(gap, spread, False), 0.5)
+            shares = masses[zero] * masses[one]
+            return (areas * (shares / shares.sum(axis=0))).sum(axis=0)

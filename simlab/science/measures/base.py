@@ -1,14 +1,15 @@
 """What a measure must provide, and the one that every study has."""
 
 from abc import abstractmethod
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
+from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.science.core.faults import checked_values
 from simlab.science.core.kinds import Labelled
 from simlab.science.core.mistakes import Mistakes
-from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
 from simlab.science.numerics.arrays import Floats, row_sums
 
 Better = Literal["lower", "higher"] | None
@@ -32,11 +33,16 @@ class Measure(Labelled):
 
     def of(self, law: Law) -> Floats:
         """(trials,). A measure with a closed form for some law overrides this."""
+        if isinstance(law, ChosenLaws):
+            return law.pick(self.of)
         return mean_where_defined(self.by_group(law.responses))
 
     def of_mistakes(self, mistakes: Mistakes, c: float | Floats | None) -> Floats:
         """The same from counts, for a measure of labels. `c` weights the classes."""
         return self.of(mistakes.responses.weighted(c))
+
+
+AnyMeasure = Annotated[SerializeAsAny[Measure], BeforeValidator(Measure.parse)]
 
 
 class _ErrorRate(Measure):

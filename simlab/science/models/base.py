@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from typing import ClassVar
 
+import numpy as np
+
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import Beta
 from simlab.science.core.kinds import Kind
@@ -10,6 +12,7 @@ from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import CLASSES, Sampling, Space
 from simlab.science.models.distributions import TEST_POINTS, Distributions
+from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.streams import Streams
 
 
@@ -52,3 +55,10 @@ class Model(Kind):
     def approximation(self, form: type[Form], need: Need) -> str | None:
         """A note for the result, if the truth about such classifiers is not found exactly."""
         return None
+
+
+def draw_labels(sampling: Sampling, c: float | Beta, drawn_c: Floats, streams: Streams) -> Bools:
+    """(trials, n). Stratified sizes follow the model's `c`, and full sampling each trial's own."""
+    if sampling.stratified:
+        return np.tile(np.arange(sampling.n) >= sampling.class_sizes(c)[0], (len(streams), 1))
+    return streams.child("labels").uniform(sampling.n) >= drawn_c[:, None]

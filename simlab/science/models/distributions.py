@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from simlab.science.core.classifiers import Classifiers, Constant, Form
+from simlab.science.core.classifiers import Choice, Classifiers, Constant, Form
 from simlab.science.core.mistakes import ClassErrors, weighted_error
-from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
 from simlab.science.core.sampling import CLASSES
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints
 
@@ -48,6 +48,8 @@ class Distributions:
     def laws(self, classifiers: Classifiers, needs: Collection[Need]) -> dict[Need, Law]:
         """The law of each sort of response, of one classifier a trial."""
         form = classifiers.form()
+        if isinstance(form, Choice) and form.features is None:
+            return self._chosen_laws(form, needs)
         laws = {need: law for need in needs if (law := self.exact(form, need)) is not None}
         if inexact := [need for need in needs if need not in laws]:
             laws |= _tested(form.classifiers, self._points_for(form), inexact, self.c)
@@ -67,6 +69,15 @@ class Distributions:
     def describe(self) -> dict[str, Any]:
         """The first trial's distribution, for `replay` and for users' own outputs."""
         return {"c": self.c[0]}
+
+    def _chosen_laws(self, form: Choice, needs: Collection[Need]) -> dict[Need, Law]:
+        chosen = form.chosen[:, 0]
+        each = {key: self.laws(form.options[key], needs) for key in np.unique(chosen).tolist()}
+        mixed = {need: ChosenLaws({key: each[key][need] for key in each}, chosen) for need in needs}
+        if "labels" not in needs:
+            return {**mixed}
+        errors = mixed["labels"].pick(lambda law: cast(ClassErrors, law).errors)
+        return {**mixed, "labels": ClassErrors(errors, self.c)}
 
     def _points_for(self, form: Form) -> Iterable[TestPoints]:
         if isinstance(form, Constant):  # any one point stands for its class

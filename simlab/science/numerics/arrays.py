@@ -31,8 +31,8 @@ def keep_freed_memory() -> None:
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and cache the code on disk where that is possible.
 
-    A kernel may call only kernels of its own file, `splitmix` and `vectors`: numba's cache misses
-    changes in any other file.
+    A kernel may call only kernels of its own file, `splitmix`, `vectors` and `cholesky_kernels`:
+    numba's cache misses changes in any other file.
     """
     options = {"nogil": True, "error_model": "numpy", **options}
     try:

@@ -1,7 +1,9 @@
 """One multivariate normal distribution for each trial."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -35,6 +37,9 @@ class Normals(ABC):
         """The law of each trial's `selected` features, (trials, k)."""
 
 
+AnyNormals = TypeVar("AnyNormals", bound=Normals)
+
+
 @dataclass(frozen=True)
 class BlockNormals(Normals):
     """Normals whose covariance is one block, repeated along the diagonal and cut off at d.
@@ -49,12 +54,23 @@ class BlockNormals(Normals):
     def roots(self) -> Floats:
         return kernels.cholesky(packed(self.blocks))
 
+    @property
+    def period(self) -> int:
+        """Features that are this far apart, or further, are independent."""
+        return self.blocks.shape[1]
+
+    def shares_covariance(self, other: "BlockNormals") -> bool:
+        return type(other) is BlockNormals and np.array_equal(self.blocks, other.blocks)
+
+    def describe_covariance(self, key: str) -> dict[str, Any]:
+        return {key if self.period == self.means.shape[1] else f"{key}_block": self.blocks[0]}
+
     def colour(self, points: Floats, chosen: Bools) -> None:
         """Give this law to the `chosen` of standard normal `points`, in place."""
         kernels.colour(points, chosen, packed(self.means), self.roots)
 
     def draw(self, streams: Streams, points: range) -> Floats:
-        drawn = _standard(streams, points, self.means.shape[1])
+        drawn = standard_points(streams, points, self.means.shape[1])
         self.colour(drawn, np.ones(drawn.shape[:2], bool))
         return drawn
 
@@ -76,6 +92,54 @@ class BlockNormals(Normals):
         means = np.take_along_axis(self.means, selected, axis=1)
         blocks = self.blocks if self.blocks.shape[1] == 1 else _entries(self.blocks, selected)
         return BlockNormals(means, blocks)
+
+
+@dataclass(frozen=True)
+class ChainNormals(BlockNormals):
+    """A first-order autoregression: features i and j have the correlation rho^|i − j|.
+
+    `blocks` holds just the variance, and no product takes more than linear time.
+    """
+
+    rho: float
+
+    @property
+    def period(self) -> int:
+        return self.means.shape[1]
+
+    def shares_covariance(self, other: BlockNormals) -> bool:
+        is_alike = isinstance(other, ChainNormals) and other.rho == self.rho
+        return is_alike and np.array_equal(self.blocks, other.blocks)
+
+    def describe_covariance(self, key: str) -> dict[str, Any]:
+        return {f"{key}_variance": self.blocks.item(), f"{key}_ar": self.rho}
+
+    def colour(self, points: Floats, chosen: Bools) -> None:
+        points[chosen] = kernels.chained(points[chosen] * self._innovations, self.rho) + self.means
+
+    def loadings(self, weights: Floats) -> Floats:
+        return kernels.chained(packed(weights[:, ::-1]), self.rho)[:, ::-1] * self._innovations
+
+    def solve(self, vectors: Floats) -> Floats:
+        solved = vectors.astype(float)
+        solved[..., 1:] -= self.rho * vectors[..., :-1]
+        solved /= self._innovations**2
+        solved[..., :-1] -= self.rho * solved[..., 1:]
+        return solved
+
+    def leading_roots(self, features: int) -> Floats:
+        return kernels.chained(np.diag(self._innovations[:features]), self.rho).T[None]
+
+    def marginal(self, selected: Ints) -> BlockNormals:
+        lags = abs(selected[:, :, None] - selected[:, None])
+        return BlockNormals(
+            np.take_along_axis(self.means, selected, 1), self.blocks * self.rho**lags
+        )
+
+    @cached_property
+    def _innovations(self) -> Floats:
+        """The standard deviation of each feature, given the one before it."""
+        return np.sqrt(self.blocks.item() * (1 - self.rho**2 * (np.arange(self.period) > 0)))
 
 
 @dataclass(frozen=True)
@@ -101,7 +165,7 @@ class SpannedNormals(Normals):
 
     def draw(self, streams: Streams, points: range) -> Floats:
         span = self._short_span
-        return self.means[:, None] + _standard(streams, points, span.shape[1]) @ span
+        return self.means[:, None] + standard_points(streams, points, span.shape[1]) @ span
 
     def loadings(self, weights: Floats) -> Floats:
         return row_sums(self.span * weights[:, None])
@@ -114,7 +178,12 @@ class SpannedNormals(Normals):
         return SpannedNormals(means, np.take_along_axis(self.span, selected[:, None], axis=2))
 
 
-def _standard(streams: Streams, points: range, d: int) -> Floats:
+def marginals(laws: Sequence[AnyNormals], selected: Ints | None) -> Sequence[AnyNormals]:
+    """Each law on a classifier's `selected` features, (trials, 1, k), if it has selected any."""
+    return laws if selected is None else [each.marginal(selected[:, 0]) for each in laws]  # type: ignore[misc]
+
+
+def standard_points(streams: Streams, points: range, d: int) -> Floats:
     """Each point has a stream of its own, so that it is the same however many are drawn at once."""
     return streams.split(points).normal(d).reshape(len(streams), len(points), d)
 

@@ -92,6 +92,15 @@ def solve(vectors: Floats, roots: Floats) -> Floats:
 
 
 @kernel
+def chained(rows: Floats, rho: float) -> Floats:
+    """Add to each number rho times the one before it, in turn and in place."""
+    for i in range(len(rows)):
+        for j in range(1, rows.shape[1]):
+            rows[i, j] += rho * rows[i, j - 1]
+    return rows
+
+
+@kernel
 def tails(means: Floats, spreads: Floats, labels: Bools) -> Floats:
     """The chance that each normal score gives the other label. A score of 0 gives class 0."""
     out = np.empty(len(means))

@@ -11,6 +11,7 @@ import numpy as np
 from simlab.science.numerics.arrays import inlined
 
 _u64 = np.uint64
+_BITS_OF_ONE = np.float64(1).view(_u64)
 
 
 @inlined
@@ -23,5 +24,5 @@ def word_at(seed: Any, index: Any) -> Any:
 
 @inlined
 def to_uniform(word: Any) -> Any:
-    """Strictly between 0 and 1."""
-    return (np.int64(word >> _u64(12)) + 0.5) * 2.0**-52
+    """Exactly (k + ½)·2⁻⁵² for the top 52 bits k. Few processors convert long integers in bulk."""
+    return _u64((word >> _u64(12)) | _BITS_OF_ONE).view(np.float64) - (1 - 2.0**-53)

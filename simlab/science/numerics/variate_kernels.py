@@ -35,7 +35,7 @@ def _log(x: float) -> float:
     bits = np.float64(x).view(np.int64)
     exponent = (bits - _ROOT_HALF_BITS) >> 52
     m = np.int64(bits - (exponent << 52)).view(np.float64)
-    return float(exponent) * math.log(2) + 2 * _odd_series((m - 1) / (m + 1), _ARCTANH)
+    return float(np.int32(exponent)) * math.log(2) + 2 * _odd_series((m - 1) / (m + 1), _ARCTANH)
 
 
 @inlined
@@ -46,8 +46,12 @@ def _exponential(word: Any) -> Any:
 @inlined
 def _normal(word: Any) -> Any:
     """Box and Muller (1958)."""
-    angle = math.pi * (to_uniform(word_at(word, 0)) - 0.5)
-    return math.sqrt(2 * _exponential(word)) * _odd_series(angle, _SINE)
+    return math.sqrt(2 * _exponential(word)) * _sine(word_at(word, 0))
+
+
+@inlined
+def _sine(word: Any) -> Any:
+    return _odd_series(math.pi * (to_uniform(word) - 0.5), _SINE)
 
 
 @inlined
@@ -105,10 +109,18 @@ def uniforms(seeds: Seeds, count: int) -> Floats:
 
 @kernel
 def normals(seeds: Seeds, count: int) -> Floats:
-    out = np.empty((len(seeds), count))
-    for t in range(len(seeds)):
-        for j in range(count):
-            out[t, j] = _normal(word_at(seeds[t], j))
+    """Rows may be too short to vectorise, so the words of several are gathered first."""
+    out, rows = np.empty((len(seeds), count)), max(1, _TILE // max(1, count))
+    for first in range(0, len(seeds), rows):
+        gathered = words(seeds[first : first + rows], 0, count).ravel()
+        variates = out[first : first + rows].ravel()
+        # The steps of `_normal`. In loops this short, a processor works on several turns at once.
+        for at in range(len(gathered)):
+            variates[at] = _exponential(gathered[at])
+        for at in range(len(gathered)):
+            gathered[at] = word_at(gathered[at], 0)
+        for at in range(len(gathered)):
+            variates[at] = math.sqrt(2 * variates[at]) * _sine(gathered[at])
     return out
 
 

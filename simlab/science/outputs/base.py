@@ -11,7 +11,9 @@ from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
+from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats
+from simlab.science.rules.base import Rule
 from simlab.variables import Variable
 
 
@@ -36,6 +38,10 @@ class Output(Kind):
     def is_implied(cls, cell: Cell) -> bool:
         """Whether it is stored though `record` does not list it."""
         return False
+
+    def applies(self, rule: Rule) -> bool:
+        """Whether it has a meaning for the rule. If not, it reads as NaN."""
+        return True
 
     def check(self, cell: Cell) -> None:
         """Raise `InputError` if the cell cannot give it."""
@@ -69,11 +75,12 @@ class Column(NamedTuple):
         return None if rule is None or measure is None else (rule, cell.measures[measure].needs)
 
     def has_meaning(self, cell: Cell) -> bool:
-        estimator, measure = self.at("estimator"), self.at("measure")
-        if measure is None:
+        rule, estimator, place = map(self.at, ("rule", "estimator", "measure"))
+        if rule is None:
             return True
-        is_served = estimator is None or cell.estimators[estimator].serves(cell.measures[measure])
-        return is_served and self.need(cell) not in cell.lacking
+        method, measure = cell.rules[rule], ERROR_RATE if place is None else cell.measures[place]
+        is_served = estimator is None or cell.estimators[estimator].applies(method, measure)
+        return is_served and self.output.applies(method) and self.need(cell) not in cell.lacking
 
 
 def columns_of(variables: Mapping[str, Output], cell: Cell) -> list[Column]:

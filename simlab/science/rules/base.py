@@ -18,6 +18,7 @@ from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.priors.base import Belief, Prior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.checks import checking
+from simlab.science.rules.usual_names import usual_rule
 
 
 class Method(Labelled):
@@ -73,6 +74,17 @@ class Rule(Method):
             wrapper: Any = kinds_of("rule")["sklearn"]
             return wrapper.of(given)
         return super().parse(given, folder=folder)
+
+    @classmethod
+    def explain_unknown(cls, name: object, choices: Iterable[str]) -> str:
+        if block := usual_rule(str(name)):
+            return f"unknown rule {name!r}; did you mean {block!r}?"
+        return super().explain_unknown(name, choices)
+
+    @property
+    def promised_forms(self) -> set[type[Form]]:
+        """The promised forms of the classifiers that it may return."""
+        return {self.promised_form}
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         """One classifier for each training set, from that set's own points alone."""

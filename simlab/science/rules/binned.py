@@ -20,8 +20,8 @@ from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.priors.base import AnyPrior, Prior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import AnyRule, checked_belief
+from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.histogram import Histogram
-from simlab.science.rules.selection import FeatureRule
 
 
 class Binned(FeatureRule):

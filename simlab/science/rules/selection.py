@@ -1,4 +1,4 @@
-"""Feature selection as a part of a rule, so that every refit does its own."""
+"""Ways to choose the features that a rule sees."""
 
 from abc import abstractmethod
 from typing import Annotated, ClassVar
@@ -7,8 +7,6 @@ import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from simlab.errors import InputError
-from simlab.science.classifiers.wrappers import OnFeatures, narrowed
-from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import FeatureCount
 from simlab.science.core.kinds import Kind
 from simlab.science.core.samples import TrainingSets
@@ -16,7 +14,6 @@ from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.setting import Setting
 from simlab.science.rules import selection_kernels as kernels
-from simlab.science.rules.base import Rule
 
 
 class Selector(Kind):
@@ -26,6 +23,19 @@ class Selector(Kind):
 
     features: FeatureCount
     """How many to keep."""
+    once: bool = False
+    """Choose on the whole sample and keep that in every refit, which makes estimates optimistic."""
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether all the training sets of a sample get the same features."""
+        return self.once
+
+    def selected(self, training: TrainingSets) -> Ints:
+        """(trials, sets, features); or (trials, 1, features), if the choice `is_shared`."""
+        if not self.is_shared:
+            return self.choose(training)
+        return training.sample.of_original(self, lambda sample: self.choose(sample.whole()))
 
     def check(self, setting: Setting) -> None:
         """Raise `InputError` if this does not apply in the setting."""
@@ -40,6 +50,19 @@ class Selector(Kind):
     @abstractmethod
     def choose(self, training: TrainingSets) -> Ints:
         """(trials, sets, features) feature numbers, from each set's own points alone."""
+
+
+class First(Selector):
+    """The first features, whatever the sample."""
+
+    kind: ClassVar[str] = "first"
+
+    @property
+    def is_shared(self) -> bool:
+        return True
+
+    def choose(self, training: TrainingSets) -> Ints:
+        return np.tile(np.arange(self.features), (*training.shape, 1))
 
 
 class Ttest(Selector):
@@ -87,44 +110,3 @@ class ShapiroWilk(Selector):
 
 
 AnySelector = Annotated[SerializeAsAny[Selector], BeforeValidator(Selector.parse)]
-
-
-class FeatureRule(Rule):
-    """A rule that can select its features. Define `fit_features`."""
-
-    select: AnySelector | None = None
-    """Keeps some features, chosen anew in every fit: {kind: ttest, features: 10}."""
-
-    @abstractmethod
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        """One classifier for each training set, on all the features that `training` has.
-
-        After selection `training` is `narrowed`: one set a sample, with k features. `selected`,
-        (samples, 1, k), then says which of the setting's features those are.
-        """
-
-    def check(self, setting: Setting) -> None:
-        try:
-            if self.select:
-                self.select.check(setting)
-        except InputError as error:
-            raise error.under("select") from None
-
-    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
-        if self.select is None:
-            return self.fit_features(training, setting, None)
-        selected = self.select.choose(training)
-        by_sample = selected.reshape(-1, 1, self.select.features)
-        classifiers = self.fit_features(narrowed(training, selected), setting, by_sample)
-        return OnFeatures(classifiers, selected)
-
-    def features_seen(self, setting: Setting) -> int:
-        return self.select.features if self.select else setting.space.size
-
-    def bytes_per_fit(self, setting: Setting) -> int:
-        if setting.space.discrete:
-            return super().bytes_per_fit(setting)
-        n, d = setting.sampling.n, self.features_seen(setting)
-        return 2 * n + 8 * d * (d + (n if self.select else 0))

@@ -19,7 +19,8 @@ from simlab.science.priors.base import Prior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
-from simlab.science.rules.selection import FeatureRule, Selector, ShapiroWilk, Ttest
+from simlab.science.rules.features import FeatureRule
+from simlab.science.rules.selection import Selector, ShapiroWilk, Ttest
 from simlab.spec.document import Origin, under
 from simlab.tables import Table
 

@@ -1,9 +1,13 @@
 """What must hold of any error estimator."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from simlab.science.estimators.base import Estimator
-from simlab.science.measures.base import Measure
+from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.rules.base import Rule
+from simlab.science.rules.majority import Majority
+from simlab.science.tuning.rule import Tuned
 from simlab.spec.study import Study
 from simlab.workflows.checks.studies import (
     MODELS,
@@ -40,13 +44,19 @@ def check_estimator(estimator: Any, model: Any = None, rule: Any = None) -> None
     specs = [
         shared | {"model": each, "sample": sample, "rules": [chosen]}
         for each in (MODELS if model is None else [model])
-        for chosen in (("lda", "histogram") if rule is None else [rule])
+        for chosen in (_usual_rules(estimator) if rule is None else [rule])
         for sample in (*SAMPLES, _LARGE_SAMPLE)
     ]
     for study in accepted(specs):
         with naming(estimator.label, study):
             is_large = study.experiment.sample == _LARGE_SAMPLE
             (_check_near_the_truth if is_large else check_reproducible)(study)
+
+
+def _usual_rules(estimator: Estimator) -> Iterator[Rule]:
+    for name in ("lda", "histogram"):
+        rule = Rule.parse(name)
+        yield rule if estimator.applies(rule, ERROR_RATE) else Tuned(candidates=(rule, Majority()))
 
 
 def _check_near_the_truth(study: Study) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from simlab.science.batch import Batch
 from simlab.science.classifiers.wrappers import columns
-from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.classifiers import Classifiers, Linear, NotGivenError
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import CLASSES
@@ -75,15 +74,12 @@ def _check_responses(classifiers: Classifiers, sample: Sample) -> None:
 def _check_no_leak(trained: Trained) -> None:
     sample, space = trained.sample, trained.setting.space
     training = Bootstrap(1, stratify=False).training_sets(sample, range(1))
-    left_out, moved = training.left_out[..., 0], sample.features.copy()
+    left_out, moved = training.weights[..., 0] == 0, sample.features.copy()
     if space.discrete:
         moved[left_out] = (moved[left_out] + 1) % space.size
-        other: Sample = DiscreteSample.from_points(
-            moved, sample.labels, space.size, sample.streams, keep_order=True
-        )
     else:
         moved[left_out] = 9 * sample.streams.child("moved").normal(*moved.shape[1:])[left_out]
-        other = Sample(moved, sample.labels, sample.streams)
+    other = sample.with_points(moved, sample.labels, sample.streams)
     before, after = (
         trained.rule.fit(sets, trained.setting).predict(sample.features)
         for sets in (training, replace(training, sample=other))

@@ -15,7 +15,7 @@ def bayes_errors(c: Floats, zero: BlockNormals, one: BlockNormals) -> Floats:
         odds = np.log1p(-c) - np.log(c)
     trials = max(map(len, (c, zero.means, one.means, zero.blocks, one.blocks)))
     gap = np.broadcast_to(one.means - zero.means, (trials, zero.means.shape[1]))
-    if np.array_equal(zero.blocks, one.blocks):
+    if zero.shares_covariance(one):
         squared = row_sums(gap * zero.solve(gap[:, None])[:, 0])
         error0 = normal_error(odds - squared / 2, np.sqrt(squared), False)
         error1 = normal_error(odds + squared / 2, np.sqrt(squared), True)
@@ -29,7 +29,7 @@ def bayes_errors(c: Floats, zero: BlockNormals, one: BlockNormals) -> Floats:
 
 def common_period(zero: BlockNormals, one: BlockNormals) -> int:
     """The size of the least block that repeats in both covariances."""
-    return min(math.lcm(zero.blocks.shape[1], one.blocks.shape[1]), zero.means.shape[1])
+    return min(math.lcm(zero.period, one.period), zero.means.shape[1])
 
 
 def _log_ratio(own: BlockNormals, other: BlockNormals, gap: Floats) -> tuple[Floats, ...]:

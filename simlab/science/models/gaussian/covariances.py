@@ -1,4 +1,4 @@
-"""A covariance matrix as a spec gives it."""
+"""Means and covariance matrices as a spec gives them."""
 
 from typing import Annotated, Any, Self
 
@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import Field, WrapValidator, model_validator
 
 from simlab.errors import InputError
-from simlab.science.core.fields import expecting
+from simlab.science.core.fields import expecting, per_item
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.normals import BlockNormals, ChainNormals
 
 LARGEST_BLOCK = 2000
 Variance = Annotated[float, Field(ge=1e-60, le=1e60)]
@@ -33,19 +34,50 @@ class Blocks(SpecBlock):
         return self
 
 
-_plain = expecting("a positive number, a matrix as a list of rows, or {block: 5, rho: 0.8}").func
+class Autoregressive(SpecBlock):
+    """Features i and j have the correlation ar^|i − j|."""
+
+    ar: Annotated[float, Field(gt=-1, lt=1)]
+    """The correlation of two neighbours."""
+    variance: Variance = 1.0
+    """Of each feature."""
+
+
+_plain: Any = expecting(
+    "a positive number, a matrix as a list of rows, {block: 5, rho: 0.8} or {ar: 0.5}"
+).func
 
 
 def _validate(given: Any, handler: Any) -> Any:
-    return Blocks.model_validate(given) if isinstance(given, dict) else _plain(given, handler)  # type: ignore[call-arg]
+    if isinstance(given, dict):
+        return (Autoregressive if "ar" in given else Blocks).model_validate(given)
+    return _plain(given, handler)
 
 
-Covariance = Annotated[
-    Variance | tuple[tuple[Coordinate, ...], ...] | Blocks, WrapValidator(_validate)
-]
+_Repeating = Variance | tuple[tuple[Coordinate, ...], ...] | Blocks
+Covariance = Annotated[_Repeating | Autoregressive, WrapValidator(_validate)]
+Vector = Annotated[Coordinate | tuple[Coordinate, ...], expecting("a number, or a list of numbers")]
 
 
-def repeated_block(covariance: Covariance, features: int, key: str) -> Floats:
+def normals_with(covariance: Covariance, means: Floats, key: str) -> BlockNormals:
+    """The normals that have the covariance in the field `key`. `means` is (1, features)."""
+    if isinstance(covariance, Autoregressive):
+        return ChainNormals(means, np.full((1, 1, 1), covariance.variance), covariance.ar)
+    return BlockNormals(means, repeated_block(covariance, means.shape[1], key))
+
+
+def informative_vector(
+    given: float | tuple[float, ...], features: int, informative: int | None, key: str
+) -> Floats:
+    """(1, features), from a list; or from one number, which counts for the informative features."""
+    if informative and informative > features:
+        raise InputError(f"{informative} is more than the {features} features", ("informative",))
+    vector = per_item(given, features, "features", key)[None]
+    is_informative = np.arange(features) < (informative or features)
+    return vector if isinstance(given, tuple) else vector * is_informative
+
+
+def repeated_block(covariance: _Repeating, features: int, key: str) -> Floats:
     """(1, size, size): the block that repeats along the diagonal of the field `key`."""
     if isinstance(covariance, Blocks):
         size = min(covariance.block, features) if covariance.rho else 1

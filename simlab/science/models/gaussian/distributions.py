@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import Beta
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling
+from simlab.science.models.base import draw_labels
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
 from simlab.science.models.gaussian.bayes_errors import bayes_errors
 from simlab.science.models.gaussian.errors import exact_law
 from simlab.science.numerics.arrays import Floats, Ints
-from simlab.science.numerics.normals import BlockNormals, Normals
+from simlab.science.numerics.normals import BlockNormals, Normals, marginals
 from simlab.science.numerics.streams import Streams
 
 
@@ -33,19 +32,14 @@ class NormalClasses(Distributions):
     salt: str = "test"
 
     def exact(self, form: Form, need: Need) -> Law | None:
-        return exact_law(form, need, self._seen(form.features), self.c)
+        return exact_law(form, need, marginals(self.classes, form.features), self.c)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         count = -(-self.point_count // len(self.classes))
-        for label, normals in enumerate(self._seen(selected)):
+        for label, normals in enumerate(marginals(self.classes, selected)):
             streams = self.streams.child(f"{self.salt} {label}")
             for part in in_parts(count, len(streams) * normals.means.shape[1]):
                 yield TestPoints(normals.draw(streams, part), label)
-
-    def _seen(self, selected: Ints | None) -> Sequence[Normals]:
-        if selected is None:
-            return self.classes
-        return [normals.marginal(selected[:, 0]) for normals in self.classes]
 
 
 @dataclass(frozen=True)
@@ -56,10 +50,7 @@ class GaussianDistributions(NormalClasses):
 
     def sample(self, sampling: Sampling, c: float | Beta, streams: Streams) -> Sample:
         """`c` is the model's own, from which stratified class sizes follow."""
-        if sampling.stratified:
-            labels = np.tile(np.arange(sampling.n) >= sampling.class_sizes(c)[0], (len(streams), 1))
-        else:
-            labels = streams.child("labels").uniform(sampling.n) >= self.c[:, None]
+        labels = draw_labels(sampling, c, self.c, streams)
         points = streams.child("points").normal(sampling.n, self.classes[0].means.shape[1])
         for label, normals in enumerate(self.classes):
             normals.colour(points, labels == label)
@@ -71,7 +62,6 @@ class GaussianDistributions(NormalClasses):
     def describe(self) -> dict[str, Any]:
         described = {"c": self.c[0]}
         for label, normals in enumerate(self.classes):
-            whole = normals.blocks.shape[1] == normals.means.shape[1]
             described[f"mean{label}"] = normals.means[0]
-            described[f"covariance{label}" + ("" if whole else "_block")] = normals.blocks[0]
+            described |= normals.describe_covariance(f"covariance{label}")
         return described

@@ -8,27 +8,37 @@ from simlab.science.core.classifiers import Constant, Form, Linear, Opaque, Quad
 from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.normal_scores import NormalScores
 from simlab.science.core.responses import Law, Need
+from simlab.science.core.sampling import CLASSES, class_shares
 from simlab.science.numerics import quadratic_kernels
 from simlab.science.numerics.arrays import Floats, packed, row_sums
 from simlab.science.numerics.normals import Normals, normal_error
 
+_ONE_EACH = np.eye(len(CLASSES))
 
-def exact_law(form: Form, need: Need, classes: Sequence[Normals], c: Floats) -> Law | None:
-    """For classes that have just the features of the form."""
+
+def exact_law(
+    form: Form, need: Need, components: Sequence[Normals], c: Floats, mixing: Floats = _ONE_EACH
+) -> Law | None:
+    """For normals that have just the features of the form.
+
+    `mixing` is (classes, components): each component's share of the one class that it is in.
+    """
+    labels = mixing.argmax(axis=0)
     match form:
         case Linear(weights, offset) if form.settles(need):
             weights = weights[:, 0]
-            means = np.stack([row_sums(weights * each.means) + offset[:, 0] for each in classes])
-            spreads = np.sqrt([row_sums(each.loadings(weights) ** 2) for each in classes])
+            means = np.stack([row_sums(weights * each.means) for each in components]) + offset.T
+            spreads = np.sqrt([row_sums(each.loadings(weights) ** 2) for each in components])
             if need != "labels":
-                return NormalScores(means, spreads, c, need)
-            return ClassErrors(normal_error(means, spreads, np.array([[False], [True]])), c)
+                masses = mixing.sum(axis=0)[:, None] * class_shares(c)[labels]
+                return NormalScores(means, spreads, labels, masses, need)
+            errors = normal_error(means, spreads, labels[:, None] == 1)
         case Quadratic() if form.settles(need):
-            errors = [
-                quadratic_error(*_diagonalised(form, each), y) for y, each in enumerate(classes)
-            ]
-            return ClassErrors(np.stack(errors), c)
-    return None
+            each = zip(components, labels, strict=True)
+            errors = np.stack([quadratic_error(*_diagonalised(form, one), y) for one, y in each])
+        case _:
+            return None
+    return ClassErrors(errors if mixing is _ONE_EACH else (mixing[..., None] * errors).sum(1), c)
 
 
 def tested_note(form: type[Form], need: Need, test_points: int) -> str | None:

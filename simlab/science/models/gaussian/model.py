@@ -1,7 +1,7 @@
 """One fixed pair of Gaussian classes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import NormalDist
 from typing import Annotated, ClassVar, Self
@@ -11,54 +11,41 @@ from pydantic import Field, model_validator
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import FeatureCount, Probability, expecting, per_item
-from simlab.science.core.responses import Need
+from simlab.science.core.fields import Probability
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space
-from simlab.science.models.base import Model
-from simlab.science.models.distributions import TEST_POINTS, PointCount
+from simlab.science.core.sampling import Sampling
+from simlab.science.models.gaussian.base import NormalModel
 from simlab.science.models.gaussian.bayes_errors import bayes_errors, common_period
 from simlab.science.models.gaussian.covariances import (
     LARGEST_BLOCK,
-    Coordinate,
     Covariance,
-    repeated_block,
+    Vector,
+    informative_vector,
+    normals_with,
 )
 from simlab.science.models.gaussian.distributions import GaussianDistributions
-from simlab.science.models.gaussian.errors import tested_note
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
 
-Mean = Annotated[Coordinate | tuple[Coordinate, ...], expecting("a number, or a list of numbers")]
 
-
-class Gaussian(Model):
+class Gaussian(NormalModel):
     """Two Gaussian classes, given by their means or by their Bayes error."""
 
     kind: ClassVar[str] = "gaussian"
 
-    features: FeatureCount
-    """Dimensions."""
     c: Probability = 0.5
     """P(class 0)."""
-    covariance: Covariance = 1.0
-    """Of both classes: a multiple of the identity, a matrix, or {block: 5, rho: 0.8}."""
     covariance0: Covariance | None = None
     """Of class 0, in place of `covariance`."""
     covariance1: Covariance | None = None
     """Of class 1, in place of `covariance`."""
-    mean0: Mean = 0.0
+    mean0: Vector = 0.0
     """Of class 0: a list, or one number for every informative feature."""
-    mean1: Mean | None = None
+    mean1: Vector | None = None
     """Of class 1."""
     bayes_error: Annotated[float, Field(ge=1e-9, le=0.5)] | None = None
     """In place of `mean1`: sets the means equally apart in the informative features."""
-    informative: FeatureCount | None = None
-    """How many features, from the first, have means that differ; all by default."""
-    test_points: PointCount = TEST_POINTS
-    """Points that find the true error of a classifier that is neither linear nor quadratic."""
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:
@@ -66,18 +53,10 @@ class Gaussian(Model):
             raise InputError("needs `bayes_error`, or `mean0` and `mean1`")
         if self.mean1 is not None and self.bayes_error is not None:
             raise InputError("give `bayes_error` or `mean1`, not both", ("bayes_error",))
-        if self.informative and self.informative > self.features:
-            raise InputError(
-                f"{self.informative} is more than the {self.features} features", ("informative",)
-            )
         if self.informative and isinstance(self.mean1, tuple):
             raise InputError("has no meaning where `mean1` is a list", ("informative",))
         _solved(self)
         return self
-
-    @property
-    def space(self) -> Space:
-        return Space(discrete=False, size=self.features)
 
     @property
     def class_probability(self) -> float:
@@ -86,17 +65,6 @@ class Gaussian(Model):
     @property
     def has_optimal_error(self) -> bool:
         return True
-
-    def identity(self) -> dict[str, object]:
-        # The accuracy of true errors has no bearing on the samples.
-        return {key: value for key, value in super().identity().items() if key != "test_points"}
-
-    @property
-    def points_tested(self) -> int:
-        return self.test_points
-
-    def approximation(self, form: type[Form], need: Need) -> str | None:
-        return tested_note(form, need, self.test_points)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
@@ -132,37 +100,33 @@ def _solved(model: Gaussian) -> _Solved:
     d = model.features
     informative = np.arange(d) < (model.informative or d)
 
-    def mean(key: str) -> Floats:
-        given = getattr(model, key)
-        vector = per_item(given, d, "features", key)[None]
-        return vector if isinstance(given, tuple) else vector * informative
+    def normals(mean: str, covariance: str) -> BlockNormals:
+        key = "covariance" if getattr(model, covariance) is None else covariance
+        means = informative_vector(getattr(model, mean), d, model.informative, mean)
+        return normals_with(getattr(model, key), means, key)
 
-    def block(key: str) -> Floats:
-        key = "covariance" if getattr(model, key) is None else key
-        return repeated_block(getattr(model, key), d, key)
-
-    zero = BlockNormals(mean("mean0"), block("covariance0"))
-    one = BlockNormals(zero.means if model.mean1 is None else mean("mean1"), block("covariance1"))
-    if (period := common_period(zero, one)) > LARGEST_BLOCK:
+    zero = normals("mean0", "covariance0")
+    one = normals("mean0" if model.mean1 is None else "mean1", "covariance1")
+    if (period := common_period(zero, one)) > LARGEST_BLOCK and not zero.shares_covariance(one):
         raise InputError(
             f"the classes' blocks line up every {period} features; the limit is {LARGEST_BLOCK}",
             ("covariance0" if model.covariance1 is None else "covariance1",),
         )
     if model.bayes_error is not None:
         shift = _shift(model.bayes_error, model.c, zero, one, informative.astype(float))
-        one = BlockNormals(zero.means + shift * informative, one.blocks)
+        one = replace(one, means=zero.means + shift * informative)
     return _Solved(model.c, (zero, one))
 
 
 def _shift(target: float, c: float, zero: BlockNormals, one: BlockNormals, way: Floats) -> float:
     """How far class 1 must move along `way`, from the mean of class 0, for this Bayes error."""
     unit = 1 / math.sqrt(zero.solve(way[None, None])[0, 0] @ way)  # a Mahalanobis distance of 1
-    if c == 0.5 and np.array_equal(zero.blocks, one.blocks):
+    if c == 0.5 and zero.shares_covariance(one):
         return -2 * NormalDist().inv_cdf(target) * unit
     from scipy.optimize import brentq
 
     def excess(distance: float) -> float:
-        moved = BlockNormals(zero.means + distance * unit * way, one.blocks)
+        moved = replace(one, means=zero.means + distance * unit * way)
         return bayes_errors(np.array([c], float), zero, moved)[0] - target
 
     if (room := excess(0)) < -1e-12:

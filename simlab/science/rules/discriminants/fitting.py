@@ -1,16 +1,18 @@
 """The Bayes classifiers of Gaussians that are fitted to the training sets."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from simlab.science.classifiers.linear import LogisticClassifiers, QuadraticClassifiers
-from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Floats, packed
 from simlab.science.numerics.cholesky import Cholesky
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.rules.discriminants import fitting_kernels as kernels
 from simlab.science.rules.discriminants.moments import LaneMoments, lane_moments
+from simlab.science.rules.span import fit_in_span
 
 Priors = Literal["equal", "estimated"] | float
 
@@ -45,7 +47,7 @@ def fit_linear(training: TrainingSets, priors: Priors) -> LogisticClassifiers:
     """LDA, with the pseudo-inverse of a singular covariance."""
     _, n, d = training.sample.features.shape
     if d > n:
-        return _fit_in_span(training, priors)
+        return fit_in_span(training, partial(fit_linear, priors=priors))
     moments = lane_moments(training, "pooled")
     return _linear(moments, _pooled_weights(moments, pooled_cholesky(moments)), priors)
 
@@ -54,7 +56,7 @@ def fit_known(training: TrainingSets, priors: Priors, known: BlockNormals) -> Lo
     """LDA with the covariance of `known`."""
     moments = lane_moments(training, "none")
     weights = kernels.mean_gaps(moments.means)
-    if known.blocks.shape == (1, 1, 1):
+    if known.blocks.shape == (1, 1, 1) and known.period == 1:
         weights /= known.blocks.item()
     else:
         solved = known.solve(moments.vectors(weights))
@@ -101,18 +103,3 @@ def _pooled_weights(moments: LaneMoments, pooled: Cholesky) -> Floats:
 def _linear(moments: LaneMoments, weights: Floats, priors: Priors) -> LogisticClassifiers:
     offset = kernels.midway_offsets(weights, moments.means) + log_odds(priors, moments.sizes)
     return LogisticClassifiers(moments.vectors(weights), offset.reshape(moments.shape))
-
-
-def _fit_in_span(training: TrainingSets, priors: Priors) -> LogisticClassifiers:
-    """With more features than points, work in the n dimensions that the points span."""
-    sample = training.sample
-    origin = sample.features[:, :1]
-    points = sample.features - origin
-    squares, axes = np.linalg.eigh(points @ points.transpose(0, 2, 1))
-    squares, axes = squares[:, None, ::-1], axes[..., ::-1]
-    spanned = squares > 1e-13 * squares[..., :1]
-    lengths = np.sqrt(np.where(spanned, squares, 1))
-    inside = Sample(axes * lengths * spanned, sample.labels, sample.streams)
-    fitted = fit_linear(TrainingSets(inside, training.resampled, training.make_streams), priors)
-    weights = packed(fitted.weights / lengths) @ packed(axes.transpose(0, 2, 1)) @ points
-    return LogisticClassifiers(weights, fitted.offset - (weights * origin).sum(axis=2))

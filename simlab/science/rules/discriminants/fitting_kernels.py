@@ -5,7 +5,7 @@ import numpy as np
 from simlab.science.numerics.arrays import Floats, fused, kernel
 
 # Numbers that agree to this share of their size are equal but for rounding.
-_BLUR = 1e-13
+BLUR = 1e-13
 
 
 @kernel
@@ -17,7 +17,7 @@ def mean_gaps(means: Floats) -> Floats:
         for j in range(d):
             for s in range(lanes):
                 zero, one = means[0, g, j, s], means[1, g, j, s]
-                gaps[g, j, s] = (one - zero) * (abs(one - zero) > _BLUR * abs(one))
+                gaps[g, j, s] = (one - zero) * (abs(one - zero) > BLUR * abs(one))
     return gaps
 
 
@@ -33,7 +33,7 @@ def midway_offsets(weights: Floats, means: Floats) -> Floats:
                     weights[g, j, s] * means[0, g, j, s],
                     weights[g, j, s] * means[1, g, j, s],
                 )
-                offsets[g, s] -= (zero + one) / 2 + _BLUR * (abs(zero) + abs(one))
+                offsets[g, s] -= (zero + one) / 2 + BLUR * (abs(zero) + abs(one))
     return offsets
 
 

@@ -7,19 +7,21 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from simlab.errors import InputError
 from simlab.science.core.classifiers import Classifiers, Form, Linear, Quadratic
 from simlab.science.core.fields import expecting
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Splits
-from simlab.science.models.gaussian.covariances import Covariance, repeated_block
+from simlab.science.models.gaussian.covariances import Covariance, normals_with
 from simlab.science.numerics.arrays import Ints
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import LogOdds
 from simlab.science.rules.discriminants import fitting as discriminants
+from simlab.science.rules.discriminants.diagonal import fit_diagonal
 from simlab.science.rules.discriminants.shortcuts import Route, fast_route
-from simlab.science.rules.selection import FeatureRule
+from simlab.science.rules.features import FeatureRule
 
 
 class Discriminant(FeatureRule):
@@ -34,9 +36,8 @@ class Discriminant(FeatureRule):
         self.require_points(setting, 1)
         super().check(setting)
 
-    def bytes_per_fit(self, setting: Setting) -> int:
-        n, d = setting.sampling.n, self.features_seen(setting)
-        return 2 * n + 8 * d * (4 + (n if self.select else 0)) + self._matrix_bytes(min(n, d))
+    def working_bytes(self, n: int, d: int) -> int:
+        return 32 * d + self._matrix_bytes(min(n, d))
 
     def _matrix_bytes(self, d: int) -> int:
         return 0
@@ -69,7 +70,7 @@ class LinearDiscriminant(Discriminant):
 
     def _fast_route(self, splits: Splits, sample: Sample, setting: Setting) -> Route | None:
         known = self.known_covariance()
-        if self.select or not isinstance(known, float | None):
+        if self.select or self.standardize or not isinstance(known, float | None):
             return None
         return fast_route(splits, sample, known, self.priors, partial(self.fit, setting=setting))
 
@@ -78,7 +79,7 @@ class LinearDiscriminant(Discriminant):
 def _known(covariance: Covariance | None, features: int) -> BlockNormals | None:
     if covariance is None:
         return None
-    return BlockNormals(np.zeros((1, features)), repeated_block(covariance, features, "covariance"))
+    return normals_with(covariance, np.zeros((1, features)), "covariance")
 
 
 class Lda(LinearDiscriminant):
@@ -95,6 +96,9 @@ class Lda(LinearDiscriminant):
     def check(self, setting: Setting) -> None:
         super().check(setting)
         _known(self.covariance, setting.space.size)
+        if self.standardize and self.covariance is not None:
+            message = "cannot be used with a known `covariance`, which is in the features' units"
+            raise InputError(message, ("standardize",))
 
     def _matrix_bytes(self, d: int) -> int:
         return 4 * d * d if self.covariance is None else 8 * d * d * bool(self.select)
@@ -107,6 +111,18 @@ class NearestMean(LinearDiscriminant):
 
     def known_covariance(self) -> Covariance | None:
         return 1.0
+
+
+class Dlda(Discriminant):
+    """Diagonal LDA: the features are taken to be independent, each with its pooled variance."""
+
+    kind: ClassVar[str] = "dlda"
+    promised_form: ClassVar[type[Form]] = Linear
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        return fit_diagonal(training, self.priors)
 
 
 class Qda(Discriminant):

@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from typing import ClassVar
 
+import numpy as np
+
 from simlab.errors import InputError
 from simlab.science.classifiers.wrappers import OnFeatures
 from simlab.science.core.bins import BinDecision, BinMasses
@@ -16,9 +18,9 @@ from simlab.science.priors.normal_wishart.calibration import CalibratedBelief
 from simlab.science.priors.normal_wishart.posterior import Posterior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import checked_belief
+from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.posterior import state_constrained
 from simlab.science.rules.posterior.linear_rule import best_linear_classifiers
-from simlab.science.rules.selection import FeatureRule
 
 
 class PosteriorRule(FeatureRule):
@@ -32,7 +34,9 @@ class PosteriorRule(FeatureRule):
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
-        checked_belief(setting, self.prior)
+        if isinstance(checked_belief(setting, self.prior), CalibratedBelief) and self.standardize:
+            message = "cannot be used with a `calibrated` prior, which learns the units itself"
+            raise InputError(message, ("standardize",))
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         return setting.belief(self.prior).bin_decision()
@@ -45,7 +49,8 @@ class PosteriorRule(FeatureRule):
         if self.select is None or not isinstance(belief, CalibratedBelief):
             return super().fit(training, setting)
         # This prior needs the discarded features, which `fit_features` never sees.
-        selected = self.select.choose(training)
+        selected = self.select.selected(training)
+        selected = np.repeat(selected, training.shape[1] // selected.shape[1], axis=1)
         posterior = belief.selected_posterior(training, selected)
         return OnFeatures(self.gaussian_classifiers(posterior), selected)
 

@@ -1,0 +1,123 @@
+"""Models that are written as a way to draw points together with their labels."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from simlab import limits
+from simlab.caching import cached_property
+from simlab.errors import InputError
+from simlab.science.adapters.models import SAMPLES_AT_ONCE, tried
+from simlab.science.adapters.one_sample import checked_labels, checked_points
+from simlab.science.classifiers.wrappers import columns
+from simlab.science.core.classifiers import Form
+from simlab.science.core.responses import Need
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import CLASSES, Sampling, Space
+from simlab.science.models.base import Model
+from simlab.science.models.distributions import Distributions, TestPoints, in_parts
+from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.numerics.streams import Streams
+
+_MOST_ROUNDS = 10_000
+
+
+class JointModel(Model):
+    """One distribution on continuous features. Define `labelled_points`."""
+
+    test_points: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE)] = 10_000
+    """Points that measure each true error."""
+
+    @abstractmethod
+    def labelled_points(self, count: int, rng: np.random.Generator) -> tuple[ArrayLike, ArrayLike]:
+        """X, (count, features), and y, (count,) of 0 and 1: independent draws."""
+
+    def __hash__(self) -> int:
+        return hash(self.kind)  # a user's fields may be lists
+
+    @cached_property
+    def space(self) -> Space:
+        with tried("labelled_points"):
+            X, _ = self.labelled_points(3, np.random.default_rng(0))
+        if len(shape := np.shape(X)) != 2 or shape[0] != 3 or not shape[1]:
+            raise InputError(f"X must have the shape (count, features); for 3 it has {shape}")
+        return Space(discrete=False, size=shape[1])
+
+    @cached_property
+    def class_probability(self) -> float:
+        """From a pilot sample, for stratified sizes and for rules that are told c."""
+        rng, parts = np.random.default_rng(0), list(in_parts(10_000, self.space.size))
+        with tried("labelled_points"):
+            labels = np.concatenate([_labelled(self, len(part), rng)[1] for part in parts])
+        return float(np.mean(labels == 0))
+
+    def check(self, sampling: Sampling) -> None:
+        if sampling.stratified and sampling.n0 is None and sampling.fraction0 is None:
+            raise InputError("does not state its c, so `stratified` needs `n0` or `fraction0`")
+
+    def draw(
+        self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
+    ) -> tuple[Distributions, Sample]:
+        streams = sample_streams.child("points")
+        each = (self._sample(sampling, streams.generator(trial)) for trial in range(len(streams)))
+        features, labels = map(np.stack, zip(*each, strict=True))
+        at_once = SAMPLES_AT_ONCE * max(sampling.n, 4)
+        truth = _JointlyTested(self, sample_streams.child("test"), at_once)
+        return truth, Sample(features, labels, sample_streams)
+
+    @property
+    def points_tested(self) -> int:
+        return self.test_points
+
+    def approximation(self, form: type[Form], need: Need) -> str:
+        return f"True errors are measured on {self.test_points:,} test points a trial."
+
+    def _sample(self, sampling: Sampling, rng: np.random.Generator) -> tuple[Floats, Bools]:
+        """A stratified one has the first points of each class that come."""
+        if not sampling.stratified:
+            return _labelled(self, sampling.n, rng)
+        sizes = sampling.class_sizes(self.class_probability)
+        kept = [np.empty((0, self.space.size)) for _ in CLASSES]
+        for _ in range(_MOST_ROUNDS):
+            if tuple(map(len, kept)) == sizes:
+                return np.vstack(kept), np.arange(sampling.n) >= sizes[0]
+            X, y = _labelled(self, 2 * sampling.n, rng)
+            kept = [np.vstack([kept[label], X[y == label]])[: sizes[label]] for label in CLASSES]
+        raise ValueError(f"`{self.kind}` draws one class too rarely to fill a stratified sample")
+
+
+def _labelled(model: JointModel, count: int, rng: np.random.Generator) -> tuple[Floats, Bools]:
+    X, y = model.labelled_points(count, rng)
+    points = checked_points(X, model.space, f"the points of `{model.kind}`")
+    if len(points) != count:
+        raise ValueError(f"the points of `{model.kind}` must number {count}, not {len(points)}")
+    return points, checked_labels(y, count, f"the labels of `{model.kind}`")
+
+
+@dataclass(frozen=True)
+class _JointlyTested(Distributions):
+    model: JointModel
+    streams: Streams
+    at_once: int
+
+    @cached_property
+    def c(self) -> Floats:  # type: ignore[override]
+        """The share among the test points, so that a true error is their plain error rate."""
+        labels = np.hstack([part.labels for part in self.test_points(None)])
+        return (labels == 0).mean(axis=1)
+
+    def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
+        rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]
+        for start in range(0, self.model.test_points, self.at_once):
+            count = min(self.at_once, self.model.test_points - start)
+            each = (_labelled(self.model, count, rng) for rng in rngs)
+            points, labels = map(np.stack, zip(*each, strict=True))
+            yield TestPoints(columns(points, selected), labels)
+
+    def error(self, class_errors: Floats) -> Floats:
+        return super().error(np.nan_to_num(class_errors))  # a class that never came has no weight

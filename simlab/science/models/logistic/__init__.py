@@ -1,0 +1,1 @@
+"""Gaussian features, and a class that follows them by a logistic regression."""

@@ -1,0 +1,189 @@
+"""The model in which logistic regression is the right one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from simlab.caching import cached_property
+from simlab.errors import InputError
+from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.core.classifiers import Form, Linear, Opaque, Quadratic
+from simlab.science.core.memo import Memo
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.normal_scores import of_scores, quadrature
+from simlab.science.core.responses import Law, Need, logistic
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import CLASSES, Sampling, class_shares
+from simlab.science.models.base import draw_labels
+from simlab.science.models.distributions import Distributions, TestPoints, in_parts
+from simlab.science.models.gaussian.base import NormalModel
+from simlab.science.models.gaussian.covariances import Vector, informative_vector, normals_with
+from simlab.science.models.logistic.predictor import GREATEST_SPREAD, TrueLogOdds, chances
+from simlab.science.numerics.arrays import Floats, Ints, row_sums
+from simlab.science.numerics.normals import BlockNormals, marginals
+from simlab.science.numerics.streams import Streams
+
+_RAREST = 1e-6
+
+
+class LogisticModel(NormalModel):
+    """Gaussian features with the mean 0, and then the class by a logistic regression on them."""
+
+    kind: ClassVar[str] = "logistic"
+
+    coefficients: Vector | None = None
+    """Of the log odds of class 1: a list, or one number for every informative feature."""
+    intercept: Annotated[float, Field(ge=-1000, le=1000)] | None = None
+    """Of the log odds, with `coefficients`; 0 by default."""
+    auc: Annotated[float, Field(ge=0.5, le=0.999)] | None = None
+    """In place of `coefficients`: the AUC of the true log odds, whose coefficients are equal."""
+    c: Annotated[float, Field(ge=_RAREST, le=1 - _RAREST)] | None = None
+    """P(class 0), with `auc`; 0.5 by default."""
+
+    @model_validator(mode="after")
+    def _check_regression(self) -> Self:
+        if (self.coefficients is None) == (self.auc is None):
+            raise InputError("needs either `coefficients` and `intercept`, or `auc` and `c`")
+        if self.auc is None and self.c is not None:
+            raise InputError("follows from `coefficients` and `intercept`; give `auc`", ("c",))
+        if self.auc is not None and self.intercept is not None:
+            raise InputError("follows from `auc` and `c`; give `coefficients`", ("intercept",))
+        if self.informative and isinstance(self.coefficients, tuple):
+            raise InputError("has no meaning where `coefficients` is a list", ("informative",))
+        if class_shares(_regression(self).odds.c).min() < _RAREST / 2:
+            raise InputError(f"leaves a class less than {_RAREST:g} of the points", ("intercept",))
+        return self
+
+    @property
+    def class_probability(self) -> float:
+        return self.c or (0.5 if self.auc else _regression(self).odds.c)
+
+    @property
+    def has_optimal_error(self) -> bool:
+        return True
+
+    def approximation(self, form: type[Form], need: Need) -> str | None:
+        note = super().approximation(Opaque if form is Quadratic else form, need)
+        return note and note.replace("neither linear nor quadratic", "not linear")
+
+    def draw(
+        self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
+    ) -> tuple[Distributions, Sample]:
+        c, streams, known = np.array([self.class_probability]), sample_streams, _regression(self)
+        points = known.normals.draw(streams.child("points"), range(sampling.n))
+        picks = streams.child("labels").uniform(sampling.n)
+        if sampling.stratified:
+            labels = draw_labels(sampling, self.class_probability, c, streams)
+            u = known.odds.quantiles(picks, labels.astype(int))
+            points += (u - row_sums(points * known.direction))[..., None] * known.pull
+        else:
+            u = row_sums(points * known.direction)
+            labels = picks < logistic(known.odds.intercept + known.odds.spread * u)[..., 1]
+        return _Regressions(c, known, streams, self.test_points), Sample(points, labels, streams)
+
+
+@dataclass(frozen=True)
+class _Regression:
+    normals: BlockNormals
+    odds: TrueLogOdds
+    direction: Floats
+    """(1, d): u = direction · x is the standard normal on which the class depends."""
+
+    @cached_property
+    def pull(self) -> Floats:
+        """(1, d): each feature's covariance with u."""
+        pull = self.normals.loadings(self.direction)[None].copy()
+        self.normals.colour(pull, np.ones((1, 1), bool))
+        return pull[0]
+
+    @cached_property
+    def bayes_error(self) -> Floats:
+        best = self.odds.spread * self.direction[None], np.array([[self.odds.intercept]])
+        masses, scores = self.masses(LinearClassifiers(*best).form())
+        return _wrong(masses, scores).sum(axis=0)
+
+    def seen(self, selected: Ints | None) -> tuple[BlockNormals, Floats]:
+        """The normals and the `pull` of the selected features."""
+        pull = self.pull if selected is None else self.pull[0, selected[:, 0]]
+        return marginals([self.normals], selected)[0], pull
+
+    def masses(self, form: Linear) -> tuple[Floats, Floats]:
+        """Each class's probability, (classes, trials, nodes), at (trials, nodes) scores."""
+        (normals, pull), weights = self.seen(form.features), form.weights[:, 0]
+        spread = np.sqrt(row_sums(normals.loadings(weights) ** 2))
+        correlation = (row_sums(weights * pull) / np.where(spread > 0, spread, np.inf))[:, None]
+        z, shares = quadrature(form.offset[:, 0], spread)
+        mean = self.odds.intercept + self.odds.spread * correlation * z
+        variance = self.odds.spread**2 * (1 - correlation**2).clip(min=0)
+        return shares * chances(mean, variance), form.offset + spread[:, None] * z
+
+
+@lru_cache(maxsize=16)
+def _regression(model: LogisticModel) -> _Regression:
+    normals = normals_with(model.covariance, np.zeros((1, model.features)), "covariance")
+    given = 1.0 if model.coefficients is None else model.coefficients
+    way = informative_vector(given, model.features, model.informative, "coefficients")
+    spread = float(np.linalg.norm(normals.loadings(way)))
+    if model.auc is not None:
+        return _Regression(normals, _with_auc(model.auc, model.c or 0.5), way / spread)
+    if spread > GREATEST_SPREAD:
+        message = f"give log odds whose spread is {spread:.4g}; the limit is {GREATEST_SPREAD:g}"
+        raise InputError(message, ("coefficients",))
+    return _Regression(normals, TrueLogOdds(model.intercept or 0.0, spread), way / (spread or 1))
+
+
+_with_auc = lru_cache(maxsize=256)(TrueLogOdds.with_auc)
+
+
+def _wrong(masses: Floats, scores: Floats) -> Floats:
+    """(classes, trials): the probability of each class and a wrong label."""
+    return row_sums(masses * np.stack([scores > 0, scores <= 0]))
+
+
+@dataclass(frozen=True)
+class _Regressions(Distributions, Memo):
+    c: Floats
+    known: _Regression
+    streams: Streams
+    point_count: int
+
+    def exact(self, form: Form, need: Need) -> Law | None:
+        if not (isinstance(form, Linear) and form.settles(need)):
+            return None
+        # The form is kept with the result, so that no other can take its identity.
+        _, masses, scores = self.cached(id(form), lambda: (form, *self.known.masses(form)))
+        if need == "labels":
+            return ClassErrors(_wrong(masses, scores) / row_sums(masses), self.c)
+        both = np.stack([scores] * len(CLASSES), axis=1)
+        return of_scores(both, np.array(CLASSES), masses.swapaxes(0, 1), need)
+
+    def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
+        (normals, pull), trials = self.known.seen(selected), len(self.streams)
+        # The regression of u on the features that are seen, and the spread that it leaves.
+        slopes = normals.solve(pull[:, None])
+        rest = np.sqrt((1 - row_sums(slopes * pull[:, None])).clip(min=0))
+        for label in CLASSES:
+            streams = self.streams.child(f"test {label}")
+            for part in in_parts(-(-self.point_count // len(CLASSES)), trials * pull.shape[1]):
+                points, each = normals.draw(streams, part), streams.child("class").split(part)
+                has = row_sums(points * slopes) + rest * each.normal().reshape(trials, -1)
+                levels = each.child("level").uniform().reshape(trials, -1)
+                shift = self.known.odds.quantiles(levels, label) - has
+                points += shift[..., None] * pull[:, None]
+                yield TestPoints(points, label)
+
+    def optimal_error(self) -> Floats:
+        return self.known.bayes_error
+
+    def describe(self) -> dict[str, Any]:
+        odds, covariance = self.known.odds, self.known.normals.describe_covariance("covariance")
+        coefficients = odds.spread * self.known.direction[0]
+        return {
+            "c": self.c[0],
+            "coefficients": coefficients,
+            "intercept": odds.intercept,
+        } | covariance

@@ -1,0 +1,105 @@
+"""Finding the nearest points once, and walking them for all of a sample's training sets."""
+
+import numpy as np
+
+from simlab.science.numerics.arrays import Floats, Ints, inlined, kernel
+from simlab.science.numerics.vectors import WIDTH, Vector, load, store, with_bits
+
+_FAR = 1e300
+
+
+@kernel
+def count_votes(
+    points: Floats, labels: Ints, weights: Ints, order: Ints, queries: Floats, k: int, classes: int
+) -> Ints:
+    """(classes, trials, queries, sets). Of two equally near points, the earlier in `order` votes.
+
+    `queries` is (trials or 1, queries, d).
+    """
+    (trials, n, sets), (_, count, d) = weights.shape, queries.shape
+    votes = np.zeros((classes, trials, count, sets), np.int32)
+    tile, nearest = np.zeros((d, WIDTH)), np.empty((n, WIDTH))
+    rows, ranked = np.zeros(n + 2, np.uint32), np.empty((n, WIDTH), np.uint32)
+    wanted = np.empty(max(sets, WIDTH), np.int32)
+    keys, mask, depth = nearest.view(np.int64), 1, k if sets == 1 else 2 * k
+    while mask < n + 2:
+        mask = 2 * mask + 1
+    for t in range(trials):
+        own, used, start = queries[min(t, len(queries) - 1)], 0, 0
+        for i in order[t]:
+            rows[used] = i
+            used += sets > 1 or weights[t, i, 0] > 0
+        while start < count:
+            size, ranks = min(WIDTH, count - start), min(depth, used)
+            for j in range(d):
+                for q in range(WIDTH):
+                    tile[j, q] = own[np.uint64(min(start + q, count - 1)), j]
+            _find_nearest(points, t, rows, used, tile, mask, ranks, nearest)
+            for rank in range(ranks):
+                for q in range(WIDTH):
+                    ranked[rank, q] = rows[np.uint64(keys[rank, q] & mask)]
+            if sets == 1:
+                wanted[:] = k
+                for rank in range(ranks):
+                    for q in range(size):
+                        i = ranked[rank, q]
+                        taken = min(np.int32(weights[t, i, 0]), wanted[q])
+                        votes[labels[t, i], t, np.uint64(start + q), 0] += taken
+                        wanted[q] -= taken
+                start += size
+                continue
+            for q in range(size):
+                query, lacking = np.uint64(start), np.int32(k)
+                wanted[:] = k
+                for rank in range(ranks):
+                    i, lacking = ranked[rank, q], np.int32(0)
+                    label = labels[t, i]
+                    for s in range(sets):
+                        taken = min(np.int32(weights[t, i, s]), wanted[s])
+                        votes[label, t, query, s] += taken
+                        wanted[s] -= taken
+                        lacking = np.int32(lacking | wanted[s])
+                    if not lacking:
+                        break
+                if lacking and depth < used:  # look further, from this point on
+                    votes[:, t, query] = 0
+                    depth += k
+                    break
+                start += 1
+    return votes
+
+
+@inlined
+def _find_nearest(
+    points: Floats,
+    t: int,
+    rows: Ints,
+    used: int,
+    tile: Floats,
+    mask: int,
+    depth: int,
+    nearest: Floats,
+) -> None:
+    """Fill `nearest` in order with squared distances, whose last bits are places in `rows`."""
+    zero = load(tile, 0) * 0
+    for rank in range(depth):
+        store(nearest, rank, zero + _FAR)
+    # Two sums at once hide the time that an addition takes, and still fit in the registers.
+    for place in range(0, used, 2):
+        a, b = zero, zero + _FAR * (place + 1 >= used)
+        first, second = rows[np.uint64(place)], rows[np.uint64(place + 1)]
+        for j in range(len(tile)):
+            x = load(tile, j)
+            a += _square(x - points[t, first, j])
+            b += _square(x - points[t, second, j])
+        a, b = with_bits(a, mask, place), with_bits(b, mask, place + 1)
+        for rank in range(min(depth, place + 2)):
+            kept = load(nearest, rank)
+            kept, a = min(kept, a), max(kept, a)
+            kept, b = min(kept, b), max(kept, b)
+            store(nearest, rank, kept)
+
+
+@inlined
+def _square(x: Vector) -> Vector:
+    return x * x

@@ -1,0 +1,67 @@
+"""The vote of the k nearest training points."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simlab import limits
+from simlab.errors import InputError
+from simlab.science.classifiers.linear import points_once
+from simlab.science.classifiers.votes import Voters
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.samples import TrainingSets
+from simlab.science.core.sampling import CLASSES
+from simlab.science.core.splits import shuffled
+from simlab.science.numerics.arrays import Floats, Ints, packed
+from simlab.science.priors.setting import Setting
+from simlab.science.rules.features import FeatureRule
+from simlab.science.rules.neighbours import kernels
+
+
+class Knn(FeatureRule):
+    """The class of most of the nearest training points, by Euclidean distance."""
+
+    kind: ClassVar[str] = "knn"
+
+    neighbors: Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE)] = 3
+    """How many points vote. A resample's copies count as points."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_space(setting, discrete=False)
+        if self.neighbors > (n := setting.sampling.n):
+            message = f"{self.neighbors} is more than the {n} points of the sample"
+            raise InputError(message, ("neighbors",))
+        super().check(setting)
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        return Neighbours(training, self.neighbors)
+
+    def working_bytes(self, n: int, d: int) -> int:
+        return 4 * len(CLASSES) * n
+
+
+@dataclass(frozen=True)
+class Neighbours(Voters):
+    training: TrainingSets
+    voters: int
+
+    def count(self, features: Floats) -> Ints:
+        sample = self.training.sample
+        # A sample may list its points by class, so that order must not settle equal distances.
+        order = sample.cached(Knn, lambda: shuffled(sample, "neighbours", range(1), False)[:, 0])
+        return kernels.count_votes(
+            packed(sample.features),
+            sample.labels.view(np.uint8),
+            self.training.weights,
+            order,
+            points_once(features),
+            self.voters,
+            len(CLASSES),
+        )
+
+    def describe(self) -> dict[str, Any]:
+        return {"neighbors": self.voters}

@@ -1,0 +1,1 @@
+"""Linear rules that minimise a loss plus a penalty on the weights."""

@@ -1,0 +1,102 @@
+"""CART with the Gini index (Breiman, Friedman, Olshen and Stone 1984), without pruning."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from simlab import limits
+from simlab.errors import InputError
+from simlab.science.classifiers.linear import points_once
+from simlab.science.classifiers.votes import Voters
+from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.fields import FeatureCount, expecting
+from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.sampling import CLASSES
+from simlab.science.numerics.arrays import Floats, Ints, packed
+from simlab.science.priors.setting import Setting
+from simlab.science.rules.features import FeatureRule
+from simlab.science.rules.trees import kernels
+
+_Count = Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE)]
+
+
+class Tree(FeatureRule):
+    """A classification tree: CART with the Gini index. Under `bagging` it makes a random forest."""
+
+    kind: ClassVar[str] = "tree"
+
+    max_depth: _Count | None = None
+    """The most splits on the way to a leaf; no limit by default."""
+    min_leaf: _Count = 1
+    """The fewest training points in a leaf. A resample's copies count as points."""
+    features_per_split: Annotated[
+        FeatureCount | Literal["all", "sqrt"], expecting("a number of features, `sqrt` or `all`")
+    ] = "all"
+    """How many features, drawn at random, each split chooses among; or `sqrt`, or `all`."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_space(setting, discrete=False)
+        self.require_points(setting, 1)
+        super().check(setting)
+        if (tried := self._tried(d := self.features_seen(setting))) > d:
+            message = f"{tried} is more than the {d} features that the rule sees"
+            raise InputError(message, ("features_per_split",))
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        depth, tried = self.max_depth or training.sample.n, self._tried(self.features_seen(setting))
+        return Trees(training, kernels.Growth(depth, self.min_leaf, tried, len(CLASSES)))
+
+    def working_bytes(self, n: int, d: int) -> int:
+        return 4 * len(CLASSES) * n
+
+    def _tried(self, d: int) -> int:
+        if isinstance(self.features_per_split, int):
+            return self.features_per_split
+        return d if self.features_per_split == "all" else math.isqrt(d)
+
+
+@dataclass(frozen=True)
+class Trees(Voters):
+    """A tree is grown when it is asked, and only along the branches that the points take.
+
+    Each node has a random stream of its own, so it is the same whichever others are grown.
+    """
+
+    training: TrainingSets
+    growth: kernels.Growth
+
+    def count(self, features: Floats, held_out_only: bool = False) -> Ints:
+        training, sample = self.training, self.training.sample
+        return kernels.leaf_counts(
+            *sample.cached(Tree, lambda: _sorted_features(sample)),
+            sample.labels.view(np.uint8),
+            training.weights,
+            training.streams.child("tree").seeds,
+            self.growth,
+            points_once(features),
+            held_out_only,
+        )
+
+    def held_out_mistakes(self, training: TrainingSets) -> Mistakes:
+        sample = training.sample
+        labels = self.winners(self.count(sample.features, training is self.training))
+        return Mistakes.held_out(labels, sample.labels, training.weights)
+
+    def describe(self) -> dict[str, Any]:
+        at_points = self.count(self.training.sample.features)[:, 0, :, 0]
+        return {"class_counts_in_each_points_leaf": at_points}
+
+
+def _sorted_features(sample: Sample) -> tuple[Floats, Ints, Ints]:
+    """Each (trials, d, n): the values in order, the point at each place, and each point's place."""
+    by_feature = packed(sample.features.transpose(0, 2, 1))
+    order = by_feature.argsort(axis=2)
+    ranks = np.empty(order.shape, np.uint32)
+    np.put_along_axis(ranks, order, np.arange(sample.n, dtype=np.uint32), axis=2)
+    return np.take_along_axis(by_feature, order, axis=2), order.astype(np.uint32), ranks

@@ -1,0 +1,104 @@
+"""What the contest among a `tuned` rule's candidates says of its winner."""
+
+from collections.abc import Set
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simlab.science.batch import Batch
+from simlab.science.core.fields import ResampleCount
+from simlab.science.core.responses import Need
+from simlab.science.core.splits import Bootstrap, Splits
+from simlab.science.estimators.base import Estimator, GeneralEstimator
+from simlab.science.estimators.cross_validation import Cv
+from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import Measure, mean_where_defined
+from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.outputs.base import Output
+from simlab.science.priors.setting import Setting
+from simlab.science.rules.base import Rule
+from simlab.science.tuning.rule import Contest, Tuned, Winners, best
+
+
+class Inner(GeneralEstimator):
+    """The estimate by which a `tuned` rule's winner won. Winning makes it optimistic."""
+
+    kind: ClassVar[str] = "inner"
+
+    def applies(self, rule: Rule, measure: Measure) -> bool:
+        return isinstance(rule, Tuned) and (rule.by is None or rule.by.applies(rule, measure))
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        contest, chosen = _contest(trained)
+        estimates = np.empty(len(chosen))
+        for place in np.unique(chosen):
+            own = contest.judge.estimate_of(contest.entrants[place], measure)
+            np.copyto(estimates, own, where=chosen == place)
+        return estimates
+
+
+class Bbc(GeneralEstimator):
+    """The bootstrap bias correction of `inner`, which refits nothing (Tsamardinos et al. 2018).
+
+    The winner on a resample of the held-out responses is measured on the points left out of it.
+    """
+
+    kind: ClassVar[str] = "bbc"
+
+    resamples: ResampleCount = 100
+    """Bootstrap samples of the points."""
+
+    def applies(self, rule: Rule, measure: Measure) -> bool:
+        return isinstance(rule, Tuned) and _partitions(rule.by or Cv()) is not None
+
+    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
+        return 8 * setting.sampling.n * self.resamples
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        contest, sample = _contest(trained)[0], trained.sample
+        drawn = Bootstrap(self.resamples, stratify=False).weights(sample, range(self.resamples))
+        winners = trained.cached(
+            self, lambda: best(_table(contest, contest.criterion, drawn), contest.criterion)
+        )
+        left_out = _table(contest, measure, drawn == 0)
+        return mean_where_defined(np.take_along_axis(left_out, winners[None], axis=0)[0])
+
+
+class Chosen(Output):
+    """The position of a `tuned` rule's winner among its candidates, from 0."""
+
+    kind: ClassVar[str] = "chosen"
+
+    def applies(self, rule: Rule) -> bool:
+        return isinstance(rule, Tuned)
+
+    def compute(self, batch: Batch, rule: int) -> Floats:
+        return _contest(batch.trained(rule))[1].astype(float)
+
+
+def _contest(trained: Trained) -> tuple[Contest, Ints]:
+    winners = trained.classifiers
+    assert isinstance(winners, Winners)
+    assert winners.contest
+    return winners.contest, winners.chosen[:, 0]
+
+
+def _partitions(judge: Estimator) -> Splits | None:
+    splits = getattr(judge, "splits", None)
+    return splits if isinstance(splits, Splits) and splits.tests_every_point else None
+
+
+def _table(contest: Contest, measure: Measure, weights: NDArray[Any]) -> Floats:
+    """(candidates, trials, resamples): the held-out measure, with these weights on the points."""
+    splits, c, rows = _partitions(contest.judge), getattr(contest.judge, "c", None), []
+    assert splits
+    for entrant in contest.entrants:
+        held_out = entrant.refit_responses(splits, measure.needs).at(measure.needs, weights)
+        each = (
+            measure.by_group(replace(held_out, values=partition[:, :, None]).weighted(c))
+            for partition in np.moveaxis(held_out.values, 2, 0)
+        )
+        rows.append(sum(each) / held_out.values.shape[2])
+    return np.array(rows)
