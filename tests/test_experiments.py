@@ -6,13 +6,14 @@ import simlab
 from simlab.spec.loading import bundled_experiments, load
 from simlab.spec.study import prepare
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", sorted(set(bundled_experiments()) - {"nki_regression"}))
 def test_each_is_valid_and_named_for_its_file(name):
     assert prepare(name).experiment.name == name
 
 
-@pytest.mark.slow
 def test_the_right_prior_is_best():
     summary = simlab.exact("prior_mismatch").sel(rule="obc", estimator="bayes")
     assert (summary.true_mean.sel(belief="right") <= summary.true_mean + 1e-12).all()
@@ -58,3 +59,38 @@ def test_the_error_rate_hides_a_rare_class(tmp_path):
     assert error < -0.1
     assert sensitivity < -0.3
     assert auc == pytest.approx(0, abs=1e-6)
+
+
+def summary_of(name, tmp_path, trials, *settings):
+    spec = load(name, settings=settings, trials=trials)
+    return simlab.summarize(simlab.run(spec, tmp_path / "s")).squeeze()
+
+
+def is_below(a, b, metric):
+    return a[metric] + 3 * (a[f"{metric}_se"] ** 2 + b[f"{metric}_se"] ** 2) ** 0.5 < b[metric]
+
+
+def test_the_bootstrap_beats_leave_one_out_in_a_small_sample(tmp_path):
+    summary = summary_of("cv_small_samples", tmp_path, 1000, "sweep.n=[20]")
+    assert is_below(summary.sel(estimator="boot632"), summary.sel(estimator="loo"), "rms").all()
+
+
+def test_more_samples_afford_more_features(tmp_path):
+    summary = summary_of("best_feature_count", tmp_path, 100, "sweep.n=[20, 160]")
+    best = summary.true_mean.idxmin("features")
+    assert (best.sel(n=20) < best.sel(n=160)).sel(rule=["lda", "svm"]).all()
+    assert is_below(summary.sel(features=6), summary.sel(features=24), "true_mean").sel(n=20).all()
+
+
+def test_selecting_once_finds_a_signal_in_noise(tmp_path):
+    summary = summary_of("selection_bias", tmp_path, 60, "sweep.genes=[32]", "sweep.shift=[0]")
+    assert (summary.estimate_mean.sel(rule="selected_once") < 0.1).all()
+    honest = summary.sel(rule="selected_in_each_refit")
+    assert (honest.bias > -4 * honest.bias_se).all()
+
+
+def test_the_winners_own_estimate_is_too_low(tmp_path):
+    summary = summary_of("tuning_bias", tmp_path, 300, "sweep.n=[20]", "sweep.shift=[0]")
+    z = summary.bias / summary.bias_se
+    assert z.sel(estimator="inner") < -4
+    assert abs(z.sel(estimator="cv")) < 4
