@@ -14,6 +14,7 @@ import numpy as np
 
 from simlab.science.batch import Batch
 from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
+from simlab.science.intervals.recommended import Recommended
 from simlab.spec.study import prepare
 from simlab.workflows.assessment import cautions
 
@@ -75,10 +76,11 @@ def measure(spec: dict, trials: int) -> dict[str, float]:
         truth = batch.truth.error(batch.class_errors(0))
         posterior = PosteriorError(cell.setting.belief(), batch.sample, trained.classifiers, DRAWS)
         tested = CrossValidatedError.of(trained)
-        credible, interval = posterior.interval(LEVEL), tested.interval(LEVEL)
+        credible = posterior.interval(LEVEL)
         warned = cautions.contradicts(tested, credible)
         warned |= cautions.may_be_chance(tested, credible, cautions.chance_error(trained, None))
         covered = (credible[0] <= truth) & (truth <= credible[1])
+        low, high = Recommended(level=LEVEL).clipped(trained)
         parts.append(
             {
                 "true": truth,
@@ -86,19 +88,18 @@ def measure(spec: dict, trials: int) -> dict[str, float]:
                 "credible": covered,
                 "warned": warned,
                 "unwarned": ~covered & ~warned,
-                "cross_validated": (interval[0] <= truth) & (truth <= interval[1]),
-                "width": interval[1] - interval[0],
+                "recommended": (low <= truth) & (truth <= high),
             }
         )
     return {key: float(np.hstack([part[key] for part in parts]).mean()) for key in parts[0]}
 
 
 def report(title: str, settings: dict[str, dict], trials: int, shares: list[str]) -> None:
-    print(f"\n| {title} | n | true | bayes | {' | '.join(shares)} | width |")
+    print(f"\n| {title} | n | true | bayes | {' | '.join(shares)} |")
     for name, spec in settings.items():
         found = measure(spec, trials)
         cells = [name, str(spec["sample"]["n"]), f"{found['true']:.2f}", f"{found['bayes']:.2f}"]
-        cells += [*(f"{found[share]:.0%}" for share in shares), f"{found['width']:.2f}"]
+        cells += [f"{found[share]:.0%}" for share in shares]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -108,8 +109,8 @@ def main(trials: int, tables: list[Path]) -> None:
         model = {"kind": "dataset", "path": str(table), "top_variance": 2000}
         real[f"{table.name}, 10 of 2,000"] = setting(model, 50, selecting(10))
         real[f"{table.name}, calibrated"] = setting(model, 50, selecting(10), "calibrated")
-    report("With selection", SELECTED | real, trials, ["credible", "cross_validated"])
-    report("Without", UNSELECTED, trials, ["credible", "warned", "unwarned", "cross_validated"])
+    report("With selection", SELECTED | real, trials, ["credible", "recommended"])
+    report("Without", UNSELECTED, trials, ["credible", "warned", "unwarned", "recommended"])
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from .analysis.comparison import difference as difference
 from .analysis.comparison import worst_case as worst_case
 from .analysis.conditioning import conditional as conditional
 from .analysis.conditioning import tail_probability as tail_probability
+from .analysis.coverage import coverage as coverage
 from .analysis.laws import joint_law as joint_law
 from .analysis.laws import quantiles as quantiles
 from .analysis.quantities import estimator_rms as estimator_rms

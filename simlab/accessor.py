@@ -9,6 +9,7 @@ import simlab
 
 METHODS = (
     "conditional",
+    "coverage",
     "difference",
     "estimator_rms",
     "internal_variance",

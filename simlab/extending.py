@@ -1,6 +1,7 @@
 """The base classes of a user's own kinds, and the checks to run on them."""
 
 from simlab.science.adapters.estimators import SimpleEstimator
+from simlab.science.adapters.intervals import SimpleInterval
 from simlab.science.adapters.joint_models import JointModel
 from simlab.science.adapters.measures import SimpleMeasure
 from simlab.science.adapters.models import SimpleModel
@@ -12,7 +13,8 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.responses import Responses
 from simlab.science.core.sampling import Space
 from simlab.science.estimators.base import Estimator
-from simlab.science.measures.base import Measure
+from simlab.science.intervals.base import Interval
+from simlab.science.measures.base import MeanMeasure, Measure
 from simlab.science.models.discrete import FixedDiscreteModel
 from simlab.science.rules.base import Rule
 from simlab.workflows.checks.estimators import check_estimator
@@ -23,13 +25,16 @@ __all__ = [
     "Classifiers",
     "Estimator",
     "FixedDiscreteModel",
+    "Interval",
     "JointModel",
     "LinearClassifiers",
     "LogisticClassifiers",
+    "MeanMeasure",
     "Measure",
     "Responses",
     "Rule",
     "SimpleEstimator",
+    "SimpleInterval",
     "SimpleMeasure",
     "SimpleModel",
     "SimpleOutput",

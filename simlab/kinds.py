@@ -13,6 +13,10 @@ from simlab.science.estimators.cross_validation import Cv, Loo, Lpo
 from simlab.science.estimators.holdout import Holdout, Subsampling
 from simlab.science.estimators.plug_in import PlugInEstimate
 from simlab.science.estimators.resubstitution import Resub
+from simlab.science.intervals.bayes import BayesInterval
+from simlab.science.intervals.cross_validation import NestedCv, Wald
+from simlab.science.intervals.random_splits import ConservativeZ, CorrectedT, HoldoutInterval
+from simlab.science.intervals.recommended import Recommended
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.calibration import CalibrationIntercept, CalibrationSlope
 from simlab.science.measures.cost import Cost
@@ -47,6 +51,7 @@ __all__ = [
     "Bagging",
     "BalancedError",
     "Bayes",
+    "BayesInterval",
     "Bbc",
     "Beta",
     "Binned",
@@ -58,6 +63,8 @@ __all__ = [
     "Calibrated",
     "CalibrationIntercept",
     "CalibrationSlope",
+    "ConservativeZ",
+    "CorrectedT",
     "Cost",
     "Cv",
     "Dataset",
@@ -68,6 +75,7 @@ __all__ = [
     "Gaussian",
     "Histogram",
     "Holdout",
+    "HoldoutInterval",
     "Inner",
     "Jackknife",
     "Knn",
@@ -82,6 +90,7 @@ __all__ = [
     "MaxMeanAccuracy",
     "Mixture",
     "NearestMean",
+    "NestedCv",
     "NormalWishart",
     "Npv",
     "Obc",
@@ -90,6 +99,7 @@ __all__ = [
     "PlugInEstimate",
     "Ppv",
     "Qda",
+    "Recommended",
     "Resub",
     "Sampling",
     "Scobc",
@@ -102,6 +112,7 @@ __all__ = [
     "Tree",
     "Ttest",
     "Tuned",
+    "Wald",
     "Zipf",
 ]
 

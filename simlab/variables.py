@@ -9,6 +9,9 @@ class Variable:
     meaning: str = field(compare=False)
 
 
+LISTS = {dim: f"{dim}s" for dim in ("rule", "estimator", "measure", "interval")}
+"""The dimensions that a result may have beside the axes, each with its list's key in a spec."""
+
 _RULE = ("rule",)
 _PAIR = ("rule", "estimator")
 

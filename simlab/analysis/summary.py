@@ -20,7 +20,7 @@ Pair = tuple[str, str]
 """The variables that play x and y."""
 
 
-def _mean(m: Moments) -> Any:
+def mean(m: Moments) -> Any:
     return m.mean_x
 
 
@@ -38,9 +38,9 @@ _OPTIMAL: Pair = ("optimal_error", "optimal_error")
 _BOTH: Pair = ("true_error", "estimated_error")
 
 STATISTICS: dict[str, tuple[Pair, Statistic]] = {
-    "true_mean": (_TRUE, _mean),
+    "true_mean": (_TRUE, mean),
     "true_variance": (_TRUE, lambda m: m.variance_x),
-    "optimal_error_mean": (_OPTIMAL, _mean),
+    "optimal_error_mean": (_OPTIMAL, mean),
     "estimate_mean": (_BOTH, lambda m: m.mean_y),
     "estimate_variance": (_BOTH, lambda m: m.variance_y),
     "bias": (_BOTH, lambda m: m.mean_y - m.mean_x),
@@ -70,7 +70,7 @@ def summarize(result: Result, measure: str | None = None) -> xr.Dataset:
     own = [name for name in json.loads(dataset.attrs.get("own_outputs", "[]")) if name in dataset]
     taken = {*dataset.coords, *STATISTICS}
     for key, name in beside(taken, {f"{name}_mean": name for name in own}).items():
-        wanted[key], meanings[key] = ((name, name), _mean), f"mean of {name}"
+        wanted[key], meanings[key] = ((name, name), mean), f"mean of {name}"
     sums = accumulate(dataset, list(dict.fromkeys(pair for pair, _ in wanted.values())))
 
     summary = xr.Dataset(attrs=dataset.attrs)
@@ -96,7 +96,7 @@ def as_summary(result: Result, measure: str | None = None) -> xr.Dataset:
 def mean_of(dataset: xr.Dataset, values: xr.DataArray, name: str) -> xr.Dataset:
     """The mean of something derived from each trial, and its standard error. NaN is left out."""
     derived, pair = with_done(dataset, _values=values), ("_values", "_values")
-    found = accumulate(derived, [pair])[pair].estimate(_mean)
+    found = accumulate(derived, [pair])[pair].estimate(mean)
     value, se = (label(each, derived, pair) for each in found)
     return xr.Dataset({name: value, f"{name}_se": se})
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
 from simlab.analysis.laws import COLUMNS, Source, joint_laws, laws_of, measured_source
 from simlab.analysis.measures import name_of
@@ -16,6 +17,7 @@ from simlab.analysis.quantities import estimator_rms, measured
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
 from simlab.reports import distributions
+from simlab.reports.coverage import coverage_chart
 from simlab.reports.curves import metric_chart
 from simlab.reports.style import Chart, check_format, save
 from simlab.runner.replay import cell_at, study_of
@@ -23,7 +25,14 @@ from simlab.spec.loading import Spec
 from simlab.store.reading import as_dataset, as_lazy
 
 Kind = Literal[
-    "metric", "scatter", "deviation", "joint", "conditional", "conditional_rms", "boundaries"
+    "metric",
+    "scatter",
+    "deviation",
+    "joint",
+    "conditional",
+    "conditional_rms",
+    "boundaries",
+    "coverage",
 ]
 
 
@@ -74,6 +83,9 @@ def plot(
         if empty := [name for name in metrics if name in summary and summary[name].isnull().all()]:
             raise InputError(f"there is nothing to draw: `{empty[0]}` has no value")
         chart = metric_chart(summary, metrics, x, hue)
+    elif kind == "coverage":
+        dataset = select(as_lazy(source), at)
+        chart = coverage_chart(coverage(dataset) if "trial" in dataset.dims else dataset)
     elif kind == "boundaries":
         chart = _boundary_chart(source, at, trial, spec)
     elif kind == "conditional_rms":

@@ -15,9 +15,9 @@ def axes_of(summary: xr.Dataset) -> list[str]:
     return [dim for dim in dims if dim not in METHOD_DIMS]
 
 
-def records(summary: xr.Dataset) -> Rows:
-    """A row for each cell, rule and estimator."""
-    dims = axes_of(summary) + [dim for dim in METHOD_DIMS if dim in summary.dims]
+def records(summary: xr.Dataset, dims: list[str] | None = None) -> Rows:
+    """A row for each cell, rule and estimator; or for each label of `dims`, in that order."""
+    dims = dims or axes_of(summary) + [dim for dim in METHOD_DIMS if dim in summary.dims]
     if not dims:
         return [{str(name): each.item() for name, each in summary.items()}]
     return summary.reset_coords(drop=True).to_dataframe(dims).reset_index().to_dict("records")
@@ -27,10 +27,11 @@ def readable_tables(summary: xr.Dataset) -> list[Rows]:
     """The metrics of the rules, then those of the estimators, each with its standard error."""
     pairs = [name for name in summary if "estimator" in summary[name].dims]
     parts = summary.drop_vars(pairs).drop_dims("estimator", errors="ignore"), summary[pairs]
-    return [[_joined(record) for record in records(part)] for part in parts if len(part)]
+    return [[with_errors(record) for record in records(part)] for part in parts if len(part)]
 
 
-def _joined(record: dict[str, Any]) -> dict[str, Any]:
+def with_errors(record: dict[str, Any]) -> dict[str, Any]:
+    """Each value joined to its standard error."""
     return {
         key: with_error(value, record[f"{key}_se"]) if f"{key}_se" in record else value
         for key, value in record.items()

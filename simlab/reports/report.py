@@ -11,10 +11,17 @@ import xarray as xr
 from ruamel.yaml import YAML
 
 from simlab.analysis.comparison import difference
+from simlab.analysis.coverage import aims, coverage
 from simlab.analysis.labels import select
 from simlab.analysis.measures import badness, measures_in, name_of, of_measure
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError
+from simlab.reports.coverage import (
+    coverage_chart,
+    coverage_overview,
+    coverage_table,
+    is_worth_drawing,
+)
 from simlab.reports.overview import overview_chart
 from simlab.reports.pages import Image, page_path, write_page
 from simlab.reports.plot import plot
@@ -41,6 +48,7 @@ def report(
     each other measure; or about one `measure` alone. It needs no other file, and runs no script.
     """
     path, dataset = page_path(out), select(as_lazy(result), at or {})
+    intervals = _intervals(dataset, measure)
     dataset = as_lazy(of_measure(dataset, measure), "true_error")
     for dim in ("rule", "estimator"):
         if dim in dataset.coords and dim not in dataset.dims:
@@ -76,6 +84,7 @@ def report(
         comparisons=dict(_comparisons(dataset, summary)),
         figures={text: Image.of(chart) for text, chart in _figures(dataset, summary)},
         tables={name_of(each): readable_tables(_first_cells(each)) for each in summaries},
+        intervals=intervals,
         failures=[
             row | ({"of": name_of(each)} if len(summaries) > 1 else {})
             for each in summaries
@@ -120,6 +129,20 @@ def _comparisons(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str
             for row in records(table)
         ]
         yield f"{name}: each {dim} against {best}, the best on average", rows
+
+
+def _intervals(dataset: xr.Dataset, measure: str | None) -> dict[str, Any] | None:
+    if "interval_low" not in dataset:
+        return None
+    labels = dataset.interval.values.ravel().tolist()
+    if not (own := [each for each in labels if measure in (None, aims(dataset)[each]["measure"])]):
+        return None
+    found = coverage(dataset.sel(interval=own) if dataset.interval.ndim else dataset)
+    overview, cells = coverage_overview(found), coverage_table(found)
+    return {
+        "figure": Image.of(coverage_chart(found)) if is_worth_drawing(found) else None,
+        "tables": [cells] if overview == cells else [overview, cells],
+    }
 
 
 def _figures(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str, Chart]]:

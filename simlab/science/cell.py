@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from simlab.science.core.kinds import Kind, Labelled
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.base import Estimator
+from simlab.science.intervals.base import Interval
 from simlab.science.measures.base import Measure
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
+from simlab.variables import LISTS
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,19 @@ class Cell:
     rules: tuple[Rule, ...]
     estimators: tuple[Estimator, ...]
     measures: tuple[Measure, ...] = ()
+    intervals: tuple[Interval, ...] = ()
     lacking: frozenset[tuple[int, Need]] = frozenset()
     """The rules, by position, that do not give a sort of response which a measure needs."""
 
     def parts(self) -> Iterator[Kind]:
         """Every kind that the cell uses, nested ones too."""
-        for kind in (self.model, self.setting.prior, *self.rules, *self.estimators, *self.measures):
+        for kind in chain((self.model, self.setting.prior), *map(self.along, LISTS)):
             if kind is not None:
                 yield from kind.with_parts()
 
     def along(self, dim: str) -> tuple[Labelled, ...]:
         """What stands along a dimension of the result."""
-        return {"rule": self.rules, "estimator": self.estimators, "measure": self.measures}[dim]
+        return getattr(self, LISTS[dim])
 
     def draw(self, trials: range) -> tuple[Distributions, Sample]:
         numbers = np.arange(trials.start, trials.stop)

@@ -47,6 +47,7 @@ def batch_length(cell: Cell) -> int:
     sizes += [rule.bytes_per_fit(setting) for rule in cell.rules]
     needs = {measure.needs for measure in cell.measures}
     points = [estimator.points_kept(setting, needs) for estimator in cell.estimators]
+    points += [interval.points_kept(setting) for interval in cell.intervals]
     if needs - {"labels"}:
         points += [cell.model.points_tested, 0 if space.discrete else _LEAST_RESPONSES]
     sizes += [_BYTES_PER_RESPONSE * each for each in points]

@@ -13,6 +13,7 @@ from simlab.science.cell import Cell
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Sampling
 from simlab.science.estimators.base import Estimator
+from simlab.science.intervals.base import Interval
 from simlab.science.measures.base import Measure
 from simlab.science.models.base import Model
 from simlab.science.priors.base import Prior
@@ -21,6 +22,7 @@ from simlab.science.rules.base import Rule
 from simlab.science.tuning.rule import Tuned
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
+from simlab.spec.interval_measures import parse_interval
 from simlab.spec.sweep import Point, Sweep
 
 T = TypeVar("T")
@@ -57,6 +59,7 @@ class _Expansion:
         self.rules: list[Place] = [("rules", i) for i in range(len(experiment.rules))]
         self.estimators: list[Place] = [("estimators", i) for i in range(len(listed))]
         self.measures: list[Place] = [("measures", i) for i in range(len(experiment.measures))]
+        self.intervals: list[Place] = [("intervals", i) for i in range(len(experiment.intervals))]
         templates = (
             experiment.model,
             experiment.sample,
@@ -64,10 +67,10 @@ class _Expansion:
             *experiment.rules,
             *listed,
             *experiment.measures,
+            *experiment.intervals,
         )
-        self.templates = dict(
-            zip((*_SETTING, *self.rules, *self.estimators, *self.measures), templates, strict=True)
-        )
+        places = (*_SETTING, *self.rules, *self.estimators, *self.measures, *self.intervals)
+        self.templates = dict(zip(places, templates, strict=True))
         self.axes = {place: sweep.axes_in(block, place) for place, block in self.templates.items()}
         for name in sweep.axes:
             if not any(name in used for used in self.axes.values()):
@@ -91,7 +94,9 @@ class _Expansion:
                 raise error.under("estimators", index) from None
         measures = tuple(self.block(place, Measure.parse, point) for place in self.measures)
         seed, shared = self.experiment.seed, self.experiment.samples_per_distribution
-        cell = Cell(seed, shared, self.model(point), setting, rules, estimators, measures)
+        intervals = tuple(self.interval(place, measures, point) for place in self.intervals)
+        model = self.model(point)
+        cell = Cell(seed, shared, model, setting, rules, estimators, measures, intervals)
         for place, rule in zip(self.rules, rules, strict=True):
             if isinstance(rule, Tuned) and id(rule) not in self._contests_tried:
                 self._contests_tried.add(id(rule))
@@ -153,6 +158,15 @@ class _Expansion:
             return method
 
         return self.once((*_SETTING, place), point, checked)
+
+    def interval(self, place: Place, measures: tuple[Measure, ...], point: Point) -> Interval:
+        def checked(point: Point) -> Interval:
+            with self.blaming(place, point):
+                interval = parse_interval(self.sweep.fill(self.templates[place], point), measures)
+                interval.check(self.setting(point))
+            return interval
+
+        return self.once((*_SETTING, *self.measures, place), point, checked)
 
     def block(self, place: Place, parse: Callable[[Any], T], point: Point) -> T:
         def build(point: Point) -> T:

@@ -78,6 +78,8 @@ class Experiment(SpecBlock):
     """The error estimators, or `all` that apply."""
     measures: tuple[Any, ...] = ()
     """What to compute and estimate besides the error rate."""
+    intervals: tuple[Any, ...] = ()
+    """Intervals for the true error, or for another measure."""
     samples_per_distribution: Trials = 1
     """Consecutive trials that share one draw from the prior."""
     record: tuple[Any, ...] = ()
@@ -92,14 +94,23 @@ class Experiment(SpecBlock):
     _origin: Origin = PrivateAttr(default_factory=Origin)
 
     @field_validator(
-        "sweep", "estimators", "measures", "record", "plugins", "description", mode="before"
+        "sweep",
+        "estimators",
+        "measures",
+        "intervals",
+        "record",
+        "plugins",
+        "description",
+        mode="before",
     )
     @classmethod
     def _left_empty(cls, given: Any, info: Any) -> Any:
         default = cls.model_fields[info.field_name].get_default(call_default_factory=True)
         return default if given is None else given
 
-    @field_validator("rules", "estimators", "measures", "record", "plugins", mode="before")
+    @field_validator(
+        "rules", "estimators", "measures", "intervals", "record", "plugins", mode="before"
+    )
     @classmethod
     def _one_for_a_list(cls, given: Any) -> Any:
         if isinstance(given, str) and re.fullmatch(r"\w+(, ?\w+)+", given):

@@ -21,6 +21,7 @@ _HOLD_KINDS = (
     "rules",
     "estimators",
     "measures",
+    "intervals",
     "record",
     "base",
     "select",

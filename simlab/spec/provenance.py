@@ -1,7 +1,7 @@
 """What a store records of the study that made it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -13,6 +13,7 @@ from simlab.science.priors.base import dump_prior
 from simlab.spec.pairings import as_selections
 from simlab.spec.study import Study
 from simlab.spec.sweep import reference
+from simlab.variables import LISTS
 
 
 def attributes(study: Study) -> dict[str, str]:
@@ -24,15 +25,23 @@ def attributes(study: Study) -> dict[str, str]:
         about["no_meaning"] = json.dumps(selections)
     if measures := study.cells[0].measures:
         about["better"] = json.dumps({each.label: each.better for each in measures})
+    if study.intervals:
+        about["intervals"] = json.dumps(dict(_aims(study)))
     if own := [name for name, output in study.variables.items() if not output.is_built_in()]:
         about["own_outputs"] = json.dumps(own)
     return about
 
 
+def _aims(study: Study) -> Iterator[tuple[str, dict[str, Any]]]:
+    for index, first in enumerate(study.cells[0].intervals):
+        levels = sorted({cell.intervals[index].level for cell in study.cells})
+        yield first.label, {"measure": first.target.label, "levels": levels}
+
+
 def resolved_spec(study: Study) -> dict[str, Any]:
     """The spec as JSON data, with defaults filled in and ranges written out. It is a valid spec."""
     experiment, cell = study.experiment, study.cells[0]
-    blocks = {"sweep", "model", "sample", "prior", "rules", "estimators", "measures", "record"}
+    blocks = {"sweep", "model", "sample", "prior", *LISTS.values(), "record"}
     spec = experiment.model_dump(mode="json", exclude=blocks)
     spec["sweep"] = {name: _as_json(axis.as_spec()) for name, axis in study.sweep.axes.items()}
     spec["model"] = _overlay(experiment.model, _dump(cell.model))
@@ -44,6 +53,7 @@ def resolved_spec(study: Study) -> dict[str, Any]:
     if experiment.estimators != "all":
         spec["estimators"] = _overlay(experiment.estimators, [*map(_dump, cell.estimators)])
     spec["measures"] = _overlay(experiment.measures, [*map(_dump, cell.measures)])
+    spec["intervals"] = _overlay(experiment.intervals, [*map(_dump, cell.intervals)])
     recorded = map(Output.parse, experiment.record)
     spec["record"] = [each.kind if each.is_built_in() else _dump(each) for each in recorded]
     return spec
@@ -68,6 +78,7 @@ def definitions(study: Study) -> dict[str, Any]:
         "rules": dict(zip(study.rules, spec["rules"], strict=True)),
         "estimators": dict(zip(study.estimators, estimators, strict=True)),
         "measures": dict(zip(study.measures, spec["measures"], strict=True)),
+        "intervals": dict(zip(study.intervals, spec["intervals"], strict=True)),
         "record": {
             name: _dump(output)
             for name, output in study.variables.items()

@@ -37,6 +37,7 @@ def json_schema() -> Schema:
         "rules": {"type": "array", "minItems": 1, "items": _link("Rule")},
         "estimators": {"anyOf": [{"const": "all"}, {"type": "array", "items": _link("Estimator")}]},
         "measures": {"type": "array", "items": _link("Measure")},
+        "intervals": {"type": "array", "items": _link("Interval")},
         "record": {"type": "array", "items": _link("Output")},
     }
     for key, shape in shapes.items():

@@ -11,12 +11,13 @@ from simlab.science.core.kinds import Kind
 from simlab.science.outputs.base import Column, Output, columns_of
 from simlab.spec.cells import expand
 from simlab.spec.experiment import Experiment
+from simlab.spec.interval_measures import with_interval_measures
 from simlab.spec.loading import Spec, load
 from simlab.spec.outputs import stored_variables
 from simlab.spec.pairings import warn_of_meaningless
 from simlab.spec.plugins import load_plugins
 from simlab.spec.sweep import Label, Sweep
-from simlab.variables import METRICS
+from simlab.variables import LISTS, METRICS
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Study:
     def measures(self) -> tuple[str, ...]:
         return tuple(measure.label for measure in self.cells[0].measures)
 
+    @cached_property
+    def intervals(self) -> tuple[str, ...]:
+        return tuple(interval.label for interval in self.cells[0].intervals)
+
     def check_measure(self, label: str | None, place: Place = ()) -> None:
         if label not in (None, "error", *self.measures):
             raise InputError(unknown("measure", label, ["error", *self.measures]), place)
@@ -72,7 +77,7 @@ class Study:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        """Each distinct model, prior, rule, estimator, measure and output object."""
+        """Each distinct model, prior, rule, estimator, measure, interval and output object."""
         parts = chain(*(cell.parts() for cell in self.cells), self.variables.values())
         return list({id(kind): kind for kind in parts}.values())
 
@@ -82,10 +87,12 @@ def prepare(spec: Spec, *, settings: Sequence[str] = (), trials: int | None = No
     experiment = load(spec, settings=settings, trials=trials)
     with experiment._origin.explaining():
         load_plugins(experiment.plugins, experiment._origin.folder)
+        experiment = with_interval_measures(experiment)
         sweep = Sweep(experiment.sweep)
         cells = expand(experiment, sweep)
-        for key in ("rules", "estimators", "measures"):
+        for key in LISTS.values():
             _check_labels(cells, key)
+        _check_interval_measures(cells)
         study = Study(experiment, sweep, cells, stored_variables(experiment, sweep, cells))
         if precision := experiment.precision:
             study.check_metric(precision.metric, precision.measure, ("precision",))
@@ -101,6 +108,13 @@ def _check_labels(cells: Sequence[Cell], key: str) -> None:
             raise InputError(f"{label!r} is listed twice; give one of them a `name`", (key, index))
         if any(getattr(cell, key)[index].label != label for cell in cells):
             raise InputError("its label changes along the sweep; give it one `name`", (key, index))
+
+
+def _check_interval_measures(cells: Sequence[Cell]) -> None:
+    for index, first in enumerate(cells[0].intervals):
+        if any(cell.intervals[index].target.label != first.target.label for cell in cells):
+            problem = "changes along the sweep; list an interval for each"
+            raise InputError(problem, ("intervals", index, "measure"))
 
 
 def _check_figure(study: Study) -> None:

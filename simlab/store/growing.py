@@ -19,6 +19,7 @@ from simlab.store import building, ownership
 from simlab.store.layout import Block, Layout, Outputs
 from simlab.store.metadata import FAILURES, INHERITED
 from simlab.store.store import Arrays, Store
+from simlab.variables import LISTS
 
 _COPY_BYTES = 2**25
 _MOST_SHOWN = 12
@@ -46,10 +47,7 @@ def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
         yield from _differences(stored[key], wanted[key], key)
     if stored["sweep"].keys() != wanted["sweep"].keys():
         yield f"sweep: the axes were {list(stored['sweep'])}, now {list(wanted['sweep'])}"
-    growable = [
-        (key, stored.get(key, {}), wanted[key])
-        for key in ("rules", "estimators", "measures", "record")
-    ]
+    growable = [(key, stored.get(key, {}), wanted[key]) for key in (*LISTS.values(), "record")]
     growable += [
         (f"sweep.{axis}", values, wanted["sweep"][axis])
         for axis, values in stored["sweep"].items()

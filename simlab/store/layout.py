@@ -13,7 +13,7 @@ from simlab.science.outputs.base import Column
 from simlab.spec.outputs import built_in_variables
 from simlab.spec.study import Study
 from simlab.spec.sweep import Label
-from simlab.variables import Variable
+from simlab.variables import LISTS, Variable
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,13 @@ class Outputs:
     rules: tuple[str, ...]
     estimators: tuple[str, ...]
     measures: tuple[str, ...]
+    intervals: tuple[str, ...]
     variables: dict[str, Variable]
 
     @classmethod
     def of(cls, study: Study) -> "Outputs":
         variables = {name: output.variable() for name, output in study.variables.items()}
-        return cls(study.rules, study.estimators, study.measures, variables)
+        return cls(study.rules, study.estimators, study.measures, study.intervals, variables)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Outputs":
@@ -58,20 +59,21 @@ class Outputs:
             name: Variable(tuple(each["dims"]), each["meaning"])
             for name, each in data.get("own", {}).items()
         }
-        rules, estimators, measures = data["rules"], data["estimators"], data.get("measures", ())
+        rules, estimators = tuple(data["rules"]), tuple(data["estimators"])
+        measures, intervals = (tuple(data.get(key, ())) for key in ("measures", "intervals"))
         variables = {name: known[name] for name in data["variables"]}
-        return cls(tuple(rules), tuple(estimators), tuple(measures), variables)
+        return cls(rules, estimators, measures, intervals, variables)
 
     def as_json(self) -> dict[str, Any]:
         """Only the user's own variables are described. An optional key is left out if empty."""
         built_in = built_in_variables()
         own = {name: asdict(each) for name, each in self.variables.items() if name not in built_in}
         data = {"rules": self.rules, "estimators": self.estimators, "variables": [*self.variables]}
-        optional = {"measures": self.measures, "own": own}
+        optional = {"measures": self.measures, "intervals": self.intervals, "own": own}
         return data | {key: value for key, value in optional.items() if value}
 
     def labels(self, dim: str) -> tuple[str, ...]:
-        return {"rule": self.rules, "estimator": self.estimators, "measure": self.measures}[dim]
+        return getattr(self, LISTS[dim])
 
     def dims(self, variable: str) -> tuple[str, ...]:
         """An array's dimensions between the sweep axes and `trial`. The flags have none."""

@@ -19,6 +19,7 @@ from simlab.store.files import CHECKSUM_BYTES, Files
 from simlab.store.layout import Layout, Outputs
 from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, FORMAT, PRIVATE, Document
+from simlab.variables import LISTS
 
 # What parsing a damaged document, or decoding a damaged chunk, can raise.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
@@ -60,9 +61,7 @@ def _is_consistent(record: Any, grids: list[Document]) -> bool:
         return (
             {"finished", "folder"} <= record.keys()
             and labels == {name: list(each) for name, each in defined["sweep"].items()}
-            and layout.outputs.rules == tuple(defined["rules"])
-            and layout.outputs.estimators == tuple(defined["estimators"])
-            and layout.outputs.measures == tuple(defined.get("measures", ()))
+            and all(layout.outputs.labels(dim) == (*defined.get(LISTS[dim], ()),) for dim in LISTS)
             and (not grids or any(metadata.is_alike(each, done) for each in grids))
         )
     except _MALFORMED:
@@ -96,7 +95,7 @@ def root_attributes(root: Document | None, record: dict[str, Any]) -> dict[str, 
     for axis, values in spec["sweep"].items():
         if list(values.values()) == list(layout.axes[axis]):
             spec["sweep"][axis] = list(values.values())
-    spec |= {key: list(spec.get(key, {}).values()) for key in ("rules", "estimators", "measures")}
+    spec |= {key: list(spec.get(key, {}).values()) for key in LISTS.values()}
     spec |= {"name": "study", "description": "", "trials": layout.length, "precision": None}
     own = {json.dumps(each): each for each in spec.get("record", {}).values()}
     spec["record"] = [*filter(is_optional, layout.outputs.variables), *own.values()]

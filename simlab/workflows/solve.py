@@ -109,10 +109,10 @@ def _check_axis(study: Study, axis: str) -> None:
 
 
 def _without_the_unneeded(study: Study, target: Goal) -> Study:
-    """Other measures, and estimators that the target ignores, would only take time."""
+    """Intervals, other measures, and estimators that the target ignores, would only take time."""
     listed = zip(study.experiment.measures, study.measures, strict=True)
     kept = tuple(block for block, label in listed if label == target.measure)
-    study = _changed(study, measures=kept, figure=None) or study
+    study = _changed(study, measures=kept, intervals=(), figure=None) or study
     return study if "estimator" in target.dims else _changed(study, estimators=()) or study
 
 
@@ -208,6 +208,8 @@ class _Search:
             values = curve[self.axis].values
             for first in {int(meets.argmax()) for meets in self.target.is_met(curve)} - {0}:
                 low, high = sorted(values[first - 1 : first + 1].tolist())
+                if self.is_whole and high - low <= self.target.resolution * high:
+                    continue
                 if self.is_whole:
                     parts = _MOST_WHOLE_NUMBERS if self.is_exact and high <= _CHEAP_UP_TO else 3
                     yield from {*np.linspace(low, high, parts + 1).astype(int).tolist()} - {

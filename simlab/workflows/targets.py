@@ -60,6 +60,12 @@ class Goal:
         """There is an answer for each label of these."""
         return ("rule",) if self.metric == CHANCE else METRICS[self.metric].dims
 
+    @property
+    def resolution(self) -> float:
+        """The share of a count to which it is sought. Finer steps would mostly chase noise."""
+        # The error's own metrics are sought to the unit, which exact results can afford.
+        return 0 if self.measure is None and self.chance is None else 0.02
+
     def summarize(self, result: xr.Dataset) -> xr.Dataset:
         """The metric and its standard error, among other variables."""
         if self.metric != CHANCE:

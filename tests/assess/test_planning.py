@@ -60,7 +60,7 @@ def shortfall(coverage, trials):
 @pytest.mark.parametrize("name", ["Noise, 5 of 2,000", "1 borderline feature, 1 of 500"])
 def test_after_selection_only_the_cross_validated_interval_covers(name):
     found = measure(SELECTED[name], 400)
-    assert shortfall(found["cross_validated"], 400) < 3
+    assert shortfall(found["recommended"], 400) < 3
     assert shortfall(found["credible"], 400) > 4
 
 

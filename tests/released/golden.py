@@ -166,6 +166,42 @@ _STUDIES = {
     ),
     "own rule on a table": study(CANCER, ["noisy_cut"], ["resub"], n=8, **PLUGINS),
     "own model on bins": study("ramp", ["obc", "noisy_cut"], ["split_half"], **PLUGINS),
+    "compiled rules": study(
+        GAUSSIAN,
+        [
+            "knn",
+            "tree",
+            "dlda",
+            "svm",
+            kind("logistic", l2=1),
+            kind("bagging", members=3, base="tree"),
+        ],
+        FEW_REFITS,
+    ),
+    "tuning": study(
+        kind("logistic", features=3, auc=0.8, test_points=400),
+        [kind("tuned", base="knn", grid={"neighbors": [1, 5]})],
+        [*FEW_REFITS, "inner", "bbc"],
+    ),
+    "measures": study(
+        kind("mixture", features=1, classes=[[{"mean": -1}, {"mean": 2}], [{"mean": 1}]]),
+        ["lda"],
+        ["lpo", "optimism", "subsampling"],
+        measures=["auc", "sensitivity", "brier"],
+    ),
+    "intervals": study(
+        DIRICHLET,
+        [RANDOM_TIES],
+        intervals=[
+            "holdout",
+            "wald",
+            "corrected_t",
+            "conservative_z",
+            "nested_cv",
+            "recommended",
+            "bayes",
+        ],
+    ),
 }
 _SCHEMES = {"full": {}, "stratified": {"scheme": "stratified", "fraction0": 0.55}}
 STUDIES = {

@@ -63,6 +63,7 @@ def command(
         "rules": ", ".join(study.rules),
         "estimators": ", ".join(study.estimators),
         **({"measures": ", ".join(study.measures)} if study.measures else {}),
+        **({"intervals": ", ".join(study.intervals)} if study.intervals else {}),
         "cells": cells,
         "trials_per_cell": each,
         "total_trials": cells * each,

@@ -16,7 +16,8 @@ def command(
     kind: Annotated[
         str,
         typer.Option(
-            help="metric, scatter, deviation, joint, conditional, conditional_rms or boundaries."
+            help="metric, scatter, deviation, joint, conditional, conditional_rms, boundaries "
+            "or coverage."
         ),
     ] = "metric",
     metric: Annotated[

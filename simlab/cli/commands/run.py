@@ -49,8 +49,11 @@ def command(
     study = prepare(spec, settings=set or (), trials=trials)
     study.check_measure(measure)
 
+    from simlab.analysis.coverage import coverage
     from simlab.analysis.summary import summarize
+    from simlab.cli.output import print_table
     from simlab.cli.summaries import print_brief, print_summary
+    from simlab.reports.coverage import coverage_chart, coverage_overview, is_worth_drawing
     from simlab.reports.overview import overview_chart
     from simlab.reports.plot import plot
     from simlab.runner.cluster import connect
@@ -75,23 +78,27 @@ def command(
         took = f"Ran {ran:,} trials in {time.monotonic() - started:.1f} s."
         note(took if ran else "The store has every trial already.")
 
-    def summaries() -> "list[xr.Dataset]":
+    def summaries() -> "tuple[list[xr.Dataset], xr.Dataset | None]":
         others = study.measures if measure is None and format is Format.TABLE else ()
-        return [summarize(location.address, each) for each in (measure, *others)]
+        found = [summarize(location.address, each) for each in (measure, *others)]
+        return found, coverage(location.address) if study.intervals else None
 
     complete(overwrite)
     try:
-        summary, *others = summaries()
+        (summary, *others), covered = summaries()
     except DamagedChunkError:
         # Resuming a large store reads few of its chunks, so the summary is the first to see this.
         verify(location)
         complete(overwrite=False)
-        summary, *others = summaries()
+        (summary, *others), covered = summaries()
     if format is Format.TABLE:
         print_brief(summary)
         for each in others:
             print()
             print_brief(each)
+        if covered:
+            print("\nIntervals (`simlab coverage` gives every cell)")
+            print_table(coverage_overview(covered))
     else:
         print_summary(summary, format)
     beside = location.path if isinstance(location, Folder) else default_store(study).absolute()
@@ -103,6 +110,8 @@ def command(
             chart = plot(location.address, **dict(wanted))
         except InputError as error:  # the trials are safe, so this is no reason to fail
             note(f"\nThe spec's `figure` cannot be drawn: {error}.")
+    elif measure is None and covered and is_worth_drawing(covered):
+        chart = coverage_chart(covered)
     (chart or overview_chart(summary)).savefig(figure, metadata={"Software": _FIGURE_MAKER})
     for approximation in summary.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")

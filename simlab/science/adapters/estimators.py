@@ -45,14 +45,16 @@ class SimpleEstimator(Estimator):
         sample, estimates = trained.sample, []
         streams = sample.streams.child(f"estimator {self.kind}")
         for trial in range(len(sample)):
-            rng, one = streams.generator(trial), _OneTrial(trained, trial)
+            rng, one = streams.generator(trial), OneTrial(trained, trial)
             X, y = shuffled_points(sample, trial, 1, rng)
             estimate = self.estimate_one(X, y, one.predict, one.refit, rng)
             estimates.append(checked_number(estimate, self.label))
         return np.array(estimates, float)
 
 
-class _OneTrial:
+class OneTrial:
+    """One trial's classifier and its rule, as plain functions of X and y."""
+
     def __init__(self, trained: Trained, trial: int) -> None:
         self.rule, self.setting = trained.rule, trained.setting
         self.sample = trained.sample[trial : trial + 1]

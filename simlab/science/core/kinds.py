@@ -34,6 +34,7 @@ _FOLDERS_OF_KINDS = (
     "rules",
     "measures",
     "estimators",
+    "intervals",
     "outputs",
     "tuning",
     "adapters",

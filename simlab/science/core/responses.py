@@ -74,8 +74,11 @@ class Responses:
         """(trials, points, groups)"""
         return np.broadcast_shapes(self.values.shape[:3], self.labels.shape, self.weights.shape)
 
-    def total(self, values: ArrayLike = 1) -> Floats:
+    def total(self, values: ArrayLike = True) -> Floats:
         """(trials, groups): the weighted sum of a number for each point."""
+        if self.weights.dtype == np.asarray(values).dtype == bool:  # counting is far faster
+            both = np.broadcast_to(self.weights, self.shape) & np.asarray(values)
+            return both.sum(axis=1, dtype=np.int32).astype(float)
         terms = np.zeros(self.shape)
         np.multiply(self.weights, values, out=terms, where=self.weights > 0)
         return terms.sum(axis=1)

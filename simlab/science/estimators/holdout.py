@@ -16,18 +16,21 @@ from simlab.science.priors.setting import Setting
 TestFraction = Annotated[float, Field(gt=0, lt=1)]
 
 
+def check_test_size(splits: RandomSplits, n: int) -> None:
+    if not 0 < (size := splits.size(n)) < n:
+        raise InputError(
+            f"leaves {size} of {n} points to test and {n - size} to train; each needs one",
+            ("test_fraction",),
+        )
+
+
 class SplittingEstimator(ResamplingEstimator):
     @property
     @abstractmethod
     def splits(self) -> RandomSplits: ...
 
     def check(self, setting: Setting) -> None:
-        n = setting.sampling.n
-        if not 0 < (size := self.splits.size(n)) < n:
-            raise InputError(
-                f"leaves {size} of {n} points to test and {n - size} to train; each needs one",
-                ("test_fraction",),
-            )
+        check_test_size(self.splits, setting.sampling.n)
 
 
 class Holdout(SplittingEstimator):

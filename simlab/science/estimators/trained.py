@@ -65,9 +65,11 @@ class Trained(Memo):
         if measure.needs == "labels" and splits.counts_serve(self.sample.n, measure is ERROR_RATE):
             return measure.of_mistakes(self.held_out_mistakes(splits), c)
         assert isinstance(splits, Splits)
-        return measure.of(
-            self.refit_responses(splits, measure.needs).held_out(measure.needs).weighted(c)
-        )
+        return measure.of(self.held_out_responses(splits, measure.needs).weighted(c))
+
+    def held_out_responses(self, splits: Splits, need: Need) -> Responses:
+        """Those of the refits. A point has weight in a group if it was left out there."""
+        return self.refit_responses(splits, need).held_out(need)
 
     def on(self, distributions: Callable[[], Distributions], key: Hashable, need: Need) -> Law:
         """The law of the classifiers' responses on some distributions, which `key` names."""

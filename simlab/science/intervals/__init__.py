@@ -1,1 +1,1 @@
-"""How sure an estimate is."""
+"""Intervals for the true error, or for the true value of another measure."""

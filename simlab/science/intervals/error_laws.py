@@ -10,12 +10,13 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.trained import Trained
+from simlab.science.intervals.recommended import FOLDS, PARTITIONS
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.base import Belief
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
 
 # Cross-validation's tests share their training points, so this many count as one independent test.
-# With fewer, 95% intervals miss too often in the hardest case of benchmarks/interval_coverage.py.
+# It is a cautious figure, which a released result of `assess` depends on.
 POINTS_PER_TEST = 3
 
 _CLOSED_FORM_DRAWS = 200_000
@@ -122,4 +123,4 @@ class CrossValidatedError(ErrorLaw):
 
 def repeated_cv(n: int, c: float | None = None) -> Cv:
     """Ten partitions, so that little depends on the luck of one."""
-    return Cv(folds=min(10, n), repeats=10, c=c)
+    return Cv(folds=min(FOLDS, n), repeats=PARTITIONS, c=c)

@@ -19,6 +19,10 @@ class Auc(Measure):
     needs: ClassVar[Need] = "scores"
     better: ClassVar[Better] = "higher"
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        return 0, 1
+
     def value(self, responses: Responses) -> Floats:
         labels = np.broadcast_to(responses.labels, responses.shape)
         weights = np.broadcast_to(responses.weights, responses.shape)

@@ -1,9 +1,11 @@
 """What a measure must provide, and the one that every study has."""
 
+import math
 from abc import abstractmethod
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.science.core.faults import checked_values
@@ -22,6 +24,11 @@ class Measure(Labelled):
     needs: ClassVar[Need] = "labels"
     better: ClassVar[Better] = None
     """Which way is good, if either is. The .632+ bootstrap needs to know."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest value that it can have. Intervals are clipped to them."""
+        return -math.inf, math.inf
 
     @abstractmethod
     def value(self, responses: Responses) -> Floats:
@@ -45,13 +52,36 @@ class Measure(Labelled):
 AnyMeasure = Annotated[SerializeAsAny[Measure], BeforeValidator(Measure.parse)]
 
 
-class _ErrorRate(Measure):
+class MeanMeasure(Measure):
+    """A mean over points, whose spread therefore tells its standard error. Define `terms`."""
+
+    @abstractmethod
+    def terms(self, responses: Responses) -> ArrayLike:
+        """Each point's number, which must broadcast to (trials, points, groups)."""
+
+    def among(self, responses: Responses) -> ArrayLike:
+        """Which points count."""
+        return True
+
+    def value(self, responses: Responses) -> Floats:
+        return responses.mean(self.terms(responses), self.among(responses))
+
+
+class Share(MeanMeasure):
+    """A mean of terms that are 0 or 1."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return 0, 1
+
+
+class _ErrorRate(Share):
     """It has variables of its own in a store, so a spec does not list it."""
 
     better: ClassVar[Better] = "lower"
 
-    def value(self, responses: Responses) -> Floats:
-        return responses.mean(responses.values != responses.labels)
+    def terms(self, responses: Responses) -> ArrayLike:
+        return responses.values != responses.labels
 
     def of_mistakes(self, mistakes: Mistakes, c: float | Floats | None) -> Floats:
         return mistakes.rate(c)

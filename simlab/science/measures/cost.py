@@ -9,13 +9,13 @@ from simlab.errors import InputError
 from simlab.science.core.fields import expecting
 from simlab.science.core.responses import Responses
 from simlab.science.core.sampling import CLASSES
-from simlab.science.measures.base import Better, Measure
+from simlab.science.measures.base import Better, MeanMeasure
 from simlab.science.numerics.arrays import Floats
 
 Price = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
-class Cost(Measure):
+class Cost(MeanMeasure):
     """The mean cost of a decision, where mistakes have different prices."""
 
     kind: ClassVar[str] = "cost"
@@ -34,5 +34,9 @@ class Cost(Measure):
             raise InputError(f"must have {size} rows of {size} numbers, a row for each true class")
         return matrix
 
-    def value(self, responses: Responses) -> Floats:
-        return responses.mean(np.array(self.matrix)[responses.labels, responses.values.astype(int)])
+    @property
+    def limits(self) -> tuple[float, float]:
+        return np.min(self.matrix), np.max(self.matrix)
+
+    def terms(self, responses: Responses) -> Floats:
+        return np.array(self.matrix)[responses.labels, responses.values.astype(int)]

@@ -11,7 +11,7 @@ from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
-from simlab.science.measures.base import ERROR_RATE
+from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.numerics.arrays import Floats
 from simlab.science.rules.base import Rule
 from simlab.variables import Variable
@@ -69,16 +69,21 @@ class Column(NamedTuple):
     def at(self, dim: str) -> int | None:
         return dict(zip(self.output.dims, self.position, strict=True)).get(dim)
 
+    def measure(self, cell: Cell) -> Measure:
+        if (interval := self.at("interval")) is not None:
+            return cell.intervals[interval].target
+        return ERROR_RATE if (place := self.at("measure")) is None else cell.measures[place]
+
     def need(self, cell: Cell) -> tuple[int, Need] | None:
         """The rule and the response of it that the column's measure reads, if it has a measure."""
-        rule, measure = self.at("rule"), self.at("measure")
-        return None if rule is None or measure is None else (rule, cell.measures[measure].needs)
+        rule, measure = self.at("rule"), self.measure(cell)
+        return None if rule is None or measure is ERROR_RATE else (rule, measure.needs)
 
     def has_meaning(self, cell: Cell) -> bool:
-        rule, estimator, place = map(self.at, ("rule", "estimator", "measure"))
+        rule, estimator = self.at("rule"), self.at("estimator")
         if rule is None:
             return True
-        method, measure = cell.rules[rule], ERROR_RATE if place is None else cell.measures[place]
+        method, measure = cell.rules[rule], self.measure(cell)
         is_served = estimator is None or cell.estimators[estimator].applies(method, measure)
         return is_served and self.output.applies(method) and self.need(cell) not in cell.lacking
 

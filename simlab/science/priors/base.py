@@ -136,14 +136,16 @@ class Belief(ABC):
         variance = at_mean_c + self.class_prior.variance(*sample.class_sizes) * gap_squared
         return variance.clip(min=0) ** 0.5
 
+    def draw_c(self, sample: Sample, count: int) -> Floats | float:
+        """(trials, count) draws of P(class 0) from its posterior; or its value, if it is known."""
+        if not isinstance(self.class_prior.c, Beta):
+            return self.class_prior.c
+        odds = self.class_prior.odds(*sample.class_sizes)
+        return draw_beta(sample.streams.child("posterior c"), *odds, count)
+
     def draw_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
         """(trials, count) draws of the true error from its posterior, for credible intervals."""
-        c: Floats | float
-        if isinstance(self.class_prior.c, Beta):
-            odds = self.class_prior.odds(*sample.class_sizes)
-            c = draw_beta(sample.streams.child("posterior c"), *odds, count)
-        else:
-            c = self.class_prior.c
+        c = self.draw_c(sample, count)
         error0, error1 = self.draw_class_errors(sample, classifiers, count)
         return c * error0 + (1 - c) * error1
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from simlab.errors import InputError, RunError
 from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, PosteriorError
+from simlab.science.intervals.recommended import Recommended
 from simlab.science.priors.normal_wishart.calibration import CalibratedBelief, Calibration
 from simlab.spec.document import Origin
 from simlab.tables import read_table
@@ -90,6 +91,7 @@ def _assessment(problem: Problem, level: float, messages: list[str]) -> Assessme
     tested = CrossValidatedError.of(problem.trained, problem.c)
     posterior = PosteriorError(setting.belief(), final.sample, final.classifiers)
     found = estimates(problem, posterior)
+    low, high = Recommended(level=level, c=problem.c).clipped(problem.trained)[:, 0].tolist()
     law: ErrorLaw = posterior
     if unfit := cautions.posterior_is_unfit(problem):
         law = tested
@@ -97,7 +99,8 @@ def _assessment(problem: Problem, level: float, messages: list[str]) -> Assessme
     interval = law.interval(level)
     if not unfit:
         chance = cautions.chance_error(problem.trained, problem.c)
-        messages = [*messages, *cautions.about_the_interval(tested, interval, level, chance)]
+        doubts = cautions.about_the_interval(tested, interval, (low, high), chance)
+        messages = [*messages, *doubts]
     rms = {name: float(law.rms(estimate)[0]) for name, estimate in found.items()}
     return Assessment(
         n=n0 + n1,
@@ -118,6 +121,7 @@ def _assessment(problem: Problem, level: float, messages: list[str]) -> Assessme
         level=level,
         basis="cross-validation" if unfit else "posterior",
         cross_validated_interval=tuple(tested.interval(level)[:, 0].tolist()),
+        recommended={"estimator": "cv", "estimate": found["cv"], "interval": (low, high)},
         bounds=distribution_free_bounds(problem),
         notes=table.notes,
         warnings=(*messages, *cautions.about_normality(problem)),

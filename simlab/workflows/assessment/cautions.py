@@ -57,10 +57,9 @@ def may_be_chance(tested: CrossValidatedError, credible: Floats, chance: Floats)
 
 
 def about_the_interval(
-    tested: CrossValidatedError, credible: Floats, level: float, chance: Floats
+    tested: CrossValidatedError, credible: Floats, recommended: tuple[float, float], chance: Floats
 ) -> Iterator[str]:
-    interval = tested.interval(level)
-    wider = f"{interval[0, 0]:.3f} to {interval[1, 0]:.3f}"
+    wider = "{:.3f} to {:.3f}".format(*recommended)
     if contradicts(tested, credible)[0]:
         yield (
             f"cross-validation ({tested.rate[0]:.3f}) disagrees with the credible interval, so the "

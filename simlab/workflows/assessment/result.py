@@ -44,7 +44,9 @@ class Assessment:
     basis: Literal["posterior", "cross-validation"]
     """Where `rms` and `interval` come from."""
     cross_validated_interval: Interval
-    """The interval that needs no prior."""
+    """One that needs no prior, from a beta law. It is mostly wider than it need be."""
+    recommended: dict[str, Any]
+    """What to quote without a prior: an `estimator`, its `estimate`, and an `interval`."""
     bounds: dict[str, float]
     """Distribution-free bounds on the RMS over all samples of this size, where one is known."""
     notes: tuple[str, ...]
@@ -104,7 +106,7 @@ class Assessment:
         }
 
     def _verdict(self) -> list[str]:
-        tested = "{:.3f} to {:.3f}".format(*self.cross_validated_interval)
+        tested = "{:.3f} to {:.3f}".format(*self.recommended["interval"])
         level = f"{100 * self.level:g}%"
         if self.basis == "cross-validation":
             return [

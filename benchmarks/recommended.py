@@ -1,0 +1,71 @@
+"""The coverage and width of `recommended`, beside `nested_cv` and the beta interval of `assess`.
+
+python benchmarks/recommended.py design|held_out [--trials N] [--data FOLDER]
+"""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import coverage_settings
+import numpy as np
+import pandas as pd
+
+from simlab.runner.executors import single_threaded_blas
+from simlab.science.batch import Batch
+from simlab.science.intervals.error_laws import CrossValidatedError
+from simlab.spec.study import prepare
+
+BATCH = 50
+
+
+def measure(trials, seed, setting):
+    group, spec = setting
+    cell = prepare(spec | {"seed": seed, "intervals": ["recommended", "nested_cv"]}).cells[0]
+    rows = []
+    with single_threaded_blas():
+        for first in range(0, trials, BATCH):
+            batch = Batch(cell, range(first, first + BATCH))
+            trained, truth = batch.trained(0), batch.truth.error(batch.class_errors(0))
+            ends = {each.label: each.clipped(trained) for each in cell.intervals}
+            ends["beta"] = CrossValidatedError.of(trained).interval(0.95)
+            rows += [
+                (
+                    group,
+                    str(spec),
+                    name,
+                    np.mean((low <= truth) & (truth <= high)),
+                    np.mean(high - low),
+                )
+                for name, (low, high) in ends.items()
+            ]
+    return pd.DataFrame(rows, columns=["group", "setting", "interval", "coverage", "width"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", choices=["design", "held_out"])
+    parser.add_argument("--trials", type=int, default=1000, help="of each setting")
+    parser.add_argument("--data", type=Path, help=coverage_settings.held_out.__doc__)
+    given = parser.parse_args()
+    is_design = given.set == "design"
+    settings = [
+        *(coverage_settings.design() if is_design else coverage_settings.held_out(given.data))
+    ]
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        parts = pool.map(
+            partial(measure, given.trials), range(1000, 1000 + len(settings)), settings
+        )
+        found = pd.concat(parts).groupby(["interval", "group", "setting"]).mean()
+    overall = {"coverage": ["min", "mean"], "width": "mean"}
+    print(f"{len(settings)} settings of {given.trials:,} trials")
+    print(found.groupby("interval").agg(overall).round(3))
+    print(found.groupby(["group", "interval"]).agg(overall).round(3))
+    for (_, setting), coverage in found.coverage["recommended"].nsmallest(5).items():
+        print(f"{coverage:.3f} {setting}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""The coverage of intervals, as a figure and as tables."""
+
+import numpy as np
+import xarray as xr
+
+from simlab.analysis.coverage import aims, metric
+from simlab.errors import InputError
+from simlab.reports.records import Rows, records, with_errors
+from simlab.reports.style import GUIDE, MOST_PANELS, Chart, caption, line_style, panels
+
+_MOST_WITH_BARS = 12
+
+
+def coverage_rows(found: xr.Dataset) -> Rows:
+    """A row for each cell, rule and interval."""
+    return records(found, [str(dim) for dim in metric(found, "coverage").dims])
+
+
+def coverage_table(found: xr.Dataset) -> Rows:
+    """The same for people, with each figure and its standard error in one column."""
+    unsaid = ["trials"] if found.failed.any() else ["trials", "failed"]
+    return [*map(with_errors, coverage_rows(found.drop_vars(unsaid)))]
+
+
+def coverage_overview(found: xr.Dataset) -> Rows:
+    """A row for each rule and interval, over all the cells."""
+    covered, width = metric(found, "coverage"), metric(found, "width")
+    if not (axes := [dim for dim in covered.dims if dim not in ("rule", "interval")]):
+        return coverage_table(found)
+    table = {
+        "least coverage": covered.min(axes),
+        "mean coverage": covered.mean(axes),
+        "mean width": width.mean(axes),
+    }
+    rows = records(xr.Dataset(table), [str(dim) for dim in covered.dims if dim not in axes])
+    return [row | {key: f"{row[key]:.3f}".replace("nan", "–") for key in table} for row in rows]
+
+
+def is_worth_drawing(found: xr.Dataset) -> bool:
+    return bool(metric(found, "coverage_se").notnull().any())
+
+
+def coverage_chart(found: xr.Dataset) -> Chart:
+    """A panel for each rule and measure, with a point for each cell and interval."""
+    if metric(found, "coverage").isnull().all():
+        raise InputError("there is nothing to draw: no interval has a value")
+    found = found.expand_dims([dim for dim in ("rule", "interval") if dim not in found.dims])
+    labels, aim = found.interval.values.tolist(), aims(found)
+    measures = list(dict.fromkeys(aim[each]["measure"] for each in labels))
+    shown = [(measure, rule) for measure in measures for rule in found.rule.values][:MOST_PANELS]
+    columns = found.sizes["rule"] if len(measures) > 1 else None
+    with panels(len(shown), columns, share_x=len(measures) == 1) as (chart, axes):
+        for (measure, rule), panel in zip(shown, axes, strict=True):
+            own = [each for each in labels if aim[each]["measure"] == measure]
+            for level in {level for each in own for level in aim[each]["levels"]}:
+                panel.axhline(level, color=GUIDE, linewidth=0.8)
+            for each in own:
+                part = found.sel(rule=rule, interval=each)
+                x, y, x_se, y_se = (
+                    np.ravel(metric(part, name))
+                    for name in ("width", "coverage", "width_se", "coverage_se")
+                )
+                bars = (2 * y_se, 2 * x_se) if x.size <= _MOST_WITH_BARS else ()
+                style = line_style(labels.index(each))
+                style.update(linestyle="none", alpha=0.8)
+                panel.errorbar(x, y, *bars, label=caption({"rule": each}), elinewidth=0.8, **style)
+            of_measure = {} if measure == "error" else {"measure": measure}
+            panel.set(
+                title=caption({"rule": rule} | of_measure), xlabel="mean width", ylabel="coverage"
+            )
+    return chart

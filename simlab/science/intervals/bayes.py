@@ -1,0 +1,49 @@
+"""The credible interval."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simlab.errors import InputError
+from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.sampling import CLASSES
+from simlab.science.estimators.trained import Trained
+from simlab.science.intervals.base import Interval
+from simlab.science.intervals.formulas import Ends
+from simlab.science.priors.base import AnyPrior
+from simlab.science.priors.setting import Setting
+from simlab.science.rules.base import checked_belief
+
+
+class BayesInterval(Interval):
+    """Equal tails of the true value's posterior. It is right if the prior is."""
+
+    kind: ClassVar[str] = "bayes"
+
+    prior: AnyPrior | None = None
+    """A prior of its own, in place of the study's."""
+    draws: Annotated[int, Field(ge=10, le=10**6)] = 1000
+    """From the posterior, in each trial."""
+
+    def check(self, setting: Setting) -> None:
+        checked_belief(setting, self.prior)
+        if (needs := self.target.needs) != "labels":
+            message = f"`bayes` needs a measure of labels, but `{self.target.label}` reads {needs}"
+            raise InputError(message, ("measure",))
+        if self.draws + 1 < (least := round(2 / (1 - self.level))):
+            raise InputError(f"must be {least - 1:,} or more at this `level`", ("draws",))
+
+    def points_kept(self, setting: Setting) -> int:
+        return self.draws * (4 * setting.space.size if setting.space.discrete else 16)
+
+    def bounds(self, trained: Trained) -> Ends:
+        belief = trained.setting.belief(self.prior)
+        sample, classifiers = trained.sample, trained.classifiers
+        errors = belief.draw_class_errors(sample, classifiers, self.draws)
+        c = np.broadcast_to(belief.draw_c(sample, self.draws), errors.shape[1:])
+        values = self.target.of(ClassErrors(errors.reshape(len(CLASSES), -1), c.ravel()))
+        # With these places, a further draw falls in each tail with just the chance that is asked.
+        tails = [(1 - self.level) / 2, (1 + self.level) / 2]
+        low, high = np.quantile(values.reshape(c.shape), tails, axis=1, method="weibull")
+        return low, high

@@ -1,0 +1,125 @@
+"""Intervals from partitions of the sample into folds."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simlab.errors import InputError
+from simlab.science.core.fields import ResampleCount
+from simlab.science.core.responses import Responses
+from simlab.science.core.samples import Sample
+from simlab.science.core.splits import Folds, Splits, shuffled
+from simlab.science.estimators.cross_validation import Cv
+from simlab.science.estimators.trained import Trained
+from simlab.science.intervals import formulas
+from simlab.science.intervals.base import Interval
+from simlab.science.intervals.formulas import Ends, Losses
+from simlab.science.numerics.arrays import Ints
+from simlab.science.priors.setting import Setting
+
+
+class Wald(Interval):
+    """Cross-validation's held-out losses, as if they were independent (Bayle et al. 2020)."""
+
+    kind: ClassVar[str] = "wald"
+
+    folds: Annotated[int, Field(ge=2)] = 10
+    """Parts that the sample is divided into."""
+    stratify: bool = False
+    """Keep the class shares in every fold."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_a_mean()
+        Cv(folds=self.folds).check(setting)
+
+    def bounds(self, trained: Trained) -> Ends:
+        held_out = trained.held_out_responses(
+            Folds(self.folds, 1, self.stratify), self.target.needs
+        )
+        return formulas.wald(Losses.of(self.target, held_out), self.level)
+
+
+@dataclass(frozen=True)
+class FoldPairs(Splits):
+    """For each partition, the sample without each fold and without each pair of folds."""
+
+    salt = "fit fold pairs"
+
+    folds: int
+    repeats: int
+    stratify: bool
+
+    @property
+    def pairs(self) -> Ints:
+        """(2, sets of a partition): the folds that each leaves out, which may be the same."""
+        return np.array(np.triu_indices(self.folds))
+
+    def count(self, n: int) -> int:
+        return self.repeats * self.folds * (self.folds + 1) // 2
+
+    def weights(self, sample: Sample, sets: range) -> Ints:
+        repeat, pair = np.divmod(np.arange(sets.start, sets.stop), self.pairs.shape[1])
+        own = self._folds(sample, range(repeat[0], repeat[-1] + 1)).take(repeat - repeat[0], axis=2)
+        first, second = self.pairs[:, pair].astype(own.dtype)
+        return ((own != first) & (own != second)).view(np.uint8)
+
+    def outer_and_inner(self, sample: Sample, responses: Responses) -> tuple[Responses, Responses]:
+        """From the responses of every set, those of a group for each fold of each partition.
+
+        There a point has the response of the fit without that fold and without its own.
+        """
+        own, folds = self._folds(sample, range(self.repeats))[..., None], np.arange(self.folds)
+        numbers = np.empty((self.folds, self.folds), np.intp)
+        numbers[*self.pairs] = numbers[*self.pairs[::-1]] = range(size := self.pairs.shape[1])
+        sets = numbers[own, folds] + size * np.arange(self.repeats)[:, None]
+        shape = (len(sample), sample.n, -1)
+        trials, points = np.indices((*shape[:2], 1), sparse=True)[:2]
+        values = responses.values[trials, points, sets.reshape(shape)]
+        is_outer = (own == folds).reshape(shape)
+        labels = responses.labels
+        return Responses(values, labels, is_outer), Responses(values, labels, ~is_outer)
+
+    def _folds(self, sample: Sample, repeats: range) -> Ints:
+        """(trials, n, repeats): each point's fold."""
+        orders = shuffled(sample, "folds", repeats, self.stratify)
+        folds = np.empty(orders.shape, np.int16)
+        np.put_along_axis(folds, orders, np.arange(sample.n) % self.folds, axis=2)
+        return np.ascontiguousarray(folds.swapaxes(1, 2))
+
+
+class NestedCv(Interval):
+    """Cross-validation's own error, measured by nesting it (Bates, Hastie and Tibshirani 2024)."""
+
+    kind: ClassVar[str] = "nested_cv"
+
+    folds: Annotated[int, Field(ge=3)] = 5
+    """Parts that the sample is divided into."""
+    repeats: ResampleCount = 10
+    """Partitions, each drawn anew."""
+    stratify: bool = False
+    """Keep the class shares in every fold."""
+
+    @property
+    def splits(self) -> FoldPairs:
+        return FoldPairs(self.folds, self.repeats, self.stratify)
+
+    def check(self, setting: Setting) -> None:
+        self.require_a_mean()
+        n = setting.sampling.n
+        if 2 * self.folds > n:
+            message = f"{self.folds} folds need two points each, but the sample has {n}"
+            raise InputError(message, ("folds",))
+        self.require_few_fits(self.splits.count(n), "repeats")
+
+    def points_kept(self, setting: Setting) -> int:
+        return setting.sampling.n * self.splits.count(setting.sampling.n)
+
+    def bounds(self, trained: Trained) -> Ends:
+        held_out = trained.held_out_responses(self.splits, self.target.needs)
+        outer, inner = (
+            Losses.of(self.target, each)
+            for each in self.splits.outer_and_inner(trained.sample, held_out)
+        )
+        return formulas.nested_cv(outer, inner, self.folds, self.level)

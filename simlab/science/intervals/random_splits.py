@@ -1,0 +1,114 @@
+"""Intervals from test sets that are drawn at random."""
+
+from dataclasses import replace
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from simlab import limits
+from simlab.errors import InputError
+from simlab.science.core.fields import ResampleCount
+from simlab.science.core.splits import Folds, RandomSplits
+from simlab.science.estimators.holdout import TestFraction, check_test_size
+from simlab.science.estimators.trained import Trained
+from simlab.science.intervals import formulas
+from simlab.science.intervals.base import Interval
+from simlab.science.intervals.formulas import Ends, Losses
+from simlab.science.measures.base import Share
+from simlab.science.numerics.arrays import BATCH_BYTES
+from simlab.science.priors.setting import Setting
+
+
+class SplittingInterval(Interval):
+    test_fraction: TestFraction = 0.1
+    """Share of the sample that tests in each split, rounded half up."""
+    stratify: bool = False
+    """Keep the class shares in every split."""
+
+    @property
+    def splits(self) -> RandomSplits:
+        return RandomSplits(self.test_fraction, self.stratify)
+
+    def check(self, setting: Setting) -> None:
+        check_test_size(self.splits, setting.sampling.n)
+
+    def points_kept(self, setting: Setting) -> int:
+        return setting.sampling.n * self.splits.repeats
+
+
+class HoldoutInterval(SplittingInterval):
+    """Wilson's interval from one test set; or Wald's, if the measure is not a share."""
+
+    kind: ClassVar[str] = "holdout"
+
+    test_fraction: TestFraction = 0.3
+    """Share of the sample that tests, rounded half up."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_a_mean()
+        super().check(setting)
+
+    def bounds(self, trained: Trained) -> Ends:
+        tested = Losses.of(self.target, trained.held_out_responses(self.splits, self.target.needs))
+        if isinstance(self.target, Share):
+            return formulas.wilson(tested.mean[:, 0], tested.points[:, 0], self.level)
+        return formulas.wald(tested, self.level)
+
+
+class CorrectedT(SplittingInterval):
+    """Nadeau and Bengio's t interval from many random splits, widened for their overlap."""
+
+    kind: ClassVar[str] = "corrected_t"
+
+    repeats: Annotated[int, Field(ge=2, le=limits.RESAMPLES)] = 25
+    """Splits, each drawn anew."""
+
+    @property
+    def splits(self) -> RandomSplits:
+        return replace(super().splits, repeats=self.repeats)
+
+    def bounds(self, trained: Trained) -> Ends:
+        by_split = self.target.by_group(trained.held_out_responses(self.splits, self.target.needs))
+        n, tests = trained.sample.n, self.splits.size(trained.sample.n)
+        return formulas.corrected_t(by_split, tests / (n - tests), self.level)
+
+
+class ConservativeZ(SplittingInterval):
+    """Nadeau and Bengio's interval from how much two halves of the sample disagree."""
+
+    kind: ClassVar[str] = "conservative_z"
+
+    repeats: ResampleCount = 15
+    """Random splits of the whole sample, and of each half."""
+    halvings: ResampleCount = 10
+    """Times that the sample is halved."""
+
+    @property
+    def splits(self) -> RandomSplits:
+        return replace(super().splits, repeats=self.repeats)
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        n = setting.sampling.n
+        if (tests := self.splits.size(n)) >= n // 2:
+            message = (
+                f"takes {tests} points to test, which leaves none of a half's {n // 2} to train"
+            )
+            raise InputError(message, ("test_fraction",))
+        self.require_few_fits(self.repeats * (2 * self.halvings + 1), "halvings")
+
+    def bounds(self, trained: Trained) -> Ends:
+        sample, halving = trained.sample, Folds(2, self.halvings, self.stratify)
+        halves, tests = np.empty((len(sample), 2 * self.halvings)), self.splits.size(sample.n)
+        at_once = max(1, BATCH_BYTES // max(sample.features[0].nbytes, 4 * sample.n * self.repeats))
+        for trials, sets in halving.parts(sample, at_once):
+            training = halving.training_sets(sample[trials], sets)
+            found = np.empty(training.shape)
+            for places, half in training.as_samples():
+                splits = replace(self.splits, test_fraction=tests / half.n)
+                in_half = Trained(trained.rule, half, trained.setting)
+                found.flat[places] = in_half.held_out(splits, self.target)
+            halves[trials, sets.start : sets.stop] = found
+        whole = trained.held_out(self.splits, self.target)
+        return formulas.conservative_z(whole, halves.reshape(len(sample), -1, 2), self.level)
