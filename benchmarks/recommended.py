@@ -1,6 +1,6 @@
 """The coverage and width of `recommended`, beside `nested_cv` and the beta interval of `assess`.
 
-python benchmarks/recommended.py design|held_out [--trials N] [--data FOLDER]
+python benchmarks/recommended.py design|held_out [--trials N] [--data FOLDER] [--measure M]
 """
 
 import argparse
@@ -16,28 +16,36 @@ import pandas as pd
 from simlab.runner.executors import single_threaded_blas
 from simlab.science.batch import Batch
 from simlab.science.intervals.error_laws import CrossValidatedError
+from simlab.science.outputs.measures import TrueMeasure
 from simlab.spec.study import prepare
 
 BATCH = 50
 
 
-def measure(trials, seed, setting):
+def measure(trials, target, seed, setting):
     group, spec = setting
-    cell = prepare(spec | {"seed": seed, "intervals": ["recommended", "nested_cv"]}).cells[0]
+    kinds = ["recommended"] if target else ["recommended", "nested_cv"]
+    intervals = [{"kind": kind, "measure": target} for kind in kinds]
+    cell = prepare(spec | {"seed": seed, "intervals": intervals}).cells[0]
     rows = []
     with single_threaded_blas():
         for first in range(0, trials, BATCH):
             batch = Batch(cell, range(first, first + BATCH))
-            trained, truth = batch.trained(0), batch.truth.error(batch.class_errors(0))
-            ends = {each.label: each.clipped(trained) for each in cell.intervals}
-            ends["beta"] = CrossValidatedError.of(trained).interval(0.95)
+            trained = batch.trained(0)
+            ends = {each.kind: each.clipped(trained) for each in cell.intervals}
+            if target:
+                truth = TrueMeasure().compute(batch, 0, 0)
+            else:
+                truth = batch.truth.error(batch.class_errors(0))
+                ends["beta"] = CrossValidatedError.of(trained).interval(0.95)
+            known = np.isfinite(truth + ends["recommended"].sum(axis=0))
             rows += [
                 (
                     group,
                     str(spec),
                     name,
-                    np.mean((low <= truth) & (truth <= high)),
-                    np.mean(high - low),
+                    np.mean((low <= truth) & (truth <= high), where=known),
+                    np.mean(high - low, where=known),
                 )
                 for name, (low, high) in ends.items()
             ]
@@ -49,6 +57,7 @@ def main():
     parser.add_argument("set", choices=["design", "held_out"])
     parser.add_argument("--trials", type=int, default=1000, help="of each setting")
     parser.add_argument("--data", type=Path, help=coverage_settings.held_out.__doc__)
+    parser.add_argument("--measure", help="in place of the error, for `recommended` alone")
     given = parser.parse_args()
     is_design = given.set == "design"
     settings = [
@@ -56,7 +65,9 @@ def main():
     ]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         parts = pool.map(
-            partial(measure, given.trials), range(1000, 1000 + len(settings)), settings
+            partial(measure, given.trials, given.measure),
+            range(1000, 1000 + len(settings)),
+            settings,
         )
         found = pd.concat(parts).groupby(["interval", "group", "setting"]).mean()
     overall = {"coverage": ["min", "mean"], "width": "mean"}

@@ -1,6 +1,6 @@
 """The two ways that simlab fails on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 Place = tuple[str | int, ...]
@@ -36,3 +36,9 @@ def unknown(what: str, name: object, valid: Iterable[object]) -> str:
         return f"unknown {what} {name!r}; did you mean {next(completed, nearest[0])!r}?"
     more = ", …" if len(names) > 20 else ""
     return f"unknown {what} {name!r}; choose from {', '.join(names[:20])}{more}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    shown = ", ".join(name if len(name) <= 60 else f"{name[:59]}…" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

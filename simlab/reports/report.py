@@ -16,6 +16,7 @@ from simlab.analysis.labels import select
 from simlab.analysis.measures import badness, measures_in, name_of, of_measure
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError
+from simlab.reports.assessment import write_assessment
 from simlab.reports.coverage import (
     coverage_chart,
     coverage_overview,
@@ -31,13 +32,14 @@ from simlab.store.location import locate
 from simlab.store.reading import Result, as_lazy
 from simlab.store.status import stopped_at_precision
 from simlab.store.store import Store
+from simlab.workflows.assessment.result import Assessment
 
 _MOST_ROWS = 1000
 _MOST_ESTIMATORS = 9
 
 
 def report(
-    result: Result,
+    result: Result | Assessment,
     out: str | PathLike[str],
     at: Mapping[str, Any] | None = None,
     measure: str | None = None,
@@ -46,7 +48,11 @@ def report(
 
     `at` selects a label on some of the axes. The page is about the error rate, with a table of
     each other measure; or about one `measure` alone. It needs no other file, and runs no script.
+    For a result of `assess`, it is the page that `simlab assess --report` writes.
     """
+    if isinstance(result, Assessment):
+        write_assessment(result, path := page_path(out))
+        return path
     path, dataset = page_path(out), select(as_lazy(result), at or {})
     intervals = _intervals(dataset, measure)
     dataset = as_lazy(of_measure(dataset, measure), "true_error")

@@ -15,14 +15,18 @@ from pathlib import Path
 from typing import IO, Any
 
 from simlab.errors import InputError
-from simlab.tables.grid import Grid
-from simlab.tables.layout import arrange, filled_rows
+from simlab.tables.layout import Row, filled_rows
 
 MOST_BYTES = 2**30
 
 
-def read_delimited(path: Path) -> Grid:
-    return arrange(str(path), filled_rows(str(path), _records(path, _text(path))))
+def read_rows(path: Path) -> list[Row]:
+    return filled_rows(str(path), _records(path, read_text(path)))
+
+
+def format_of(path: Path) -> str:
+    """The suffix, or the one before it in a compressed file."""
+    return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
 def _unzip(path: Path, mode: str) -> IO[bytes]:
@@ -41,7 +45,7 @@ _OPENERS: dict[str, Callable[[Path, str], Any]] = {
 }
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:

@@ -44,6 +44,17 @@ class Grid:
     notes: tuple[str, ...] = ()
     noun: str = "column"
     """What a name stands for in the source."""
+    samples: tuple[str, ...] = ()
+    """The samples' names, where they are known apart from the cells."""
+    sheet: "Grid | None" = None
+    """What a sample sheet says of the same samples, in the same order."""
+
+    @property
+    def is_transposed(self) -> bool:
+        return self.noun == "row"
+
+    def noting(self, note: str) -> "Grid":
+        return replace(self, notes=(*self.notes, note))
 
     def fault(self, row: int, column: int, problem: str) -> InputError:
         where = f"{self.rows[row]}, {self.noun} {self.names[column]!r}"
@@ -65,6 +76,8 @@ class Grid:
             problem = f"{name!r} names a row, not a column; if genes are rows, set `genes_in_rows`"
         elif f"column {tidy(name)!r}" in self.rows:
             problem = f"{name!r} names a column, not a row; leave out `genes_in_rows`"
+        elif tidy(name).isdecimal() and not self.is_transposed and "1" not in self.names:
+            problem += "; if the file has no header row, set `no_header`"
         raise InputError(f"{self.source}: {problem}", place)
 
     def find(self, name: object, place: Place) -> int:
@@ -76,17 +89,32 @@ class Grid:
             )
         return first
 
-    def take_rows(self, rows: Sequence[int]) -> "Grid":
-        return replace(self, cells=self.cells[rows], rows=tuple(self.rows[row] for row in rows))
+    def holder_of(self, name: object) -> "Grid":
+        """Where to look for a column that describes the samples: the sheet, or else this."""
+        if self.sheet and (self.sheet.matches(name) or not self.matches(name)):
+            return self.sheet
+        return self
 
-    def transposed(self, without: set[int]) -> "Grid":
-        """The first column names the features, and each other column is a sample."""
-        samples = [column for column in range(1, len(self.names)) if column not in without]
-        names = self.texts(0)
+    def take_rows(self, rows: Sequence[int]) -> "Grid":
+        return replace(
+            self,
+            cells=self.cells[list(rows)],
+            rows=tuple(self.rows[row] for row in rows),
+            samples=tuple(self.samples[row] for row in rows) if self.samples else (),
+            sheet=self.sheet and self.sheet.take_rows(rows),
+        )
+
+    def transposed(self, naming: int | None = 0, first_sample: int = 1) -> "Grid":
+        """The column `naming` names the features, and those from `first_sample` on are samples."""
+        names = list(self.rows) if naming is None else self.texts(naming)
         if "" in names:
-            raise self.fault(names.index(""), 0, "the row has no name")
-        rows = tuple(f"column {self.names[column]!r}" for column in samples)
-        return Grid(self.source, tuple(names), self.cells[:, samples].T, rows, self.notes, "row")
+            raise self.fault(names.index(""), naming or 0, "the row has no name")
+        samples = self.names[first_sample:]
+        if not samples:
+            raise InputError(f"{self.source}: no column is left to be a sample")
+        rows = tuple(f"column {name!r}" for name in samples)
+        cells = self.cells[:, first_sample:].T
+        return Grid(self.source, tuple(names), cells, rows, self.notes, "row", samples)
 
     def refuse_near_misses(self, column: int, texts: list[str], among: Iterable[str]) -> None:
         """Stop at a category that is one of these but for its case, its width or a full stop."""

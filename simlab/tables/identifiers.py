@@ -1,50 +1,96 @@
 """Telling a column that names the samples from one that measures them."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simlab.errors import InputError
 from simlab.tables.grid import Grid
+from simlab.tables.numbers import to_numbers
 
 _THING = "sample|patient|subject|case|specimen|participant|donor|record|row|array"
+_SAMPLE_ID = rf"(?i:({_THING})s?([\W_]*(id|names?|no|nr|num|number|code))*\.?)"
 # The genes BID and ID1 are not ids; sample_id, SampleID and "Patient no." are.
 _ID_NAME = re.compile(
-    rf"(?i:|#|unnamed: 0|\.\.\.1|index|no\.?|nr\.?|name|accession|barcode|(.*[\W_])?id|id[\W_].*"
-    rf"|({_THING})s?[\W_]*(id|names?|no|nr|num|number|code)?\.?)|.*[a-z]I[dD]"
+    r"(?i:|#|unnamed: 0|\.\.\.1|index|no\.?|nr\.?|name|accession|barcode|(.*[\W_])?id|id[\W_].*)"
+    rf"|.*[a-z]I[dD]|{_SAMPLE_ID}"
 )
 _REMARKS = re.compile(r"(remark|note|comment|description)s?", re.IGNORECASE)
 _NUMBER_WITH_UNIT = re.compile(r"\W*\d[\d.,\s]*\D*")
+_UNASSIGNED_READS = re.compile(
+    r"(__)?(no_feature|too_low_aQual|not_aligned|alignment_not_unique)|__ambiguous"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+)
+_SPLITS = {"train", "training", "test", "testing", "valid", "validation", "val"}
+# Among more columns of whole numbers than this, some look like serial numbers by chance.
+_FEW_COLUMNS = 50
+_LONG_NUMBER = 10_000
 
 
 def is_identifier(grid: Grid, column: int, numbers: NDArray[np.float64]) -> bool:
     """Whether it is named as ids are and holds no fractions, or is remarks or unrepeated text."""
     name, found = grid.names[column], numbers[np.isfinite(numbers)]
-    if _ID_NAME.fullmatch(name) and (not name or (found % 1 == 0).all()):
+    is_gene = grid.is_transposed and len(found) and not re.fullmatch(_SAMPLE_ID, name)
+    if not is_gene and _ID_NAME.fullmatch(name) and (not name or (found % 1 == 0).all()):
         return True
     if len(found):
         return False
     if _REMARKS.fullmatch(name):
         return True
     texts = grid.texts(column)
-    return len(set(texts)) == len(texts) and not any(map(_NUMBER_WITH_UNIT.fullmatch, texts))
+    is_distinct = len(set(texts)) >= len(texts) - len(texts) // 10
+    return is_distinct and not any(map(_NUMBER_WITH_UNIT.fullmatch, texts))
+
+
+def is_split(words: Iterable[str]) -> bool:
+    """Whether a column's values divide the samples into training and test."""
+    return {word.casefold() for word in words} <= _SPLITS
+
+
+def counts_unassigned_reads(grid: Grid, column: int) -> bool:
+    """Whether it is one of the totals that HTSeq and STAR list among the genes."""
+    name = grid.names[column]
+    is_old_htseq = name == "ambiguous" and bool(grid.matches("no_feature"))
+    return is_old_htseq or bool(_UNASSIGNED_READS.fullmatch(name))
+
+
+def counts_rows(grid: Grid, column: int) -> bool:
+    """Whether it is the row numbers that R and pandas write."""
+    if grid.names[column].casefold() not in ("", "unnamed: 0", "...1", "x"):
+        return False
+    numbers = to_numbers(grid.cells[:, column])
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def refuse_serial_numbers(grid: Grid, columns: list[int], values: NDArray[np.float64]) -> None:
     """Stop at a feature that looks like an id under another name. Chance rarely gives these."""
-    samples = len(values)
-    whole = (values % 1 == 0).all(axis=0)
-    for position in np.flatnonzero(whole):
-        numbers, is_first = values[:, position], position == 0
-        if len(np.unique(numbers)) < samples:
-            continue
-        rising, gapless = (np.diff(numbers) > 0).all(), np.ptp(numbers) == samples - 1
-        alone = samples >= 20 and len(whole) > 1 and whole.sum() == 1
-        leads = is_first and (alone or (rising and samples >= (5 if gapless else 8)))
-        if leads or (gapless and samples >= 10) or (rising and samples >= 15):
+    whole = np.flatnonzero((values % 1 == 0).all(axis=0))
+    if len(whole) > _FEW_COLUMNS:
+        whole = whole[:0] if grid.is_transposed else whole[whole == 0]
+    for position in whole.tolist():
+        if _looks_serial(values, position):
             raise InputError(
                 f"{grid.source}: {grid.noun} {grid.names[columns[position]]!r} has a different "
-                "whole number for each sample, as an id has; list it under `exclude`, "
+                "whole number for nearly each sample, as an id has; list it under `exclude`, "
                 "or under `features` if it is one"
             )
+
+
+def _looks_serial(values: NDArray[np.float64], position: int) -> bool:
+    numbers, is_first = values[:, position], position == 0
+    samples, distinct = len(numbers), len(np.unique(numbers))
+    if distinct < samples - samples // 10:
+        return False
+    gapless = np.ptp(numbers) == distinct - 1
+    if gapless and samples >= 10:
+        return True
+    if is_first and samples >= 20 and values.shape[1] > 1:
+        others = np.nan_to_num(values[:, 1:])
+        alone = (others % 1 != 0).any(axis=0).all() and distinct == samples
+        if alone or numbers.min() >= max(_LONG_NUMBER, 100 * np.abs(others).max()):
+            return True
+    is_exact = distinct == samples or numbers.min() >= _LONG_NUMBER
+    rising = is_exact and (np.diff(numbers) >= 0).all()
+    return bool(rising and samples >= ((5 if gapless else 8) if is_first else 15))

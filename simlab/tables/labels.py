@@ -10,18 +10,18 @@ from simlab.errors import InputError, Place, unknown
 from simlab.tables.grid import Grid, is_missing, tidy
 
 
-def keep_classes(grid: Grid, column: int, classes: Sequence[object]) -> Grid:
-    """Only the samples of these two classes."""
+def rows_of_classes(grid: Grid, column: int, classes: Sequence[object]) -> list[int]:
+    """The samples of these two classes."""
     labels = _labels(grid, column)
     wanted = {_find(name, labels, ("classes", index)) for index, name in enumerate(classes)}
     if len(wanted) != 2:
         raise InputError("needs two different labels", ("classes",))
     grid.refuse_near_misses(column, labels, among=sorted(wanted))
-    return grid.take_rows([row for row, label in enumerate(labels) if label in wanted])
+    return [row for row, label in enumerate(labels) if label in wanted]
 
 
 def read_labels(
-    grid: Grid, column: int, class0: object | None
+    grid: Grid, column: int, class0: object | None, positive: object | None
 ) -> tuple[NDArray[np.bool_], tuple[str, str]]:
     """Which samples are of class 1, and the labels of the two classes."""
     labels = _labels(grid, column)
@@ -41,6 +41,10 @@ def read_labels(
     first, second = sorted(common, key=_order)
     if class0 is not None and _find(class0, labels, ("class0",)) == second:
         first, second = second, first
+    if positive is not None and _find(positive, labels, ("positive",)) == first:
+        if class0 is not None:
+            raise InputError(f"{first!r} cannot be both class 1 and `class0`", ("positive",))
+        first, second = second, first
     return np.array([label == second for label in labels]), (first, second)
 
 
@@ -48,11 +52,12 @@ def _labels(grid: Grid, column: int) -> list[str]:
     texts = grid.texts(column)
     for row, text in enumerate(texts):
         if is_missing(text):
-            raise grid.fault(row, column, "the label is missing; fill it in, or delete the sample")
-    return [_spelling(text) for text in texts]
+            advice = "fill it in, or leave such samples out by setting `missing` to drop"
+            raise grid.fault(row, column, f"the label is missing; {advice}")
+    return [spelling(text) for text in texts]
 
 
-def _spelling(text: str) -> str:
+def spelling(text: str) -> str:
     """1, 1.0 and 1,00 are one label."""
     number = _number(text)
     return text if number is None or not number.is_integer() else str(int(number))
@@ -72,7 +77,7 @@ def _order(label: str) -> tuple[float, str]:
 
 
 def _find(name: object, labels: list[str], place: Place) -> str:
-    wanted, present = _spelling(tidy(name)), sorted(set(labels))
+    wanted, present = spelling(tidy(name)), sorted(set(labels))
     alike = [label for label in present if label.casefold() == wanted.casefold()]
     if not alike:
         raise InputError(unknown("label", wanted, present), place)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from statistics import median_high
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from simlab.errors import InputError
 from simlab.tables.grid import TEXT, Cells, Grid, tidy
 
 MOST_CELLS = 50_000_000
+
+Header = Literal["features", "samples", "none"]
+"""What the first row names. Samples may have any names, since a sample sheet vouches for them."""
 
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average)\W*", re.IGNORECASE)
 
@@ -37,32 +40,39 @@ def check_size(source: str, cells: int) -> None:
         raise InputError(f"{source}: more than the limit of {MOST_CELLS:,} cells")
 
 
-def arrange(source: str, rows: list[Row]) -> Grid:
+def arrange(source: str, rows: list[Row], header: Header = "features") -> Grid:
     """The grid below any titles and comments, without its empty columns."""
     if not rows:
         raise InputError(f"{source}: the table is empty")
     width = median_high(row.filled for row in rows)
     start = next((index for index, row in enumerate(rows) if _could_head(row, width)), 0)
-    header, *body = rows[start:]
-    if not body:
-        raise InputError(f"{source}: there is no data below the header in row {header.number}")
-    names = _names(header, body)
-    cells = np.stack([_fit(source, row, len(names)) for row in body])
-    used = (cells != "").any(axis=0) | (np.array(names) != "")
+    first, *body = rows[start:]
+    if header == "none":
+        body = [first, *body]
+        size = min(len(first.cells), median_high(len(row.cells) for row in body))
+        names = [str(column + 1) for column in range(size)]
+    elif body:
+        names = _names(first, body)
+    else:
+        raise InputError(f"{source}: there is no data below the header in row {first.number}")
+    cells = np.stack([fitted(source, row, len(names)) for row in body])
+    used = (cells != "").any(axis=0) | ((np.array(names) != "") & (header != "none"))
     for column in np.flatnonzero(used)[1:]:
-        if not names[column]:
+        if header == "features" and not names[column]:
             raise InputError(
-                f"{source}, row {header.number}: column {column + 1} has values but no name; "
+                f"{source}, row {first.number}: column {column + 1} has values but no name; "
                 "the table needs one header row that names every column"
             )
+    role = "first of the data" if header == "none" else "header"
     grid = Grid(
         source,
         tuple(name for name, keep in zip(names, used, strict=True) if keep),
         cells if used.all() else cells[:, used],
         tuple(f"row {row.number}" for row in body),
-        (f"Row {header.number} is the header; the rows above it are left out.",) if start else (),
+        (f"Row {first.number} is the {role}; the rows above it are left out.",) if start else (),
     )
-    _check_header(grid, header.number)
+    if header == "features":
+        _check_header(grid, first.number)
     _check_last_row(grid)
     return grid
 
@@ -85,7 +95,7 @@ def _names(header: Row, body: list[Row]) -> list[str]:
     return names
 
 
-def _fit(source: str, row: Row, width: int) -> Cells:
+def fitted(source: str, row: Row, width: int) -> Cells:
     if len(row.cells) < width or (row.cells[width:] != "").any():
         start = ", ".join(row.cells[:3].tolist())
         hint = "; put quotes round a value that holds the separator" * (len(row.cells) > width)
@@ -104,7 +114,8 @@ def _check_header(grid: Grid, number: int) -> None:
     if 2 * len(numbers) >= len(grid.names) and (repeats_below or not could_name):
         raise InputError(
             f"{grid.source}, row {number}: these are values, such as {numbers[0]}, where the "
-            "names of the columns should be; add a header row, with names that are not numbers"
+            "names of the columns should be; add a header row, with names that are not numbers, "
+            "or set `no_header`"
         )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +19,11 @@ def to_numbers(cells: Cells) -> NDArray[np.float64]:
     """One column's values, with NaN for whatever is not a number."""
     # Python would read the name 1_2 as twelve.
     if not (np.strings.find(cells, "_") >= 0).any():
-        try:
+        with suppress(ValueError):
             return cells.astype(float)
-        except ValueError:
-            pass
+        with suppress(ValueError):  # a wide matrix may have a gap in most of its genes
+            gaps = (cells == "") | (cells == "NA") | (cells == "null")
+            return np.where(gaps, "nan", cells).astype(float)
     return np.array([_to_number(text) for text in cells.tolist()])
 
 

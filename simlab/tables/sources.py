@@ -3,6 +3,8 @@
 import hashlib
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,23 +12,36 @@ from typing import Any
 import numpy as np
 
 from simlab.errors import InputError, unknown
-from simlab.tables.delimited import read_delimited
+from simlab.tables.arff import read_arff
+from simlab.tables.delimited import format_of, read_rows
+from simlab.tables.expression import expression_matrix
 from simlab.tables.grid import TEXT, Grid, tidy
-from simlab.tables.layout import Row, arrange, check_size, filled_rows
+from simlab.tables.layout import Header, Row, arrange, check_size, filled_rows
 
 SKLEARN = "sklearn:"
 _SHIPPED = ("breast_cancer", "digits", "iris", "wine")
+_UNREAD = {
+    (".xls", ".ods", ".numbers"): "save it as .xlsx or CSV",
+    (".rdata", ".rda", ".rds"): "load it in R, and save the table with write.csv()",
+    (".h5ad", ".h5", ".loom", ".mat", ".sav", ".dta", ".sas7bdat"): "export the table as CSV",
+    (".soft",): "download the GEO series matrix instead",
+}
 
 
-def read_grid(source: Any, sheet: str | None, label: str | None) -> Grid:
+def read_grid(source: Any, sheet: str | None, label: str | None, header: Header) -> Grid:
     if isinstance(source, str) and source.startswith(SKLEARN):
         return _read_shipped(source)
     if not isinstance(source, str | os.PathLike):
         return _read_frame("the DataFrame", source)
     path = Path(source).expanduser()
+    with naming_faults(path), path.open("rb") as file:
+        return _read_file(path, hashlib.file_digest(file, "sha1").digest(), sheet, label, header)
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            return _read_file(path, hashlib.file_digest(file, "sha1").digest(), sheet, label)
+        yield
     except InputError:
         raise
     except Exception as error:  # each format's library has its own errors for a damaged file
@@ -34,24 +49,33 @@ def read_grid(source: Any, sheet: str | None, label: str | None) -> Grid:
         raise InputError(f"{path}: {cause}") from None
 
 
-@lru_cache(maxsize=1)
-def _read_file(path: Path, content: bytes, sheet: str | None, label: str | None) -> Grid:
-    """A sweep over the features parses its file once. `content` tells when the file has changed."""
-    suffix = path.suffix.lower()
+@lru_cache(maxsize=2)
+def _read_file(
+    path: Path, content: bytes, sheet: str | None, label: str | None, header: Header
+) -> Grid:
+    """A sweep over the features parses its files once. `content` tells when one has changed."""
+    suffix = format_of(path)
+    for suffixes, advice in _UNREAD.items():
+        if suffix in suffixes:
+            raise InputError(f"{path}: {suffix} files are not read; {advice}")
     if suffix in (".xlsx", ".xlsm"):
-        return _read_workbook(path, sheet, label)
-    if suffix in (".xls", ".ods", ".numbers"):
-        raise InputError(f"{path}: {suffix} files are not read; save it as .xlsx or CSV")
-    if sheet is not None:
+        source, rows = _read_workbook(path, sheet, label)
+    elif sheet is not None:
         raise InputError(f"{path}: only an Excel workbook has sheets", ("sheet",))
-    if suffix in (".parquet", ".pq"):
+    elif suffix in (".parquet", ".pq"):
         import pandas as pd
 
         return _read_frame(str(path), pd.read_parquet(path))
-    return read_delimited(path)
+    elif suffix == ".arff":
+        return read_arff(path)
+    else:
+        source, rows = str(path), read_rows(path)
+        if any(row.cells[0].casefold().startswith("@relation") for row in rows[:1000]):
+            return read_arff(path)
+    return expression_matrix(source, rows) or arrange(source, rows, header)
 
 
-def _read_workbook(path: Path, sheet: str | None, label: str | None) -> Grid:
+def _read_workbook(path: Path, sheet: str | None, label: str | None) -> tuple[str, list[Row]]:
     """The sheet that is named, or else the only one with data, or the only one with the label."""
     import openpyxl
 
@@ -66,7 +90,7 @@ def _read_workbook(path: Path, sheet: str | None, label: str | None) -> Grid:
         raise InputError(f"{path}: choose one with `sheet` of {', '.join(map(repr, fitting))}")
     if not fitting:
         raise InputError(f"{path}: the table is empty")
-    return arrange(f"{path}, sheet {fitting[0]!r}", sheets[fitting[0]])
+    return f"{path}, sheet {fitting[0]!r}", sheets[fitting[0]]
 
 
 def _sheet_rows(source: str, sheet: Any) -> list[Row]:

@@ -28,7 +28,7 @@ def test_a_resaved_table_gives_the_same_result(tmp_path, table, form):
 
 def test_words_among_numbers_are_left_out_aloud(tmp_path):
     table = gaussian()
-    found = assessed(saved(table.assign(site=["north", "south"] * 20), tmp_path))
+    found = assessed(saved(table.assign(site=["north", "south", "east", "west"] * 10), tmp_path))
     assert found["estimates"] == simlab.assess(table).estimates
     assert found["warnings"] == ["left out, as text among numbers: site"]
 
@@ -43,7 +43,7 @@ def test_a_few_counts_are_not_taken_for_categories(tmp_path):
     [
         (("--label", "lable"), "--label: "),
         (("--features", "g0,g9"), "--features: "),
-        (("--features", "g0,site"), "'site' holds text, such as 'north', among continuous"),
+        (("--features", "g0,site"), "'site' holds text, such as 'east', among continuous"),
         (("--rule", "ldaa"), "--rule: unknown rule 'ldaa'; did you mean 'lda'?"),
         (("--rule", "{kind: lda, priors: 2}"), "--rule.priors: must be `equal`"),
         (("--rule", "histogram"), "'g0' is continuous, but the rule or the prior is one for"),
@@ -58,13 +58,15 @@ def test_a_few_counts_are_not_taken_for_categories(tmp_path):
         (("--prior", "calibrated"), "--prior: `calibrated` needs 20 features or more"),
         (("--prior", "absent.yaml"), "absent.yaml: No such file"),
         (("--write-spec", "table.csv"), "table.csv is an input"),
-        (("--write-spec", "absent/spec.yaml"), "absent/spec.yaml: No such file"),
+        (("--write-spec", "absent/spec.yaml"), "must name a file in a folder that exists"),
     ],
 )
 def test_bad_options(tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     outcome = cli(
-        "assess", saved(gaussian().assign(site=["north", "south"] * 20), tmp_path), *options
+        "assess",
+        saved(gaussian().assign(site=["north", "south", "east", "west"] * 10), tmp_path),
+        *options,
     )
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
@@ -98,7 +100,7 @@ def test_a_rule_that_cannot_train_on_a_part_says_so(tmp_path):
 def test_bad_values_name_their_column():
     table = gaussian()
     with pytest.raises(simlab.InputError, match="'dose' holds text"):
-        simlab.assess(table.assign(dose=["5 mg", "10 mg"] * 20))
+        simlab.assess(table.assign(dose=["5 mg", "10 mg", "15 mg", "20 mg"] * 10))
     with pytest.raises(simlab.InputError, match="categories have no order"):
         simlab.assess(table.assign(blood=["A", "B", "O", "AB"] * 10), discretize=2, select=1)
     table.loc[4, "g1"] = np.nan

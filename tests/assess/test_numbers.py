@@ -137,8 +137,9 @@ def test_a_skewed_feature_is_named_and_can_be_screened_out(tmp_path):
 
 
 def test_noise_in_many_features_is_warned_of(tmp_path):
-    (warning,) = assessed(saved(gaussian(60, 10, gap=0), tmp_path))["warnings"]
-    assert "cross-validation" in warning
+    found = assessed(saved(gaussian(60, 10, gap=0), tmp_path))
+    assert "cross-validation" in found["warnings"][-1]
+    assert not found["beats_baseline"]
 
 
 def test_report_and_csv_state_the_same(tmp_path):
@@ -146,7 +147,9 @@ def test_report_and_csv_state_the_same(tmp_path):
     found, report = assessed(path, "--class0", "ill"), cli("assess", path, "--class0", "ill").out
     assert "class 0   ill (20 samples)" in report
     assert "{kind: normal_wishart, c: {beta: [1, 1]}}, non-informative" in report
-    assert "{:.3f} to {:.3f} (95% credible".format(*found["interval"]) in report
+    assert "95% credible interval, {:.3f} to {:.3f}".format(*found["interval"]) in " ".join(
+        report.split()
+    )
     rows = cli("assess", path, "--class0", "ill", "--format", "csv").out.splitlines()
     assert rows[1].startswith(f"bayes,{found['estimates']['bayes']},{found['conditional_rms']},")
 

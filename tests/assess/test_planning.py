@@ -26,7 +26,7 @@ def test_the_model_is_the_posterior(tmp_path, table, prior):
     cell = prepare(tmp_path / "spec.yaml").cells[0]
     assert cell.setting.sampling.n == len(table)
     truth, _ = cell.draw(range(trials))
-    own = found._problem.trained
+    own = found._performance.problem.trained
     copies = Trained(own.rule, own.sample[np.zeros(trials, int)], own.setting)
     errors = truth.error(truth.class_errors(copies.classifiers))
     assert_mean(errors, found.estimates["bayes"])

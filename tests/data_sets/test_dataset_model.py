@@ -87,8 +87,8 @@ def test_content_counts_and_the_path_does_not(tmp_path):
 
 
 def test_a_sweep_parses_once_and_its_cells_travel_without_the_file(tmp_path, monkeypatch):
-    path, parsed, parse = tmp_path / "a.csv", [], sources.read_delimited
-    monkeypatch.setattr(sources, "read_delimited", lambda path: parsed.append(path) or parse(path))
+    path, parsed, parse = tmp_path / "a.csv", [], sources.read_rows
+    monkeypatch.setattr(sources, "read_rows", lambda path: parsed.append(path) or parse(path))
     frame(400, 20).to_csv(path, index=False)
     study = spec(path, sample={"n": "$n"}, top_variance="$d")
     cells = prepare(study | {"sweep": {"n": [10, 11, 12, 13], "d": [19, 20]}}).cells

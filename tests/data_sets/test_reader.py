@@ -162,8 +162,9 @@ def test_categories_and_no_label(read):
     assert table.labels is None
     assert table.levels == (("blue", "red"), ("0", "1"))
     assert table.bins()[0].tolist() == [3, 0, 2]
+    assert read(text, None).levels == (None, None)
     with pytest.raises(InputError, match="row 2, column 'colour'"):
-        read(text, None)
+        read(f"{text}green,1\n", None)
 
 
 def test_a_misspelt_category_is_no_level_of_its_own(read):

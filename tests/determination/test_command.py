@@ -90,7 +90,7 @@ def test_other_ways_to_give_the_same_table():
         ("genes.csv --discretize 4", "discretize: must be 2, 3 or `distinct`"),
         ("genes.csv --top-variance 0", "top_variance: must be from 1"),
         ("genes.csv --class0 ill", "`class0` needs a `target`"),
-        ("genes.csv --edges genes.csv", "is the table itself"),
+        ("genes.csv --edges genes.csv", "genes.csv is an input"),
         ("genes.csv --edges absent/edges.csv", "a folder that exists"),
         ("mixed.csv --target state", "'dose' looks continuous"),
         ("mixed.csv --target flat", "two classes are needed"),

@@ -11,7 +11,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from simlab import InputError
 from simlab.extending import Classifiers, Rule, SimpleEstimator, SimpleRule
 from simlab.science.batch import Batch
+from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap
+from simlab.science.numerics.streams import Streams
 from simlab.spec.study import prepare
 from tests.helpers import assert_mean, simulate_in_memory
 from tests.rules.samples import draw, each_set, fit, training_sets
@@ -264,3 +266,12 @@ def test_a_users_own_standardize_keeps_its_meaning():
 def test_a_faulty_tuned_rule_is_named(rule, message):
     with pytest.raises(InputError, match=message):
         prepare({"model": NOISE, "sample": {"n": 20}, "rules": [{"kind": "tuned", **rule}]})
+
+
+def test_a_bootstrap_of_a_resample_draws_all_its_copies():
+    """A tuned ensemble meets sets that have more copies than the sample has points."""
+    labels, streams = np.array([[False, True, True]]), Streams.at("copies", np.arange(1))
+    weights = np.array([[[5], [0], [7]]], np.uint8)
+    training = TrainingSets(Sample(np.zeros((1, 3, 1)), labels, streams), weights, lambda: streams)
+    assert training.bootstrapped("member", stratify=True).weights.ravel().tolist() == [5, 0, 7]
+    assert training.bootstrapped("member", stratify=False).weights.sum() == 12

@@ -1,23 +1,20 @@
-import csv
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from simlab.cli import tables
 from simlab.cli.options import Format, FormatOption, SchedulerOption, WorkersOption
 from simlab.cli.output import print_records, write_csv
-from simlab.errors import InputError
 from simlab.progress import note
 
 GROUP = "Your data"
 
 
-def _reading(help: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the table")
-
-
 def command(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A CSV, Excel or Parquet table.")],
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A table, or a folder of count files.")
+    ],
     target: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="The column to predict; each in turn by default."),
@@ -37,31 +34,46 @@ def command(
     edges: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also save the sets as a CSV edge list.")
     ] = None,
-    features: Annotated[str | None, _reading("Use only these columns.", "a,b")] = None,
-    exclude: Annotated[str | None, _reading("Leave these columns out.", "a,b")] = None,
-    top_variance: Annotated[int | None, _reading("Keep the N most variable columns.", "N")] = None,
-    discretize: Annotated[
-        str | None, _reading("Split numbers at the median or the tertiles.", "2|3|distinct")
-    ] = None,
-    class0: Annotated[str | None, _reading("The target's class 0.", "LABEL")] = None,
-    classes: Annotated[str | None, _reading("Keep the samples with these labels.", "a,b")] = None,
-    genes_in_rows: Annotated[
-        bool, _reading("Each column is a sample.", None, "--genes-in-rows")
-    ] = False,
-    sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None,
+    labels: tables.LabelsOption = None,
+    features: tables.FeaturesOption = None,
+    exclude: tables.ExcludeOption = None,
+    missing: Annotated[str | None, tables.reading("Drop the rows that have gaps.", "drop")] = None,
+    transform: tables.TransformOption = None,
+    top_variance: tables.TopVarianceOption = None,
+    discretize: tables.DiscretizeOption = None,
+    positive: tables.PositiveOption = None,
+    class0: tables.Class0Option = None,
+    classes: tables.ClassesOption = None,
+    genes_in_rows: tables.GenesInRowsOption = False,
+    no_header: tables.NoHeaderOption = False,
+    sheet: tables.SheetOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Rank the sets of columns that predict a target, by coefficient of determination."""
-    if edges is not None:
-        _check_destination(edges := edges.expanduser(), Path(data).expanduser())
+    edges = edges and edges.expanduser()
+    tables.check_destinations({"--edges": edges}, [data, labels])
 
     from simlab.runner.cluster import connect
     from simlab.spec.document import parse_yaml
     from simlab.workflows.cod.search import cod, edge_list
 
-    levels: Any = int(discretize) if discretize in ("2", "3") else discretize
+    reading: dict[str, Any] = {
+        "labels": labels,
+        "features": tables.names(features),
+        "exclude": tables.names(exclude) or (),
+        "missing": missing,
+        "transform": transform,
+        "top_variance": top_variance,
+        "discretize": tables.levels(discretize),
+        "positive": positive,
+        "class0": class0,
+        "classes": tables.names(classes),
+        "genes_in_rows": genes_in_rows,
+        "no_header": no_header,
+        "sheet": sheet,
+    }
     with connect(scheduler) as client:
         ranked = cod(
             data,
@@ -71,16 +83,9 @@ def command(
             top=top,
             permutations=permutations,
             seed=seed,
-            features=_names(features),
-            exclude=_names(exclude) or (),
-            top_variance=top_variance,
-            discretize=levels,
-            class0=class0,
-            classes=_names(classes),
-            genes_in_rows=genes_in_rows,
-            sheet=sheet,
             workers=workers,
             client=client,
+            **reading,
         )
     about, ranked.attrs = ranked.attrs, {}
     for line in about["notes"]:
@@ -105,19 +110,6 @@ def command(
                 f"In {padded:,} of the sets `imp` is 0 or less: a subset predicts as well, "
                 "so some of their edges are arbitrary."
             )
-
-
-def _check_destination(edges: Path, data: Path) -> None:
-    """Before the search, which may be long."""
-    if edges.is_dir() or not edges.parent.is_dir():
-        raise InputError(f"--edges {edges}: must name a file in a folder that exists")
-    if edges.exists() and data.exists() and edges.samefile(data):
-        raise InputError(f"--edges {edges}: is the table itself; name another file")
-
-
-def _names(text: str | None) -> list[str] | None:
-    """Separated by commas; a name that has one goes in double quotes."""
-    return None if text is None else next(csv.reader([text], skipinitialspace=True))
 
 
 def _shown(row: dict[str, Any], format: Format) -> dict[str, Any]:

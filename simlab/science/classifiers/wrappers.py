@@ -11,7 +11,7 @@ from simlab.science.classifiers import linear_kernels as kernels
 from simlab.science.classifiers.linear import points_once
 from simlab.science.core.classifiers import Classifiers, Form, Linear, Opaque, Quadratic
 from simlab.science.core.responses import Need
-from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Bools, Floats, Ints
 
 
@@ -64,7 +64,7 @@ class OnFeatures(Wrapper):
 
     def respond(self, need: Need, features: Floats) -> NDArray[Any]:
         values = self.classifiers.respond(need, columns(features, self.selected))
-        return _by_set(values, self.selected.shape[1])
+        return by_set(values, self.selected.shape[1])
 
     def form(self) -> Form:
         inner, features = self.classifiers.form(), self.selected
@@ -93,7 +93,7 @@ class Rescaled(Wrapper):
 
     def respond(self, need: Need, features: Floats) -> NDArray[Any]:
         values = self.classifiers.respond(need, rescaled(features, self.centre, self.scale))
-        return _by_set(values, self.centre.shape[1])
+        return by_set(values, self.centre.shape[1])
 
     def form(self) -> Form:
         inner, centre, scale = self.classifiers.form(), self.centre, self.scale
@@ -114,7 +114,7 @@ class Rescaled(Wrapper):
         return scaling | self.classifiers.describe()
 
 
-def _by_set(values: NDArray[Any], sets: int) -> NDArray[Any]:
+def by_set(values: NDArray[Any], sets: int) -> NDArray[Any]:
     """Responses by trial, point and set, from those of each set as a sample of its own."""
     if sets == 1:
         return values
@@ -136,7 +136,7 @@ def narrowed(training: TrainingSets, selected: Ints) -> TrainingSets:
     """The sets on their `selected` features. Unless they share those, they are `apart`."""
     sample, features = training.sample, columns(training.sample.features, selected)
     if selected.shape[1] < training.shape[1]:
-        return replace(training, sample=Sample(features, sample.labels, sample.streams))
+        return replace(training, sample=sample.with_features(features, sample.streams))
     return apart(training, features)
 
 
@@ -147,5 +147,4 @@ def apart(training: TrainingSets, features: Floats) -> TrainingSets:
     if weights is not None:
         weights = np.ascontiguousarray(weights.transpose(0, 2, 1))
         weights = weights.reshape(trials * sets, sample.n, 1)
-    each = Sample(features, np.repeat(sample.labels, sets, axis=0), streams)
-    return TrainingSets(each, weights, lambda: streams)
+    return TrainingSets(sample.with_features(features, streams), weights, lambda: streams)

@@ -88,10 +88,10 @@ class DiscreteSample(Sample):
         u, v = (np.ascontiguousarray(each[:, trials]) for each in (self.counts.u, self.counts.v))
         points = self.features[trials], self.labels[trials]
         part = type(self)(BinCounts.of(u, v), self.n, self.streams[trials], points)
-        return part.cut_from(self, trials, None if self.copies is None else self.copies[trials])
+        return part.sliced_from(self, trials)
 
     def with_streams(self, streams: Streams) -> "DiscreteSample":
-        return type(self)(self.counts, self.n, streams, self._given)
+        return type(self)(self.counts, self.n, streams, self._given).grouped(self.groups)
 
     @cached_property
     def class_sizes(self) -> Ints:
@@ -113,6 +113,8 @@ def training_counts(training: TrainingSets) -> BinCounts:
 
 def _tally(training: TrainingSets, bins: int) -> BinCounts:
     sample = training.sample
-    counts = np.zeros((2, bins, *training.shape), count_type(sample.n))
+    # A resample of subjects may have more points than the sample.
+    most = sample.n if sample.groups is None else 255 * sample.n
+    counts = np.zeros((2, bins, *training.shape), count_type(most))
     kernels.tally(sample.features, sample.labels, training.weights, counts)
     return BinCounts.of(*counts.reshape(2, bins, -1))

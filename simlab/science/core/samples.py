@@ -27,6 +27,11 @@ class Sample(Memo):
     """The sample that this one was cut from, and the trial there of each trial here."""
     copies: Ints | None = None
     """(trials, n): how often a resample held each point, if this sample was made of one."""
+    groups: Ints | None = None
+    """(trials, n): each point's subject, if a subject has several. No split parts those.
+
+    Subjects are numbered from 0, and every trial has equally many.
+    """
 
     def __init__(self, features: NDArray[Any], labels: Bools, streams: Streams) -> None:
         self._points = features, labels
@@ -46,11 +51,27 @@ class Sample(Memo):
 
     def __getitem__(self, trials: slice) -> "Sample":
         part = self.with_points(self.features[trials], self.labels[trials], self.streams[trials])
-        return part.cut_from(self, trials, None if self.copies is None else self.copies[trials])
+        return part.sliced_from(self, trials)
 
     def with_points(self, features: NDArray[Any], labels: Bools, streams: Streams) -> "Sample":
         """A sample of the same sort, whose points keep this order."""
         return Sample(features, labels, streams)
+
+    def with_features(self, features: NDArray[Any], streams: Streams) -> "Sample":
+        """The same points, described otherwise: each trial once, or several times in a row."""
+        times = len(features) // len(self)
+        seen = Sample(features, np.repeat(self.labels, times, axis=0), streams)
+        return seen.grouped(None if self.groups is None else np.repeat(self.groups, times, axis=0))
+
+    def grouped(self, groups: Ints | None) -> Self:
+        self.groups = groups
+        return self
+
+    def sliced_from(self, whole: "Sample", trials: slice) -> Self:
+        copies, groups = (
+            each if each is None else each[trials] for each in (whole.copies, whole.groups)
+        )
+        return self.cut_from(whole, trials, copies).grouped(groups)
 
     def cut_from(self, whole: "Sample", trials: slice | Ints, copies: Ints | None = None) -> Self:
         self.origin, self.copies = (whole, trials), copies
@@ -65,7 +86,22 @@ class Sample(Memo):
 
     def with_streams(self, streams: Streams) -> "Sample":
         """The same points, with other randomness."""
-        return Sample(self.features, self.labels, streams)
+        return Sample(self.features, self.labels, streams).grouped(self.groups)
+
+    @property
+    def subject_count(self) -> int:
+        return self.n if self.groups is None else int(self.groups[0].max(initial=-1)) + 1
+
+    def by_subject(self, values: NDArray[Any]) -> NDArray[Any]:
+        """(trials, subjects, …): the values at each subject's first point."""
+        if self.groups is None:
+            return values
+        first = [np.unique(each, return_index=True)[1] for each in self.groups]
+        return values[np.arange(len(self))[:, None], first]
+
+    def by_point(self, values: NDArray[Any]) -> NDArray[Any]:
+        """(trials, n, …): the values of each point's subject."""
+        return values if self.groups is None else values[np.arange(len(self))[:, None], self.groups]
 
     @cached_property
     def class_sizes(self) -> Ints:
@@ -133,22 +169,30 @@ class TrainingSets:
         sizes, seeds = np.count_nonzero(weights, axis=1), self.streams.child("inner").seeds
         # Sets without copies stay apart from the others, since fast routes serve only them.
         sorts = 2 * sizes + (weights > 1).any(axis=1)
-        for sort in np.unique(sorts):
-            places = np.flatnonzero(sorts == sort)
-            rows = np.nonzero(weights[places])[1].reshape(len(places), sort // 2)
+        subjects = sample.by_subject(self.weights).transpose(0, 2, 1).reshape(len(weights), -1) > 0
+        shapes = sorts if sample.groups is None else sorts * (sample.n + 1) + subjects.sum(axis=1)
+        for shape in np.unique(shapes):
+            places = np.flatnonzero(shapes == shape)
+            size, has_copies = divmod(sorts[places[0]], 2)
+            rows = np.nonzero(weights[places])[1].reshape(len(places), size)
             at = (places // sets)[:, None], rows
             part = sample.with_points(
                 sample.features[at], sample.labels[at], Streams(seeds[places])
             )
-            copies = weights[places[:, None], rows] if sort % 2 else None
+            if sample.groups is not None:
+                part.grouped((subjects.cumsum(axis=1) - 1)[places[:, None], sample.groups[at]])
+            copies = weights[places[:, None], rows] if has_copies else None
             yield places, part.cut_from(sample, places // sets, copies)
 
     def bootstrapped(self, purpose: str, stratify: bool) -> "TrainingSets":
         """One bootstrap sample of each set."""
-        streams = self.streams.child(purpose)
+        sample, streams = self.sample, self.streams.child(purpose)
         seeds = streams.seeds.reshape(*self.shape, 1)
-        weights = splits_kernels.bootstrap(seeds, self.weights, self.sample.strata(stratify))
-        return TrainingSets(self.sample, weights, lambda: streams.child("fit"))
+        parents, strata = map(sample.by_subject, (self.weights, sample.strata(stratify)))
+        weights = splits_kernels.bootstrap(
+            seeds, parents, strata, int(self.class_sizes.sum(axis=0).max())
+        )
+        return TrainingSets(sample, sample.by_point(weights), lambda: streams.child("fit"))
 
     def without(self, point: int) -> "TrainingSets":
         """Each set less one copy of a point, where it has one."""

@@ -7,10 +7,11 @@ streams alone, so every rule sees the same ones.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
+from simlab.errors import InputError
 from simlab.science.core import splits_kernels
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
@@ -194,7 +195,36 @@ class Bootstrap(Splits):
 
     def weights(self, sample: Sample, sets: range) -> Ints:
         seeds = sample.streams.child("bootstrap").split(sets).seeds.reshape(len(sample), 1, -1)
-        return splits_kernels.bootstrap(seeds, sample.whole().weights, sample.strata(self.stratify))
+        strata = sample.strata(self.stratify)
+        return splits_kernels.bootstrap(seeds, sample.whole().weights, strata, sample.n)
+
+
+@dataclass(frozen=True)
+class BySubject(Splits):
+    """Other splits, made of a sample's subjects. Each point goes where its subject goes."""
+
+    salt = "fit BySubject"
+
+    splits: Splits
+    subjects: int
+
+    def count(self, n: int) -> int:
+        return self.splits.count(self.subjects)
+
+    def group_size(self, n: int) -> int:
+        return self.splits.group_size(self.subjects)
+
+    @property
+    def tests_every_point(self) -> bool:
+        return self.splits.tests_every_point
+
+    def pools(self, need: Need) -> bool:
+        return self.splits.pools(need)
+
+    def weights(self, sample: Sample, sets: range) -> Ints:
+        labels = sample.by_subject(sample.labels)
+        subjects = Sample(np.empty((*labels.shape, 0)), labels, sample.streams)
+        return sample.by_point(self.splits.weights(subjects, sets))
 
 
 @dataclass(frozen=True)
@@ -215,6 +245,18 @@ class EveryFold(EverySplit):
 @dataclass(frozen=True)
 class EveryBootstrap(EverySplit):
     pass
+
+
+AnySplits = TypeVar("AnySplits", bound=Splits | EverySplit)
+
+
+def keeping_subjects(splits: AnySplits, sample: Sample) -> AnySplits | BySubject:
+    """The splits; or, if the sample has `groups`, the same splits of its subjects."""
+    if sample.groups is None or isinstance(splits, BySubject):
+        return splits
+    if not isinstance(splits, Splits) or isinstance(splits, LeavePairOut):
+        raise InputError("`lpo`, and `all` resamples, cannot keep a subject's samples together")
+    return BySubject(splits, sample.subject_count)
 
 
 def shuffled(sample: Sample, purpose: str, repeats: range, stratify: bool) -> Ints:

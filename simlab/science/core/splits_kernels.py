@@ -14,16 +14,17 @@ _FEW_POINTS = 80  # up to here, comparing with every point beats counting draws 
 
 
 @kernel
-def bootstrap(seeds: Seeds, parents: Ints, strata: Ints) -> Ints:
+def bootstrap(seeds: Seeds, parents: Ints, strata: Ints, most: int) -> Ints:
     """How often each point is drawn in resamples of the training sets `parents`.
 
     `seeds` is (trials, sets, resamples) and `parents` (trials, n, sets). Each stratum keeps its
-    size. Returns (trials, n, sets · resamples).
+    size. No parent has over `most` points, which may be more than n, since copies count.
+    Returns (trials, n, sets · resamples).
     """
     (trials, sets, resamples), n = seeds.shape, parents.shape[1]
     out = np.zeros((trials, n, sets * resamples), np.uint8)
     at_once = max(1, min(trials * sets, _LANES // resamples))
-    pools = np.empty((at_once, n), np.uint32)  # each set's points, stratum by stratum
+    pools = np.empty((at_once, most), np.uint32)  # each set's points, stratum by stratum
     ends = np.empty((2, at_once * resamples), np.uint32)
     for first in range(0, trials * sets, at_once):
         group = seeds.reshape(-1, resamples)[first : first + at_once]
@@ -35,7 +36,7 @@ def bootstrap(seeds: Seeds, parents: Ints, strata: Ints) -> Ints:
                         pools[g, size] = i
                         size += 1
                 ends[stratum, g * resamples : (g + 1) * resamples] = size
-        counts = _count_places(group.ravel(), ends, n)
+        counts = _count_places(group.ravel(), ends, most)
         for g in range(len(group)):
             t, s = divmod(first + g, sets)
             here, there = _u64(g * resamples), _u64(s * resamples)

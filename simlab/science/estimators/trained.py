@@ -12,7 +12,7 @@ from simlab.science.core.memo import Memo
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.responses import Law, Need, Responses
 from simlab.science.core.samples import Sample
-from simlab.science.core.splits import EverySplit, Splits
+from simlab.science.core.splits import EverySplit, Splits, keeping_subjects
 from simlab.science.estimators.refits import RefitResponses, refits
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.models.distributions import Distributions
@@ -62,6 +62,7 @@ class Trained(Memo):
         self, splits: Splits | EverySplit, measure: Measure, c: float | Floats | None = None
     ) -> Floats:
         """(trials,): the measure on the points that the splits leave out."""
+        splits = keeping_subjects(splits, self.sample)
         if measure.needs == "labels" and splits.counts_serve(self.sample.n, measure is ERROR_RATE):
             return measure.of_mistakes(self.held_out_mistakes(splits), c)
         assert isinstance(splits, Splits)
@@ -79,10 +80,11 @@ class Trained(Memo):
         ]
 
     def held_out_mistakes(self, splits: Splits | EverySplit) -> Mistakes:
+        splits = keeping_subjects(splits, self.sample)
         return self.cached(splits, lambda: self._count_held_out(splits))
 
     def refit_responses(self, splits: Splits, need: Need = "labels") -> RefitResponses:
-        needs = (self.needs | {need}) - {"labels"}
+        needs, splits = (self.needs | {need}) - {"labels"}, keeping_subjects(splits, self.sample)
         make = partial(RefitResponses, self.rule, splits, self.sample, self.setting, needs)
         return self.cached((splits, needs), make)
 

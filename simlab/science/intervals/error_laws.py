@@ -7,10 +7,11 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
-from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.trained import Trained
-from simlab.science.intervals.recommended import FOLDS, PARTITIONS
+from simlab.science.intervals.recommended import effective_points, partitions
+from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.base import Belief
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
@@ -102,9 +103,11 @@ class CrossValidatedError(ErrorLaw):
     @classmethod
     def of(cls, trained: Trained, c: float | None = None) -> "CrossValidatedError":
         """`c` weights the class error rates, where the class sizes do not reflect it."""
-        n, (n0, n1) = trained.sample.n, trained.sample.class_sizes
-        points = np.full(len(n0), float(n)) if c is None else 1 / (c**2 / n0 + (1 - c) ** 2 / n1)
-        return cls(repeated_cv(n, c).estimate(trained), points / POINTS_PER_TEST)
+        sample = trained.sample
+        labels = sample.labels.view(np.uint8)[..., None]
+        tests = Responses(labels, labels, np.ones(labels.shape))
+        points = effective_points(tests.weighted(c), sample)
+        return cls(trained.held_out(partitions(sample), ERROR_RATE, c), points / POINTS_PER_TEST)
 
     @property
     def mean(self) -> Floats:
@@ -119,8 +122,3 @@ class CrossValidatedError(ErrorLaw):
 
         total = self.tests + 1
         return betaincinv(self.mean * total, (1 - self.mean) * total, probabilities[:, None])
-
-
-def repeated_cv(n: int, c: float | None = None) -> Cv:
-    """Ten partitions, so that little depends on the luck of one."""
-    return Cv(folds=min(FOLDS, n), repeats=PARTITIONS, c=c)

@@ -68,7 +68,7 @@ class Binned(FeatureRule):
         # In the order that training weights refer to.
         return DiscreteSample.from_points(
             points, sample.labels, bins, sample.streams, keep_order=True
-        )
+        ).grouped(sample.groups)
 
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None

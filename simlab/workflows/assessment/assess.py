@@ -2,26 +2,33 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from simlab.errors import InputError, RunError
+from simlab.errors import InputError, RunError, listed
 from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, PosteriorError
-from simlab.science.intervals.recommended import Recommended
+from simlab.science.measures.base import ERROR_RATE
 from simlab.science.priors.normal_wishart.calibration import CalibratedBelief, Calibration
+from simlab.science.rules.binned import Binned
 from simlab.spec.document import Origin
 from simlab.tables import read_table
+from simlab.tables.gaps import Missing
 from simlab.tables.table import Discretize
 from simlab.workflows.assessment import cautions, inputs
 from simlab.workflows.assessment.estimates import distribution_free_bounds, estimates
+from simlab.workflows.assessment.performance import Performance
 from simlab.workflows.assessment.planning import block, prior_in_force
 from simlab.workflows.assessment.problem import Problem, pose, with_selection
-from simlab.workflows.assessment.result import Assessment
+from simlab.workflows.assessment.result import Assessment, Making
 
 
 def assess(
     data: Any,
     label: str = "label",
     *,
+    labels: Any = None,
+    groups: str | None = None,
+    missing: Missing | None = None,
     features: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
     rule: Any = None,
@@ -39,6 +46,9 @@ def assess(
     Args:
         data: A path, a DataFrame, or a name such as `sklearn:breast_cancer`.
         label: The column of the two classes.
+        labels: A sample sheet or a CLS file that has that column: a path, or a DataFrame.
+        groups: The column of each sample's subject. No split parts a subject's samples.
+        missing: `drop` the file's rows that have a gap, or `impute` in every refit.
         features: The feature columns; by default all but the label and the ids.
         exclude: Columns that are not features.
         rule: As in a spec, or a scikit-learn classifier. By default `histogram` on discrete
@@ -50,8 +60,8 @@ def assess(
         c: P(class 0) in the population, if the class sizes were fixed by design.
         level: The probability of the intervals.
         seed: Sets the folds, the resamples and the draws from the posterior.
-        **reading: `top_variance`, `class0`, `classes`, `genes_in_rows` and `sheet`, as in the
-            `dataset` model.
+        **reading: `transform`, `top_variance`, `class0`, `positive`, `classes`, `genes_in_rows`,
+            `no_header` and `sheet`, as in the `dataset` model.
     """
     with Origin(name="").explaining():
         if not 0 < level < 1:
@@ -60,10 +70,13 @@ def assess(
         prior, origin = inputs.read_prior(prior)
         features = [features] if isinstance(features, str) else features
         reading["exclude"] = [exclude] if isinstance(exclude, str) else exclude
+        reading |= {"labels": labels, "groups": groups, "missing": missing, "features": features}
         table = read_table(
-            data, label, features=features, discretize=discretize, categorical=True, **reading
+            data, label, discretize=discretize, categorical=True, can_impute=True, **reading
         )
-        table = inputs.typed(table, rule, prior, selects=select is not None)
+        table = table if features else inputs.without_splits(table)
+        if discretize is None:
+            table = inputs.typed(table, rule, prior, selects=select is not None)
         table, words = inputs.without_words(table, named=features is not None)
         rule = rule or inputs.read_rule("histogram" if table.is_discrete else "lda")
         if screen and table.is_discrete:
@@ -72,10 +85,13 @@ def assess(
             rule = with_selection(rule, table, select, screen)
         elif screen:
             table = inputs.screened(table)
-        problem = pose(table, rule, prior, origin, c, seed)
-    left_out = [f"left out, as text among numbers: {cautions.listed(words)}"] if words else []
+        if table.is_discrete and table.has_gaps and not isinstance(rule, Binned):
+            table = inputs.with_gaps_as_levels(table)
+        posing = partial(pose, rule=rule, prior=prior, origin=origin, c=c, seed=seed)
+        problem = posing(table)
+    left_out = [f"left out, as text among numbers: {listed(words)}"] if words else []
     try:
-        result = _assessment(problem, level, left_out)
+        result = _assessment(problem, level, left_out, Making(posing, missing, seed))
     except Exception as error:
         if not any(part.runs_user_code for part in rule.with_parts()):
             raise
@@ -85,22 +101,24 @@ def assess(
     return result
 
 
-def _assessment(problem: Problem, level: float, messages: list[str]) -> Assessment:
+def _assessment(problem: Problem, level: float, messages: list[str], making: Making) -> Assessment:
     table, final, setting = problem.table, problem.final, problem.final.setting
     n0, n1 = final.sample.class_sizes[:, 0].tolist()
-    tested = CrossValidatedError.of(problem.trained, problem.c)
+    performance, tested = Performance(problem), CrossValidatedError.of(problem.trained, problem.c)
     posterior = PosteriorError(setting.belief(), final.sample, final.classifiers)
-    found = estimates(problem, posterior)
-    low, high = Recommended(level=level, c=problem.c).clipped(problem.trained)[:, 0].tolist()
-    law: ErrorLaw = posterior
-    if unfit := cautions.posterior_is_unfit(problem):
-        law = tested
-        messages = [*messages, f"{unfit}. The RMS and the interval come from cross-validation"]
-    interval = law.interval(level)
-    if not unfit:
-        chance = cautions.chance_error(problem.trained, problem.c)
-        doubts = cautions.about_the_interval(tested, interval, (low, high), chance)
-        messages = [*messages, *doubts]
+    found, measures = estimates(problem, posterior), performance.measures
+    intervals = {each.label: performance.interval(each, level) for each in (ERROR_RATE, *measures)}
+    unfit = cautions.posterior_is_unfit(problem)
+    law: ErrorLaw = tested if unfit else posterior
+    ends = law.interval(level)
+    interval = tuple(ends[:, 0].tolist())
+    if unfit:
+        doubts = [f"{unfit}. The RMS and the interval come from cross-validation"]
+    else:
+        chance = cautions.chance_error(problem.complete, problem.c)
+        doubts = [*cautions.about_the_interval(tested, ends, intervals["error"], chance)]
+    doubts += cautions.about_normality(problem)
+    leader = "bayes" if setting.prior and not doubts else "cv"
     rms = {name: float(law.rms(estimate)[0]) for name, estimate in found.items()}
     return Assessment(
         n=n0 + n1,
@@ -111,21 +129,41 @@ def _assessment(problem: Problem, level: float, messages: list[str]) -> Assessme
         features=problem.features,
         candidates=len(table.features),
         bins=setting.space.size if setting.space.discrete else None,
-        rule=block(problem.trained.rule),
+        rule=block(problem.complete.rule),
         prior=prior_in_force(setting),
         calibration=_calibration(problem),
         estimates=found,
         rms=rms,
         conditional_rms=rms["bayes"],
-        interval=tuple(interval[:, 0].tolist()),
+        interval=interval,
         level=level,
         basis="cross-validation" if unfit else "posterior",
         cross_validated_interval=tuple(tested.interval(level)[:, 0].tolist()),
-        recommended={"estimator": "cv", "estimate": found["cv"], "interval": (low, high)},
+        recommended={
+            "estimator": leader,
+            "estimate": found[leader],
+            "interval": interval if leader == "bayes" else intervals["error"],
+        },
+        baseline=performance.baseline,
+        beats_baseline=intervals["error"][1] < performance.baseline,
+        measures={each.label: performance.estimate(each) for each in measures},
+        intervals=intervals,
+        class_errors=performance.class_errors,
+        confusion=performance.confusion.round(6).tolist(),
+        selection=performance.selection(),
+        subjects=problem.trained.sample.subject_count if table.groups else None,
         bounds=distribution_free_bounds(problem),
         notes=table.notes,
-        warnings=(*messages, *cautions.about_normality(problem)),
-        _problem=problem,
+        warnings=(
+            *cautions.about_subjects(problem),
+            *cautions.about_flat_features(problem),
+            *cautions.about_the_baseline(performance, found["cv"]),
+            *messages,
+            *doubts,
+        ),
+        _performance=performance,
+        _making=making,
+        _posterior_is_doubted=bool(doubts),
     )
 
 

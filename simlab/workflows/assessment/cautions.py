@@ -1,22 +1,31 @@
-"""When a posterior is not to be trusted, and what to tell the user."""
+"""What would give a user false confidence, or a needlessly poor classifier."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from textwrap import shorten
 
 import numpy as np
 
+from simlab.errors import listed
+from simlab.science.adapters.scikit_learn import Sklearn
+from simlab.science.core.responses import Need
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.error_laws import POINTS_PER_TEST, CrossValidatedError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
+from simlab.science.rules.discriminants.rules import Discriminant
 from simlab.workflows.assessment.inputs import NORMALITY_ALPHA
-from simlab.workflows.assessment.problem import Problem
+from simlab.workflows.assessment.performance import Performance
+from simlab.workflows.assessment.problem import Problem, sklearn_parts
+
+_UNEVEN = 0.1
+_MOST_PROBED = 50
 
 
 def posterior_is_unfit(problem: Problem) -> str | None:
     """Why the RMS and the interval must come from cross-validation, if they must."""
     setting, sizes = problem.final.setting, problem.final.sample.class_sizes
+    if problem.complete.sample.groups is not None:
+        return "the prior takes a subject's samples to be independent, so `bayes` means little"
     if problem.selects:
         if setting.prior and setting.belief().allows_for_selection:
             reason = "so `bayes` is only as good as the prior's idea of how features differ"
@@ -73,23 +82,90 @@ def about_the_interval(
 
 
 def about_normality(problem: Problem) -> Iterator[str]:
-    table = problem.table
-    assert table.labels is not None
-    if table.is_discrete or problem.final.setting.space.discrete:
+    if problem.table.is_discrete or problem.final.setting.space.discrete:
         return
-    places = {name: column for column, name in enumerate(table.features)}
-    names = problem.features
-    p_values = gaussian_p_values(table.values[:, [places[name] for name in names]], table.labels)
+    sample, names = problem.complete.sample, problem.features
+    p_values = gaussian_p_values(sample.features[0][:, problem.columns], sample.labels[0])
     # Among many Gaussian features some would fail by chance, so the level is shared among them.
     if (p_values < NORMALITY_ALPHA / len(names)).any():
         failing = [names[i] for i in np.argsort(p_values) if p_values[i] < NORMALITY_ALPHA]
         yield (
             f"not Gaussian by the Shapiro-Wilk test: {listed(failing)} ({len(failing):,} of "
-            f"{len(names):,} features). The Bayesian results assume Gaussian classes; "
-            "try logarithms, `screen` or `discretize`"
+            f"{len(names):,} features). `bayes` assumes Gaussian classes, which "
+            "cross-validation does not; try `transform`, `screen` or `discretize`"
         )
 
 
-def listed(names: list[str] | tuple[str, ...], most: int = 5) -> str:
-    shown = ", ".join(shorten(name, 60, placeholder="…") for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+def about_subjects(problem: Problem) -> Iterator[str]:
+    for name in problem.table.repeated:
+        yield (
+            f"{name!r} repeats. If it names subjects, each is tested by a classifier that has seen "
+            "the subject's other samples, and every figure is too good; give it as `groups`"
+        )
+    rules = (part for part in problem.complete.rule.with_parts() if isinstance(part, Sklearn))
+    searches = (hasattr(part, "cv") for rule in rules for part in sklearn_parts(rule))
+    if problem.complete.sample.groups is not None and any(searches):
+        yield (
+            "scikit-learn's own cross-validation inside the rule does not know the subjects, so it "
+            "may tune badly, though the estimates stand; the rule `tuned` keeps them together"
+        )
+
+
+def about_the_baseline(performance: Performance, error: float) -> Iterator[str]:
+    if error <= performance.baseline:
+        return
+    errors = [f"{rate:.3f} for {name!r}" for name, rate in performance.class_errors.items()]
+    text = (
+        f"the classifier did worse than always answering {performance.commonest_class!r} "
+        f"({error:.3f} against {performance.baseline:.3f}); its error is {listed(errors)}"
+    )
+    problem = performance.problem
+    parts = (part for part in problem.complete.rule.with_parts() if isinstance(part, Discriminant))
+    rule = next((part for part in parts if part.priors == "equal"), None)
+    if rule and np.ptp(performance.class_shares) >= _UNEVEN:
+        text += (
+            f". `{rule.kind}` has equal priors, so it accepts more mistakes to find the rare "
+            f"class; for the fewest mistakes, set `rule` to "
+            f"'{{kind: {rule.kind}, priors: {problem.c or 'estimated'}}}'"
+        )
+    yield text
+
+
+def about_flat_features(problem: Problem) -> Iterator[str]:
+    """Those that do not vary within any class. A rule that divides by that spread ignores them."""
+    sample, table = problem.complete.sample, problem.table
+    if table.is_discrete:
+        return
+    values, labels = table.values[problem.order][:, problem.columns], sample.labels[0]
+    spreads = [_spread(values[labels == label]) for label in np.unique(labels)]
+    is_flat, is_constant = ~np.any(spreads, axis=0), _spread(values) == 0
+    if constant := [problem.features[place] for place in np.flatnonzero(is_constant)]:
+        yield f"the same in every sample, and so of no use to any rule: {listed(constant)}"
+    separating = np.flatnonzero(is_flat & ~is_constant)[:_MOST_PROBED]
+    names = [problem.features[place] for place in separating]
+    if names and all(_is_ignored(problem, problem.columns[place]) for place in separating):
+        yield (
+            f"`{problem.complete.rule.label}` ignores features that do not vary within a class, "
+            f"even these, which separate the classes: {listed(names)}. To use them, set `rule` "
+            "to tree; but `exclude` any that is made from the label"
+        )
+    elif names:
+        yield f"one value in each class: {listed(names)}; `exclude` any that is made from the label"
+
+
+def _spread(values: Floats) -> Floats:
+    """Gaps aside."""
+    return np.nan_to_num(np.fmax.reduce(values) - np.fmin.reduce(values))
+
+
+def _is_ignored(problem: Problem, column: int) -> bool:
+    """Whether the classifier says the same when the classes swap their values of a feature."""
+    trained = problem.complete
+    need: Need = "scores" if problem.gives("scores") else "labels"
+    swapped = trained.sample.features.copy()
+    values = swapped[0, :, column]
+    values[:] = values.min() + values.max() - values
+    before, after = (
+        trained.classifiers.respond(need, x) for x in (trained.sample.features, swapped)
+    )
+    return bool(np.allclose(before, after, atol=1e-6))

@@ -2,9 +2,11 @@
 
 from simlab.errors import InputError
 from simlab.science.estimators.base import Estimator
+from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.exact import bounds
-from simlab.science.intervals.error_laws import PosteriorError, repeated_cv
+from simlab.science.intervals.error_laws import PosteriorError
+from simlab.science.intervals.recommended import partitions
 from simlab.science.rules.histogram import Histogram
 from simlab.workflows.assessment.problem import Problem
 
@@ -26,15 +28,15 @@ def estimates(problem: Problem, posterior: PosteriorError) -> dict[str, float]:
 
 
 def _estimators(problem: Problem) -> list[Estimator]:
-    n = problem.trained.sample.n
-    chosen = [repeated_cv(n), *map(Estimator.parse, _BESIDE_CV)]
+    splits = partitions(problem.trained.sample)
+    chosen = [Cv(folds=splits.folds, repeats=splits.repeats), *map(Estimator.parse, _BESIDE_CV)]
     return [estimator.model_copy(update={"c": problem.c}) for estimator in chosen]
 
 
 def distribution_free_bounds(problem: Problem) -> dict[str, float]:
     """On the RMS over all samples of this size, of those estimates for which one is known."""
     rule, setting = problem.trained.rule, problem.trained.setting
-    if setting.sampling.stratified:
+    if setting.sampling.stratified or problem.trained.sample.groups is not None:
         return {}
     n = setting.sampling.n
     found = {"holdout": bounds.holdout_rms(Holdout().splits.size(n))}

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from simlab import limits
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 from simlab.science.adapters.scikit_learn import Sklearn
 from simlab.science.core.kinds import kinds_of
+from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.base import Prior
 from simlab.science.priors.dirichlet import Dirichlet
@@ -19,13 +20,19 @@ from simlab.science.rules.binned import Binned
 from simlab.science.rules.discriminants.rules import Discriminant
 from simlab.science.rules.histogram import Histogram
 from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
+from simlab.science.rules.neighbours.rule import Knn
+from simlab.science.rules.penalised.rules import Logistic, Svm
+from simlab.science.rules.trees.rule import Tree
 from simlab.spec.document import Origin, parse_yaml, read_yaml, under
 from simlab.tables import Table
+from simlab.tables.identifiers import is_split
 
 NORMALITY_ALPHA = 0.05
 
 # A column of whole numbers with more values than this is a measurement, unless the user says not.
 _MOST_LEVELS = 10
+GAP = "(missing)"
+"""The level of a discrete feature's gaps."""
 
 
 def read_rule(given: Any) -> Rule:
@@ -52,34 +59,59 @@ def read_prior(given: Any) -> tuple[Prior | None, Origin]:
         return Prior.parse(given), origin
 
 
+def without_splits(table: Table) -> Table:
+    """A column that says `train` or `test` is no feature, though it often predicts the class."""
+    splits = [name for name, words in table.recipe.words.items() if is_split(words)]
+    kept = [column for column, name in enumerate(table.features) if name not in splits]
+    if not kept or len(kept) == len(table.features):
+        return table
+    return table.take(kept).noting(
+        f"Left out, as a split into training and test: {listed(splits)}."
+    )
+
+
 def typed(table: Table, rule: Rule | None, prior: Prior | None, selects: bool) -> Table:
-    """The table with every feature discrete, or every feature continuous.
+    """The table with every feature discrete, or every feature that is not words continuous.
 
     The rule or the prior decides, if either suits only one. Otherwise the values do.
     """
-    if table.is_discrete:
+    words = table.recipe.words
+    if table.is_discrete and any(len(words.get(name, ())) != 2 for name in table.features):
         return table
-    numeric = [column for column, levels in enumerate(table.levels) if levels is None]
     discrete = _needs_bins(rule, prior)
     if discrete is None:
         discrete = _looks_discrete(table, selects)
     if not discrete:
-        return table
-    for column in numeric:
-        values = table.values[:, column]
-        if (values % 1).any() and len(np.unique(values)) > _MOST_LEVELS:
+        return table.with_two_words_as_numbers()
+    for name, values, levels in zip(table.features, table.values.T, table.levels, strict=True):
+        is_whole = not np.nan_to_num(values % 1).any()
+        if levels is None and not is_whole and len(np.unique(values)) > _MOST_LEVELS:
             raise InputError(
-                f"{table.features[column]!r} is continuous, but the rule or the prior is one for "
+                f"{name!r} is continuous, but the rule or the prior is one for "
                 "discrete features; set `discretize` to 2 or 3"
             )
     return _with_unseen_bins(table, prior) or table.discretized("distinct")
+
+
+def with_gaps_as_levels(table: Table) -> Table:
+    """Bins have no mean to impute, so a gap is one more level."""
+    gaps = np.isnan(table.values)
+    sizes = [len(levels or ()) for levels in table.levels]
+    has_gap = set(np.flatnonzero(gaps.any(axis=0)))
+    levels = (
+        (*(each or ()), GAP) if column in has_gap else each
+        for column, each in enumerate(table.levels)
+    )
+    table = replace(table, values=np.where(gaps, sizes, table.values), levels=tuple(levels))
+    return table.noting("The features are discrete, so a gap counts as a level of its own.")
 
 
 def _needs_bins(rule: Rule | None, prior: Prior | None) -> bool | None:
     for part in (part for kind in (rule, prior) if kind for part in kind.with_parts()):
         if isinstance(part, Histogram | MaxMeanAccuracy | Dirichlet):
             return True
-        if isinstance(part, Discriminant | Binned) or part.kind in ("normal_wishart", "calibrated"):
+        is_continuous = isinstance(part, Discriminant | Binned | Knn | Tree | Logistic | Svm)
+        if is_continuous or part.kind in ("normal_wishart", "calibrated"):
             return False
     # On bins, a scikit-learn classifier would see bin numbers in place of the features.
     return False if isinstance(rule, Sklearn) else None
@@ -88,7 +120,7 @@ def _needs_bins(rule: Rule | None, prior: Prior | None) -> bool | None:
 def _looks_discrete(table: Table, selects: bool) -> bool:
     bins, most = 1, np.clip(len(table.values) // 2, 3, _MOST_LEVELS)
     for values, levels in zip(table.values.T, table.levels, strict=True):
-        count = len(levels or np.unique(values))
+        count = len(np.unique(values))
         if levels is None and (count > most or (values % 1).any()):
             return False
         bins *= 1 if selects else count
@@ -111,7 +143,13 @@ def _with_unseen_bins(table: Table, prior: Prior | None) -> Table | None:
     if len(starts) != 1 and not (starts and is_symmetric):
         return None
     names = tuple(str(number + starts[0]) for number in range(bins))
-    return replace(table, values=table.values - starts[0], levels=(names,))
+    recipe = replace(
+        table.recipe,
+        cuts={
+            table.features[0]: np.arange(starts[0] + 0.5, starts[0] + bins - 1, dtype=np.float64)
+        },
+    )
+    return replace(table, values=table.values - starts[0], levels=(names,), recipe=recipe)
 
 
 def without_words(table: Table, named: bool) -> tuple[Table, list[str]]:
@@ -125,7 +163,8 @@ def without_words(table: Table, named: bool) -> tuple[Table, list[str]]:
         if named or any(char.isdigit() for level in levels for char in level):
             raise InputError(
                 f"{table.features[column]!r} holds text, such as {levels[0]!r:.40}, among "
-                "continuous features; leave it out with `exclude`, or set `discretize`"
+                "continuous features; leave it out with `exclude`, or set `discretize`; "
+                "or, if it names subjects, give it as `groups`"
             )
     kept = [column for column in range(len(table.features)) if column not in words]
     return table.take(kept), [table.features[column] for column in words]
@@ -134,11 +173,19 @@ def without_words(table: Table, named: bool) -> tuple[Table, list[str]]:
 def screened(table: Table) -> Table:
     """Without the features that are not Gaussian. The test ignores the gap between the classes."""
     assert table.labels is not None
-    passes = gaussian_p_values(table.values, table.labels) >= NORMALITY_ALPHA
+    passes = gaussian_p_values(completed(table.values), table.labels) >= NORMALITY_ALPHA
     if not passes.any():
-        raise InputError("no feature passes the Shapiro-Wilk test; try logarithms", ("screen",))
+        raise InputError("no feature passes the Shapiro-Wilk test; try `transform`", ("screen",))
     note = (
         f"{(~passes).sum():,} of {len(passes):,} features fail the Shapiro-Wilk test, "
         "and are left out."
     )
-    return replace(table.take(np.flatnonzero(passes).tolist()), notes=(*table.notes, note))
+    return table.take(np.flatnonzero(passes).tolist()).noting(note)
+
+
+def completed(values: Floats) -> Floats:
+    """With each gap filled by its feature's mean over all the samples."""
+    gaps = np.isnan(values)
+    return (
+        np.where(gaps, np.nanmean(values, axis=-2, keepdims=True), values) if gaps.any() else values
+    )

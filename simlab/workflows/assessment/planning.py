@@ -47,7 +47,7 @@ def prior_in_force(setting: Setting) -> dict[str, Any]:
 
 def study(problem: Problem, error: float) -> dict[str, Any]:
     """`error` is the cross-validated one."""
-    trained, setting = problem.trained, problem.trained.setting
+    trained, setting = problem.complete, problem.complete.setting
     n, n0 = trained.sample.n, int(trained.sample.class_sizes[0, 0])
     rule, sample = block(trained.rule), {"n": "$n", "scheme": setting.sampling.scheme}
     counting = {} if problem.c is None else {"c": problem.c}
@@ -102,7 +102,7 @@ def write(spec: dict[str, Any], path: str | PathLike[str]) -> None:
 
 def _posterior(problem: Problem) -> dict[str, Any] | None:
     """As a model, if it can be written as one."""
-    sample, setting = problem.trained.sample, problem.trained.setting
+    sample, setting = problem.complete.sample, problem.complete.setting
     belief, size = setting.belief(), setting.space.size
     c = belief.class_prior.c
     if isinstance(c, Beta):
@@ -117,7 +117,7 @@ def _posterior(problem: Problem) -> dict[str, Any] | None:
 
 
 def _normal_wishart(belief: NormalWishartBelief, problem: Problem) -> dict[str, Any]:
-    posterior = belief.posterior(problem.trained.sample.whole())
+    posterior = belief.posterior(problem.complete.sample.whole())
     size, structure = posterior.mean.shape[-1], posterior.structure
     model = {"features": size, "covariance": structure, "shared": posterior.shared}
     for label in (0, 1):
@@ -139,7 +139,7 @@ def _normal_wishart(belief: NormalWishartBelief, problem: Problem) -> dict[str, 
 
 def _stand_in(problem: Problem, c: float) -> dict[str, Any]:
     """A model as large as the table. It still lacks its Bayes error."""
-    space = problem.trained.setting.space
+    space = problem.complete.setting.space
     if space.discrete:
         return {"kind": "zipf", "bins": space.size, "c": round(c, 6)}
     informative = len(problem.features)

@@ -1,6 +1,7 @@
 """A table as a batch of one trial, with the rule that is trained on it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,66 +11,112 @@ from simlab.errors import InputError
 from simlab.science.adapters.scikit_learn import Sklearn
 from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.classifiers import Choice, Classifiers, NotGivenError
 from simlab.science.core.fields import Beta
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.estimators.trained import Trained
+from simlab.science.numerics.arrays import Ints
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Prior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
 from simlab.science.rules.features import FeatureRule
+from simlab.science.rules.imputation import Filled, Imputing
 from simlab.science.rules.selection import Selector, ShapiroWilk, Ttest
 from simlab.spec.document import Origin, under
 from simlab.tables import Table
+from simlab.workflows.assessment.inputs import completed
 
 
 @dataclass(frozen=True)
 class Problem:
     table: Table
-    trained: Trained
-    """The whole procedure, which resampling must repeat."""
+    order: Ints
+    """The table's row of each point of the sample."""
+    complete: Trained
+    """The rule on the whole table, with any gaps filled."""
     c: float | None
     """P(class 0), where the class sizes were fixed by design."""
 
     @cached_property
+    def trained(self) -> Trained:
+        """The whole procedure, which resampling must repeat."""
+        whole = replace(
+            self.complete, needs=frozenset(["labels"]), fitted=self.complete.classifiers
+        )
+        if not self.table.has_gaps:
+            return whole
+        values = self.table.values[self.order][None]
+        sample = whole.sample.with_features(values, whole.sample.streams)
+        return Trained(Imputing(base=whole.rule), sample, whole.setting, whole.needs)
+
+    def gives(self, need: Need) -> bool:
+        try:
+            self.complete.training_responses(need)
+        except NotGivenError:
+            return False
+        return True
+
+    @cached_property
     def final(self) -> Trained:
-        """What the prior speaks of: the same, or the bins of the selected discrete features."""
-        rule, sample, setting = self.trained.rule, self.trained.sample, self.trained.setting
+        """What the prior speaks of: `complete`, or the bins of the selected discrete features."""
+        rule, sample, setting = self.complete.rule, self.complete.sample, self.complete.setting
         if not isinstance(rule, Binned):
-            return self.trained
-        seen = columns(sample.features, self.trained.classifiers.form().features)
+            return self.complete
+        seen = columns(sample.features, self.complete.classifiers.form().features)
         sample = Sample(seen, sample.labels, sample.streams)
         return Trained(
             rule.base, rule.discrete_sample(sample, setting), rule.discrete_setting(setting)
         )
 
+    @cached_property
+    def columns(self) -> list[int]:
+        """Of the features that the classifier uses; after selection, the best first."""
+        (selected,) = selections(self.complete.classifiers, 1)
+        return list(range(len(self.table.features))) if selected is None else selected.tolist()
+
     @property
     def features(self) -> tuple[str, ...]:
-        """Those that the classifier uses; after selection, the best first."""
-        if (selected := self.trained.classifiers.form().features) is not None:
-            return tuple(self.table.features[column] for column in selected[0, 0])
-        return self.table.features
+        return tuple(self.table.features[column] for column in self.columns)
 
     @cached_property
     def selects(self) -> bool:
         """Whether the rule looks at the labels to choose among the features."""
-        size = self.trained.setting.space.size
+        size = self.complete.setting.space.size
         return any(
             (isinstance(part, Selector) and part.features < size)
             or (isinstance(part, Sklearn) and _selects_inside(part))
-            for part in self.trained.rule.with_parts()
+            for part in self.complete.rule.with_parts()
         )
+
+
+def selections(classifiers: Classifiers, sets: int) -> list[Ints | None]:
+    """The columns that each set's classifier selected, if it did."""
+    if isinstance(classifiers, Filled):
+        return selections(classifiers.classifiers, sets)
+    form = classifiers.form()
+    if form.features is not None:
+        selected = form.features.reshape(-1, form.features.shape[2])
+        return list(np.broadcast_to(selected, (sets, selected.shape[1])))
+    if isinstance(form, Choice):
+        options = [selections(option, sets) for option in form.options]
+        return [options[winner][place] for place, winner in enumerate(form.chosen.flat)]
+    return [None] * sets
+
+
+def sklearn_parts(rule: Sklearn) -> list[Any]:
+    from simlab.science.adapters.sklearn_objects import build_classifier, nested_objects
+
+    return list(nested_objects(build_classifier(rule.estimator, rule.params)))
 
 
 def _selects_inside(rule: Sklearn) -> bool:
     from sklearn.feature_selection import SelectorMixin
 
-    from simlab.science.adapters.sklearn_objects import build_classifier, nested_objects
-
-    parts = nested_objects(build_classifier(rule.estimator, rule.params))
-    return any(isinstance(part, SelectorMixin) for part in parts)
+    return any(isinstance(part, SelectorMixin) for part in sklearn_parts(rule))
 
 
 def with_selection(rule: Rule, table: Table, count: int, screen: bool) -> Rule:
@@ -103,21 +150,7 @@ def pose(
     table: Table, rule: Rule, prior: Prior | None, origin: Origin, c: float | None, seed: int
 ) -> Problem:
     """Check that the parts fit together."""
-    assert table.labels is not None
-    streams = Streams.at(f"assess {seed}", np.arange(1))
-    sample: Sample
-    if table.is_discrete and not isinstance(rule, Binned):
-        try:
-            bins, count = table.bins()
-        except InputError as error:  # too many, whether or not the user asked to discretize
-            raise InputError(f"{error}, or with `select`") from None
-        space = Space(discrete=True, size=count)
-        sample = DiscreteSample.from_points(bins[None], table.labels[None], count, streams)
-    else:
-        # In an order of their own, so that sorting the spreadsheet changes no fold.
-        order = np.lexsort([table.values[:, 0], table.values.sum(axis=1), table.labels])
-        space = Space(discrete=False, size=len(table.features))
-        sample = Sample(table.values[order][None], table.labels[order][None], streams)
+    space, sample, order = _as_sample(table, rule, Streams.at(f"assess {seed}", np.arange(1)))
     if sample.n > limits.SAMPLE_SIZE:
         raise InputError(f"{sample.n:,} samples are past the limit of {limits.SAMPLE_SIZE:,}")
     with origin.explaining():
@@ -131,7 +164,29 @@ def pose(
         setting.belief()
     with under("rule"):
         rule.check(setting)
-    return Problem(table, Trained(rule, sample, setting), c)
+    return Problem(table, order, Trained(rule, sample, setting), c)
+
+
+def _as_sample(table: Table, rule: Rule, streams: Streams) -> tuple[Space, Sample, Ints]:
+    """The points are in an order of their own, so that sorting the spreadsheet changes no fold."""
+    assert table.labels is not None
+    subjects = np.unique(table.groups or [""] * len(table.labels), return_inverse=True)[1]
+    sample: Sample
+    if table.is_discrete and not isinstance(rule, Binned):
+        try:
+            bins, count = table.bins()
+        except InputError as error:  # too many, whether or not the user asked to discretize
+            raise InputError(f"{error}, or with `select`") from None
+        space, order = Space(discrete=True, size=count), np.lexsort((subjects, bins, table.labels))
+        points, labels = bins[order][None], table.labels[order][None]
+        sample = DiscreteSample.from_points(points, labels, count, streams, keep_order=True)
+    else:
+        known = np.nan_to_num(table.values)
+        order = np.lexsort([subjects, known[:, 0], known.sum(axis=1), table.labels])
+        space = Space(discrete=False, size=len(table.features))
+        sample = Sample(completed(table.values[order])[None], table.labels[order][None], streams)
+    has_repeats = table.groups and subjects.max() + 1 < len(subjects)
+    return space, sample.grouped(subjects[order][None] if has_repeats else None), order
 
 
 def _setting(space: Space, sample: Sample, prior: Prior | None, c: float | None) -> Setting:

@@ -1,15 +1,31 @@
 """What `assess` finds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from os import PathLike
-from textwrap import fill
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from simlab.workflows.assessment import planning
-from simlab.workflows.assessment.cautions import listed
+from simlab.caching import cached_property
+from simlab.tables import Table
+from simlab.tables.gaps import Missing
+from simlab.workflows.assessment import planning, text
+from simlab.workflows.assessment.performance import Performance
 from simlab.workflows.assessment.problem import Problem
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from simlab.workflows.assessment.classifier import TableClassifier
+
 Interval = tuple[float, float]
+
+
+class Making(NamedTuple):
+    """How the classifier was made, so that it can be described and made again."""
+
+    pose: Callable[[Table], Problem]
+    missing: Missing | None
+    seed: int
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,12 +62,49 @@ class Assessment:
     cross_validated_interval: Interval
     """One that needs no prior, from a beta law. It is mostly wider than it need be."""
     recommended: dict[str, Any]
-    """What to quote without a prior: an `estimator`, its `estimate`, and an `interval`."""
+    """What to quote: an `estimator`, its `estimate`, and an `interval`."""
+    baseline: float
+    """The error of always naming the commonest class."""
+    beats_baseline: bool
+    """Whether the whole interval by cross-validation lies below that."""
+    measures: dict[str, float]
+    """Sensitivity, specificity and, if the rule gives scores, the AUC; by cross-validation."""
+    intervals: dict[str, Interval]
+    """The recommended one for the `error`, and for each of those."""
+    class_errors: dict[str, float]
+    confusion: list[list[float]]
+    """The samples of each class (rows) that get each label, on average over the partitions."""
+    selection: dict[str, float]
+    """The share of the refits that selected each of `features`, and then the commonest others."""
+    subjects: int | None
+    """How many, under `groups`."""
     bounds: dict[str, float]
     """Distribution-free bounds on the RMS over all samples of this size, where one is known."""
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    _problem: Problem = field(compare=False)
+    _performance: Performance = field(compare=False)
+    _making: Making = field(compare=False)
+    _posterior_is_doubted: bool = field(compare=False)
+
+    @cached_property
+    def classifier(self) -> "TableClassifier":
+        """The one that was trained on the whole table, as a scikit-learn estimator."""
+        from simlab.workflows.assessment.classifier import TableClassifier
+
+        table, (pose, missing, _) = self._performance.problem.table, self._making
+        return TableClassifier(table, pose, imputes=missing == "impute").trained_on(table)
+
+    @property
+    def predictions(self) -> "pd.DataFrame":
+        """What each sample was called when it was held out, in the table's order."""
+        import pandas as pd
+
+        return pd.DataFrame(self._performance.predictions())
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for the methods section of a paper."""
+        return text.methods(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--format json` prints."""
@@ -71,70 +124,11 @@ class Assessment:
 
     def spec(self) -> dict[str, Any]:
         """A study of samples like this one, at this size and larger ones along the axis `n`."""
-        return planning.study(self._problem, self.estimates["cv"])
+        return planning.study(self._performance.problem, self.estimates["cv"])
 
     def write_spec(self, path: str | PathLike[str]) -> None:
         """Save `spec` as YAML."""
         planning.write(self.spec(), path)
 
     def __repr__(self) -> str:
-        header = f"{'estimator':12} {'estimate':>8} {'RMS':>6}  distribution-free bound on the RMS"
-        rows = [
-            f"{row['estimator']:12} {row['estimate']:8.3f} {row['rms']:6.3f}"
-            + ("" if row["bound"] is None else f"  {row['bound']:.3f}")
-            for row in self.records()
-        ]
-        return "\n".join([*_aligned(self._setting()), "", header, *rows, "", *self._verdict()])
-
-    def _setting(self) -> dict[str, str]:
-        features = listed(self.features, most=20 if len(self.features) <= 20 else 5)
-        if len(self.features) < self.candidates:
-            features += f"; selected from {self.candidates:,}"
-        space = "continuous" if self.bins is None else f"discrete, {self.bins:,} bins"
-        prior = _inline(self.prior)
-        if self.calibration:
-            prior += f", which finds {_inline(self.calibration)}"
-        elif not self._problem.final.setting.prior:
-            prior += ", non-informative"
-        return {
-            "samples": f"{self.n:,}",
-            "class 0": f"{self.class0} ({self.n0:,} samples)",
-            "class 1": f"{self.class1} ({self.n1:,} samples)",
-            "features": f"{features} ({space})",
-            "rule": _inline(self.rule),
-            "prior": prior,
-        }
-
-    def _verdict(self) -> list[str]:
-        tested = "{:.3f} to {:.3f}".format(*self.recommended["interval"])
-        level = f"{100 * self.level:g}%"
-        if self.basis == "cross-validation":
-            return [
-                f"True error: {tested} ({level} interval).",
-                "The interval and the RMS come from cross-validation, not from the prior.",
-            ]
-        return [
-            "True error: {:.3f} to {:.3f}".format(*self.interval)
-            + f" ({level} credible interval).",
-            f"Without the prior, by cross-validation: {tested}.",
-        ]
-
-
-def _aligned(lines: dict[str, str]) -> list[str]:
-    return [
-        fill(text, 100, initial_indent=f"{key:10}", subsequent_indent=" " * 10)
-        for key, text in lines.items()
-    ]
-
-
-def _inline(value: Any) -> str:
-    """As a spec would have it, with long lists cut short."""
-    if isinstance(value, dict):
-        if list(value) == ["kind"]:
-            return str(value["kind"])
-        return "{" + ", ".join(f"{key}: {_inline(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{listed([_inline(each) for each in value], most=8)}]"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+        return text.report(self)

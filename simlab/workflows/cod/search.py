@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from simlab.science.cod.scoring import check_estimator, estimated_cods, most_bin
 from simlab.science.cod.search import Search, Tally
 from simlab.science.estimators.base import Estimator
 from simlab.spec.document import Origin, under
+from simlab.tables.recipe import Transform
 from simlab.tables.table import Discretize
 from simlab.workflows.cod.table import Columns, read_columns
 
@@ -48,6 +49,11 @@ def cod(
     classes: Sequence[object] | None = None,
     genes_in_rows: bool = False,
     sheet: str | None = None,
+    labels: Any = None,
+    positive: object | None = None,
+    missing: Literal["drop"] | None = None,
+    transform: Transform | None = None,
+    no_header: bool = False,
     workers: int | None = None,
     client: "Client | None" = None,
 ) -> pd.DataFrame:
@@ -61,7 +67,8 @@ def cod(
         top: Sets to keep for each target; by default 10, or 1 if every column is a target.
         permutations: Repeat the search on this many shuffles of the target, for a `p_value`.
         seed: Of the shuffles, and of the estimator's folds or resamples.
-        features, exclude, top_variance, discretize, class0, classes, genes_in_rows, sheet:
+        features, exclude, top_variance, discretize, class0, classes, genes_in_rows, sheet, labels,
+            positive, missing, transform, no_header:
             How to read the table, as in the `dataset` model.
         workers: Local workers; one a core by default.
         client: A dask client, to search on its cluster.
@@ -87,6 +94,11 @@ def cod(
         classes=classes,
         genes_in_rows=genes_in_rows,
         sheet=sheet,
+        labels=labels,
+        positive=positive,
+        missing=missing,
+        transform=transform,
+        no_header=no_header,
     )
     search = plan(columns, size, estimator, top, permutations, seed)
     ranked = _as_frame(columns, search, run_search(search, workers, client))

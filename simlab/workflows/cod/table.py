@@ -1,14 +1,13 @@
 """A user's table as discrete predictors and two-class targets."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 from simlab.science.cod.search import Target
 from simlab.science.numerics.arrays import Bools
 from simlab.tables import Table, read_table
@@ -45,7 +44,7 @@ def _read(
         table, labels, note = _read_with_target(data, target, discretize, reading)
         targets = {target: Target(labels)}
         return Columns(_discrete(table, discretize), targets, (*table.notes, note))
-    for key in ("class0", "classes"):
+    for key in ("class0", "positive", "classes"):
         if reading.get(key) is not None:
             raise InputError(f"`{key}` needs a `target`")
     table = read_table(data, categorical=True, **reading)
@@ -61,7 +60,9 @@ def _read(
             skipped[why].append(name)
     if not targets:
         raise InputError("no column has two levels, as a target must; give `discretize` 2 or 3")
-    notes = [f"Skipped as targets, {why}: {_some(each)}." for why, each in skipped.items()]
+    notes = [
+        f"Skipped as targets, {why}: {listed([*map(repr, each)])}." for why, each in skipped.items()
+    ]
     return Columns(predictors, targets, (*table.notes, *notes))
 
 
@@ -95,7 +96,7 @@ def _read_with_target(
 
 def _as_measurement(data: Any, target: str, reading: dict[str, Any]) -> Table | None:
     """The target alone, if it is numbers that make more than two classes."""
-    if reading.get("classes") is None and reading.get("class0") is None:
+    if all(reading.get(key) is None for key in ("class0", "positive", "classes")):
         with suppress(InputError):
             alone = {"features": [target], "top_variance": None}
             table = read_table(data, **{**reading, **alone})
@@ -122,8 +123,3 @@ def _discrete(table: Table, discretize: Discretize | None) -> Table:
                 "list it under `exclude` or, if it is numbers, give `discretize` 2 or 3"
             )
     return table
-
-
-def _some(names: Sequence[str], shown: int = 5) -> str:
-    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(map(repr, names[:shown])) + more

@@ -43,7 +43,7 @@ class Dataset(Model):
     kind: ClassVar[str] = "dataset"
 
     path: str
-    """A CSV, TSV, Parquet or Excel file, or `sklearn:breast_cancer`; in Python, a DataFrame too."""
+    """A table's file, or `sklearn:breast_cancer`; in Python, a DataFrame too."""
     label: Name = "label"
     """The column of the two classes."""
     features: Annotated[Names, Field(min_length=1)] | None = None
@@ -62,6 +62,16 @@ class Dataset(Model):
     """The first column names the features and the label, and each other column is a sample."""
     sheet: Name | None = None
     """The sheet of an Excel workbook."""
+    labels: str | None = None
+    """A sample sheet or a CLS file that has the `label` column; in Python, a DataFrame too."""
+    positive: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
+    """The label of class 1."""
+    missing: Literal["drop"] | None = None
+    """Leave out the file's rows that have a gap; by default gaps are refused."""
+    transform: Literal["log2", "log_cpm"] | None = None
+    """log2(x + 1), of the values or of their counts per million."""
+    no_header: bool = False
+    """The first row is data, and the columns are named 1, 2, …."""
 
     _population: Population = PrivateAttr()
 
@@ -71,13 +81,21 @@ class Dataset(Model):
         """The rows are read now and travel with the object, so that workers need no file."""
         if not isinstance(given, Mapping):
             return validate(given)
-        source = _located(given.get("path"), (info.context or {}).get("folder"))
-        # The path stays as it was written, so that a study can move with its table.
-        model = validate(
-            {**given, "path": str(given["path"]) if isinstance(source, str) else _FRAME}
-        )
+        if given.get("path") is None:
+            raise InputError(
+                "needs the `path` of a table; write it here, or add --set model.path=FILE"
+            )
+        folder = (info.context or {}).get("folder")
+        files = [key for key in ("path", "labels") if given.get(key) is not None]
+        sources = {key: _located(given[key], folder, key) for key in files}
+        # The paths stay as they were written, so that a study can move with its table.
+        written = {
+            key: str(given[key]) if isinstance(sources[key], str) else _FRAME for key in files
+        }
+        model = validate({**given, **written})
+        options = dict(model) | sources
         try:
-            table = read_table(source, **{key: value for key, value in model if key != "path"})
+            table = read_table(options.pop("path"), **options)
         except InputError as error:
             raise (error if error.place else error.under("path")) from None
         model._population = Population.of(table)
@@ -130,12 +148,10 @@ class Dataset(Model):
         return f"True errors are those on the table's {rows:,} rows less the n that train."
 
 
-def _located(source: Any, folder: Path | None) -> Any:
+def _located(source: Any, folder: Path | None, key: str) -> Any:
     """Where a file is, or any other source as it is."""
-    if source is None:
-        raise InputError("needs the `path` of a table; write it here, or add --set model.path=FILE")
     if not isinstance(source, str | os.PathLike) or str(source).startswith(SKLEARN):
         return source
     if source == _FRAME:
-        raise InputError("was a DataFrame, which a store does not keep; give it again", ("path",))
+        raise InputError("was a DataFrame, which a store does not keep; give it again", (key,))
     return str((folder or Path()) / Path(source).expanduser())

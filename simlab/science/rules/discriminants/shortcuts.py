@@ -39,6 +39,8 @@ def fast_route(
         if variance:
             return _ClosedForm(splits, sample, sample.features, priors, fit, variance)
         return _ClosedForm(splits, sample, _whitened(sample), priors, fit) if n >= d + 3 else None
+    if sample.groups is not None:  # the kernel takes no set of more than n points
+        return None
     # A bootstrap sample has about 0.63·n distinct points, and needs d + 2 to be regular.
     if variance or n < 2 * (d + 2) or splits.count(n) < MANY_SETS:
         return None

@@ -1,0 +1,162 @@
+"""Joining a table to the file that has its labels."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simlab.errors import InputError, listed
+from simlab.tables.delimited import format_of, read_rows
+from simlab.tables.expression import is_series_matrix, series_sheet
+from simlab.tables.grid import Grid
+from simlab.tables.identifiers import counts_rows
+from simlab.tables.sample_names import matched
+from simlab.tables.sources import naming_faults, read_grid
+
+# Row numbers and a title may stand before the column that names a table's samples.
+_LEADING_COLUMNS = 3
+
+
+def read_sheet(source: Any, label: str | None) -> Grid:
+    """Any table will do, and so will a GEO series matrix, even one without values."""
+    if isinstance(source, str | os.PathLike) and format_of(Path(source)) == ".txt":
+        with naming_faults(path := Path(source).expanduser()):
+            if is_series_matrix(rows := read_rows(path)):
+                return series_sheet(str(path), rows)
+    return read_grid(source, None, label, "samples")
+
+
+class _Match(NamedTuple):
+    names: Sequence[str]
+    """In the table."""
+    key: int
+    """The sheet's column."""
+    spellings: dict[str, str]
+    """In that column, of those names that it has."""
+
+    @property
+    def share(self) -> float:
+        return len(self.spellings) / max(1, len(set(self.names)))
+
+
+def oriented_by(grid: Grid, sheet: Grid, genes_in_rows: bool, has_header: bool) -> Grid:
+    """With samples in rows, and their names in `samples`. The sheet's names show where they are."""
+    if grid.is_transposed:
+        return grid
+    across = _best_match(grid.names if has_header or genes_in_rows else (), sheet)
+    column, down = _naming_column(grid, sheet, across)
+    if genes_in_rows or (_size(across) and across.share > 2 * down.share * bool(_size(down))):
+        return _with_genes_in_rows(grid, across)
+    if not _size(down):
+        raise _no_match(grid, sheet, [*grid.names[1:4], *grid.texts(0)[:3]])
+    if _size(across) and 2 * across.share >= down.share:
+        raise InputError(
+            f"{grid.source}: both its header and its column {grid.names[column]!r} have names of "
+            f"samples in {sheet.source}; set `genes_in_rows` if each column is a sample, and "
+            "otherwise rename the columns"
+        )
+    others = [each for each in range(len(grid.names)) if each != column]
+    names = tuple(grid.names[each] for each in others)
+    return replace(grid, names=names, cells=grid.cells[:, others], samples=tuple(down.names))
+
+
+def _naming_column(grid: Grid, sheet: Grid, across: _Match) -> tuple[int, _Match]:
+    """The table's column that best matches the sheet. One that is itself a sample's cannot."""
+    shared = [column for name in sheet.names for column in grid.matches(name)]
+    found = {
+        column: _best_match(
+            [] if _size(across) and grid.names[column] in across.spellings else grid.texts(column),
+            sheet,
+        )
+        for column in sorted({*range(min(_LEADING_COLUMNS, len(grid.names))), *shared})
+    }
+    telling = [column for column in found if _size(found[column]) and not counts_rows(grid, column)]
+    column = max(telling or found, key=lambda each: _size(found[each]))
+    return column, found[column]
+
+
+def _with_genes_in_rows(grid: Grid, across: _Match) -> Grid:
+    if grid.names[0] in across.spellings:
+        others = (place for place, name in enumerate(grid.names) if name not in across.spellings)
+        distinct = (each for each in others if len({*grid.texts(each), ""}) > len(grid.rows))
+        return grid.transposed(next(distinct, None), 0)
+    naming = int(counts_rows(grid, 0) and grid.names[1] not in across.spellings)
+    return grid.transposed(naming, naming + 1)
+
+
+def joined(grid: Grid, sheet: Grid) -> Grid:
+    """The samples that both have, with the sheet's row for each."""
+    match = _best_match(grid.samples, sheet)
+    if not _size(match):
+        raise _no_match(grid, sheet, grid.samples)
+    _refuse_rival_keys(match, sheet)
+    keys, rows = sheet.texts(match.key), _rows_by_key(sheet, match)
+    kept = [place for place, name in enumerate(grid.samples) if name in match.spellings]
+    names = [match.spellings[grid.samples[place]] for place in kept]
+    notes = []
+    if changed := [name for name in grid.samples if match.spellings.get(name, name) != name]:
+        more = f", and {len(changed) - 1:,} more likewise" if changed[1:] else ""
+        notes.append(f"{changed[0]!r} is taken for {match.spellings[changed[0]]!r}{more}.")
+    unlabelled = (name or "(no name)" for name in grid.samples if name not in match.spellings)
+    for others, where in ((unlabelled, sheet), (filter(None, set(keys) - set(names)), grid)):
+        if absent := sorted(set(others)):
+            notes.append(f"Left out, as not in {where.source}: {listed(absent, 10)}.")
+    return replace(
+        grid.take_rows(kept),
+        samples=tuple(names),
+        sheet=sheet.take_rows([rows[name] for name in names]),
+        notes=(*grid.notes, *notes),
+    )
+
+
+def _size(match: _Match) -> int:
+    """One name in common is no evidence: both files may have a column called `id`."""
+    return len(match.spellings) if len(match.spellings) > 1 else 0
+
+
+def _best_match(names: Sequence[str], sheet: Grid) -> _Match:
+    """Row numbers would match any samples that are named by numbers, so they come last."""
+    found = [
+        _Match(names, key, matched(names, sheet.texts(key))) for key in range(len(sheet.names))
+    ]
+    named = [each for each in found if not counts_rows(sheet, each.key)]
+    telling = [each for each in named if 2 * _size(each) > max(map(_size, found))]
+    return max(telling or found, key=_size)
+
+
+def _refuse_rival_keys(match: _Match, sheet: Grid) -> None:
+    pairs = sheet.texts(match.key)
+    for key in range(match.key + 1, len(sheet.names)):
+        texts = sheet.texts(key)
+        rival = matched(match.names, texts)
+        if len(rival) == len(match.spellings) and not counts_rows(sheet, key):
+            both = set(zip(pairs, texts, strict=True))
+            if any((match.spellings.get(name), text) not in both for name, text in rival.items()):
+                raise InputError(
+                    f"{sheet.source}: the columns {sheet.names[match.key]!r} and "
+                    f"{sheet.names[key]!r} could each name the samples, and they disagree; "
+                    "delete the one that does not"
+                )
+
+
+def _rows_by_key(sheet: Grid, match: _Match) -> dict[str, int]:
+    keys = sheet.texts(match.key)
+    rows, counts = {key: row for row, key in reversed(list(enumerate(keys)))}, Counter(keys)
+    wanted = set(match.spellings.values())
+    for row, key in enumerate(keys):
+        if counts[key] > 1 and key in wanted and np.any(sheet.cells[row] != sheet.cells[rows[key]]):
+            problem = f"{key!r} is in {sheet.rows[rows[key]]} too; list each sample once"
+            raise sheet.fault(row, match.key, problem)
+    return rows
+
+
+def _no_match(grid: Grid, sheet: Grid, names: Sequence[str]) -> InputError:
+    return InputError(
+        f"no column of {sheet.source} has the names of the samples in {grid.source}; the sheet's "
+        f"first row is {listed(sheet.cells[0].tolist())}, and the table has {listed(names, 6)}",
+        ("labels",),
+    )

@@ -1,0 +1,112 @@
+"""The classifier that `assess` trains, as a scikit-learn estimator."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from simlab.caching import cached_property
+from simlab.errors import InputError, listed
+from simlab.science.core.responses import Need
+from simlab.science.numerics.arrays import Floats
+from simlab.tables import Table
+from simlab.tables.grid import tidy
+from simlab.workflows.assessment.inputs import GAP
+from simlab.workflows.assessment.performance import typed_labels
+from simlab.workflows.assessment.problem import Problem
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """Takes samples as the table's file has them, and transforms, imputes and selects them itself.
+
+    X is a DataFrame that has the features in use, or an array of all the features that they were
+    chosen from. Scores and probabilities follow `classes_`, which is sorted.
+
+    Args:
+        table: The one that was assessed. It says how to read X.
+        pose: Trains the rule on a table.
+        imputes: Whether X may have gaps.
+    """
+
+    def __init__(self, table: Table, pose: Callable[[Table], Problem], imputes: bool) -> None:
+        self.table, self.pose, self.imputes = table, pose, imputes
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Repeat the whole procedure on other samples of the same classes."""
+        numbers = pd.Index(typed_labels(self.table.classes)).get_indexer(np.ravel(y))
+        if (numbers < 0).any():
+            raise InputError(f"y must hold only the labels {listed(self.table.classes)}")
+        values = self._values(X, range(len(self.table.features)))
+        labels = numbers.astype(bool)
+        return self.trained_on(replace(self.table, values=values, labels=labels, groups=()))
+
+    def trained_on(self, table: Table) -> Self:
+        self.table_, self.classes_ = table, np.sort(typed_labels(table.classes))
+        self.n_features_in_ = len(table.features)
+        self.__dict__.pop("_problem", None)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        return typed_labels(self.table.classes)[self._respond("labels", X).astype(int)]
+
+    @available_if(lambda self: self._problem.gives("scores"))
+    def decision_function(self, X: ArrayLike) -> Floats:
+        return self._respond("scores", X) * (1 if self._sorting[0] == 0 else -1)
+
+    @available_if(lambda self: self._problem.gives("probabilities"))
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return self._respond("probabilities", X)[:, self._sorting]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Training is seeded, so it is simply repeated after loading."""
+        return {key: value for key, value in super().__getstate__().items() if key != "_problem"}
+
+    @cached_property
+    def _problem(self) -> Problem:
+        return self.pose(getattr(self, "table_", self.table))
+
+    @property
+    def _sorting(self) -> NDArray[np.intp]:
+        return np.argsort(typed_labels(self.table.classes))
+
+    def _respond(self, need: Need, X: ArrayLike) -> NDArray[Any]:
+        check_is_fitted(self)
+        complete, values = self._problem.complete, self._values(X, self._problem.columns)
+        if complete.setting.space.discrete:
+            points: NDArray[Any] = replace(self.table, values=values).bins()[0]
+        else:
+            points = np.where(np.isnan(values), complete.sample.features[0].mean(axis=0), values)
+        return complete.classifiers.respond(need, points[None])[0, :, 0]
+
+    def _values(self, X: ArrayLike, columns: Any) -> NDArray[np.float64]:
+        """As the table holds them. Features that are not among the `columns` are 0."""
+        table, names = self.table, [self.table.features[column] for column in columns]
+        frame = self._as_frame(X, names)
+        values = np.zeros((len(frame), len(table.features)))
+        values[:, columns] = table.recipe.apply(frame, names)
+        for column in np.flatnonzero(~np.isfinite(values).all(axis=0)):
+            levels, gaps = table.levels[column] or (), np.isnan(values[:, column])
+            is_binned = self._problem.complete.setting.space.discrete
+            if GAP in levels:
+                values[gaps, column] = levels.index(GAP)
+            elif is_binned or not self.imputes or np.isinf(values[:, column]).any():
+                raise InputError(f"{table.features[column]!r} has a missing or infinite value")
+        return values
+
+    def _as_frame(self, X: ArrayLike, needed: list[str]) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            return X.rename(columns=tidy)
+        frame = pd.DataFrame(X)
+        for names in (self.table.features, self.table.recipe.counted, needed):
+            if len(names) == frame.shape[1]:
+                return frame.set_axis(list(names), axis=1)
+        raise InputError(
+            f"X has {frame.shape[1]:,} features, but the classifier was trained on "
+            f"{len(self.table.features):,}; give a DataFrame, whose names tell which is which"
+        )

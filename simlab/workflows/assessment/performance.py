@@ -1,0 +1,126 @@
+"""What repeated cross-validation shows of a classifier: its measures, mistakes and features."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simlab.caching import cached_property
+from simlab.science.core.responses import Need, Responses
+from simlab.science.core.splits import keeping_subjects
+from simlab.science.estimators.refits import refits
+from simlab.science.intervals.recommended import Recommended, partitions
+from simlab.science.measures.auc import Auc
+from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.measures.rates import Sensitivity, Specificity
+from simlab.science.numerics.arrays import Floats
+from simlab.workflows.assessment.problem import Problem, selections
+
+_MOST_LISTED = 50
+
+
+@dataclass(frozen=True)
+class Performance:
+    """All figures of labels are from the same partitions, and so are all figures of scores."""
+
+    problem: Problem
+
+    @cached_property
+    def class_shares(self) -> Floats:
+        """In the population, if the user gave them; otherwise in the table."""
+        sample, c = self.problem.trained.sample, self.problem.c
+        return sample.class_sizes[:, 0] / sample.n if c is None else np.array([c, 1 - c])
+
+    @property
+    def baseline(self) -> float:
+        """The error of always naming the commonest class."""
+        return float(np.sort(self.class_shares)[:-1].sum())
+
+    @property
+    def commonest_class(self) -> str:
+        return self.problem.table.classes[self.class_shares.argmax()]
+
+    @property
+    def measures(self) -> list[Measure]:
+        return [Sensitivity(), Specificity(), *([Auc()] if self.problem.gives("scores") else [])]
+
+    def estimate(self, measure: Measure) -> float:
+        trained = self.problem.trained
+        splits = partitions(trained.sample, measure.needs)
+        return float(trained.held_out(splits, measure, self.problem.c)[0])
+
+    def interval(self, measure: Measure, level: float) -> tuple[float, float]:
+        target = None if measure is ERROR_RATE else measure
+        method = Recommended(level=level, c=self.problem.c, measure=target)
+        low, high = method.clipped(self.problem.trained)[:, 0].tolist()
+        return low, high
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """The samples of each true class (rows) that got each label, on average over partitions."""
+        labels = self.problem.trained.sample.labels[0]
+        return np.eye(self._votes.shape[1])[labels.astype(int)].T @ self._votes
+
+    @property
+    def class_errors(self) -> dict[str, float]:
+        errors = 1 - self.confusion.diagonal() / self.confusion.sum(axis=1)
+        return dict(zip(self.problem.table.classes, errors.clip(min=0).tolist(), strict=True))
+
+    def predictions(self) -> dict[str, Any]:
+        """Columns with a row for each sample, in the table's order."""
+        table, rows = self.problem.table, np.argsort(self.problem.order)
+        assert table.labels is not None
+        names, votes, labels = (
+            typed_labels(table.classes),
+            self._votes[rows],
+            table.labels.astype(int),
+        )
+        columns = {
+            "sample": table.samples,
+            **({"subject": table.groups} if table.groups else {}),
+            "label": names[labels],
+            "predicted": names[votes.argmax(axis=1)],
+            "missed": (1 - votes[np.arange(len(labels)), labels]).round(6),
+        }
+        if self.problem.gives("scores"):
+            with np.errstate(invalid="ignore"):  # a refit that saw one class scores infinity
+                columns["score"] = self.held_out("scores").values[0, rows].mean(axis=1, dtype=float)
+        return columns
+
+    def selection(self) -> dict[str, float]:
+        """The share of the refits that selected each feature in use, and the commonest others."""
+        problem, trained = self.problem, self.problem.trained
+        if len(problem.columns) == len(problem.table.features):
+            return {}
+        splits = keeping_subjects(partitions(trained.sample), trained.sample)
+        counts: Counter[int] = Counter()
+        for _, sets, _, classifiers in refits(
+            trained.rule, splits, trained.sample, trained.setting
+        ):
+            for selected in selections(classifiers, len(sets)):
+                counts.update(
+                    range(len(problem.table.features)) if selected is None else selected.tolist()
+                )
+        columns = dict.fromkeys([*problem.columns, *dict(counts.most_common(_MOST_LISTED))])
+        total = splits.count(trained.sample.n)
+        return {problem.table.features[column]: counts[column] / total for column in columns}
+
+    def held_out(self, need: Need) -> Responses:
+        trained = self.problem.trained
+        return trained.held_out_responses(partitions(trained.sample, need), need)
+
+    @cached_property
+    def _votes(self) -> Floats:
+        """(points, classes): the share of the partitions that gave each label."""
+        given = self.held_out("labels").values[0].astype(int)
+        return np.eye(len(self.problem.table.classes))[given].mean(axis=1)
+
+
+def typed_labels(classes: tuple[str, ...]) -> Any:
+    """As pandas would read them: whole numbers, truth values, or else text."""
+    if all(label.removeprefix("-").isdecimal() for label in classes):
+        return np.array([int(label) for label in classes])
+    if {label.casefold() for label in classes} == {"true", "false"}:
+        return np.array([label.casefold() == "true" for label in classes])
+    return np.array(classes, object)

@@ -1,0 +1,246 @@
+"""An assessment in words: the parts of its report, and a methods paragraph."""
+
+from collections.abc import Iterator
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+from simlab.errors import listed
+from simlab.science.core.kinds import Kind
+from simlab.science.intervals.recommended import partitions
+from simlab.science.rules.selection import Selector
+
+if TYPE_CHECKING:
+    from simlab.workflows.assessment.result import Assessment
+
+Rows = list[dict[str, str]]
+
+# Always guessing an error of ½ has at most this RMS, so no greater bound says anything.
+_TRIVIAL_RMS = 0.5
+_MOST_FEATURES = 20
+_WIDTH = 100
+_TRANSFORMS = {
+    "log2": "Values were transformed to log2(x + 1).",
+    "log_cpm": "Counts were transformed to log2(counts per million + 1).",
+}
+
+
+def report(found: "Assessment") -> str:
+    facts = [
+        fill(value, _WIDTH, initial_indent=f"{key:10}", subsequent_indent=" " * 10)
+        for key, value in setting(found).items()
+    ]
+    parts = [
+        [fill(sentence, _WIDTH) for sentence in verdict(found)],
+        _aligned(measures(found)),
+        [*_aligned(estimators(found)), "", fill(basis(found), _WIDTH)],
+        facts,
+        _aligned(selection(found)[: 2 * _MOST_FEATURES]),
+    ]
+    lines = "\n\n".join("\n".join(part) for part in parts if part)
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in lines)
+
+
+def verdict(found: "Assessment") -> list[str]:
+    """The estimate to quote, and how it stands to the baseline."""
+    quoted, tested = found.recommended, found.intervals["error"]
+    by_cv = f"{found.estimates['cv']:.3f} ({_level(found)} interval {_span(tested)})"
+    if quoted["estimator"] == "bayes":
+        sentences = [
+            f"Under your prior, the classifier's error on new samples is {quoted['estimate']:.3f} "
+            f"({_level(found)} credible interval {_span(quoted['interval'])}).",
+            f"Without the prior, by cross-validation, it is {by_cv}.",
+        ]
+    else:
+        sentences = [f"By cross-validation, the error on new samples is {by_cv}."]
+    commonest = found._performance.commonest_class
+    sentences.append(
+        f"The baseline, always answering {commonest!r}, has an error of {found.baseline:.3f}."
+    )
+    if found.beats_baseline:
+        sentences.append("The classifier beats the baseline: its whole interval is lower.")
+    elif tested[0] > found.baseline:
+        sentences.append("The classifier is worse than the baseline: its whole interval is higher.")
+    else:
+        sentences.append("The classifier is not shown to beat the baseline.")
+    if repeated := found._performance.problem.table.repeated:
+        sentences.append(f"But if {repeated[0]!r} names subjects, these figures are too good.")
+    return sentences
+
+
+def measures(found: "Assessment") -> Rows:
+    rates = {
+        name: f"in {name!r}, whose error is {error:.3f}"
+        for name, error in found.class_errors.items()
+    }
+    meanings = {"sensitivity": rates[found.class1], "specificity": rates[found.class0]}
+    return [
+        {
+            "measure": "AUC" if name == "auc" else name,
+            "estimate": f"{value:.3f}",
+            f"{_level(found)} interval": _span(found.intervals[name]),
+            "": meanings.get(name, ""),
+        }
+        for name, value in found.measures.items()
+    ]
+
+
+def estimators(found: "Assessment") -> Rows:
+    """The one to quote comes first, and `bayes` otherwise follows those that hold samples out."""
+    names = [name for name in found.estimates if name != "bayes"]
+    leads = found.recommended["estimator"] == "bayes"
+    names.insert(0 if leads else names.index("plug_in"), "bayes")
+    rows = [
+        {
+            "estimator": name,
+            "estimate": f"{found.estimates[name]:.3f}",
+            "RMS": f"{found.rms[name]:.3f}",
+        }
+        for name in names
+    ]
+    if bounds := {name: f"{rms:.3f}" for name, rms in found.bounds.items() if rms < _TRIVIAL_RMS}:
+        key = "distribution-free bound on the RMS"
+        return [row | {key: bounds.get(row["estimator"], "")} for row in rows]
+    return rows
+
+
+def basis(found: "Assessment") -> str:
+    if found.basis == "cross-validation":
+        return "The RMS comes from cross-validation, not from the prior."
+    if found._posterior_is_doubted:
+        return "`bayes` and the RMS rest on a model that these data may not suit; see the warnings."
+    text = "`bayes` and the RMS are right only if the prior and its model are."
+    if found.recommended["estimator"] == "bayes":
+        return text
+    return f"{text} So is the {_level(found)} credible interval, {_span(found.interval)}."
+
+
+def setting(found: "Assessment") -> dict[str, str]:
+    features = listed(
+        found.features, _MOST_FEATURES if len(found.features) <= _MOST_FEATURES else 5
+    )
+    if len(found.features) < found.candidates:
+        features = f"{len(found.features):,}, selected from {found.candidates:,}"
+    space = "continuous" if found.bins is None else f"discrete, {found.bins:,} bins"
+    prior = _inline(found.prior)
+    if found.calibration:
+        prior += f", which finds {_inline(found.calibration)}"
+    elif not found._performance.problem.final.setting.prior:
+        prior += ", non-informative"
+    return {
+        "samples": f"{found.n:,}"
+        + (f", from {found.subjects:,} subjects" if found.subjects else ""),
+        "class 0": f"{found.class0} ({found.n0:,} samples)",
+        "class 1": f"{found.class1} ({found.n1:,} samples), the positive class",
+        "features": f"{features} ({space})",
+        "rule": _inline(found.rule),
+        "prior": prior,
+    }
+
+
+def selection(found: "Assessment") -> Rows:
+    """The features in use, and any other that half of the refits or more selected."""
+    return [
+        {
+            "selected feature": name,
+            "share of refits": f"{share:.0%}",
+            "": "" if name in found.features else "not in the final classifier",
+        }
+        for name, share in found.selection.items()
+        if name in found.features or share >= 0.5
+    ]
+
+
+def methods(found: "Assessment") -> str:
+    return " ".join([*_on_the_data(found), *_on_the_estimates(found)])
+
+
+def _on_the_data(found: "Assessment") -> Iterator[str]:
+    problem = found._performance.problem
+    subjects = f" from {found.subjects:,} subjects" if found.subjects else ""
+    yield (
+        f"We classified {found.n:,} samples ({found.n0:,} {found.class0} and {found.n1:,} "
+        f"{found.class1}){subjects} by {found.candidates:,} features."
+    )
+    if found._making.missing == "drop":
+        yield "Rows with missing values were left out."
+    if transform := problem.table.recipe.transform:
+        yield _TRANSFORMS[transform]
+    if problem.table.recipe.cuts:
+        yield "Each feature was divided into levels, without regard to the classes."
+    if problem.table.has_gaps:
+        yield "Missing values were replaced by the feature's mean in the training set."
+    rule = problem.complete.rule
+    if selector := next((part for part in rule.with_parts() if isinstance(part, Selector)), None):
+        yield f"We kept {len(found.features):,} features: {_described(selector)}."
+    options = {key: value for key, value in found.rule.items() if key != "select"}
+    yield f"The classification rule was simlab's {_inline(options)} ({_described(rule)})."
+
+
+def _described(kind: Kind) -> str:
+    """The first sentence of its documentation."""
+    sentence = (type(kind).__doc__ or "the authors' own").split("\n")[0].split(". ")[0].rstrip(".")
+    return sentence[:1].lower() + sentence[1:]
+
+
+def _on_the_estimates(found: "Assessment") -> Iterator[str]:
+    from simlab import __version__
+
+    problem = found._performance.problem
+    splits = partitions(problem.trained.sample)
+    together = ", with each subject's samples kept in one fold" if found.subjects else ""
+    yield (
+        f"Performance was estimated by {splits.folds}-fold cross-validation, repeated "
+        f"{splits.repeats} times{together}."
+    )
+    if "auc" in found.measures:
+        yield "For the AUC the folds were stratified, and each partition's scores were pooled."
+    if any(getattr(part, "once", False) for part in problem.complete.rule.with_parts()):
+        yield "The features were selected once, on all the samples, which flatters the estimates."
+    else:
+        yield "The rule, with any scaling, selection and tuning, was refitted in each training set."
+    if problem.c is not None:
+        yield f"The classes were weighted so that {found.class0} has the share {problem.c:g}."
+    values = {"error": found.estimates["cv"], **found.measures}
+    results = [
+        f"the {'AUC' if name == 'auc' else name} was {value:.3f} ({_span(found.intervals[name])})"
+        for name, value in values.items()
+    ]
+    yield (
+        f"With {found.class1} as the positive class, {', '.join(results[:-1])} and {results[-1]}. "
+        f"The ranges are {_level(found)} Wilson intervals, widened where the fits are unstable. "
+        f"Always predicting the commonest class has an error of {found.baseline:.3f}."
+    )
+    if found.recommended["estimator"] == "bayes":
+        yield (
+            f"Under the prior {_inline(found.prior)}, the Bayesian estimate of the error was "
+            f"{found.estimates['bayes']:.3f} "
+            f"({_level(found)} credible interval {_span(found.interval)})."
+        )
+    yield f"The analysis used simlab {__version__}, with the seed {found._making.seed}."
+
+
+def _level(found: "Assessment") -> str:
+    return f"{100 * found.level:g}%"
+
+
+def _span(interval: tuple[float, float]) -> str:
+    return "{:.3f} to {:.3f}".format(*interval)
+
+
+def _aligned(rows: Rows) -> list[str]:
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+
+
+def _inline(value: Any) -> str:
+    """As a spec would have it, with long lists cut short."""
+    if isinstance(value, dict):
+        if list(value) == ["kind"]:
+            return str(value["kind"])
+        return "{" + ", ".join(f"{key}: {_inline(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{listed([_inline(each) for each in value], most=8)}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
