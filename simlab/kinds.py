@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from simlab.science.adapters.scikit_learn import Sklearn
 from simlab.science.core import kinds as _registry
-from simlab.science.core.fields import Beta
+from simlab.science.core.fields import Beta, DirichletShares
 from simlab.science.core.sampling import Sampling
 from simlab.science.estimators.bayes import Bayes
 from simlab.science.estimators.bolstered import Bolstered
@@ -21,7 +21,14 @@ from simlab.science.measures.auc import Auc
 from simlab.science.measures.calibration import CalibrationIntercept, CalibrationSlope
 from simlab.science.measures.cost import Cost
 from simlab.science.measures.losses import Brier, LogLoss
-from simlab.science.measures.rates import BalancedError, Npv, Ppv, Sensitivity, Specificity
+from simlab.science.measures.rates import (
+    BalancedError,
+    ClassError,
+    Npv,
+    Ppv,
+    Sensitivity,
+    Specificity,
+)
 from simlab.science.models.dataset.model import Dataset
 from simlab.science.models.discrete import Discrete
 from simlab.science.models.gaussian.mixture import Mixture
@@ -63,12 +70,14 @@ __all__ = [
     "Calibrated",
     "CalibrationIntercept",
     "CalibrationSlope",
+    "ClassError",
     "ConservativeZ",
     "CorrectedT",
     "Cost",
     "Cv",
     "Dataset",
     "Dirichlet",
+    "DirichletShares",
     "Discrete",
     "Dlda",
     "First",

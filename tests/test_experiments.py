@@ -94,3 +94,13 @@ def test_the_winners_own_estimate_is_too_low(tmp_path):
     z = summary.bias / summary.bias_se
     assert z.sel(estimator="inner") < -4
     assert abs(z.sel(estimator="cv")) < 4
+
+
+def test_knowing_the_costs_trades_mistakes_for_cost(tmp_path):
+    result = simlab.run("costs", tmp_path / "s", trials=500)
+    errors, costs = (simlab.summarize(result, measure=each).true_mean for each in (None, "cost"))
+    assert costs.sel(miss=1).values.tolist() == pytest.approx([errors[0, 0].item()] * 2)
+    assert costs.sel(miss=20, rule="least_cost") < costs.sel(miss=20, rule="fewest_mistakes") / 2
+    assert (
+        errors.sel(miss=20, rule="least_cost") > errors.sel(miss=20, rule="fewest_mistakes") + 0.1
+    )

@@ -34,6 +34,8 @@ def cod_trials(result: Result) -> xr.Dataset:
     dataset = result if isinstance(result, xr.Dataset) else open_result(result)
     if "true_error" not in dataset or "spec" not in dataset.attrs:
         raise InputError("not a simlab result: it needs `true_error` and the attribute `spec`")
+    if _from_spec(dataset, "model", _has_more_classes).any():
+        raise InputError("a CoD is for two classes, but the model has more")
     c = dataset.drawn_c if "drawn_c" in dataset else _from_spec(dataset, "model", _fixed_c)
     baseline = baseline_error(c.astype(float))
     cods = {"designed_cod": cod_from_errors(dataset.true_error, baseline)}
@@ -71,6 +73,13 @@ def summarize_cod(result: Result, against: Literal["true", "designed"] = "true")
         meaning = METRICS[name].meaning.replace("error", "CoD").replace("true", against)
         summary[name].attrs["long_name"] = meaning
     return summary
+
+
+def _has_more_classes(block: Any) -> bool:
+    classes, c = (block.get(key) if isinstance(block, dict) else None for key in ("classes", "c"))
+    lists = classes, c.get("dirichlet") if isinstance(c, dict) else c
+    is_many = classes == "all" or (isinstance(classes, int) and classes > 2)
+    return is_many or any(isinstance(each, list) and len(each) > 2 for each in lists)
 
 
 def _fixed_c(block: Any) -> float:

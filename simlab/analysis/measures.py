@@ -8,7 +8,11 @@ import xarray as xr
 from simlab.errors import InputError, unknown
 
 ERROR = "error"
-AS_ERRORS = {"true_measure": "true_error", "estimated_measure": "estimated_error"}
+AS_ERRORS = {
+    "true_measure": "true_error",
+    "estimated_measure": "estimated_error",
+    "conditional_rms_measure": "conditional_rms",
+}
 
 
 def of_measure(dataset: xr.Dataset, measure: str | None) -> xr.Dataset:

@@ -38,12 +38,13 @@ def estimator_rms(result: Result, measure: str | None = None) -> xr.DataArray:
     """The RMS of each estimate given its sample, for each trial, under the spec's prior.
 
     It is √(RMS(bayes | sample)² + (estimate − bayes)²), so the result needs the estimator `bayes`
-    and `record: [conditional_rms]`. Of all the measures, only the error rate has it.
+    and `record: [conditional_rms]`. Only the error rate and a `cost` have it.
     """
     dataset = measured(result, measure)
-    if "measure" in dataset.attrs:
+    if "measure" in dataset.attrs and "conditional_rms" not in dataset:
         raise InputError(
-            f"the RMS given the sample is known for the error rate, not for `{name_of(dataset)}`"
+            "the RMS given the sample is known for the error rate or a `cost`, under "
+            f"`record: [conditional_rms]`; not for `{name_of(dataset)}`"
         )
     dataset = as_lazy(dataset, "conditional_rms", "estimated_error")
     estimates = dataset.estimated_error.astype(float)

@@ -34,7 +34,9 @@ DiscretizeOption = Annotated[
 ]
 Class0Option = Annotated[str | None, reading("Class 0; by default the first in order.", "LABEL")]
 PositiveOption = Annotated[str | None, reading("Class 1, the positive one.", "LABEL")]
-ClassesOption = Annotated[str | None, reading("Keep only the samples with these labels.", "a,b")]
+ClassesOption = Annotated[
+    str | None, reading("Keep only the samples with these labels.", "a,b|all")
+]
 GenesInRowsOption = Annotated[bool, reading("Each column is a sample.", None, "--genes-in-rows")]
 NoHeaderOption = Annotated[bool, reading("Name the columns 1, 2, ….", None, "--no-header")]
 SheetOption = Annotated[str | None, reading("The sheet of a workbook.", "NAME")]
@@ -43,6 +45,10 @@ SheetOption = Annotated[str | None, reading("The sheet of a workbook.", "NAME")]
 def names(text: str | None) -> list[str] | None:
     """Separated by commas; a name that has one goes in double quotes."""
     return None if text is None else next(csv.reader([text], skipinitialspace=True), [])
+
+
+def classes(text: str | None) -> Any:
+    return text if text == "all" else names(text)
 
 
 def levels(discretize: str | None) -> Any:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from simlab.errors import listed
 from simlab.reports.pages import Image, write_page
-from simlab.reports.style import COLOURS, GUIDE, Chart, panels
+from simlab.reports.style import COLOURS, CURVE, GUIDE, Chart, caption, panels
 from simlab.science.numerics.arrays import midranks
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
@@ -16,13 +17,13 @@ def write_assessment(found: Assessment, path: Path) -> None:
     write_page(
         "assessment.html",
         path,
-        title=f"Telling {' from '.join(reversed(classes))}",
+        title=f"Telling apart {listed(classes[:-1])} and {classes[-1]}",
         verdict=text.verdict(found),
         warnings=found.warnings,
         measures=text.measures(found),
         intervals=Image.of(interval_chart(found)),
         roc=Image.of(roc_chart(found)) if "auc" in found.measures else None,
-        confusion=dict(zip(classes, found.confusion, strict=True)),
+        confusion=text.confusion(found),
         estimators=text.estimators(found),
         basis=text.basis(found),
         selection=text.selection(found),
@@ -33,15 +34,16 @@ def write_assessment(found: Assessment, path: Path) -> None:
 
 
 def interval_chart(found: Assessment) -> Chart:
-    values = {"error": found.estimates["cv"], **found.measures}
+    values, names = {"error": found.estimates["cv"], **found.measures}, text.measure_names(found)
     with panels(1) as (chart, (axes,)):
-        for row, (name, value) in enumerate(values.items()):
+        chart.set_figheight(max(chart.get_figheight(), 0.3 * len(names)))
+        for row, name in enumerate(names):
             axes.plot(found.intervals[name], [row, row], color=COLOURS[0], solid_capstyle="butt")
-            axes.plot(value, row, "o", color=COLOURS[0], markersize=5, clip_on=False)
+            axes.plot(values[name], row, "o", color=COLOURS[0], markersize=5, clip_on=False)
         axes.plot([found.baseline] * 2, [-0.25, 0.25], color=COLOURS[1])
         axes.text(found.baseline, -0.3, "baseline", color=COLOURS[1], ha="center", va="bottom")
-        axes.set_yticks(range(len(values)), ["AUC" if name == "auc" else name for name in values])
-        axes.set(xlim=(0, 1), ylim=(len(values) - 0.5, -0.7))
+        axes.set_yticks(range(len(names)), [caption({CURVE: name}) for name in names.values()])
+        axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.7))
         axes.set_xlabel(f"estimate and {100 * found.level:g}% interval")
     return chart
 

@@ -1,5 +1,8 @@
 """Decision boundaries in two dimensions."""
 
+from itertools import cycle
+
+import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from simlab.reports.style import GUIDE, Chart, caption, line_style, panels
@@ -8,18 +11,19 @@ from simlab.workflows.regions import Regions
 
 def boundary_chart(regions: Regions) -> Chart:
     with panels(1) as (chart, (panel,)):
-        for label, marker in enumerate("ox"):
+        for label, marker in zip(np.unique(regions.labels).astype(int), cycle("ox^s+vD")):
             points = regions.points[regions.labels == label].T
             look = {"marker": marker, "ls": "", "color": GUIDE, "mfc": "none", "mew": 0.6}
             panel.plot(*points, alpha=0.6, label=f"class {label}", **look)  # type: ignore[arg-type]
-        for number, (rule, says_class1) in enumerate(regions.says_class1.items()):
+        for number, (rule, called) in enumerate(regions.called.items()):
             style, name = line_style(number, markers=False), caption({"rule": rule})
-            if says_class1.min() == says_class1.max():
-                name += f" (class {says_class1.max():d} everywhere)"
+            if called.min() == called.max():
+                name += f" (class {called.max():d} everywhere)"
             else:
-                smooth = gaussian_filter(says_class1.astype(float), 1.5)  # hides the grid's steps
                 looks = {"colors": style["color"], "linestyles": style["linestyle"]}
-                panel.contour(regions.x, regions.y, smooth, [0.5], linewidths=1.8, **looks)
+                for label in np.unique(called)[1:]:
+                    smooth = gaussian_filter(1.0 * (called == label), 1.5)  # hides the grid
+                    panel.contour(regions.x, regions.y, smooth, [0.5], linewidths=1.8, **looks)
             panel.plot([], [], label=name, **style)
         panel.set(xlabel="feature 1", ylabel="feature 2")
         panel.set(xlim=regions.x[[0, -1]], ylim=regions.y[[0, -1]])

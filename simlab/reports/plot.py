@@ -128,5 +128,5 @@ def _boundary_chart(source: Any, at: dict[str, Any], trial: int, spec: Spec | No
     chosen = {axis: dataset[axis].item() for axis in study.axes if dataset[axis].size == 1}
     cell = study.cells[np.ravel_multi_index(cell_at(study.axes, chosen), study.sweep.shape)]
     regions = decision_regions(cell, trial)
-    rules = {rule: regions.says_class1[rule] for rule in np.atleast_1d(dataset.rule.values)}
-    return boundary_chart(regions._replace(says_class1=rules))
+    rules = {rule: regions.called[rule] for rule in np.atleast_1d(dataset.rule.values)}
+    return boundary_chart(regions._replace(called=rules))

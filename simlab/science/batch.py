@@ -51,7 +51,7 @@ class Batch(Memo):
         return self.trained(rule).on(lambda: self.truth, "truth", need)
 
     def class_errors(self, rule: int) -> Floats:
-        """(2, trials): the true error on each class."""
+        """(classes, trials): the true error on each class."""
         return cast(ClassErrors, self.true_law(rule, "labels")).errors
 
 

@@ -43,14 +43,14 @@ def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Fa
 def batch_length(cell: Cell) -> int:
     setting = cell.setting
     space, n = setting.space, setting.sampling.n
-    sizes = [16 * space.size if space.discrete else 8 * n * space.size]
+    sizes = [8 * setting.classes * space.size if space.discrete else 8 * n * space.size]
     sizes += [rule.bytes_per_fit(setting) for rule in cell.rules]
     needs = {measure.needs for measure in cell.measures}
     points = [estimator.points_kept(setting, needs) for estimator in cell.estimators]
     points += [interval.points_kept(setting) for interval in cell.intervals]
     if needs - {"labels"}:
         points += [cell.model.points_tested, 0 if space.discrete else _LEAST_RESPONSES]
-    sizes += [_BYTES_PER_RESPONSE * each for each in points]
+    sizes += [_BYTES_PER_RESPONSE * (setting.classes - 1) * each for each in points]
     return min(_LONGEST_BATCH, max(1, BATCH_BYTES // max(1, *sizes)))
 
 

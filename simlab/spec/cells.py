@@ -93,6 +93,9 @@ class _Expansion:
             except InputError as error:
                 raise error.under("estimators", index) from None
         measures = tuple(self.block(place, Measure.parse, point) for place in self.measures)
+        for place, measure in zip(self.measures, measures, strict=True):
+            with self.blaming(place, point):
+                measure.check_classes(setting.classes)
         seed, shared = self.experiment.seed, self.experiment.samples_per_distribution
         intervals = tuple(self.interval(place, measures, point) for place in self.intervals)
         model = self.model(point)
@@ -138,13 +141,15 @@ class _Expansion:
         prior = None
         if self.experiment.prior is not None:
             prior = self.block(("prior",), Prior.parse, point)
+        with self.blaming(("model",), point):
+            c = model.class_probability
         with self.blaming(("sample",), point):
             if sampling.stratified:
-                sampling.class_sizes(model.class_probability)
+                sampling.class_sizes(c)
         with self.blaming(("model",), point):
             model.check(sampling)
             default = default_prior(model, sampling)
-            setting = Setting(model.space, sampling, model.class_probability, default, prior)
+            setting = Setting(model.space, sampling, c, default, prior)
         with self.blaming(("prior",), point):
             if prior is not None:
                 setting.belief()

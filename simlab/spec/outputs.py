@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import cast
+from typing import Any, cast
 
 from simlab.errors import InputError
 from simlab.science.cell import Cell
-from simlab.science.core.kinds import built_in_kinds
+from simlab.science.core.kinds import built_in_kinds, kinds_of
+from simlab.science.measures.cost import Cost
 from simlab.science.outputs.base import Output
-from simlab.science.outputs.errors import TrueError
+from simlab.science.outputs.errors import EachClassError, TrueError
+from simlab.science.outputs.measures import ConditionalRmsMeasure
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
 from simlab.spec.sweep import Sweep
@@ -35,6 +37,16 @@ def is_optional(variable: str) -> bool:
     return kind is not None and kind.is_optional
 
 
+def parse_output(given: Any) -> Output:
+    """`class2_error` and the like stand for `class_errors`, which has them."""
+    is_alias = _names_a_later_class(given) and given not in kinds_of("output")
+    return EachClassError() if is_alias else Output.parse(given)
+
+
+def _names_a_later_class(given: Any) -> bool:
+    return isinstance(given, str) and re.fullmatch(r"class([2-9]|\d\d)_error", given) is not None
+
+
 def stored_variables(
     experiment: Experiment, sweep: Sweep, cells: Sequence[Cell]
 ) -> dict[str, Output]:
@@ -45,13 +57,18 @@ def stored_variables(
     }
     for index, given in enumerate(experiment.record):
         with under("record", index):
-            output = Output.parse(given)
+            output = parse_output(given)
             for cell in cells:
                 output.check(cell)
-            for name in output.variables(cells[-1]):
+            names = output.variables(min(cells[::-1], key=lambda cell: cell.setting.classes))
+            if output.is_built_in() and _names_a_later_class(given) and given not in names:
+                raise InputError(f"there are only {len(names)} classes, numbered from 0")
+            for name in names:
                 if not output.is_built_in():
                     _check_name(name, taken={*variables, *built_in, *sweep.axes})
                 variables[name] = output
+    if "conditional_rms" in variables and any(isinstance(each, Cost) for each in cells[0].measures):
+        variables[ConditionalRmsMeasure.kind] = ConditionalRmsMeasure()
     dims = {dim for output in variables.values() for dim in output.dims}
     for name in sweep.axes.keys() & {*variables, *dims}:
         raise InputError(f"the result has a {name!r} of its own; rename the axis", ("sweep", name))

@@ -8,8 +8,8 @@ from pydantic_core import to_jsonable_python
 
 from simlab.science.core.digests import stable_repr
 from simlab.science.core.kinds import SpecBlock
-from simlab.science.outputs.base import Output
 from simlab.science.priors.base import dump_prior
+from simlab.spec.outputs import parse_output
 from simlab.spec.pairings import as_selections
 from simlab.spec.study import Study
 from simlab.spec.sweep import reference
@@ -54,7 +54,7 @@ def resolved_spec(study: Study) -> dict[str, Any]:
         spec["estimators"] = _overlay(experiment.estimators, [*map(_dump, cell.estimators)])
     spec["measures"] = _overlay(experiment.measures, [*map(_dump, cell.measures)])
     spec["intervals"] = _overlay(experiment.intervals, [*map(_dump, cell.intervals)])
-    recorded = map(Output.parse, experiment.record)
+    recorded = map(parse_output, experiment.record)
     spec["record"] = [each.kind if each.is_built_in() else _dump(each) for each in recorded]
     return spec
 

@@ -1,29 +1,33 @@
-"""Reading the label column as two classes."""
+"""Reading the label column as classes."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simlab import limits
 from simlab.errors import InputError, Place, unknown
 from simlab.tables.grid import Grid, is_missing, tidy
 
+Classes = Sequence[object] | Literal["all"]
 
-def rows_of_classes(grid: Grid, column: int, classes: Sequence[object]) -> list[int]:
-    """The samples of these two classes."""
+
+def rows_of_classes(grid: Grid, column: int, classes: Classes) -> list[int]:
+    """The samples of these classes."""
     labels = _labels(grid, column)
-    wanted = {_find(name, labels, ("classes", index)) for index, name in enumerate(classes)}
-    if len(wanted) != 2:
-        raise InputError("needs two different labels", ("classes",))
-    grid.refuse_near_misses(column, labels, among=sorted(wanted))
+    wanted = _listed(labels, classes)
+    grid.refuse_near_misses(
+        column, labels, among=sorted(wanted, key=Counter(labels).__getitem__, reverse=True)
+    )
     return [row for row, label in enumerate(labels) if label in wanted]
 
 
 def read_labels(
-    grid: Grid, column: int, class0: object | None, positive: object | None
-) -> tuple[NDArray[np.bool_], tuple[str, str]]:
-    """Which samples are of class 1, and the labels of the two classes."""
+    grid: Grid, column: int, classes: Classes | None, class0: object | None, positive: object | None
+) -> tuple[NDArray[Any], tuple[str, ...]]:
+    """Each sample's class, as booleans if there are two; and the label of each class."""
     labels = _labels(grid, column)
     common = [label for label, _ in Counter(labels).most_common(3)]
     if len(common) == 1:
@@ -31,21 +35,38 @@ def read_labels(
             f"{grid.source}, {grid.noun} {grid.names[column]!r}: every label is {common[0]!r}, "
             "but two classes are needed"
         )
-    if len(common) == 3:
+    if len(common) == 3 and classes is None:
         raise grid.fault(
             labels.index(common[2]),
             column,
             f"{common[2]!r} is a third class, besides {common[0]!r} and {common[1]!r}; "
-            "correct it, or choose two with `classes`",
+            "correct it, or choose two with `classes`, or set that to all",
         )
-    first, second = sorted(common, key=_order)
-    if class0 is not None and _find(class0, labels, ("class0",)) == second:
-        first, second = second, first
-    if positive is not None and _find(positive, labels, ("positive",)) == first:
-        if class0 is not None:
-            raise InputError(f"{first!r} cannot be both class 1 and `class0`", ("positive",))
-        first, second = second, first
-    return np.array([label == second for label in labels]), (first, second)
+    names = _listed(labels, classes or "all")
+    if class0 is not None:
+        names.sort(key=_find(class0, labels, ("class0",)).__ne__)
+    if positive is not None:
+        if len(names) > 2:
+            raise InputError(f"is for two classes, but there are {len(names)}", ("positive",))
+        if class0 is not None and _find(positive, labels, ("positive",)) == names[0]:
+            raise InputError(f"{names[0]!r} cannot be both class 1 and `class0`", ("positive",))
+        names.sort(key=_find(positive, labels, ("positive",)).__eq__)
+    numbers = np.array([*map(names.index, labels)], bool if len(names) == 2 else np.uint8)
+    return numbers, tuple(names)
+
+
+def _listed(labels: list[str], classes: Classes) -> list[str]:
+    """As the table spells them."""
+    if isinstance(classes, str) and classes == "all":
+        names = sorted(set(labels), key=_order)
+    else:
+        names = [_find(name, labels, ("classes", index)) for index, name in enumerate(classes)]
+        if len(set(names)) < max(2, len(names)):
+            raise InputError("needs two different labels or more, or `all`", ("classes",))
+    if len(names) > limits.CLASSES:
+        message = f"{len(names):,} different labels are past the limit of {limits.CLASSES} classes"
+        raise InputError(message, ("classes",))
+    return names
 
 
 def _labels(grid: Grid, column: int) -> list[str]:

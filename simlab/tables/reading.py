@@ -12,7 +12,7 @@ from simlab.tables import gaps
 from simlab.tables.features import Features, read_features
 from simlab.tables.gaps import Missing
 from simlab.tables.grid import Grid
-from simlab.tables.labels import read_labels, rows_of_classes
+from simlab.tables.labels import Classes, read_labels, rows_of_classes
 from simlab.tables.recipe import Transform
 from simlab.tables.samples import read_samples
 from simlab.tables.subjects import read_groups, repeated_subjects
@@ -34,7 +34,7 @@ def read_table(
     discretize: Discretize | None = None,
     class0: object | None = None,
     positive: object | None = None,
-    classes: Sequence[object] | None = None,
+    classes: Classes | None = None,
     genes_in_rows: bool = False,
     no_header: bool = False,
     sheet: str | None = None,
@@ -45,7 +45,7 @@ def read_table(
 
     Args:
         source: A path, a DataFrame, or a name such as `sklearn:breast_cancer`.
-        label: The column of the two classes; None if the table has none.
+        label: The column of the classes; None if the table has none.
         labels: A sample sheet or a CLS file that has that column.
         features: The feature columns, in this order; by default all but the label and the ids.
         exclude: Columns that are not features.
@@ -56,7 +56,7 @@ def read_table(
         discretize: Then split each into 2 or 3 levels, or one for each "distinct" value.
         class0: The label of class 0; by default the first in sorted order.
         positive: The label of class 1.
-        classes: Keep only the samples with these two labels. The first is class 0.
+        classes: Keep only the samples with these labels, of which the first is class 0; or `all`.
         genes_in_rows: The first column names the features and the label; the others are samples.
         no_header: The first row is data, and the columns are named 1, 2, ….
         sheet: The sheet of an Excel workbook.
@@ -71,8 +71,7 @@ def read_table(
         holder, column = _label_column(grid, label)
         if classes is not None:
             grid = grid.take_rows(rows_of_classes(holder, column, classes))
-            class0 = classes[0] if class0 is None and positive is None else class0
-        read_labels(*_label_column(grid, label), class0, positive)  # its faults come first
+        read_labels(*_label_column(grid, label), classes, class0, positive)  # its faults come first
     taken = {each for name in (label, groups) if name is not None for each in _own(grid, name)}
     read = partial(read_features, taken=taken, skipped=skipped, categorical=categorical)
     found = read(grid, features)
@@ -89,8 +88,8 @@ def read_table(
         table = in_logarithms(grid, found, library)
     table = replace(table, samples=_sample_names(grid, found))
     if label is not None:
-        is_class1, names = read_labels(*_label_column(grid, label), class0, positive)
-        table = _with_subjects(replace(table, labels=is_class1, classes=names), grid, found, groups)
+        numbers, names = read_labels(*_label_column(grid, label), classes, class0, positive)
+        table = _with_subjects(replace(table, labels=numbers, classes=names), grid, found, groups)
     if top_variance is not None:
         table = table.top_variance(top_variance)
     if discretize is not None:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from simlab.errors import InputError
@@ -32,7 +32,7 @@ def read_groups(grid: Grid, name: str) -> tuple[str, ...]:
     return tuple(texts)
 
 
-def repeated_subjects(grid: Grid, measured: set[int], labels: NDArray[np.bool_]) -> Iterator[str]:
+def repeated_subjects(grid: Grid, measured: set[int], labels: NDArray[Any]) -> Iterator[str]:
     """Columns that look like a subject with several samples. `measured` are numeric features."""
     for holder in filter(None, (grid, grid.sheet)):
         for column, name in enumerate(holder.names):

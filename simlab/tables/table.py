@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +30,10 @@ class Table:
     features: tuple[str, ...]
     levels: tuple[Levels | None, ...]
     """The names of each feature's levels; None where it is continuous."""
-    labels: NDArray[np.bool_] | None = None
-    """True for class 1."""
+    labels: NDArray[Any] | None = None
+    """Booleans, true for class 1; or uint8, if there are more than two classes."""
     classes: tuple[str, ...] = ()
-    """The labels of class 0 and class 1, as the table spells them."""
+    """The label of each class, as the table spells it."""
     notes: tuple[str, ...] = ()
     """What the reader left out or assumed, for showing to the user."""
     samples: tuple[str, ...] = ()

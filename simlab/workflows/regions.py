@@ -7,8 +7,8 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
-from simlab.science.core.sampling import Sampling
-from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.core.sampling import Labels, Sampling
+from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.streams import Streams
 
 _SIDE = 300
@@ -18,11 +18,11 @@ _STAND_IN_SAMPLES = 150
 class Regions(NamedTuple):
     x: Floats
     y: Floats
-    says_class1: dict[str, Bools]
+    called: dict[str, Labels]
     """For each rule, (y, x)."""
     points: Floats
     """(n, 2): the sample or, where it is empty, points drawn from the model."""
-    labels: Bools
+    labels: Labels
 
 
 def decision_regions(cell: Cell, trial: int) -> Regions:
@@ -42,8 +42,8 @@ def decision_regions(cell: Cell, trial: int) -> Regions:
     margin = np.where(high > low, 0.25 * (high - low), 1)
     x, y = np.linspace(low - margin, high + margin, _SIDE).T
     grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(1, -1, 2).astype(points.dtype)
-    says_class1 = {
+    called = {
         rule.label: batch.trained(number).classifiers.predict(grid).reshape(_SIDE, _SIDE)
         for number, rule in enumerate(cell.rules)
     }
-    return Regions(x, y, says_class1, points, sample.labels.ravel())
+    return Regions(x, y, called, points, sample.labels.ravel())

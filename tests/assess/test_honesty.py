@@ -112,6 +112,7 @@ def test_on_noise_the_interval_holds_a_half(sizes, rule):
             tuple(frame.filter(like="g")),
             (None,) * 8,
             frame["label"].to_numpy(bool),
+            ("0", "1"),
             groups=tuple(frame["patient"].astype(str)),
         )
         problem = pose(table, read_rule(rule), None, Origin(""), None, seed)
@@ -161,6 +162,7 @@ def test_the_measures_are_those_of_a_plain_loop_over_the_same_folds():
         {
             "sensitivity": called[:, y].mean(),
             "specificity": 1 - called[:, ~y].mean(),
+            "balanced_error": (1 - called[:, y].mean() + called[:, ~y].mean()) / 2,
             "auc": np.mean([roc_auc_score(y, each) for each in scores]),
         },
         abs=0.002,  # scikit-learn's covariance has another divisor

@@ -68,7 +68,7 @@ def test_the_error_on_an_unseen_class_is_a_coin_toss(covariance, shared):
     belief = setting_of(flat(covariance, shared), 3, 6).belief()
     for classifiers, tolerance in ((LINE, 1e-9), (Opaque(LINE), 0.03)):
         assert belief.class_error_means(sample, classifiers)[1] == pytest.approx(0.5, abs=tolerance)
-        variance = belief.class_error_covariance(sample, classifiers)[1]
+        variance = belief.risk_covariance(sample, classifiers, 1 - np.eye(2))[1, 1]
         assert variance == pytest.approx(0.25, abs=tolerance)
 
 

@@ -67,7 +67,11 @@ def test_sampling_agrees_with_the_closed_form(covariance, shared, features):
     classes = random_classes(4, 3, features)
     belief, sample = setting_of(prior, features, 7).belief(), sample_of(*classes, copies=100)
     linear = midway(np.r_[1.0, -0.3, 0.5, np.zeros(features - 3)], *classes, copies=100)
-    for moments in (belief.class_error_means, belief.class_error_covariance):
+
+    def covariance(*arguments):
+        return belief.risk_covariance(*arguments, np.array([[0, 1], [3, 0.5]])).reshape(4, -1)
+
+    for moments in (belief.class_error_means, covariance):
         exact, sampled = moments(sample, linear), moments(sample, Opaque(linear))
         for values, expected in zip(sampled, exact[:, 0], strict=True):
             assert_mean(values, expected)

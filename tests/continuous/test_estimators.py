@@ -102,7 +102,7 @@ def test_drawn_estimates_agree_with_computed_ones(kind, select):
     sample = random_sample(12, 12, 3, trials=2)
     fitted = trained({"kind": kind, "select": select}, sample)
     opaque = trained("lda", sample)
-    vars(opaque)["classifiers"] = Committee(((fitted.classifiers, np.ones((2, 1), int)),))
+    vars(opaque)["classifiers"] = Committee(((fitted.classifiers, np.ones((2, 1), int)),), 2)
     estimators = [{"kind": "plug_in", "test_points": 120_000}]
     estimators += [{"kind": "bolstered", "draws": 5000}] * (kind == "lda" and not select)
     for estimator in map(Estimator.parse, estimators):

@@ -148,7 +148,7 @@ def test_scikit_learns_logistic_regression_has_the_same_truth_as_ours():
         (LOGISTIC | {"c": 0.5}, "model.c: follows from"),
         (LOGISTIC | {"coefficients": [1, 2]}, "model.coefficients"),
         (LOGISTIC | {"intercept": 90}, "leaves a class less than"),
-        (MIXTURE | {"classes": [[{}]]}, "needs 2 lists of components"),
+        (MIXTURE | {"classes": [[{}]]}, "needs from 2 to 100 lists of components"),
         (MIXTURE | {"classes": [[{}], [{}, {"mean": [1]}]]}, r"classes\[1\]\[1\].mean"),
         (CHAIN | {"covariance": {"ar": 1}}, "covariance.ar"),
     ],

@@ -173,7 +173,7 @@ def test_a_refit_of_an_ensemble_sees_only_its_own_points(case):
     assert (member.sum(axis=1) == case.n).all()
     general = [Histogram().fit(sets, case.setting) for sets, _ in Jackknife().perturb(training)]
     votes = [votes for _, votes in Jackknife().perturb(training)]
-    voted = vote(zip(general, votes, strict=True))
+    voted = vote(zip(general, votes, strict=True), 2)
     assert (voted.labels == Jackknife().fit(training, case.setting).labels).all()
 
 
@@ -183,7 +183,7 @@ def test_true_and_bayes_errors(case, seed, is_shared):
     trials, rng = len(case.samples), np.random.default_rng(seed)
     columns = 1 if is_shared else trials
     c, (p, q) = rng.random(columns), rng.dirichlet(np.ones(BINS), (2, columns))
-    truth = DiscreteDistributions(trials, c, p.T.copy(), q.T.copy())
+    truth = DiscreteDistributions(trials, c, [p.T.copy(), q.T.copy()])
     errors = truth.error(truth.class_errors(trained.classifiers))
     for trial, sample in enumerate(case.samples):
         t = trial % columns

@@ -99,7 +99,7 @@ def test_one_sample():
     case = EXACT["one_sample"]
     spec = {"model": UNIFORM | {"bins": 8}, "sample": {"n": 40}, "rules": ["histogram"]}
     (cell,) = prepare(spec).cells
-    counts = BinCounts.of(*np.array([case["U"], case["V"]], np.int16)[..., None])
+    counts = BinCounts(np.array([case["U"], case["V"]], np.int16)[..., None])
     sample = DiscreteSample(counts, 40, Streams.at("", np.arange(1)))
     trained = Trained(cell.rules[0], sample, cell.setting)
     for estimator in (Resub(), Loo(), Bayes()):

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from simlab.science.core.kinds import built_in_kinds
 from simlab.science.core.responses import Responses
 from simlab.science.measures.base import Measure
+from simlab.science.measures.rates import ClassError
 from tests.helpers import assert_mean, simulate_in_memory
 from tests.measures.plain import COSTS, EVERY_MEASURE
 
@@ -25,6 +26,7 @@ PLAIN = {
     "ppv": lambda y, r, w: metrics.precision_score(y, r, sample_weight=w),
     "npv": lambda y, r, w: metrics.precision_score(y, r, sample_weight=w, pos_label=0),
     "balanced_error": lambda y, r, w: 1 - metrics.balanced_accuracy_score(y, r, sample_weight=w),
+    "class_error": lambda y, r, w: 1 - metrics.recall_score(y, r, sample_weight=w),
     "cost": lambda y, r, w: (
         (metrics.confusion_matrix(y, r, sample_weight=w) * COSTS).sum() / sum(w)
     ),
@@ -45,7 +47,9 @@ def test_every_built_in_measure_has_a_plain_twin():
     assert PLAIN.keys() == built_in_kinds("measure").keys()
 
 
-@pytest.mark.parametrize("measure", [*map(Measure.parse, EVERY_MEASURE)], ids=lambda m: m.kind)
+@pytest.mark.parametrize(
+    "measure", [*map(Measure.parse, EVERY_MEASURE), ClassError(number=1)], ids=lambda m: m.kind
+)
 @pytest.mark.parametrize("points", [40, 700])
 def test_a_measure_equals_its_plain_twin_with_ties_and_weights(measure, points):
     rng = np.random.default_rng(points)

@@ -203,12 +203,26 @@ _STUDIES = {
         ],
     ),
 }
+_OF_THREE = {
+    "three classes on bins": study(
+        kind("dirichlet", bins=4, c={"dirichlet": [3, 2, 2]}),
+        [RANDOM_TIES, kind("obc", costs=[[0, 1, 1], [2, 0, 1], [5, 3, 0]])],
+        ["lpo", kind("boot632plus", resamples=3, stratify=True), "bayes"],
+        intervals=["bayes"],
+    ),
+    "three Gaussian classes": study(
+        kind("normal_wishart", features=3, nu=2, kappa=6, scale=1, classes=3, test_points=300),
+        ["obc", kind("qda", select=TTEST), "lda"],
+        ["loo", "bayes", "bolstered"],
+        record=["conditional_rms"],
+    ),
+}
 _SCHEMES = {"full": {}, "stratified": {"scheme": "stratified", "fraction0": 0.55}}
 STUDIES = {
     f"{name}, {scheme}": spec | {"seed": 11, "sample": spec["sample"] | sampling}
     for name, spec in _STUDIES.items()
     for scheme, sampling in _SCHEMES.items()
-}
+} | {name: spec | {"seed": 11} for name, spec in _OF_THREE.items()}
 
 
 def _patients(levels=None):

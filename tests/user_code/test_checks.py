@@ -24,6 +24,7 @@ from simlab.extending import (
 from simlab.science.core.kinds import built_in_kinds, roles
 
 PARAMETERS = {
+    "class_error": {"number": 1},
     "cost": {"matrix": [[0, 1], [5, 0]]},
     "sklearn": {"estimator": LogisticRegression()},
     "bagging": {"members": 5},

@@ -19,7 +19,7 @@ def command(
         str, typer.Argument(metavar="DATA", help="A table, or a folder of count files.")
     ],
     label: Annotated[
-        str, typer.Option("--label", metavar="COLUMN", help="The column of the two classes.")
+        str, typer.Option("--label", metavar="COLUMN", help="The column of the classes.")
     ] = "label",
     groups: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The subject, if one has several samples.")
@@ -38,8 +38,8 @@ def command(
         bool, typer.Option("--screen", help="Use only features that pass a Shapiro-Wilk test.")
     ] = False,
     c: Annotated[
-        float | None,
-        typer.Option("--c", metavar="P", help="The real share of class 0, if you set class sizes."),
+        str | None,
+        typer.Option("--c", metavar="P", help="The real share of class 0, or of each: a,b,c."),
     ] = None,
     level: Annotated[float, typer.Option(help="The probability of the intervals.")] = 0.95,
     seed: Annotated[int, typer.Option(help="Sets the folds and the resamples.")] = 0,
@@ -88,7 +88,7 @@ def command(
         "prior": prior,
         "select": select,
         "screen": screen,
-        "c": c,
+        "c": None if c is None else _shares(c),
         "level": level,
         "seed": seed,
         "labels": labels,
@@ -100,7 +100,7 @@ def command(
         "discretize": tables.levels(discretize),
         "positive": positive,
         "class0": class0,
-        "classes": tables.names(classes),
+        "classes": tables.classes(classes),
         "genes_in_rows": genes_in_rows,
         "no_header": no_header,
         "sheet": sheet,
@@ -134,3 +134,11 @@ def command(
     if write_spec:
         result.write_spec(write_spec)
         note(f"Next: simlab solve {write_spec} --axis n --metric rms --at-most 0.05")
+
+
+def _shares(text: str) -> float | list[float]:
+    try:
+        shares = [float(each) for each in text.split(",")]
+    except ValueError:
+        raise InputError(f"--c: must be a number, or one for each class, not {text!r}") from None
+    return shares if shares[1:] else shares[0]

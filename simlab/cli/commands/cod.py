@@ -69,7 +69,7 @@ def command(
         "discretize": tables.levels(discretize),
         "positive": positive,
         "class0": class0,
-        "classes": tables.names(classes),
+        "classes": tables.classes(classes),
         "genes_in_rows": genes_in_rows,
         "no_header": no_header,
         "sheet": sheet,

@@ -69,13 +69,15 @@ class OneTrial:
         return OneClassifier(self._classifier, self.setting.space).predict(X)
 
     def refit(self, X: ArrayLike, y: ArrayLike) -> Predict:
-        space = self.setting.space
+        space, classes = self.setting.space, self.setting.classes
         points = checked_points(X, space, "the X given to `refit`")[None]
-        labels = checked_labels(y, points.shape[1], "the y given to `refit`")[None]
+        labels = checked_labels(y, points.shape[1], "the y given to `refit`", classes)[None]
         self.refits += 1
         streams = self.sample.streams.child("refit").split(range(self.refits, self.refits + 1))
-        sample = Sample(points, labels, streams)
+        sample = Sample(points, labels, streams, classes)
         if space.discrete:
-            sample = DiscreteSample.from_points(points, labels, space.size, streams)
+            sample = DiscreteSample.from_points(
+                points, labels, space.size, streams, classes=classes
+            )
         sample = sample.cut_from(self.sample, slice(None))
         return OneClassifier(self.rule.fit(sample.whole(), self.setting), space).predict

@@ -16,12 +16,13 @@ from simlab.science.adapters.models import SAMPLES_AT_ONCE, tried
 from simlab.science.adapters.one_sample import checked_labels, checked_points
 from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.classifiers import Form
+from simlab.science.core.fields import ClassCount, Shares
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES, Sampling, Space
+from simlab.science.core.sampling import Labels, Sampling, Space, as_c, label_type
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
-from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
 _MOST_ROUNDS = 10_000
@@ -32,10 +33,12 @@ class JointModel(Model):
 
     test_points: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE)] = 10_000
     """Points that measure each true error."""
+    classes: ClassCount = 2
+    """How many there are."""
 
     @abstractmethod
     def labelled_points(self, count: int, rng: np.random.Generator) -> tuple[ArrayLike, ArrayLike]:
-        """X, (count, features), and y, (count,) of 0 and 1: independent draws."""
+        """X, (count, features), and y, (count,) classes from 0: independent draws."""
 
     def __hash__(self) -> int:
         return hash(self.kind)  # a user's fields may be lists
@@ -49,16 +52,19 @@ class JointModel(Model):
         return Space(discrete=False, size=shape[1])
 
     @cached_property
-    def class_probability(self) -> float:
+    def class_probability(self) -> Shares:
         """From a pilot sample, for stratified sizes and for rules that are told c."""
         rng, parts = np.random.default_rng(0), list(in_parts(10_000, self.space.size))
         with tried("labelled_points"):
             labels = np.concatenate([_labelled(self, len(part), rng)[1] for part in parts])
-        return float(np.mean(labels == 0))
+        shares = tuple(float(np.mean(labels == label)) for label in range(self.classes))
+        return shares[0] if self.classes == 2 else shares
 
     def check(self, sampling: Sampling) -> None:
-        if sampling.stratified and sampling.n0 is None and sampling.fraction0 is None:
-            raise InputError("does not state its c, so `stratified` needs `n0` or `fraction0`")
+        if sampling.stratified and (sampling.n0, sampling.fraction0, sampling.sizes) == (None,) * 3:
+            raise InputError(
+                "does not state its c, so `stratified` needs `n0` or `fraction0`, or `sizes`"
+            )
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
@@ -68,7 +74,7 @@ class JointModel(Model):
         features, labels = map(np.stack, zip(*each, strict=True))
         at_once = SAMPLES_AT_ONCE * max(sampling.n, 4)
         truth = _JointlyTested(self, sample_streams.child("test"), at_once)
-        return truth, Sample(features, labels, sample_streams)
+        return truth, Sample(features, labels, sample_streams, self.classes)
 
     @property
     def points_tested(self) -> int:
@@ -77,26 +83,30 @@ class JointModel(Model):
     def approximation(self, form: type[Form], need: Need) -> str:
         return f"True errors are measured on {self.test_points:,} test points a trial."
 
-    def _sample(self, sampling: Sampling, rng: np.random.Generator) -> tuple[Floats, Bools]:
+    def _sample(self, sampling: Sampling, rng: np.random.Generator) -> tuple[Floats, Labels]:
         """A stratified one has the first points of each class that come."""
         if not sampling.stratified:
             return _labelled(self, sampling.n, rng)
         sizes = sampling.class_sizes(self.class_probability)
-        kept = [np.empty((0, self.space.size)) for _ in CLASSES]
+        kept = [np.empty((0, self.space.size)) for _ in sizes]
         for _ in range(_MOST_ROUNDS):
             if tuple(map(len, kept)) == sizes:
-                return np.vstack(kept), np.arange(sampling.n) >= sizes[0]
+                return np.vstack(kept), np.repeat(range(self.classes), sizes).astype(
+                    label_type(self.classes)
+                )
             X, y = _labelled(self, 2 * sampling.n, rng)
-            kept = [np.vstack([kept[label], X[y == label]])[: sizes[label]] for label in CLASSES]
+            kept = [
+                np.vstack([kept[label], X[y == label]])[:size] for label, size in enumerate(sizes)
+            ]
         raise ValueError(f"`{self.kind}` draws one class too rarely to fill a stratified sample")
 
 
-def _labelled(model: JointModel, count: int, rng: np.random.Generator) -> tuple[Floats, Bools]:
+def _labelled(model: JointModel, count: int, rng: np.random.Generator) -> tuple[Floats, Labels]:
     X, y = model.labelled_points(count, rng)
     points = checked_points(X, model.space, f"the points of `{model.kind}`")
     if len(points) != count:
         raise ValueError(f"the points of `{model.kind}` must number {count}, not {len(points)}")
-    return points, checked_labels(y, count, f"the labels of `{model.kind}`")
+    return points, checked_labels(y, count, f"the labels of `{model.kind}`", model.classes)
 
 
 @dataclass(frozen=True)
@@ -109,7 +119,7 @@ class _JointlyTested(Distributions):
     def c(self) -> Floats:  # type: ignore[override]
         """The share among the test points, so that a true error is their plain error rate."""
         labels = np.hstack([part.labels for part in self.test_points(None)])
-        return (labels == 0).mean(axis=1)
+        return as_c(np.stack([(labels == y).mean(axis=1) for y in range(self.model.classes)]))
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]

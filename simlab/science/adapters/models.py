@@ -1,6 +1,7 @@
 """Models that are written as a way to draw points of each class."""
 
 import traceback
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +18,12 @@ from simlab.errors import InputError
 from simlab.science.adapters.one_sample import checked_points
 from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import Probability
+from simlab.science.core.fields import ClassCount, KnownClassProbability, Shares, class_count
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES, Sampling, Space
+from simlab.science.core.sampling import Sampling, Space, as_c, class_shares
 from simlab.science.models.base import Model, draw_labels
+from simlab.science.models.class_blocks import shares_for
 from simlab.science.models.distributions import Distributions, TestPoints
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
@@ -33,14 +35,16 @@ SAMPLES_AT_ONCE = 32
 class SimpleModel(Model):
     """One distribution on continuous features. Define `points`."""
 
-    c: Probability = 0.5
-    """P(class 0)."""
+    c: KnownClassProbability = 0.5
+    """P(class 0), or the probability of each class; they are equal by default."""
     test_points: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE)] = 10_000
-    """Points that measure each true error, half from each class."""
+    """Points that measure each true error, equally many from each class."""
+    classes: ClassCount | None = None
+    """How many there are: as many as `c` has, by default."""
 
     @abstractmethod
     def points(self, label: int, count: int, rng: np.random.Generator) -> ArrayLike:
-        """(count, features) independent points of class `label`, 0 or 1."""
+        """(count, features) independent points of class `label`, from 0."""
 
     def __hash__(self) -> int:
         return hash(self.kind)  # a user's fields may be lists
@@ -54,23 +58,33 @@ class SimpleModel(Model):
         return Space(discrete=False, size=shape[1])
 
     @property
-    def class_probability(self) -> float:
-        return self.c
+    def class_probability(self) -> Shares:
+        return shares_for(self.c, self.classes if self.is_simlabs("classes") else None)
+
+    def check(self, sampling: Sampling) -> None:
+        own = None if self.is_simlabs("classes") else self.classes
+        if type(own) is int and own > 2 == class_count(self.class_probability):
+            warnings.warn(
+                f"`classes` is a field of `{self.kind}` itself, so the model has two classes; "
+                f"for {own}, give `c` a probability for each",
+                stacklevel=1,
+            )
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
         n, trials = sampling.n, len(sample_streams)
-        labels = draw_labels(sampling, self.c, np.array([self.c]), sample_streams)
+        c, classes = as_c(class_shares(self.class_probability)), class_count(self.class_probability)
+        labels = draw_labels(sampling, self.class_probability, c, sample_streams)
         features, streams = np.empty((trials, n, self.space.size)), sample_streams.child("points")
         for trial in range(trials):
             rng = streams.generator(trial)
-            for label in (0, 1):
+            for label in range(classes):
                 if count := int((own := labels[trial] == label).sum()):
                     features[trial, own] = _drawn(self, label, count, rng)
         at_once = SAMPLES_AT_ONCE * max(n, 4)
-        truth = _Tested(self, np.array([self.c]), sample_streams.child("test"), at_once)
-        return truth, Sample(features, labels, sample_streams)
+        truth = _Tested(self, c, sample_streams.child("test"), at_once)
+        return truth, Sample(features, labels, sample_streams, classes)
 
     @property
     def points_tested(self) -> int:
@@ -108,9 +122,10 @@ class _Tested(Distributions):
     at_once: int
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
-        total = -(-self.model.test_points // len(CLASSES))
+        classes = len(class_shares(self.c))
+        total = -(-self.model.test_points // classes)
         rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]
-        for label in CLASSES:
+        for label in range(classes):
             for start in range(0, total, self.at_once):
                 count = min(self.at_once, total - start)
                 points = np.stack([_drawn(self.model, label, count, rng) for rng in rngs])

@@ -1,6 +1,7 @@
 """Between batches and code that sees one sample at a time, as scikit-learn's X and y."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from simlab.science.core.classifiers import Choice, Classifiers, Linear
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES, Space
-from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.core.sampling import Labels, Space, label_type
+from simlab.science.numerics.arrays import Floats, Ints
 
 Predict = Callable[[NDArray[Any]], ArrayLike]
-"""A trained classifier: a label, 0 or 1, for each row of X."""
+"""A trained classifier: a label, from 0, for each row of X."""
 
 
 def as_matrix(features: NDArray[Any]) -> NDArray[Any]:
@@ -29,16 +30,17 @@ def shuffled_points(
     return as_matrix(sample.features[trial, rows]), sample.labels[trial, rows].astype(np.int64)
 
 
-def checked_labels(given: ArrayLike, count: int, source: str) -> Bools:
+def checked_labels(given: ArrayLike, count: int, source: str, classes: int) -> Labels:
     labels = np.asarray(given)
     if labels.shape not in ((count,), (count, 1)):
         raise ValueError(
             f"{source} must have one label for each of {count} points, not the shape {labels.shape}"
         )
     labels = labels.reshape(count)
-    if not (valid := (labels == 0) | (labels == 1)).all():
-        raise ValueError(f"{source} must be 0 or 1, not {labels[~valid].tolist()[0]!r}")
-    return labels.astype(bool)
+    if not (valid := reduce(np.logical_or, (labels == label for label in range(classes)))).all():
+        wanted = "0 or 1" if classes == 2 else f"from 0 to {classes - 1}"
+        raise ValueError(f"{source} must be {wanted}, not {labels[~valid].tolist()[0]!r}")
+    return labels.astype(label_type(classes))
 
 
 def checked_scores(given: ArrayLike, count: int, source: str) -> Floats:
@@ -50,8 +52,8 @@ def checked_scores(given: ArrayLike, count: int, source: str) -> Floats:
     return scores.reshape(count)
 
 
-def checked_probabilities(given: ArrayLike, count: int, source: str) -> Floats:
-    values, shape = np.asarray(given, float), (count, len(CLASSES))
+def checked_probabilities(given: ArrayLike, count: int, source: str, classes: int) -> Floats:
+    values, shape = np.asarray(given, float), (count, classes)
     if values.shape != shape:
         raise ValueError(f"{source} must have a column a class, {shape}, not {values.shape}")
     if not ((values >= 0).all() and np.allclose(values.sum(axis=1), 1, atol=1e-4)):

@@ -15,8 +15,8 @@ from simlab.science.adapters.one_sample import (
 )
 from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.classifiers import NotGivenError
-from simlab.science.core.responses import Need, logistic
-from simlab.science.core.sampling import CLASSES
+from simlab.science.core.responses import Need
+from simlab.science.core.sampling import label_type
 from simlab.science.numerics.arrays import Floats, Ints
 
 
@@ -25,6 +25,7 @@ class OneClass:
     """The classifier of a training set that has one class."""
 
     label: int
+    classes: int
 
     def predict(self, X: NDArray[Any]) -> Ints:
         return np.full(len(X), self.label)
@@ -33,14 +34,14 @@ class OneClass:
         return np.full(len(X), np.inf if self.label else -np.inf)
 
     def predict_proba(self, X: NDArray[Any]) -> Floats:
-        return logistic(self.decision_function(X))
+        return np.eye(self.classes)[self.predict(X)]
 
 
 class Predictor:
     """One such object, with its answers checked."""
 
-    def __init__(self, trained: Any, rng: np.random.Generator, rule: str) -> None:
-        self.trained, self.rule = trained, rule
+    def __init__(self, trained: Any, rng: np.random.Generator, rule: str, classes: int) -> None:
+        self.trained, self.rule, self.classes = trained, rule, classes
         self.predict = getattr(trained, "predict", trained)
         if not callable(self.predict):
             raise TypeError(
@@ -56,21 +57,29 @@ class Predictor:
         bits.advance(zlib.crc32(features[:1].tobytes()) << 64)
         X, count = as_matrix(features), len(features)
         if need == "labels":
-            return checked_labels(self.predict(X), count, f"the predictions of `{self.rule}`")
+            return checked_labels(
+                self.predict(X), count, f"the predictions of `{self.rule}`", self.classes
+            )
+        if need == "scores" and self.classes > 2:
+            raise NotGivenError("a score tells two classes apart, but there are more")
         if need == "scores" and hasattr(self.trained, "decision_function"):
             scores = self.trained.decision_function(X)
             return checked_scores(scores, count, f"the scores of `{self.rule}`")
         if not hasattr(self.trained, "predict_proba"):
             raise NotGivenError(f"the classifier of `{self.rule}` has no `predict_proba`")
         source = f"the probabilities of `{self.rule}`"
-        probabilities = checked_probabilities(self._of_every_class(X), count, source)
+        probabilities = checked_probabilities(self._of_every_class(X), count, source, self.classes)
         return probabilities[:, 1] if need == "scores" else probabilities
 
     def _of_every_class(self, X: NDArray[Any]) -> Any:
         """scikit-learn gives a column for each class that it was trained on."""
         given = self.trained.predict_proba(X)
-        seen = getattr(self.trained, "classes_", CLASSES)
-        return given if len(seen) == len(CLASSES) else given @ np.equal.outer(seen, CLASSES)
+        seen = getattr(self.trained, "classes_", range(self.classes))
+        return (
+            given
+            if len(seen) == self.classes
+            else given @ np.equal.outer(seen, range(self.classes))
+        )
 
 
 @dataclass(frozen=True)
@@ -79,9 +88,9 @@ class Predictors(Wrapper):
     """By trial, then by set."""
 
     def respond(self, need: Need, features: NDArray[Any]) -> NDArray[Any]:
-        classes = (len(CLASSES),) if need == "probabilities" else ()
-        shape = (*features.shape[:2], len(self.members[0]), *classes)
-        values = np.empty(shape, bool if need == "labels" else float)
+        classes = self.members[0][0].classes
+        shape = (*features.shape[:2], len(self.members[0]), *[classes] * (need == "probabilities"))
+        values = np.empty(shape, label_type(classes) if need == "labels" else float)
         for trial, members in enumerate(self.members if values.size else ()):
             for index, member in enumerate(members):
                 values[trial, :, index] = member.respond(need, features[trial])

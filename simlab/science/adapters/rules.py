@@ -24,11 +24,11 @@ class SimpleRule(FeatureRule):
     """A rule that sees one training set at a time. Define `train`."""
 
     trains_on_one_class: ClassVar[bool] = False
-    """Whether `train` gets the sets that lack a class. If not, they give a constant classifier."""
+    """Whether `train` gets the sets that have just one class. If not, they give a constant."""
 
     @abstractmethod
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
-        """A function that labels each row of a new X with 0 or 1, or an object with `predict`.
+        """A function that labels each row of a new X with its class, or an object with `predict`.
 
         X is (points, features); on a discrete model its one column is the bin number. For measures,
         the object may also have `decision_function` or `predict_proba`, as in scikit-learn.
@@ -42,7 +42,7 @@ class SimpleRule(FeatureRule):
             [[self._fit_set(training, t, s) for s in range(sets)] for t in range(trials)]
         )
         if not setting.space.discrete:
-            return self._with_form(classifiers, training)
+            return self._with_form(classifiers, training) if setting.classes == 2 else classifiers
         return Simplified(BinClassifiers.of(classifiers, setting.space.size, trials), classifiers)
 
     def _with_form(self, classifiers: Predictors, training: TrainingSets) -> Classifiers:
@@ -52,9 +52,10 @@ class SimpleRule(FeatureRule):
     def _fit_set(self, training: TrainingSets, trial: int, index: int) -> Predictor:
         rng = training.streams.generator(trial * training.shape[1] + index)
         X, y = shuffled_points(training.sample, trial, training.weights[trial, :, index], rng)
-        if self.trains_on_one_class or 0 < y.sum() < len(y):
-            return Predictor(self.train(X, y, rng), rng, self.label)
-        return Predictor(OneClass(int(y.any())), rng, self.label)
+        classes, first = training.sample.classes, int(y[0]) if len(y) else 0
+        trains = self.trains_on_one_class or (y != first).any()
+        trained = self.train(X, y, rng) if trains else OneClass(first, classes)
+        return Predictor(trained, rng, self.label, classes)
 
     def bytes_per_fit(self, setting: Setting) -> int:
         n, d = setting.sampling.n, self.features_seen(setting)

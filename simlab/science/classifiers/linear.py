@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from simlab.science.classifiers import linear_kernels as kernels
 from simlab.science.core.classifiers import Classifiers, Constant, Linear, Quadratic
 from simlab.science.core.responses import logistic, normalised
+from simlab.science.core.sampling import likeliest
 from simlab.science.numerics.arrays import Bools, Floats, packed
 
 
@@ -26,7 +27,7 @@ class ConstantClassifiers(Classifiers):
 
     @property
     def labels(self) -> Bools:
-        return self.masses[1] > self.masses[0]
+        return likeliest(self.masses)
 
     def predict(self, features: Floats) -> Bools:
         return np.repeat(self.labels[:, None], features.shape[1], axis=1)

@@ -1,6 +1,6 @@
 """A discrete classifier is a table of labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,16 +17,17 @@ from simlab.science.core.bins import (
     training_counts,
 )
 from simlab.science.core.classifiers import BinTable, Classifiers, Form
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.mistakes import Mistakes, off_diagonal
 from simlab.science.core.responses import normalised
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.core.sampling import Labels, label_type
+from simlab.science.numerics.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
 class BinClassifiers(Classifiers):
-    labels: Bools
-    """(bins, trials, sets), true for class 1."""
+    labels: Labels
+    """(bins, trials, sets)"""
     masses: Callable[[], NDArray[Any]] | None = None
     """Gives (classes, bins, …) weights, in the ratio of the probabilities, if there are any."""
 
@@ -44,7 +45,7 @@ class BinClassifiers(Classifiers):
         labels = classifiers.predict(every_bin(bins, trials))
         return cls(np.ascontiguousarray(labels.swapaxes(0, 1)))
 
-    def predict(self, features: Ints) -> Bools:
+    def predict(self, features: Ints) -> Labels:
         return kernels.look_up(self.labels, features)
 
     def scores(self, features: Ints) -> Floats:
@@ -61,7 +62,7 @@ class BinClassifiers(Classifiers):
 
     def training_mistakes(self, sample: Sample) -> Mistakes:
         counts, labels = sample_counts(sample), self.labels.reshape(len(self.labels), -1)
-        return Mistakes(_misplaced(labels, labels, counts.u, counts.v), sample.class_sizes)
+        return _misplaced([labels] * sample.classes, counts.by_class, sample.class_sizes)
 
     def describe(self) -> dict[str, Any]:
         return {"labels": self.labels[:, 0, 0].astype(int)}
@@ -72,29 +73,34 @@ def every_bin(bins: int, trials: int) -> Ints:
     return np.tile(np.arange(bins, dtype=np.int32), (trials, 1))
 
 
-def misclassified_mass(
-    form: Form, trials: int, class0: Floats | Ints, class1: Floats | Ints
-) -> NDArray[Any]:
-    """(2, trials): how much of each class's weights, (bins, trials or 1), gets the other label."""
+def misclassified(
+    form: Form, trials: int, by_class: Sequence[Any] | NDArray[Any], totals: Any
+) -> Mistakes:
+    """How much of each class's weights, (bins, trials or 1), gets another label."""
     table = (
         form
         if isinstance(form, BinTable)
-        else BinClassifiers.of(form.classifiers, len(class0), trials)
+        else BinClassifiers.of(form.classifiers, len(by_class[0]), trials)
     )
-    labels = table.labels.reshape(-1, trials)
-    return _misplaced(labels, labels, class0, class1)
+    return _misplaced([table.labels.reshape(-1, trials)] * len(by_class), by_class, totals)
 
 
 def leave_one_out(decide: BinDecision, counts: BinCounts) -> Mistakes:
-    """Points of one class in one bin are alike, so two refits a bin stand for all n."""
-    wrong = _misplaced(decide(counts.less_one(0)), decide(counts.less_one(1)), counts.u, counts.v)
-    return Mistakes(wrong, np.stack([counts.n0, counts.n1]))
+    """Points of one class in one bin are alike, so one refit a class and bin stands for all n."""
+    tables = [decide(counts.less_one(label)) for label in range(len(counts.by_class))]
+    return _misplaced(tables, counts.by_class, np.stack(counts.sizes))
 
 
-def _misplaced(
-    labels0: Bools, labels1: Bools, class0: Floats | Ints, class1: Floats | Ints
-) -> NDArray[Any]:
-    arrays: Any = (
-        np.require(each, None, ["C", "W"]) for each in (labels0, labels1, class0, class1)
+def _misplaced(tables: Sequence[Labels], by_class: Sequence[Any] | Any, totals: Any) -> Mistakes:
+    """Each class meets a table of its own."""
+    tables, weights = (
+        [np.require(each, None, ["C", "W"]) for each in part] for part in (tables, by_class)
     )
-    return kernels.misplaced(*arrays)
+    if len(tables) == 2:
+        return Mistakes(kernels.misplaced(tables[0], tables[1], weights[0], weights[1]), totals)
+    if tables[0].dtype != label_type(len(tables)):
+        raise TypeError(f"the labels of {len(tables)} classes must be uint8, not {tables[0].dtype}")
+    confusion = np.zeros((len(tables), len(tables), tables[0].shape[1]), weights[0].dtype)
+    for table, own, row in zip(tables, weights, confusion, strict=True):
+        kernels.add_by_label(table, own, row)
+    return Mistakes(off_diagonal(confusion), totals, confusion)

@@ -1,4 +1,4 @@
-"""Majority votes. A tie goes to class 0, and a class's probability is its share of the votes."""
+"""Votes. A tie goes to the lowest class, and a class's probability is its share of them."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -14,45 +14,49 @@ from simlab.science.classifiers.linear import ConstantClassifiers, points_once
 from simlab.science.classifiers.tables import BinClassifiers
 from simlab.science.core.classifiers import BinTable, Classifiers, Constant, Linear
 from simlab.science.core.responses import normalised
-from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+from simlab.science.core.sampling import Labels, likeliest
+from simlab.science.numerics.arrays import Floats, Ints, packed
 
 Ballot = tuple[Classifiers, Ints]
 """Members of an ensemble, and the votes that each has, (trials, sets)."""
 
 
-def vote(ballots: Iterator[Ballot]) -> Classifiers:
+def vote(ballots: Iterator[Ballot], classes: int) -> Classifiers:
     """The ensemble, in the simplest form that its members allow."""
     first = next(ballots)
     ballots = chain([first], ballots)
     match first[0].form():
         case BinTable(features=None):
-            masses = _count((_labels(member), votes) for member, votes in ballots)
-            return BinClassifiers(masses[1] > masses[0], masses.view)
+            masses = _count(((_labels(member), votes) for member, votes in ballots), classes)
+            return BinClassifiers(likeliest(masses), masses.view)
         case Constant(features=None):
-            return ConstantClassifiers(_count((_labels(each), votes) for each, votes in ballots))
+            return ConstantClassifiers(
+                _count(((_labels(each), votes) for each, votes in ballots), classes)
+            )
     cast, planes = tuple(ballots), []
     for member, votes in cast:
         match member.form():
             case Linear(weights, offset, features=None):
                 planes.append((weights, offset, votes))
             case _:
-                return Committee(cast)
+                return Committee(cast, classes)
     return LinearCommittee(*map(np.array, zip(*planes, strict=True)))
 
 
-def _labels(member: Classifiers) -> Bools:
+def _labels(member: Classifiers) -> Labels:
     form = member.form()
     assert isinstance(form, BinTable | Constant), "the members of a vote must be of one form"
     return form.labels
 
 
-def _count(labelled: Iterable[tuple[Bools, Ints]]) -> Ints:
+def _count(labelled: Iterable[tuple[Labels, Ints]], classes: int) -> Ints:
     """(classes, …): the votes for each class."""
-    for_class1: Any = 0
+    later: list[Any] = [0] * (classes - 1)
     total: Any = 0
     for labels, votes in labelled:
-        for_class1, total = for_class1 + labels * votes, total + votes
-    return np.stack([total - for_class1, for_class1])
+        later = [count + (labels.view(np.uint8) == y) * votes for y, count in enumerate(later, 1)]
+        total = total + votes
+    return np.stack([total - sum(later), *later])
 
 
 class Voters(Classifiers):
@@ -62,12 +66,8 @@ class Voters(Classifiers):
     def count(self, features: NDArray[Any]) -> NDArray[Any]:
         """(classes, trials, points, sets): the votes for each class."""
 
-    def predict(self, features: NDArray[Any]) -> Bools:
-        return self.winners(self.count(features))
-
-    @staticmethod
-    def winners(votes: NDArray[Any]) -> Bools:
-        return votes[1] > votes[0]
+    def predict(self, features: NDArray[Any]) -> Labels:
+        return likeliest(self.count(features))
 
     def probabilities(self, features: NDArray[Any]) -> Floats:
         return normalised(self.count(features))
@@ -76,9 +76,11 @@ class Voters(Classifiers):
 @dataclass(frozen=True)
 class Committee(Voters):
     ballots: tuple[Ballot, ...]
+    classes: int
 
     def count(self, features: NDArray[Any]) -> Ints:
-        return _count((member.predict(features), votes[:, None]) for member, votes in self.ballots)
+        cast = ((member.predict(features), votes[:, None]) for member, votes in self.ballots)
+        return _count(cast, self.classes)
 
     def describe(self) -> dict[str, Any]:
         return {"members": [member.describe() for member, _ in self.ballots]}

@@ -1,7 +1,6 @@
 """A discrete sample is its bin counts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -10,50 +9,48 @@ from numpy.typing import NDArray
 from simlab.caching import cached_property
 from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.numerics.arrays import Bools, Ints
+from simlab.science.core.sampling import Labels, label_type
+from simlab.science.numerics.arrays import Ints
 from simlab.science.numerics.streams import Streams, count_type
 
 
-@dataclass(frozen=True)
 class BinCounts:
-    """Points of class 0 (`u`) and of class 1 (`v`) in each bin, (bins, columns), and class sizes.
+    """Points of each class in each bin, (bins, columns), and the class sizes, (columns,).
 
-    The sizes, (columns,), need not be the sums of the counts. A `BinDecision` looks at one bin at a
-    time, so a column can ask about every bin at once: what if this bin had one point less?
+    The sizes need not be the sums of the counts. A `BinDecision` looks at one bin at a time, so a
+    column can ask about every bin at once: what if this bin had one point less?
     """
 
-    u: Ints
-    v: Ints
-    n0: Ints
-    n1: Ints
+    def __init__(
+        self, by_class: Sequence[Ints] | Ints, sizes: Sequence[Ints] | None = None
+    ) -> None:
+        self.by_class, self._sizes = by_class, sizes
+        self.u, self.v = by_class[0], by_class[1]
+        """The counts of class 0, and of class 1."""
 
-    @staticmethod
-    def of(u: Ints, v: Ints) -> "BinCounts":
-        return _WholeCounts(u, v)
+    @cached_property
+    def sizes(self) -> Sequence[Ints]:
+        """Many rules never ask for them."""
+        return self._sizes or [kernels.column_sums(each) for each in self.by_class]
+
+    @property
+    def n0(self) -> Ints:
+        return self.sizes[0]
+
+    @property
+    def n1(self) -> Ints:
+        return self.sizes[1]
 
     def less_one(self, label: int, from_this_bin: bool = True) -> "BinCounts":
         """With a point of one class removed. A count may fall to −1: give that no weight."""
-        if label == 0:
-            return BinCounts(self.u - 1 if from_this_bin else self.u, self.v, self.n0 - 1, self.n1)
-        return BinCounts(self.u, self.v - 1 if from_this_bin else self.v, self.n0, self.n1 - 1)
+        by_class, sizes = list(self.by_class), list(self.sizes)
+        sizes[label] = sizes[label] - 1
+        if from_this_bin:
+            by_class[label] = by_class[label] - 1
+        return BinCounts(by_class, sizes)
 
 
-class _WholeCounts(BinCounts):
-    """Counts that sum to their class sizes. Many rules never ask for those."""
-
-    def __init__(self, u: Ints, v: Ints) -> None:
-        vars(self).update(u=u, v=v)
-
-    @cached_property
-    def n0(self) -> Ints:  # type: ignore[override]
-        return kernels.column_sums(self.u)
-
-    @cached_property
-    def n1(self) -> Ints:  # type: ignore[override]
-        return kernels.column_sums(self.v)
-
-
-BinDecision = Callable[[BinCounts], Bools]
+BinDecision = Callable[[BinCounts], Labels]
 """Labels each bin, (bins, columns), from that bin's own counts and the class sizes alone."""
 
 
@@ -65,29 +62,39 @@ class DiscreteSample(Sample):
     """Unless it is given its points, it lists them by class and bin, once something asks."""
 
     def __init__(
-        self, counts: BinCounts, n: int, streams: Streams, points: tuple[Ints, Bools] | None = None
+        self, counts: BinCounts, n: int, streams: Streams, points: tuple[Ints, Labels] | None = None
     ) -> None:
         self.counts, self.n, self.streams, self._given = counts, n, streams, points
+        self.classes = len(counts.by_class)
 
     @classmethod
     def from_points(
-        cls, features: Ints, labels: Bools, bins: int, streams: Streams, keep_order: bool = False
+        cls,
+        features: Ints,
+        labels: Labels,
+        bins: int,
+        streams: Streams,
+        keep_order: bool = False,
+        classes: int = 2,
     ) -> "DiscreteSample":
         """From (trials, n) bin numbers and labels."""
-        counts = _tally(Sample(features, labels, streams).whole(), bins)
+        counts = _tally(Sample(features, labels, streams, classes).whole(), bins)
         return cls(counts, labels.shape[1], streams, (features, labels) if keep_order else None)
 
     @cached_property
-    def _points(self) -> tuple[Ints, Bools]:  # type: ignore[override]
-        return self._given or kernels.list_points(self.counts.u, self.counts.v, self.n)
+    def _points(self) -> tuple[Ints, Labels]:  # type: ignore[override]
+        if self._given:
+            return self._given
+        features, labels = kernels.list_points(tuple(self.counts.by_class), self.n)
+        return features, labels.view(label_type(self.classes))
 
-    def with_points(self, features: Ints, labels: Bools, streams: Streams) -> "DiscreteSample":
-        return self.from_points(features, labels, len(self.counts.u), streams, keep_order=True)
+    def with_points(self, features: Ints, labels: Labels, streams: Streams) -> "DiscreteSample":
+        return self.from_points(features, labels, len(self.counts.u), streams, True, self.classes)
 
     def __getitem__(self, trials: slice) -> "DiscreteSample":
-        u, v = (np.ascontiguousarray(each[:, trials]) for each in (self.counts.u, self.counts.v))
+        counts = BinCounts([np.ascontiguousarray(each[:, trials]) for each in self.counts.by_class])
         points = self.features[trials], self.labels[trials]
-        part = type(self)(BinCounts.of(u, v), self.n, self.streams[trials], points)
+        part = type(self)(counts, self.n, self.streams[trials], points)
         return part.sliced_from(self, trials)
 
     def with_streams(self, streams: Streams) -> "DiscreteSample":
@@ -95,10 +102,10 @@ class DiscreteSample(Sample):
 
     @cached_property
     def class_sizes(self) -> Ints:
-        return np.stack([self.counts.n0, self.counts.n1])
+        return np.stack(self.counts.sizes)
 
     def describe(self) -> dict[str, Any]:
-        return {"class0_counts": self.counts.u[:, 0], "class1_counts": self.counts.v[:, 0]}
+        return {f"class{y}_counts": each[:, 0] for y, each in enumerate(self.counts.by_class)}
 
 
 def sample_counts(sample: Sample) -> BinCounts:
@@ -115,6 +122,6 @@ def _tally(training: TrainingSets, bins: int) -> BinCounts:
     sample = training.sample
     # A resample of subjects may have more points than the sample.
     most = sample.n if sample.groups is None else 255 * sample.n
-    counts = np.zeros((2, bins, *training.shape), count_type(most))
+    counts = np.zeros((sample.classes, bins, *training.shape), count_type(most))
     kernels.tally(sample.features, sample.labels, training.weights, counts)
-    return BinCounts.of(*counts.reshape(2, bins, -1))
+    return BinCounts(counts.reshape(sample.classes, bins, -1))

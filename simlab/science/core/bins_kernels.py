@@ -36,6 +36,59 @@ def misplaced(labels0: Bools, labels1: Bools, class0: Any, class1: Any) -> Any:
 
 
 @kernel
+def add_by_label(labels: Ints, weights: Any, out: Any) -> None:
+    """Add each bin's weight to the row of its label in `out`, (classes, columns).
+
+    The labels are (bins, columns), and the weights likewise or with one column.
+    """
+    bins, columns = labels.shape
+    for start in range(0, columns, _TILE):
+        for label in range(len(out)):
+            total, own = out[label, start : start + _TILE], np.uint8(label)
+            for i in range(bins):
+                given = labels[i, start:]
+                if weights.shape[1] == 1:
+                    weight = weights[i, 0]
+                    for t in range(len(total)):
+                        total[t] += weight * (given[t] == own)
+                else:
+                    row = weights[i, start:]
+                    for t in range(len(total)):
+                        total[t] += row[t] * (given[t] == own)
+
+
+@kernel
+def least_risk(by_class: tuple[Ints, ...], alpha: Floats, scales: Floats, gains: Floats) -> Ints:
+    """The label i of the greatest Σ (count + alpha)·scale·gains[y, i] over the classes y.
+
+    No gain is negative. Ties go to the lowest label.
+    """
+    classes, (bins, columns) = len(by_class), by_class[0].shape
+    out, gain, best = np.zeros((bins, columns), np.uint8), np.empty(_TILE), np.empty(_TILE)
+    for start in range(0, columns, _TILE):
+        size = min(_TILE, columns - start)
+        for i in range(bins):
+            labels = out[i, start:]
+            best[:] = -1
+            for label in range(classes):
+                gain[:] = 0
+                for y in range(classes):
+                    count, scale, prior, worth = (
+                        by_class[y][i, start:],
+                        scales[y, start:],
+                        alpha[y, i],
+                        gains[y, label],
+                    )
+                    for t in range(size if worth else 0):
+                        gain[t] += (count[t] + prior) * scale[t] * worth
+                own = np.uint8(label)
+                for t in range(size):
+                    labels[t] = own if gain[t] > best[t] * (1 + TIE_MARGIN) else labels[t]
+                    best[t] = max(best[t], gain[t])
+    return out
+
+
+@kernel
 def bayes_errors(c: Floats, p: Floats, q: Floats) -> Floats:
     out = np.zeros(len(c))
     for i in range(len(p)):
@@ -65,23 +118,24 @@ def class1_is_likelier(
 
 
 @kernel
-def list_points(u: Ints, v: Ints, n: int) -> tuple[Ints, Bools]:
+def list_points(by_class: tuple[Ints, ...], n: int) -> tuple[Ints, Ints]:
     """The bin and the label of each point, in order of class and bin."""
-    bins, trials = u.shape
-    features, labels = np.empty((trials, n), np.int32), np.empty((trials, n), np.bool_)
+    bins, trials = by_class[0].shape
+    features, labels = np.empty((trials, n), np.int32), np.empty((trials, n), np.uint8)
     # Counting the cells that end before each point avoids a branch that cannot be predicted.
     endings = np.empty(n + 1, np.int32)
+    label_of, bin_of = np.divmod(np.arange(len(by_class) * bins), bins)
     for t in range(trials):
         endings[:] = 0
         point = np.uint64(0)
-        for counts in (u, v):
+        for counts in by_class:
             for i in range(bins):
                 point += np.uint64(counts[i, t])
                 endings[point] += 1
         cell = 0
         for j in range(n):
             cell += endings[j]
-            features[t, j], labels[t, j] = cell - bins * (cell >= bins), cell >= bins
+            features[t, j], labels[t, j] = bin_of[np.uint64(cell)], label_of[np.uint64(cell)]
     return features, labels
 
 
@@ -96,7 +150,7 @@ def column_sums(counts: Ints) -> Ints:
 
 @kernel
 def tally(features: Ints, labels: Bools, weights: Ints, counts: Ints) -> None:
-    """Add the weights (trials, n, sets) to `counts` (2, bins, trials, sets)."""
+    """Add the weights (trials, n, sets) to `counts` (classes, bins, trials, sets)."""
     trials, n, sets = weights.shape
     for t in range(trials):
         for i in range(n):
@@ -109,7 +163,7 @@ def tally(features: Ints, labels: Bools, weights: Ints, counts: Ints) -> None:
 def look_up(table: Bools, features: Ints) -> Bools:
     """(trials, points, sets) labels from a table (bins, trials, sets)."""
     trials, points = features.shape
-    out = np.empty((trials, points, table.shape[2]), np.bool_)
+    out = np.empty((trials, points, table.shape[2]), table.dtype)
     for t in range(trials):
         for i in range(points):
             cell = np.uint32(features[t, i])

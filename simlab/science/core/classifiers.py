@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.core.sampling import Labels
+from simlab.science.numerics.arrays import Floats, Ints
 
 
 class NotGivenError(NotImplementedError):
@@ -25,12 +26,14 @@ class Classifiers(ABC):
     """
 
     @abstractmethod
-    def predict(self, features: NDArray[Any]) -> Bools:
-        """(trials, points, sets) labels, true for class 1."""
+    def predict(self, features: NDArray[Any]) -> Labels:
+        """(trials, points, sets) labels: booleans, true for class 1; or uint8 for more classes."""
 
     def scores(self, features: NDArray[Any]) -> Floats:
-        """(trials, points, sets) numbers that rise with the evidence for class 1."""
-        return self.probabilities(features)[..., 1]
+        """(trials, points, sets) numbers that rise with the evidence for class 1 of two."""
+        if (probabilities := self.probabilities(features)).shape[-1] > 2:
+            raise NotGivenError("a score tells two classes apart, but there are more")
+        return probabilities[..., 1]
 
     def probabilities(self, features: NDArray[Any]) -> Floats:
         """(trials, points, sets, classes) probabilities, which sum to 1 over the classes."""
@@ -49,12 +52,16 @@ class Classifiers(ABC):
     def training_mistakes(self, sample: Sample) -> Mistakes:
         """Mistakes on the sample, of classifiers trained on the whole of it."""
         untrained = np.zeros((len(sample), sample.n, 1), np.uint8)
-        return Mistakes.held_out(self.predict(sample.features), sample.labels, untrained)
+        return Mistakes.held_out(
+            self.predict(sample.features), sample.labels, untrained, sample.classes
+        )
 
     def held_out_mistakes(self, training: TrainingSets) -> Mistakes:
         """Mistakes on the points that each set leaves out, summed over a trial's sets."""
         sample = training.sample
-        return Mistakes.held_out(self.predict(sample.features), sample.labels, training.weights)
+        return Mistakes.held_out(
+            self.predict(sample.features), sample.labels, training.weights, sample.classes
+        )
 
     def own_object(self, trial: int) -> Any:
         """What a user's code or scikit-learn made of a trial's sample, if either made these."""
@@ -92,7 +99,7 @@ class Opaque(Form):
 class Constant(Form):
     """No response depends on the point."""
 
-    labels: Bools
+    labels: Labels
     """(trials, sets)"""
 
 
@@ -100,7 +107,7 @@ class Constant(Form):
 class BinTable(Form):
     """A label for each bin."""
 
-    labels: Bools
+    labels: Labels
     """(bins, trials, sets)"""
 
 

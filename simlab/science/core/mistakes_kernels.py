@@ -30,3 +30,21 @@ def weighted_error(c: Floats, class_errors: Floats) -> Floats:
         share = c[t] if len(c) > 1 else c[0]
         error[t] = share * class_errors[0, t] + (1 - share) * class_errors[1, t]
     return error
+
+
+@kernel
+def count_confusion(predicted: Ints, labels: Ints, weights: Ints, classes: int) -> Ints:
+    """(true class, label given, trials), among the points of weight 0."""
+    trials, n, sets = weights.shape
+    confusion, counts = (
+        np.empty((classes, classes, trials), np.int64),
+        np.empty((classes, classes), np.int64),
+    )
+    for t in range(trials):
+        counts[:] = 0
+        for i in range(n):
+            label = labels[t, i]
+            for s in range(sets):
+                counts[label, predicted[t, i, s]] += weights[t, i, s] == 0
+        confusion[:, :, t] = counts
+    return confusion

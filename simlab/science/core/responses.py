@@ -11,7 +11,8 @@ from typing import Any, Literal, Protocol, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simlab.science.core.sampling import CLASSES, class_shares
+from simlab.science.core.fields import Shares
+from simlab.science.core.sampling import class_shares
 from simlab.science.numerics.arrays import Floats, Ints, packed
 
 Need = Literal["labels", "scores", "probabilities"]
@@ -58,12 +59,13 @@ class Responses:
     labels: Ints
     """The true classes."""
     weights: NDArray[Any]
+    classes: int = 2
 
     @classmethod
     def of_confusion(cls, confusion: Floats) -> "Responses":
         """From the weight of each true class and label given, (classes, classes, trials)."""
         true, given = np.indices(confusion.shape[:2], np.uint8).reshape(2, 1, -1, 1)
-        return cls(given, true, confusion.reshape(given.size, -1).T[..., None])
+        return cls(given, true, confusion.reshape(given.size, -1).T[..., None], len(confusion))
 
     @property
     def responses(self) -> "Responses":
@@ -89,8 +91,8 @@ class Responses:
         with np.errstate(invalid="ignore"):
             return chosen.total(values) / chosen.total()
 
-    def weighted(self, c: float | Floats | None) -> "Responses":
-        """With the classes in their shares of the population, where P(class 0) is given."""
+    def weighted(self, c: Shares | Floats | None) -> "Responses":
+        """With the classes in their shares of the population, where those are given."""
         if c is None:
             return self
         factors = np.zeros(self.shape)
@@ -108,20 +110,23 @@ class Responses:
             np.broadcast_to(each, shape).reshape(shape[0], -1, 1)
             for each in (self.labels, self.weights)
         )
-        return Responses(values, labels, weights)
+        return Responses(values, labels, weights, self.classes)
 
-    def unpaired(self, c: float | None) -> "Responses":
+    def unpaired(self, c: Shares | None) -> "Responses":
         """Every response with every class, as if the features told nothing of the class."""
         if c is None:
-            shares = np.stack([self.mean(self.labels == label) for label in CLASSES])[:, :, None]
+            shares = np.stack([self.mean(self.labels == label) for label in range(self.classes)])[
+                :, :, None
+            ]
         else:
             shares = class_shares(c)[..., None, None]
         weights = np.broadcast_to(self.weights, self.shape)
-        labels = np.repeat(np.array(CLASSES, np.uint8), self.shape[1])[None, :, None]
+        labels = np.repeat(np.arange(self.classes, dtype=np.uint8), self.shape[1])[None, :, None]
         return Responses(
-            np.concatenate([self.values] * len(CLASSES), axis=1),
+            np.concatenate([self.values] * self.classes, axis=1),
             labels,
             packed(np.concatenate([weights * share for share in shares], axis=1)),
+            self.classes,
         )
 
 
@@ -135,4 +140,6 @@ def normalised(masses: NDArray[Any]) -> Floats:
     """Probabilities in the ratio of `masses`, (classes, …), on a new last axis; equal for none."""
     masses = np.moveaxis(masses, 0, -1)
     total = masses.sum(axis=-1, keepdims=True, dtype=float)
-    return np.divide(masses, total, out=np.full(masses.shape, 1 / len(CLASSES)), where=total > 0)
+    return np.divide(
+        masses, total, out=np.full(masses.shape, 1 / masses.shape[-1]), where=total > 0
+    )

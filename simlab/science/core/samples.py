@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from simlab.caching import cached_property
 from simlab.science.core import splits_kernels
 from simlab.science.core.memo import Memo
-from simlab.science.core.sampling import CLASSES
-from simlab.science.numerics.arrays import Bools, Ints
+from simlab.science.core.sampling import Labels
+from simlab.science.numerics.arrays import Ints, Seeds
 from simlab.science.numerics.streams import Streams
 
 
 class Sample(Memo):
     """One sample of n labelled points for each trial of a batch.
 
-    `features` is (trials, n, dimensions), or (trials, n) bin numbers. `labels` is (trials, n), true
-    for class 1. The order of the points means nothing. All later randomness is from `streams`.
+    `features` is (trials, n, dimensions), or (trials, n) bin numbers. `labels` is (trials, n):
+    booleans, true for class 1, or uint8 if there are more than two `classes`. The order of the
+    points means nothing. All later randomness is from `streams`.
     What several fits share, such as distances or a whitening, is `cached` on the sample.
     """
 
@@ -33,9 +34,11 @@ class Sample(Memo):
     Subjects are numbered from 0, and every trial has equally many.
     """
 
-    def __init__(self, features: NDArray[Any], labels: Bools, streams: Streams) -> None:
+    def __init__(
+        self, features: NDArray[Any], labels: Labels, streams: Streams, classes: int = 2
+    ) -> None:
         self._points = features, labels
-        self.n = labels.shape[1]
+        self.n, self.classes = labels.shape[1], classes
         self.streams = streams
 
     @property
@@ -43,7 +46,7 @@ class Sample(Memo):
         return self._points[0]
 
     @property
-    def labels(self) -> Bools:
+    def labels(self) -> Labels:
         return self._points[1]
 
     def __len__(self) -> int:
@@ -53,14 +56,14 @@ class Sample(Memo):
         part = self.with_points(self.features[trials], self.labels[trials], self.streams[trials])
         return part.sliced_from(self, trials)
 
-    def with_points(self, features: NDArray[Any], labels: Bools, streams: Streams) -> "Sample":
+    def with_points(self, features: NDArray[Any], labels: Labels, streams: Streams) -> "Sample":
         """A sample of the same sort, whose points keep this order."""
-        return Sample(features, labels, streams)
+        return Sample(features, labels, streams, self.classes)
 
     def with_features(self, features: NDArray[Any], streams: Streams) -> "Sample":
         """The same points, described otherwise: each trial once, or several times in a row."""
         times = len(features) // len(self)
-        seen = Sample(features, np.repeat(self.labels, times, axis=0), streams)
+        seen = Sample(features, np.repeat(self.labels, times, axis=0), streams, self.classes)
         return seen.grouped(None if self.groups is None else np.repeat(self.groups, times, axis=0))
 
     def grouped(self, groups: Ints | None) -> Self:
@@ -86,7 +89,7 @@ class Sample(Memo):
 
     def with_streams(self, streams: Streams) -> "Sample":
         """The same points, with other randomness."""
-        return Sample(self.features, self.labels, streams).grouped(self.groups)
+        return Sample(self.features, self.labels, streams, self.classes).grouped(self.groups)
 
     @property
     def subject_count(self) -> int:
@@ -105,9 +108,11 @@ class Sample(Memo):
 
     @cached_property
     def class_sizes(self) -> Ints:
-        """(2, trials)"""
-        n1 = self.labels.sum(axis=1)
-        return np.stack([self.n - n1, n1])
+        """(classes, trials)"""
+        later = [
+            (self.labels.view(np.uint8) == label).sum(axis=1) for label in range(1, self.classes)
+        ]
+        return np.stack([self.n - sum(later), *later])
 
     def whole(self) -> "TrainingSets":
         """Each sample as its own single training set."""
@@ -150,11 +155,11 @@ class TrainingSets:
 
     @cached_property
     def class_sizes(self) -> Ints:
-        """(2, trials, sets)"""
+        """(classes, trials, sets)"""
         if self.resampled is None:
             return self.sample.class_sizes[..., None]
         labels = np.ascontiguousarray(self.sample.labels).view(np.uint8)
-        return splits_kernels.class_sizes(self.weights, labels, len(CLASSES))
+        return splits_kernels.class_sizes(self.weights, labels, self.sample.classes)
 
     def as_samples(self) -> Iterator[tuple[Ints, Sample]]:
         """Each set's distinct points as a sample that can be split again, with their `copies`.
@@ -189,8 +194,12 @@ class TrainingSets:
         sample, streams = self.sample, self.streams.child(purpose)
         seeds = streams.seeds.reshape(*self.shape, 1)
         parents, strata = map(sample.by_subject, (self.weights, sample.strata(stratify)))
-        weights = splits_kernels.bootstrap(
-            seeds, parents, strata, int(self.class_sizes.sum(axis=0).max())
+        weights = resample(
+            seeds,
+            parents,
+            strata,
+            int(self.class_sizes.sum(axis=0).max()),
+            sample.classes if stratify else 1,
         )
         return TrainingSets(sample, sample.by_point(weights), lambda: streams.child("fit"))
 
@@ -199,3 +208,16 @@ class TrainingSets:
         weights = self.weights.copy()
         weights[:, point] -= weights[:, point] > 0
         return TrainingSets(self.sample, weights, lambda: self.streams.child(f"without {point}"))
+
+
+def resample(seeds: Seeds, parents: Ints, strata: Ints, most: int, count: int) -> Ints:
+    """Bootstrap samples within `count` strata. The kernel takes two at a time."""
+    weights = None
+    for first in range(0, count, 2):
+        own = parents if count <= 2 else parents * (strata // 2 == first // 2)[..., None]
+        drawn = splits_kernels.bootstrap(seeds, own, strata % 2 if count > 2 else strata, most)
+        weights = drawn if weights is None else weights + drawn
+        if first + 2 < count:
+            seeds = Streams(seeds.ravel()).child("next strata").seeds.reshape(seeds.shape)
+    assert weights is not None
+    return weights

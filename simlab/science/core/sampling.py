@@ -1,25 +1,53 @@
 """Where features live, and how a sample is drawn."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.core.fields import Beta, Probability
+from simlab.science.core.fields import Probability, RandomShares, Shares, class_count
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.numerics.arrays import Floats
 
-CLASSES = (0, 1)
+Labels = NDArray[Any]
+"""Classes: booleans if there are two, true for class 1; and otherwise uint8."""
 
 
-def class_shares(c: float | Floats) -> Floats:
-    """(classes, trials or 1): the probability of each class, from that of class 0."""
+def label_type(classes: int) -> type[np.generic]:
+    return np.bool_ if classes == 2 else np.uint8
+
+
+def class_shares(c: Shares | Floats) -> Floats:
+    """(classes, trials or 1): the probability of each class.
+
+    Throughout the science, `c` is such an array or else, for two classes, just its first row.
+    """
+    if isinstance(c, tuple):
+        return np.array(c, float)[:, None]
     first = np.atleast_1d(np.asarray(c, float))
-    return np.stack([first, 1 - first])
+    return first if first.ndim > 1 else np.stack([first, 1 - first])
+
+
+def as_c(shares: Floats) -> Floats:
+    """The shortest form of (classes, …) shares."""
+    return shares[0] if len(shares) == 2 else shares
+
+
+def likeliest(masses: Sequence[NDArray[Any]] | NDArray[Any]) -> Labels:
+    """The class of the greatest mass, along the first axis. A tie goes to the lowest."""
+    if len(masses) == 2:
+        return masses[1] > masses[0]
+    labels, best = np.zeros(masses[0].shape, np.uint8), masses[0]
+    for label in range(1, len(masses)):
+        np.maximum(labels, (masses[label] > best).view(np.uint8) * np.uint8(label), out=labels)
+        best = np.maximum(best, masses[label])
+    return labels
 
 
 def round_half_up(value: float) -> int:
@@ -46,14 +74,25 @@ class Sampling(SpecBlock):
     """Points of class 0, under stratified sampling."""
     fraction0: Probability | None = None
     """Share of class 0, under stratified sampling; c by default."""
+    sizes: tuple[Annotated[int, Field(ge=0)], ...] | None = None
+    """Points of each class, under stratified sampling. `n` is then their sum by default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sum_sizes(cls, given: Any) -> Any:
+        sizes = given.get("sizes") if isinstance(given, dict) and "n" not in given else None
+        is_list = isinstance(sizes, list | tuple) and all(isinstance(size, int) for size in sizes)
+        return {**given, "n": sum(sizes or ())} if is_list else given
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
-        given = [key for key in ("n0", "fraction0") if getattr(self, key) is not None]
+        given = [key for key in ("n0", "fraction0", "sizes") if getattr(self, key) is not None]
         if given and not self.stratified:
             raise InputError("needs `scheme: stratified`", (given[0],))
-        if len(given) == 2:
-            raise InputError("give `n0` or `fraction0`, not both", ("fraction0",))
+        if len(given) > 1:
+            raise InputError(f"give `{given[0]}` or `{given[1]}`, not both", (given[1],))
+        if self.sizes is not None and sum(self.sizes) != self.n:
+            raise InputError(f"sum to {sum(self.sizes)}, but n is {self.n}", ("sizes",))
         if self.n0 is not None and self.n0 > self.n:
             raise InputError(f"{self.n0} is more than the {self.n} points of the sample", ("n0",))
         return self
@@ -62,16 +101,34 @@ class Sampling(SpecBlock):
     def stratified(self) -> bool:
         return self.scheme == "stratified"
 
-    def class_sizes(self, c: float | Beta) -> tuple[int, int]:
-        """n₀ and n₁ under stratified sampling."""
-        n0 = self.n0
-        if n0 is None:
-            fraction = c if self.fraction0 is None else self.fraction0
-            if isinstance(fraction, Beta):
-                raise InputError(
-                    "c is random, so `stratified` needs `n0` or `fraction0`: "
-                    "class sizes that follow c would reveal it",
-                    ("scheme",),
-                )
-            n0 = round_half_up(self.n * fraction)
+    def class_sizes(self, c: RandomShares) -> tuple[int, ...]:
+        """Of each class, under stratified sampling."""
+        classes = class_count(c)
+        if self.sizes is not None:
+            if len(self.sizes) != classes:
+                raise InputError(f"needs a size for each of the {classes} classes", ("sizes",))
+            return self.sizes
+        for key in ("n0", "fraction0") if classes > 2 else ():
+            if getattr(self, key) is not None:
+                raise InputError(f"is for two classes; give the {classes} `sizes`", (key,))
+        if self.n0 is not None:
+            return self.n0, self.n - self.n0
+        shares = c if self.fraction0 is None else self.fraction0
+        if isinstance(shares, tuple):
+            return _largest_remainders(self.n, shares)
+        if not isinstance(shares, float | int):
+            keys = "`sizes`" if classes > 2 else "`n0` or `fraction0`"
+            raise InputError(
+                f"c is random, so `stratified` needs {keys}: "
+                "class sizes that follow c would reveal it",
+                ("scheme",),
+            )
+        n0 = round_half_up(self.n * shares)
         return n0, self.n - n0
+
+
+def _largest_remainders(n: int, shares: tuple[float, ...]) -> tuple[int, ...]:
+    """Of two equal remainders, the lower class gets the point."""
+    whole, remainders = np.divmod(np.round(n * np.array(shares), 9), 1)
+    whole[np.argsort(-remainders.round(9), kind="stable")[: n - int(whole.sum())]] += 1
+    return tuple(whole.astype(int).tolist())

@@ -7,6 +7,7 @@ streams alone, so every rule sees the same ones.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -14,8 +15,8 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.core import splits_kernels
 from simlab.science.core.responses import Need
-from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.sampling import CLASSES, round_half_up
+from simlab.science.core.samples import Sample, TrainingSets, resample
+from simlab.science.core.sampling import round_half_up
 from simlab.science.numerics.arrays import Bools, Ints
 
 _ALL = slice(None)
@@ -99,15 +100,18 @@ class LeaveOneOut(Splits):
 
 @dataclass(frozen=True)
 class LeavePairOut(Splits):
-    """Each point of class 0 with each of class 1."""
+    """Each point with each point of a later class."""
 
     salt = "fit pairs"
 
+    classes: int = 2
+
     def count(self, n: int) -> int:
-        return max(1, n * n // 4)
+        return max(1, n * n * (self.classes - 1) // (2 * self.classes))
 
     def count_in(self, sample: Sample, trials: slice = _ALL) -> int:
-        return max(1, int(sample.class_sizes[:, trials].prod(axis=0, dtype=np.int64).max()))
+        sizes = sample.class_sizes[:, trials].astype(np.int64)
+        return max(1, int((sample.n**2 - (sizes**2).sum(axis=0)).max() // 2))
 
     def pools(self, need: Need) -> bool:
         return need != "scores"
@@ -116,12 +120,17 @@ class LeavePairOut(Splits):
         return sample.labels.view(np.uint8)
 
     def weights(self, sample: Sample, sets: range) -> Ints:
-        zero, one = (sample.labels == label for label in CLASSES)
-        n0, n1 = (members.sum(axis=1)[:, None, None] for members in (zero, one))
-        pairs = np.arange(sets.start, sets.stop)
-        first, second = np.divmod(pairs, np.maximum(n1, 1))
-        out = (_ranks(zero) == first) | (_ranks(one) == second)
-        return np.logical_not(out & (pairs < n0 * n1)).view(np.uint8)
+        out = np.zeros((len(sample), sample.n, len(sets)), bool)
+        pairs = np.arange(sets.start, sets.stop)  # their numbers among those of each two classes
+        for low, high in combinations(range(self.classes), 2):
+            n0, n1 = sample.class_sizes[[low, high]].astype(np.int64)[..., None, None]
+            first, second = np.divmod(pairs, np.maximum(n1, 1))
+            chosen = (_ranks(sample.labels == low) == first) | (
+                _ranks(sample.labels == high) == second
+            )
+            out |= chosen & (pairs >= 0) & (pairs < n0 * n1)
+            pairs = pairs - n0 * n1
+        return np.logical_not(out).view(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -196,7 +205,8 @@ class Bootstrap(Splits):
     def weights(self, sample: Sample, sets: range) -> Ints:
         seeds = sample.streams.child("bootstrap").split(sets).seeds.reshape(len(sample), 1, -1)
         strata = sample.strata(self.stratify)
-        return splits_kernels.bootstrap(seeds, sample.whole().weights, strata, sample.n)
+        count = sample.classes if self.stratify else 1
+        return resample(seeds, sample.whole().weights, strata, sample.n, count)
 
 
 @dataclass(frozen=True)
@@ -223,7 +233,7 @@ class BySubject(Splits):
 
     def weights(self, sample: Sample, sets: range) -> Ints:
         labels = sample.by_subject(sample.labels)
-        subjects = Sample(np.empty((*labels.shape, 0)), labels, sample.streams)
+        subjects = Sample(np.empty((*labels.shape, 0)), labels, sample.streams, sample.classes)
         return sample.by_point(self.splits.weights(subjects, sets))
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.errors import InputError
-from simlab.science.core.fields import Probability
+from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need
 from simlab.science.core.splits import EverySplit, Splits
 from simlab.science.estimators.trained import Trained
@@ -81,13 +81,14 @@ class GeneralEstimator(Estimator):
 class CountingEstimator(GeneralEstimator):
     """An estimator that tests classifiers on sample points."""
 
-    c: Probability | None = None
-    """Weights the two classes, where the class sizes do not reflect P(class 0)."""
+    c: KnownClassProbability | None = None
+    """P(class 0), or that of each class: it weights them, where their sizes do not reflect it."""
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 1)
 
     def check_rule(self, rule: Rule, setting: Setting) -> None:
+        check_shares(self.c if self.is_simlabs("c") else None, setting.classes)
         if self.c in (0, 1) and self.c != setting.c:
             rate = "specificity" if self.c else "sensitivity"
             warnings.warn(
@@ -126,7 +127,11 @@ class ResamplingEstimator(CountingEstimator):
 
     def check_rule(self, rule: Rule, setting: Setting) -> None:
         super().check_rule(rule, setting)
-        if isinstance(self.splits, EverySplit) and type(rule) is not Histogram:
-            key = next(key for key, value in self if value == "all" and key != "name")
+        if not isinstance(self.splits, EverySplit):
+            return
+        key = next(key for key, value in self if value == "all" and key != "name")
+        if setting.classes > 2:
+            raise InputError(f"`all` is for two classes, but there are {setting.classes}", (key,))
+        if type(rule) is not Histogram:
             message = f"`all` has a closed form only for `histogram`, not for `{rule.label}`"
             raise InputError(message, (key,))

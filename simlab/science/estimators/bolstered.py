@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, cast
 
 import numpy as np
 from pydantic import Field
@@ -13,13 +13,13 @@ from simlab.science.core.classifiers import Form, Linear
 from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES
+from simlab.science.core.sampling import Labels, as_c
 from simlab.science.estimators import bolstered_kernels as kernels
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import Measure
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
-from simlab.science.numerics.arrays import Bools, Floats, Ints, packed, row_sums
+from simlab.science.numerics.arrays import Floats, Ints, packed, row_sums
 from simlab.science.numerics.normals import normal_error
 from simlab.science.priors.setting import Setting
 
@@ -41,9 +41,9 @@ class Bolstered(CountingEstimator):
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         sample = trained.sample
-        spread = _Kernels(sample.class_sizes[0] / sample.n, sample, self.draws)
-        errors = trained.cached(self, lambda: spread.class_errors(trained.classifiers))
-        return measure.of_mistakes(ClassErrors(errors, spread.c).among(sample.class_sizes), self.c)
+        spread = _Kernels(as_c(sample.class_sizes / sample.n), sample, self.draws)
+        law = trained.cached(self, lambda: spread.laws(trained.classifiers, ["labels"])["labels"])
+        return measure.of_mistakes(cast(ClassErrors, law).among(sample.class_sizes), self.c)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class _Kernels(Distributions):
         scores = row_sums(points * form.weights) + form.offset
         spreads = kernel_widths(points, labels) * np.sqrt(row_sums(form.weights**2))
         errors = normal_error(scores, spreads, labels)
-        wrong = np.stack([row_sums(errors * (labels == label)) for label in CLASSES])
+        wrong = np.stack([row_sums(errors * (labels == label)) for label in (0, 1)])
         return ClassErrors(wrong / self.sample.class_sizes.clip(min=1), self.c)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
@@ -75,10 +75,11 @@ class _Kernels(Distributions):
             yield TestPoints(points.reshape(trials, -1, d), np.tile(labels, len(part)))
 
 
-def kernel_widths(features: Floats, labels: Bools) -> Floats:
+def kernel_widths(features: Floats, labels: Labels) -> Floats:
     """(trials, n): half of a point's Gaussian lies within its class's mean neighbour distance."""
     from scipy.special import gammaincinv
 
     median_radius = math.sqrt(2 * gammaincinv(features.shape[2] / 2, 0.5))
-    by_class = kernels.neighbour_distances(packed(features), labels) / median_radius
-    return np.where(labels, by_class[:, 1:], by_class[:, :1])
+    numbers = labels.view(np.uint8)
+    by_class = kernels.neighbour_distances(packed(features), numbers) / median_radius
+    return np.take_along_axis(by_class, numbers, axis=1)

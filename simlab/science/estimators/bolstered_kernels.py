@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Bools, Floats, summing
+from simlab.science.numerics.arrays import Floats, Ints, summing
 
 
 @summing
-def neighbour_distances(x: Floats, labels: Bools) -> Floats:
-    """(trials, 2): the mean distance from a point to the nearest other of its class, or 0."""
+def neighbour_distances(x: Floats, labels: Ints) -> Floats:
+    """(trials, classes): the mean distance from a point to the nearest other of its class, or 0."""
     trials, n, d = x.shape
-    totals, nearest = np.zeros((trials, 2)), np.empty(n)
+    totals, nearest = np.zeros((trials, labels.max() + 1)), np.empty(n)
     for t in range(trials):
         nearest[:] = np.inf
         for i in range(n):
@@ -20,9 +20,9 @@ def neighbour_distances(x: Floats, labels: Bools) -> Floats:
                         squared += (x[t, i, j] - x[t, other, j]) ** 2
                     nearest[i] = min(nearest[i], squared)
                     nearest[other] = min(nearest[other], squared)
-        n1 = labels[t].sum()
+        sizes = np.bincount(labels[t])
         for i in range(n):
-            size = n1 if labels[t, i] else n - n1
+            size = sizes[labels[t, i]]
             if size > 1:
-                totals[t, np.uint8(labels[t, i])] += np.sqrt(nearest[i]) / size
+                totals[t, labels[t, i]] += np.sqrt(nearest[i]) / size
     return totals

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.core.fields import ResampleCount, ResampleCountOrAll
+from simlab.science.core.fields import ResampleCount, ResampleCountOrAll, Shares
 from simlab.science.core.responses import Need, Responses
 from simlab.science.core.splits import Bootstrap, EveryBootstrap
 from simlab.science.estimators.base import ResamplingEstimator
@@ -97,6 +97,6 @@ def blend_632_plus(resub: Floats, zero: Floats, no_information: Floats) -> Float
     return blend_632(resub, zero) + excess * 0.368 * 0.632 * overfitting / (1 - 0.368 * overfitting)
 
 
-def no_information(apparent: Responses, measure: Measure, c: float | None) -> Floats:
+def no_information(apparent: Responses, measure: Measure, c: Shares | None) -> Floats:
     """The measure if responses and classes were independent: for the error rate, Σ pₖ(1 − qₖ)."""
     return measure.of(apparent.weighted(c).unpaired(c))

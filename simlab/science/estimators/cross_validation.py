@@ -9,6 +9,7 @@ from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCountOrAll
 from simlab.science.core.responses import Need
+from simlab.science.core.sampling import as_c
 from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut, LeavePairOut
 from simlab.science.estimators.base import CountingEstimator, ResamplingEstimator
 from simlab.science.estimators.trained import Trained
@@ -31,25 +32,26 @@ class Loo(CountingEstimator):
 
 
 class Lpo(CountingEstimator):
-    """Leave-pair-out: each point of class 0 with each of class 1, tested on a fit to the rest."""
+    """Leave-pair-out: each pair of points of different classes, tested on a fit to the rest."""
 
     kind: ClassVar[str] = "lpo"
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 3)
         n = setting.sampling.n
-        if (pairs := LeavePairOut().count(n)) > limits.RESAMPLES:
+        if (pairs := LeavePairOut(setting.classes).count(n)) > limits.RESAMPLES:
             raise InputError(
                 f"{n:,} points make up to {pairs:,} pairs; the limit is {limits.RESAMPLES:,}"
             )
 
     def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        return 2 * LeavePairOut().count(setting.sampling.n)
+        return setting.classes * LeavePairOut(setting.classes).count(setting.sampling.n)
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        # A pair has one point of each class, whatever their shares of the sample.
-        c = trained.sample.class_sizes[0] / trained.sample.n if self.c is None else self.c
-        return trained.held_out(LeavePairOut(), measure, c)
+        # The classes are not in the pairs in their shares of the sample.
+        sample = trained.sample
+        c = as_c(sample.class_sizes / sample.n) if self.c is None else self.c
+        return trained.held_out(LeavePairOut(sample.classes), measure, c)
 
 
 class Cv(ResamplingEstimator):

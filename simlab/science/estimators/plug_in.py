@@ -9,7 +9,7 @@ import numpy as np
 from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES
+from simlab.science.core.sampling import as_c, class_shares
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import Measure
@@ -42,8 +42,9 @@ class PlugInEstimate(CountingEstimator):
         return measure.of(law)
 
     def _fitted(self, sample: Sample) -> NormalClasses:
-        c = sample.class_sizes[0] / sample.n
+        shares = sample.class_sizes / sample.n
         if self.c is not None:  # a class that the sample lacks has no fit to weight
-            c = np.where(sample.class_sizes.all(axis=0), self.c, c)
-        classes = [SpannedNormals.fitted(sample.features, sample.labels == y) for y in CLASSES]
+            shares = np.where(sample.class_sizes.all(axis=0), class_shares(self.c), shares)
+        c, labels = as_c(shares), range(sample.classes)
+        classes = [SpannedNormals.fitted(sample.features, sample.labels == y) for y in labels]
         return NormalClasses(c, classes, sample.streams, self.test_points, salt="plug-in")

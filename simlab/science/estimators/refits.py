@@ -39,9 +39,11 @@ class RefitResponses:
     ) -> None:
         self.splits, self.group_size = splits, splits.group_size(sample.n)
         self.slots = splits.slots(sample)
-        self.labels = (
-            sample.labels if self.slots is None else np.tile([False, True], (len(sample), 1))
-        )
+        self.classes, self.labels = sample.classes, sample.labels
+        if self.slots is not None:
+            self.labels = np.tile(
+                np.arange(self.classes).astype(self.labels.dtype), (len(sample), 1)
+            )
         shape = (*self.labels.shape, splits.count_in(sample) // self.group_size)
         self.weights = np.ones(shape, np.uint8)
         """How often each point trained its group's refit."""
@@ -61,11 +63,13 @@ class RefitResponses:
 
     @cached_property
     def mistakes(self) -> Mistakes:
-        return Mistakes.held_out(self._values["labels"], self.labels, self.weights)
+        return Mistakes.held_out(self._values["labels"], self.labels, self.weights, self.classes)
 
     def at(self, need: Need, weights: NDArray[Any]) -> Responses:
         """The responses, with these weights on the points."""
-        return Responses(self._values[need], self.labels.view(np.uint8)[..., None], weights)
+        return Responses(
+            self._values[need], self.labels.view(np.uint8)[..., None], weights, self.classes
+        )
 
     def held_out(self, need: Need) -> Responses:
         responses = self.at(need, self.weights == 0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.fields import Shares
 from simlab.science.core.memo import Memo
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.responses import Law, Need, Responses
@@ -50,16 +51,21 @@ class Trained(Memo):
             return self.training_mistakes.responses
         sample = self.sample
         values = self.cached(need, lambda: self.classifiers.respond(need, sample.features))
-        return Responses(values, sample.labels.view(np.uint8)[..., None], np.ones((1, 1, 1), bool))
+        return Responses(
+            values,
+            sample.labels.view(np.uint8)[..., None],
+            np.ones((1, 1, 1), bool),
+            sample.classes,
+        )
 
-    def apparent(self, measure: Measure, c: float | None = None) -> Floats:
+    def apparent(self, measure: Measure, c: Shares | None = None) -> Floats:
         """(trials,): the measure on the training points. `c` weights the classes."""
         if measure.needs == "labels":
             return measure.of_mistakes(self.training_mistakes, c)
         return measure.of(self.training_responses(measure.needs).weighted(c))
 
     def held_out(
-        self, splits: Splits | EverySplit, measure: Measure, c: float | Floats | None = None
+        self, splits: Splits | EverySplit, measure: Measure, c: Shares | Floats | None = None
     ) -> Floats:
         """(trials,): the measure on the points that the splits leave out."""
         splits = keeping_subjects(splits, self.sample)
@@ -90,7 +96,7 @@ class Trained(Memo):
 
     def refit(self, splits: Splits) -> Mistakes:
         """The general route: train on every split, and test on the points that it leaves out."""
-        mistakes = Mistakes.none(len(self.sample))
+        mistakes = Mistakes.none(len(self.sample), self.sample.classes)
         for trials, _, training, classifiers in refits(
             self.rule, splits, self.sample, self.setting
         ):

@@ -23,7 +23,7 @@ def error_difference(rule: BinDecision, base: BinDecision, n: int) -> BinValue:
     """
     total, v = np.tril_indices(n + 1)
     u = total - v
-    counts = BinCounts(u[None], v[None], n - v, v)
+    counts = BinCounts([u[None], v[None]], [n - v, v])
     change = (rule(counts).astype(int) - base(counts))[0]
     u, v, change = (each[change != 0] for each in (u, v, change))
     log_ways = gammaln(n + 1) - gammaln(u + 1) - gammaln(v + 1) - gammaln(n - u - v + 1)

@@ -91,7 +91,7 @@ class BinLayout:
         n0, n1 = (np.full(u[0].size, size, np.int32) for size in self.sizes)
         probability = axes[0].probabilities()[..., None] * given_first
         return CountGrid(
-            groups, self.sizes, BinCounts(next(flat), next(flat), n0, n1), probability, axes
+            groups, self.sizes, BinCounts([next(flat), next(flat)], [n0, n1]), probability, axes
         )
 
     def degrees(self, groups: Ints) -> tuple[int, ...]:

@@ -152,7 +152,7 @@ class JointProblem:
         u, v = np.indices(shape, np.int32).reshape(2, 1, -1)
         n0 = self._pools[0]
         sizes = (np.full(u.size, size, np.int32) for size in (n0, self.setting.sampling.n - n0))
-        counts, bins = BinCounts(u, v, *sizes), np.array([bin])
+        counts, bins = BinCounts([u, v], list(sizes)), np.array([bin])
         met0 = met1 = label = self._labeller(counts, bins)
         if isinstance(self.estimator, Loo):
             met0, met1 = (self._labeller(counts.less_one(each), bins) for each in (0, 1))

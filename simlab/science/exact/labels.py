@@ -45,7 +45,7 @@ class Labeller:
             return self.chance(counts).astype(float)
         u, v = np.zeros((2, self.bins, counts.u.shape[1]), counts.u.dtype)
         u[bins], v[bins] = counts.u, counts.v
-        return self.chance(BinCounts(u, v, counts.n0, counts.n1))[bins].astype(float)
+        return self.chance(BinCounts([u, v], counts.sizes))[bins].astype(float)
 
 
 def treats_bins_alike(method: Kind, setting: Setting) -> bool:

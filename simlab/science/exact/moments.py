@@ -130,7 +130,7 @@ class ExactProblem:
             beta = mean * (1 - mean) - spread.diagonal()
             beta /= self.population.totals + sizes + 1
             gap_squared = (mean[0] - mean[1]) ** 2 + spread.trace() - 2 * spread[0, 1]
-            c_variance = class_prior.variance(*np.array(sizes))
+            c_variance = class_prior.covariance(*np.array(sizes))[0, 0]
             covariance[0, 0] += weights**2 @ beta + c_variance * (gap_squared + beta.sum())
         within_bins = join(parts.within_bins, weights**2)
         return ExactMoments(join(parts.mean), covariance, within_bins, parts.label_chance)

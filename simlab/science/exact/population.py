@@ -6,7 +6,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.core.fields import Beta
+from simlab.science.core.fields import Beta, class_count
 from simlab.science.core.sampling import Sampling
 from simlab.science.models.base import Model
 from simlab.science.models.discrete import FixedDiscreteModel
@@ -32,6 +32,9 @@ class BinPopulation:
     @classmethod
     def of(cls, model: Model, sampling: Sampling, merge: bool) -> "BinPopulation":
         """With `merge`, bins of equal mass share a group."""
+        c = model.class_probability
+        if not isinstance(c, float | int | Beta):
+            raise InputError(f"exact results are for two classes, not {class_count(c)}", ("model",))
         if isinstance(model, FixedDiscreteModel):
             mass = np.array(model.bin_probabilities(sampling), float)
         elif type(model) is Dirichlet:
@@ -47,7 +50,7 @@ class BinPopulation:
             pairs = mass[0] + 1j * mass[1]
             _, bins, copies = np.unique(pairs, return_index=True, return_counts=True)
         is_fixed = isinstance(model, FixedDiscreteModel)
-        return cls(model.class_probability, mass.take(bins, axis=1), copies, bins, is_fixed)
+        return cls(c, mass.take(bins, axis=1), copies, bins, is_fixed)
 
     @cached_property
     def totals(self) -> Floats:

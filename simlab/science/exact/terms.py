@@ -6,6 +6,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
+from simlab.science.core.fields import Shares
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.splits import EverySplit
 from simlab.science.estimators.base import CountingEstimator, Estimator
@@ -118,7 +119,7 @@ class BinTerms:
         c = belief.class_prior.mean(*np.array(self.grid.sizes))
         return _misplaced(c * p, (1 - c) * q)
 
-    def _leave_one_out(self, c: float | None) -> Term:
+    def _leave_one_out(self, c: Shares | None) -> Term:
         counts, bins = self.grid.counts, self.population.bins[self.grid.groups]
         wrong0 = self.labeller(counts.less_one(0), bins)
         wrong1 = 1 - self.labeller(counts.less_one(1), bins)
@@ -142,7 +143,7 @@ def _misplaced(class0: Floats, class1: Floats) -> Term:
     return Term(class1, class0 - class1)
 
 
-def _weights(tested: Floats | tuple[int, int], c: float | None) -> Floats:
+def _weights(tested: Floats | tuple[int, int], c: Shares | None) -> Floats:
     """What one mistake in each class adds to the estimate."""
     # `check_estimator` has made sure that sizes with no rate have no probability.
     return np.nan_to_num(Mistakes(np.eye(2), np.reshape(tested, (2, 1))).rate(c))

@@ -41,7 +41,7 @@ class Interval(Method):
 
     def clipped(self, trained: Trained) -> Floats:
         """(2, trials): the bounds, within the measure's range."""
-        ends = np.clip(self.bounds(trained), *self.target.limits)
+        ends = np.clip(self.bounds(trained), *self.target.limits_for(trained.sample.classes))
         ends = checked_values(ends, (2, len(trained.sample)), self)
         if not self.is_built_in() and (ends[0] > ends[1]).any():
             raise ValueError(f"the lower end that `{self.kind}` returns is above the upper end")

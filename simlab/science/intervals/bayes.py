@@ -6,8 +6,6 @@ import numpy as np
 from pydantic import Field
 
 from simlab.errors import InputError
-from simlab.science.core.mistakes import ClassErrors
-from simlab.science.core.sampling import CLASSES
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
 from simlab.science.intervals.formulas import Ends
@@ -35,15 +33,14 @@ class BayesInterval(Interval):
             raise InputError(f"must be {least - 1:,} or more at this `level`", ("draws",))
 
     def points_kept(self, setting: Setting) -> int:
-        return self.draws * (4 * setting.space.size if setting.space.discrete else 16)
+        return self.draws * max(
+            4 * setting.space.size * setting.space.discrete, 4 * setting.classes**2
+        )
 
     def bounds(self, trained: Trained) -> Ends:
         belief = trained.setting.belief(self.prior)
-        sample, classifiers = trained.sample, trained.classifiers
-        errors = belief.draw_class_errors(sample, classifiers, self.draws)
-        c = np.broadcast_to(belief.draw_c(sample, self.draws), errors.shape[1:])
-        values = self.target.of(ClassErrors(errors.reshape(len(CLASSES), -1), c.ravel()))
+        values = self.target.of(belief.draw_laws(trained.sample, trained.classifiers, self.draws))
         # With these places, a further draw falls in each tail with just the chance that is asked.
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]
-        low, high = np.quantile(values.reshape(c.shape), tails, axis=1, method="weibull")
+        low, high = np.quantile(values.reshape(-1, self.draws), tails, axis=1, method="weibull")
         return low, high

@@ -1,6 +1,6 @@
 """Intervals from partitions of the sample into folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -78,8 +78,8 @@ class FoldPairs(Splits):
         trials, points = np.indices((*shape[:2], 1), sparse=True)[:2]
         values = responses.values[trials, points, sets.reshape(shape)]
         is_outer = (own == folds).reshape(shape)
-        labels = responses.labels
-        return Responses(values, labels, is_outer), Responses(values, labels, ~is_outer)
+        outer = replace(responses, values=values, weights=is_outer)
+        return outer, replace(outer, weights=~is_outer)
 
     def _folds(self, sample: Sample, repeats: range) -> Ints:
         """(trials, n, repeats): each point's fold."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.fields import Shares
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.trained import Trained
@@ -101,11 +102,11 @@ class CrossValidatedError(ErrorLaw):
     tests: Floats
 
     @classmethod
-    def of(cls, trained: Trained, c: float | None = None) -> "CrossValidatedError":
+    def of(cls, trained: Trained, c: Shares | None = None) -> "CrossValidatedError":
         """`c` weights the class error rates, where the class sizes do not reflect it."""
         sample = trained.sample
         labels = sample.labels.view(np.uint8)[..., None]
-        tests = Responses(labels, labels, np.ones(labels.shape))
+        tests = Responses(labels, labels, np.ones(labels.shape), sample.classes)
         points = effective_points(tests.weighted(c), sample)
         return cls(trained.held_out(partitions(sample), ERROR_RATE, c), points / POINTS_PER_TEST)
 

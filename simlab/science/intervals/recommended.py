@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.core.fields import Probability
+from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need, Responses
 from simlab.science.core.samples import Sample
 from simlab.science.core.splits import Folds
@@ -20,7 +20,6 @@ from simlab.science.priors.setting import Setting
 
 FOLDS, PARTITIONS = 10, 10
 _FEW_FOLDS = 3
-_GUESSING = 0.5
 # By chance the AUC has a variance near n/(12·n₀·n₁), as would a share of ¾ · 4·n₀·n₁/n tests.
 _AUC_TESTS_PER_POINT = 0.75
 
@@ -41,11 +40,12 @@ class Recommended(Interval):
 
     kind: ClassVar[str] = "recommended"
 
-    c: Probability | None = None
-    """Weights the two classes, where the class sizes do not reflect P(class 0)."""
+    c: KnownClassProbability | None = None
+    """P(class 0), or that of each class: it weights them, where their sizes do not reflect it."""
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 2)
+        check_shares(self.c, setting.classes)
         if not isinstance(self.target, Share | Auc):
             raise InputError(
                 f"`{self.kind}` needs a share of points, such as `sensitivity`, or the `auc`; "
@@ -71,7 +71,9 @@ class Recommended(Interval):
         low = wilson(hopeful.clip(min=0), points / _POINTS_PER_TEST_BELOW, self.level)[0]
         high = wilson(fearful.clip(max=1), points / _POINTS_PER_TEST_ABOVE, self.level)[1]
         if self.target is ERROR_RATE or isinstance(self.target, Auc):
-            low, high = self._knowing_that_rules_learn(low, high, rate, points)
+            low, high = self._knowing_that_rules_learn(
+                low, high, rate, points, 1 - 1 / trained.sample.classes
+            )
         if isinstance(self.target, Auc):
             # The refit that tests a lone point has not seen its class, so it shows nothing.
             is_testable = trained.sample.class_sizes.min(axis=0) > 1
@@ -89,15 +91,15 @@ class Recommended(Interval):
         return replace(held_out, values=misses, weights=held_out.weights * measure.among(held_out))
 
     def _knowing_that_rules_learn(
-        self, low: Floats, high: Floats, rate: Floats, points: Floats
+        self, low: Floats, high: Floats, rate: Floats, points: Floats, guessing: float
     ) -> Ends:
         """A fit is seldom much worse than guessing, though cross-validation often says so.
 
         It takes a signal that is fitted the wrong way round, and only a weak one can be.
         """
-        ceiling = np.maximum(rate, _GUESSING + normal_quantile(self.level) / (2 * np.sqrt(points)))
-        floor = wilson(np.array(_GUESSING), points / _POINTS_PER_TEST_BELOW, self.level)[0]
-        is_surely_worse = low > _GUESSING
+        ceiling = np.maximum(rate, guessing + normal_quantile(self.level) / (2 * np.sqrt(points)))
+        floor = wilson(np.array(guessing), points / _POINTS_PER_TEST_BELOW, self.level)[0]
+        is_surely_worse = low > guessing
         return np.minimum(low, floor), np.where(is_surely_worse, high, np.minimum(high, ceiling))
 
 

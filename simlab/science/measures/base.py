@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, SerializeAsAny
 
+from simlab.errors import InputError
 from simlab.science.core.faults import checked_values
+from simlab.science.core.fields import Shares
 from simlab.science.core.kinds import Labelled
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
@@ -24,6 +26,19 @@ class Measure(Labelled):
     needs: ClassVar[Need] = "labels"
     better: ClassVar[Better] = None
     """Which way is good, if either is. The .632+ bootstrap needs to know."""
+    is_binary: ClassVar[bool] = False
+    """Whether it has a meaning for two classes only, as any measure of scores has."""
+
+    def check_classes(self, classes: int) -> None:
+        """Raise `InputError` if it has no meaning for this many."""
+        if classes > 2 and (self.is_binary or self.needs == "scores"):
+            raise InputError(
+                f"`{self.kind}` is for two classes, but there are {classes}; `class_error`, "
+                "`balanced_error`, `cost`, `brier` and `log_loss` serve any number"
+            )
+
+    def limits_for(self, classes: int) -> tuple[float, float]:
+        return self.limits
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -44,7 +59,7 @@ class Measure(Labelled):
             return law.pick(self.of)
         return mean_where_defined(self.by_group(law.responses))
 
-    def of_mistakes(self, mistakes: Mistakes, c: float | Floats | None) -> Floats:
+    def of_mistakes(self, mistakes: Mistakes, c: Shares | Floats | None) -> Floats:
         """The same from counts, for a measure of labels. `c` weights the classes."""
         return self.of(mistakes.responses.weighted(c))
 
@@ -83,7 +98,7 @@ class _ErrorRate(Share):
     def terms(self, responses: Responses) -> ArrayLike:
         return responses.values != responses.labels
 
-    def of_mistakes(self, mistakes: Mistakes, c: float | Floats | None) -> Floats:
+    def of_mistakes(self, mistakes: Mistakes, c: Shares | Floats | None) -> Floats:
         return mistakes.rate(c)
 
 

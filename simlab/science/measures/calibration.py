@@ -14,6 +14,7 @@ class CalibrationSlope(Measure):
     """The slope of the class on the log odds: 1 at best, and less where they are too extreme."""
 
     kind: ClassVar[str] = "calibration_slope"
+    is_binary: ClassVar[bool] = True
     needs: ClassVar[Need] = "probabilities"
 
     def value(self, responses: Responses) -> Floats:
@@ -24,6 +25,7 @@ class CalibrationIntercept(Measure):
     """The shift of the log odds that makes the mean probability right: 0 at best."""
 
     kind: ClassVar[str] = "calibration_intercept"
+    is_binary: ClassVar[bool] = True
     needs: ClassVar[Need] = "probabilities"
 
     def value(self, responses: Responses) -> Floats:

@@ -1,18 +1,13 @@
 """The mean cost of a classifier's labels."""
 
-from typing import Annotated, Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
 
-from simlab.errors import InputError
-from simlab.science.core.fields import expecting
+from simlab.science.core.fields import CostMatrix, check_costs
 from simlab.science.core.responses import Responses
-from simlab.science.core.sampling import CLASSES
 from simlab.science.measures.base import Better, MeanMeasure
 from simlab.science.numerics.arrays import Floats
-
-Price = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
 class Cost(MeanMeasure):
@@ -21,18 +16,11 @@ class Cost(MeanMeasure):
     kind: ClassVar[str] = "cost"
     better: ClassVar[Better] = "lower"
 
-    matrix: Annotated[
-        tuple[tuple[Price, ...], ...], expecting("rows of numbers, as [[0, 1], [5, 0]]")
-    ]
+    matrix: CostMatrix
     """`matrix[y][i]` is the cost of saying i when the class is y."""
 
-    @field_validator("matrix")
-    @classmethod
-    def _check_shape(cls, matrix: Any) -> Any:
-        size = len(CLASSES)
-        if [len(row) for row in matrix] != [size] * size:
-            raise InputError(f"must have {size} rows of {size} numbers, a row for each true class")
-        return matrix
+    def check_classes(self, classes: int) -> None:
+        check_costs(self.matrix, classes, "matrix")
 
     @property
     def limits(self) -> tuple[float, float]:

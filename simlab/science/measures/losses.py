@@ -1,5 +1,6 @@
 """Proper scoring rules."""
 
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +13,10 @@ _LEAST_PROBABILITY = np.finfo(float).eps
 
 
 class Brier(MeanMeasure):
-    """The mean squared gap between the probability of class 1 and the label."""
+    """The mean squared gap between the probability of class 1 and the label.
+
+    With more classes it is the sum of those gaps over them all, as in scikit-learn.
+    """
 
     kind: ClassVar[str] = "brier"
     needs: ClassVar[Need] = "probabilities"
@@ -22,8 +26,14 @@ class Brier(MeanMeasure):
     def limits(self) -> tuple[float, float]:
         return 0, 1
 
+    def limits_for(self, classes: int) -> tuple[float, float]:
+        return 0, 1 if classes == 2 else 2
+
     def terms(self, responses: Responses) -> Floats:
-        return (responses.values[..., 1] - responses.labels) ** 2
+        counted = [1] if responses.classes == 2 else range(responses.classes)
+        return reduce(
+            np.add, ((responses.values[..., y] - (responses.labels == y)) ** 2 for y in counted)
+        )
 
 
 class LogLoss(MeanMeasure):
@@ -38,5 +48,5 @@ class LogLoss(MeanMeasure):
         return 0, -np.log(_LEAST_PROBABILITY)
 
     def terms(self, responses: Responses) -> Floats:
-        own = np.choose(responses.labels, np.moveaxis(responses.values, -1, 0))
+        own = np.take_along_axis(responses.values, responses.labels[..., None], -1)[..., 0]
         return -np.log(own.clip(min=_LEAST_PROBABILITY))

@@ -1,12 +1,13 @@
 """Shares of right and wrong labels."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field
 
+from simlab.errors import InputError
 from simlab.science.core.responses import Responses
-from simlab.science.core.sampling import CLASSES
 from simlab.science.measures.base import Better, Measure, Share
 from simlab.science.numerics.arrays import Floats
 
@@ -15,6 +16,7 @@ class Sensitivity(Share):
     """The share of class 1 that is labelled 1."""
 
     kind: ClassVar[str] = "sensitivity"
+    is_binary: ClassVar[bool] = True
     better: ClassVar[Better] = "higher"
 
     def terms(self, responses: Responses) -> ArrayLike:
@@ -28,6 +30,7 @@ class Specificity(Share):
     """The share of class 0 that is labelled 0."""
 
     kind: ClassVar[str] = "specificity"
+    is_binary: ClassVar[bool] = True
     better: ClassVar[Better] = "higher"
 
     def terms(self, responses: Responses) -> ArrayLike:
@@ -41,6 +44,7 @@ class Ppv(Share):
     """The positive predictive value: the share of the points labelled 1 that are of class 1."""
 
     kind: ClassVar[str] = "ppv"
+    is_binary: ClassVar[bool] = True
     better: ClassVar[Better] = "higher"
 
     def terms(self, responses: Responses) -> ArrayLike:
@@ -54,6 +58,7 @@ class Npv(Share):
     """The negative predictive value: the share of the points labelled 0 that are of class 0."""
 
     kind: ClassVar[str] = "npv"
+    is_binary: ClassVar[bool] = True
     better: ClassVar[Better] = "higher"
 
     def terms(self, responses: Responses) -> ArrayLike:
@@ -61,6 +66,30 @@ class Npv(Share):
 
     def among(self, responses: Responses) -> ArrayLike:
         return responses.values == 0
+
+
+class ClassError(Share):
+    """The share of one class that gets another label."""
+
+    kind: ClassVar[str] = "class_error"
+    better: ClassVar[Better] = "lower"
+
+    number: Annotated[int, Field(ge=0)]
+    """The class, from 0."""
+
+    @property
+    def label(self) -> str:
+        return self.name or f"class{self.number}_error"
+
+    def check_classes(self, classes: int) -> None:
+        if self.number >= classes:
+            raise InputError(f"must be below {classes}, the number of classes", ("number",))
+
+    def terms(self, responses: Responses) -> ArrayLike:
+        return responses.values != responses.labels
+
+    def among(self, responses: Responses) -> ArrayLike:
+        return responses.labels == self.number
 
 
 class BalancedError(Measure):
@@ -75,4 +104,6 @@ class BalancedError(Measure):
 
     def value(self, responses: Responses) -> Floats:
         wrong = responses.values != responses.labels
-        return np.mean([responses.mean(wrong, responses.labels == y) for y in CLASSES], axis=0)
+        return np.mean(
+            [responses.mean(wrong, responses.labels == y) for y in range(responses.classes)], axis=0
+        )

@@ -6,13 +6,13 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import Beta
+from simlab.science.core.fields import RandomShares, class_count
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES, Sampling, Space
+from simlab.science.core.sampling import Labels, Sampling, Space, class_shares, label_type
 from simlab.science.models.distributions import TEST_POINTS, Distributions
-from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.streams import Streams
 
 
@@ -27,8 +27,8 @@ class Model(Kind):
 
     @property
     @abstractmethod
-    def class_probability(self) -> float | Beta:
-        """P(class 0), or its prior."""
+    def class_probability(self) -> RandomShares:
+        """P(class 0) of two classes, or the probability of each of more; or a prior on that."""
 
     @abstractmethod
     def draw(
@@ -50,15 +50,23 @@ class Model(Kind):
     @property
     def points_tested(self) -> int:
         """Roughly how many points stand for a trial's distribution. It sizes the batches."""
-        return len(CLASSES) * self.space.size if self.space.discrete else TEST_POINTS
+        return (
+            class_count(self.class_probability) * self.space.size
+            if self.space.discrete
+            else TEST_POINTS
+        )
 
     def approximation(self, form: type[Form], need: Need) -> str | None:
         """A note for the result, if the truth about such classifiers is not found exactly."""
         return None
 
 
-def draw_labels(sampling: Sampling, c: float | Beta, drawn_c: Floats, streams: Streams) -> Bools:
+def draw_labels(sampling: Sampling, c: RandomShares, drawn_c: Floats, streams: Streams) -> Labels:
     """(trials, n). Stratified sizes follow the model's `c`, and full sampling each trial's own."""
+    classes = class_count(c)
     if sampling.stratified:
-        return np.tile(np.arange(sampling.n) >= sampling.class_sizes(c)[0], (len(streams), 1))
-    return streams.child("labels").uniform(sampling.n) >= drawn_c[:, None]
+        labels = np.repeat(np.arange(classes), sampling.class_sizes(c)).astype(label_type(classes))
+        return np.tile(labels, (len(streams), 1))
+    ends = class_shares(drawn_c)[:-1, :, None].cumsum(axis=0)
+    passed = streams.child("labels").uniform(sampling.n) >= ends
+    return passed[0] if classes == 2 else passed.sum(axis=0, dtype=np.uint8)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from simlab.science.core.classifiers import Choice, Classifiers, Constant, Form
-from simlab.science.core.mistakes import ClassErrors, weighted_error
+from simlab.science.core.mistakes import ClassErrors, Mistakes, weighted_error
 from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
-from simlab.science.core.sampling import CLASSES
+from simlab.science.core.sampling import class_shares, label_type
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints
 
 TEST_POINTS = 10_000
@@ -35,7 +35,7 @@ class Distributions:
     """A feature-label distribution for each trial of a batch. Define `exact` or `test_points`."""
 
     c: Floats
-    """P(class 0): (trials,), or (1,) where all trials share it."""
+    """(classes, trials or 1) probabilities; for two classes, just the first row."""
 
     def exact(self, form: Form, need: Need) -> Law | None:
         """The law of these responses, if it has a closed form for classifiers of this form."""
@@ -56,7 +56,7 @@ class Distributions:
         return laws
 
     def class_errors(self, classifiers: Classifiers) -> Floats:
-        """(2, trials): the error on each class."""
+        """(classes, trials): the error on each class."""
         return cast(ClassErrors, self.laws(classifiers, ["labels"])["labels"]).errors
 
     def error(self, class_errors: Floats) -> Floats:
@@ -68,7 +68,7 @@ class Distributions:
 
     def describe(self) -> dict[str, Any]:
         """The first trial's distribution, for `replay` and for users' own outputs."""
-        return {"c": self.c[0]}
+        return {"c": first_c(self.c)}
 
     def _chosen_laws(self, form: Choice, needs: Collection[Need]) -> dict[Need, Law]:
         chosen = form.chosen[:, 0]
@@ -77,12 +77,21 @@ class Distributions:
         if "labels" not in needs:
             return {**mixed}
         errors = mixed["labels"].pick(lambda law: cast(ClassErrors, law).errors)
-        return {**mixed, "labels": ClassErrors(errors, self.c)}
+        called = None
+        if len(errors) > 2:
+            called = mixed["labels"].pick(lambda law: cast(ClassErrors, law).confusion)
+        return {**mixed, "labels": ClassErrors(errors, self.c, called)}
 
     def _points_for(self, form: Form) -> Iterable[TestPoints]:
         if isinstance(form, Constant):  # any one point stands for its class
-            return [TestPoints(np.empty((len(form.labels), len(CLASSES), 0)), np.array([CLASSES]))]
+            labels = np.arange(len(class_shares(self.c)))[None]
+            return [TestPoints(np.empty((len(form.labels), labels.size, 0)), labels)]
         return self.test_points(form.features)
+
+
+def first_c(c: Floats) -> Any:
+    """That of the first trial: a number, or one for each class."""
+    return c[0] if c.ndim == 1 else c[:, 0]
 
 
 def in_parts(count: int, numbers_each: int) -> Iterator[range]:
@@ -95,23 +104,23 @@ def _tested(
     classifiers: Classifiers, parts: Iterable[TestPoints], needs: list[Need], c: Floats
 ) -> dict[Need, Law]:
     """Labels are counted as they come. Other responses are kept, for measures that rank them."""
-    counts: Any = 0
+    classes, mistakes = len(class_shares(c)), None
     kept: dict[Need, list[Any]] = {need: [] for need in needs if need != "labels"}
     points = []
     for features, labels, counted in parts:
         labels, counted = (np.broadcast_to(each, features.shape[:2]) for each in (labels, counted))
         if "labels" in needs:
-            wrong = classifiers.predict(features)[..., 0] != labels
-            members = [counted & (labels == label) for label in CLASSES]
-            counts += np.count_nonzero([[wrong & own for own in members], members], axis=-1)
+            mistakes = mistakes or Mistakes.none(len(features), classes)
+            own, skipped = labels.astype(label_type(classes), "C"), np.ascontiguousarray(~counted)
+            predicted, weights = classifiers.predict(features), skipped.view(np.uint8)[..., None]
+            mistakes.add(slice(None), Mistakes.held_out(predicted, own, weights, classes))
         for need, values in kept.items():
             values.append(classifiers.respond(need, features))
         points.append((labels, counted))
-    laws: dict[Need, Law] = {}
-    if "labels" in needs:
-        with np.errstate(invalid="ignore"):
-            laws["labels"] = ClassErrors(counts[0] / counts[1], c)
+    laws: dict[Need, Law] = {"labels": mistakes.as_law(c)} if mistakes else {}
     for need, values in kept.items():
         labels, counted = (np.hstack(each)[..., None] for each in zip(*points, strict=True))
-        laws[need] = Responses(np.hstack(values), labels.astype(np.uint8), counted).weighted(c)
+        laws[need] = Responses(
+            np.hstack(values), labels.astype(np.uint8), counted, classes
+        ).weighted(c)
     return laws

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.arrays import Bools, Floats, Ints
 
 # Added to the two outermost coefficients; polynomials in 1/√n.
 _END_CORRECTIONS = (
@@ -14,10 +14,10 @@ _END_CORRECTIONS = (
 )
 
 
-def gaussian_p_values(points: Floats, labels: Bools) -> Floats:
-    """(features,): the smaller of the two classes' p-values, doubled to allow for two tests."""
-    by_class = shapiro_wilk(points[~labels]), shapiro_wilk(points[labels])
-    return np.minimum(2 * np.minimum(*by_class), 1)
+def gaussian_p_values(points: Floats, labels: Bools | Ints, classes: int = 2) -> Floats:
+    """(features,): the least of the classes' p-values, times their number to allow for that."""
+    by_class = [shapiro_wilk(points[labels == label]) for label in range(classes)]
+    return np.minimum(classes * np.min(by_class, axis=0), 1)
 
 
 def shapiro_wilk(points: Floats) -> Floats:

@@ -43,6 +43,10 @@ class Output(Kind):
         """Whether it has a meaning for the rule. If not, it reads as NaN."""
         return True
 
+    def serves(self, measure: Measure) -> bool:
+        """The same for a measure."""
+        return True
+
     def check(self, cell: Cell) -> None:
         """Raise `InputError` if the cell cannot give it."""
         for dim in self.dims:
@@ -85,7 +89,8 @@ class Column(NamedTuple):
             return True
         method, measure = cell.rules[rule], self.measure(cell)
         is_served = estimator is None or cell.estimators[estimator].applies(method, measure)
-        return is_served and self.output.applies(method) and self.need(cell) not in cell.lacking
+        has_meaning = self.output.applies(method) and self.output.serves(measure)
+        return is_served and has_meaning and self.need(cell) not in cell.lacking
 
 
 def columns_of(variables: Mapping[str, Output], cell: Cell) -> list[Column]:

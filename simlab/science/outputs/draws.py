@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from simlab.science.batch import Batch
+from simlab.science.core.sampling import class_shares
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
 
@@ -14,7 +15,7 @@ class DrawnC(Output):
     dims: ClassVar[tuple[str, ...]] = ()
 
     def compute(self, batch: Batch) -> Floats:
-        return batch.truth.c
+        return class_shares(batch.truth.c)[0]
 
 
 class DrawnN0(Output):

@@ -101,5 +101,22 @@ class Class1Error(Output):
         return batch.class_errors(rule)[1]
 
 
+class EachClassError(Output):
+    """The true error on a class."""
+
+    kind: ClassVar[str] = "class_errors"
+
+    def variables(self, cell: Cell) -> tuple[str, ...]:
+        return _class_error_names(cell.setting.classes)
+
+    def compute(self, batch: Batch, rule: int) -> dict[str, Floats]:
+        errors = batch.class_errors(rule)
+        return dict(zip(_class_error_names(len(errors)), errors, strict=True))
+
+
+def _class_error_names(classes: int) -> tuple[str, ...]:
+    return tuple(f"class{label}_error" for label in range(classes))
+
+
 def _holdouts(cell: Cell) -> list[Holdout]:
     return [each for each in cell.estimators if isinstance(each, Holdout)]

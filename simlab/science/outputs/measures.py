@@ -1,10 +1,12 @@
 """True and estimated values of the measures."""
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.core.faults import checked_values
+from simlab.science.measures.base import Measure
+from simlab.science.measures.cost import Cost
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
 
@@ -40,3 +42,17 @@ class EstimatedMeasure(Output):
         method = batch.cell.estimators[estimator]
         values = method.estimate_measure(batch.trained(rule), batch.cell.measures[measure])
         return checked_values(values, (len(batch.trials),), method)
+
+
+class ConditionalRmsMeasure(Output):
+    """The RMS of the Bayesian estimate of a cost, given the sample."""
+
+    kind: ClassVar[str] = "conditional_rms_measure"
+    dims: ClassVar[tuple[str, ...]] = ("rule", "measure")
+
+    def serves(self, measure: Measure) -> bool:
+        return isinstance(measure, Cost)
+
+    def compute(self, batch: Batch, rule: int, measure: int) -> Floats:
+        belief, costs = batch.cell.setting.belief(), cast(Cost, batch.cell.measures[measure]).matrix
+        return belief.conditional_rms(batch.sample, batch.trained(rule).classifiers, costs)

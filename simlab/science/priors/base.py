@@ -2,17 +2,24 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import reduce
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.fields import Beta, ClassProbability
-from simlab.science.core.mistakes import weighted_error
+from simlab.science.core.fields import (
+    Beta,
+    ClassProbability,
+    DirichletShares,
+    RandomShares,
+    class_count,
+)
+from simlab.science.core.mistakes import ClassErrors, weighted_error
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.sampling import Space
+from simlab.science.core.sampling import Space, as_c
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.arrays import Floats, Ints
@@ -23,47 +30,68 @@ from simlab.science.numerics.streams import Streams
 class ClassPrior:
     """The belief about c. `learns` is false where class sizes say nothing about it."""
 
-    c: float | Beta
+    c: RandomShares
     learns: bool
 
     @property
-    def odds_terms(self) -> tuple[float, float, float]:
-        """The weights of the two classes, and what each point adds to that of its own."""
-        a, b = self.c.beta if isinstance(self.c, Beta) else (self.c, 1 - self.c)
-        return float(a), float(b), float(self.learns and isinstance(self.c, Beta))
+    def classes(self) -> int:
+        return class_count(self.c)
 
-    def odds(self, n0: Ints, n1: Ints) -> tuple[Floats, Floats]:
-        """Two weights in the ratio E[c] : E[1 − c], given the class sizes."""
-        a, b, per_point = self.odds_terms
-        if per_point:
-            return n0 + a, n1 + b
-        return np.full(np.shape(n0), a), np.full(np.shape(n1), b)
+    @property
+    def is_random(self) -> bool:
+        return isinstance(self.c, Beta | DirichletShares)
 
-    def mean(self, n0: Ints, n1: Ints) -> Floats:
-        a, b = self.odds(n0, n1)
-        return a / (a + b)
+    @property
+    def odds_terms(self) -> tuple[float, ...]:
+        """The weight of each class, and then what each point adds to that of its own."""
+        return *map(float, _weights(self.c)), float(self.learns and self.is_random)
 
-    def variance(self, n0: Ints, n1: Ints) -> Floats:
-        if not isinstance(self.c, Beta):
-            return np.zeros(np.shape(n0))
-        a, b = self.odds(n0, n1)
-        return a * b / ((a + b) ** 2 * (a + b + 1))
+    def odds(self, *sizes: Ints) -> tuple[Floats, ...]:
+        """Weights in the ratio of the expected class probabilities, given the class sizes."""
+        *weights, per_point = self.odds_terms
+        each = zip(sizes, weights, strict=True)
+        return tuple(n + a if per_point else np.full(np.shape(n), a) for n, a in each)
+
+    def shares(self, *sizes: Ints) -> Floats:
+        """(classes, …): the expected probability of each class."""
+        odds = self.odds(*sizes)
+        return np.stack(odds) / reduce(np.add, odds)
+
+    def mean(self, *sizes: Ints) -> Floats:
+        """The same as a `c`: for two classes, that of class 0."""
+        odds = self.odds(*sizes)
+        return odds[0] / (odds[0] + odds[1]) if len(odds) == 2 else self.shares(*sizes)
+
+    def covariance(self, *sizes: Ints) -> Floats:
+        """(classes, classes, …): of the class probabilities."""
+        shares = self.shares(*sizes)
+        spread = -shares[:, None] * shares
+        for label, share in enumerate(shares):
+            spread[label, label] += share
+        return spread * (self.is_random / (reduce(np.add, self.odds(*sizes)) + 1))
+
+
+def _weights(c: RandomShares) -> tuple[float, ...]:
+    if isinstance(c, Beta | DirichletShares):
+        return c.beta if isinstance(c, Beta) else c.dirichlet
+    return c if isinstance(c, tuple) else (c, 1 - c)
 
 
 class Prior(Model):
     """A distribution over distributions: a model to draw from, and a belief to update."""
 
     c: ClassProbability = 0.5
-    """P(class 0): a number, or {beta: [a, b]}."""
+    """P(class 0) or {beta: [a, b]}; for more classes, a list or {dirichlet: […]}."""
 
     @property
-    def class_probability(self) -> float | Beta:
+    def class_probability(self) -> RandomShares:
         return self.c
 
     def draw_c(self, streams: Streams) -> Floats:
-        if isinstance(self.c, Beta):
-            return streams.child("c").dirichlet(np.array(self.c.beta))[0]
-        return np.full(len(streams), self.c)
+        weights = np.array(_weights(c := self.class_probability), float)
+        if isinstance(c, Beta | DirichletShares):
+            return as_c(streams.child("c").dirichlet(weights))
+        return np.repeat(as_c(weights[:, None]), len(streams), axis=-1)
 
     @abstractmethod
     def belief(self, space: Space, class_prior: ClassPrior) -> "Belief":
@@ -88,7 +116,7 @@ class Belief(ABC):
     def optimal_classifiers(self, training: TrainingSets) -> Classifiers:
         """The optimal Bayesian classifier of each training set."""
 
-    def bin_decision(self) -> BinDecision | None:
+    def bin_decision(self, costs: Any = None) -> BinDecision | None:
         """The same classifier as a function of one bin's counts, on a discrete space."""
         return None
 
@@ -101,7 +129,7 @@ class Belief(ABC):
         """The law of a new point given each sample: the effective densities, and the mean of c."""
 
     def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        """(2, trials): the posterior mean of each class's error (Dougherty and Dalton, eq. 8)."""
+        """(classes, trials): each class's posterior mean error (Dougherty and Dalton, eq. 8)."""
         return self.predictive(sample).class_errors(classifiers)
 
     def is_exact_for(self, classifiers: Classifiers) -> bool:
@@ -109,11 +137,11 @@ class Belief(ABC):
         return True
 
     @abstractmethod
-    def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        """(3, trials): the posterior variance of each class's error, then their covariance."""
+    def risk_covariance(self, sample: Sample, classifiers: Classifiers, costs: Floats) -> Floats:
+        """(classes, classes, trials): the posterior covariance of the classes' mean costs."""
 
-    def draw_class_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
-        """(2, trials, count) draws from the posterior. Needed only for `draw_errors`."""
+    def draw_confusions(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
+        """(true class, label, trials, count) chances from the posterior, for `draw_laws`."""
         raise NotImplementedError
 
     @property
@@ -126,34 +154,49 @@ class Belief(ABC):
         c = self.class_prior.mean(*sample.class_sizes)
         return weighted_error(c, self.class_error_means(sample, classifiers))
 
-    def conditional_rms(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        """The RMS of `expected_error` given the sample: the posterior spread of the true error."""
-        c = self.class_prior.mean(*sample.class_sizes)
-        error0, error1 = self.class_error_means(sample, classifiers)
-        variance0, variance1, covariance = self.class_error_covariance(sample, classifiers)
-        at_mean_c = c**2 * variance0 + (1 - c) ** 2 * variance1 + 2 * c * (1 - c) * covariance
-        gap_squared = (error0 - error1) ** 2 + variance0 + variance1 - 2 * covariance
-        variance = at_mean_c + self.class_prior.variance(*sample.class_sizes) * gap_squared
-        return variance.clip(min=0) ** 0.5
+    def conditional_rms(
+        self, sample: Sample, classifiers: Classifiers, costs: Any = None
+    ) -> Floats:
+        """The posterior spread of the true error, or cost: the RMS of its Bayesian estimate."""
+        prices = 1 - np.eye(sample.classes) if costs is None else np.array(costs, float)
+        if costs is None:
+            risks = self.class_error_means(sample, classifiers)
+        else:
+            law = cast(ClassErrors, self.predictive(sample).laws(classifiers, ["labels"])["labels"])
+            risks = reduce(np.add, (law.confusion * prices[..., None]).swapaxes(0, 1))
+        # The class probabilities are independent of the classes' risks.
+        between = self.risk_covariance(sample, classifiers, prices)
+        c, spread = (
+            self.class_prior.shares(*sample.class_sizes),
+            self.class_prior.covariance(*sample.class_sizes),
+        )
+        centred = risks - reduce(np.add, c * risks)
+        terms = (c[:, None] * c + spread) * between + spread * centred[:, None] * centred
+        return reduce(np.add, terms.reshape(-1, len(sample))).clip(min=0) ** 0.5
 
-    def draw_c(self, sample: Sample, count: int) -> Floats | float:
-        """(trials, count) draws of P(class 0) from its posterior; or its value, if it is known."""
-        if not isinstance(self.class_prior.c, Beta):
-            return self.class_prior.c
-        odds = self.class_prior.odds(*sample.class_sizes)
-        return draw_beta(sample.streams.child("posterior c"), *odds, count)
+    def draw_laws(self, sample: Sample, classifiers: Classifiers, count: int) -> ClassErrors:
+        """Those of the labels under `count` draws from the posterior; a trial's are adjacent."""
+        if self.class_prior.is_random:
+            odds = np.stack(self.class_prior.odds(*sample.class_sizes))
+            shares = draw_dirichlet(sample.streams.child("posterior c"), odds, count)
+        else:
+            shares = np.repeat(self.class_prior.shares(*sample.class_sizes), count, axis=1)
+        confusions = self.draw_confusions(sample, classifiers, count)
+        return ClassErrors.of_confusion(
+            confusions.reshape(*confusions.shape[:2], -1), as_c(shares.reshape(len(shares), -1))
+        )
 
     def draw_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
         """(trials, count) draws of the true error from its posterior, for credible intervals."""
-        c = self.draw_c(sample, count)
-        error0, error1 = self.draw_class_errors(sample, classifiers, count)
-        return c * error0 + (1 - c) * error1
+        laws = self.draw_laws(sample, classifiers, count)
+        return weighted_error(laws.c, laws.errors).reshape(len(sample), count)
 
 
-def draw_beta(streams: Streams, a: Floats, b: Floats, count: int) -> Floats:
-    """(members, count) variates. One of a and b may be 0, or both small enough to underflow."""
-    shapes = np.repeat(np.stack([a, b], axis=1)[..., None], count, axis=2)
+def draw_dirichlet(streams: Streams, weights: Floats, count: int) -> Floats:
+    """(cells, members, count) variates. Some weights may be 0, or small enough to underflow."""
+    shapes = np.repeat(weights.T[..., None], count, axis=2)
     with np.errstate(divide="ignore"):
-        shrink = np.log(streams.child("uniform").uniform(2, count)) / shapes
+        shrink = np.log(streams.child("uniform").uniform(len(weights), count)) / shapes
     logs = np.log(streams.gamma(shapes + 1)) + shrink
-    return (1 + np.tanh((logs[:, 0] - logs[:, 1]) / 2)) / 2
+    masses = np.exp(logs - logs.max(axis=1, keepdims=True)).swapaxes(0, 1)
+    return masses / reduce(np.add, masses)

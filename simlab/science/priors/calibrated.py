@@ -39,6 +39,8 @@ class Calibrated(Prior):
     def belief(self, space: Space, class_prior: ClassPrior) -> CalibratedBelief:
         if space.discrete:
             raise InputError("`calibrated` is a prior on continuous features, not on bins")
+        if class_prior.classes > 2:
+            raise InputError(f"`calibrated` is for two classes, not {class_prior.classes}")
         if space.size < LEAST_FEATURES:
             raise InputError(
                 f"`calibrated` needs {LEAST_FEATURES} features or more to take moments over, "

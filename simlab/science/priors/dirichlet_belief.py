@@ -2,45 +2,61 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.classifiers.tables import BinClassifiers, misclassified_mass
+from simlab.science.classifiers.likeliest import gains_of
+from simlab.science.classifiers.tables import BinClassifiers, misclassified
 from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.bins import BinCounts, BinDecision, BinMasses, sample_counts
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.sampling import Labels, label_type
 from simlab.science.models.bins import DiscreteDistributions
-from simlab.science.numerics.arrays import Bools, Floats
-from simlab.science.priors.base import Belief, draw_beta
+from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.base import Belief, draw_dirichlet
 
 
 @dataclass(frozen=True)
 class DirichletBelief(Belief):
     alpha: Floats
-    """(2, bins)"""
+    """(classes, bins)"""
 
     @cached_property
     def totals(self) -> Floats:
         # Rounded once, so that a tie on paper stays within the margin for any number of bins.
         return np.array([math.fsum(row) for row in self.alpha])
 
-    def decide(self, counts: BinCounts) -> Bools:
-        odds = self.class_prior.odds_terms
-        return kernels.class1_is_likelier(
-            counts.u, counts.v, counts.n0, counts.n1, self.alpha, self.totals, odds
-        )
+    def decide(self, counts: BinCounts, costs: Any = None) -> Labels:
+        classes = len(self.alpha)
+        if classes == 2 and costs is None:
+            odds = self.class_prior.odds_terms
+            return kernels.class1_is_likelier(
+                counts.u, counts.v, counts.n0, counts.n1, self.alpha, self.totals, odds
+            )
+        gains = np.eye(classes) if costs is None else gains_of(costs)
+        by_class = tuple(np.require(each, counts.u.dtype, ["C", "W"]) for each in counts.by_class)
+        labels = kernels.least_risk(by_class, self.alpha, self._scales(counts), gains)
+        return labels.view(label_type(classes))
 
-    def bin_decision(self) -> BinDecision:
-        return self.decide
+    def bin_decision(self, costs: Any = None) -> BinDecision:
+        return partial(self.decide, costs=costs)
 
     def weigh(self, counts: BinCounts) -> Floats:
-        """Eq. 17's two sides, with the denominators multiplied out."""
-        odds0, odds1 = self.class_prior.odds(counts.n0, counts.n1)
-        (alpha0, alpha1), (total0, total1) = self.alpha[..., None], self.totals
-        mass0 = (counts.u + alpha0) * (odds0 * (counts.n1 + total1))
-        return np.stack([mass0, (counts.v + alpha1) * (odds1 * (counts.n0 + total0))])
+        """The sides of eq. 17."""
+        return (np.stack(list(counts.by_class)) + self.alpha[..., None]) * self._scales(counts)[
+            :, None
+        ]
+
+    def _scales(self, counts: BinCounts) -> Floats:
+        """(classes, columns): what turns a class's counts and `alpha` into its masses."""
+        totals = np.stack(counts.sizes) + self.totals[:, None]
+        # Leave-one-out asks about a class of size −1 too, and gives that no weight.
+        return np.stack(self.class_prior.odds(*counts.sizes)) / np.where(totals > 0, totals, 1)
 
     def bin_masses(self) -> BinMasses:
         return self.weigh
@@ -50,25 +66,39 @@ class DirichletBelief(Belief):
 
     def predictive(self, sample: Sample) -> DiscreteDistributions:
         counts, totals = sample_counts(sample), sample.class_sizes + self.totals[:, None]
-        p, q = (np.stack([counts.u, counts.v]) + self.alpha[..., None]) / totals[:, None]
-        return DiscreteDistributions(len(sample), self.class_prior.mean(*sample.class_sizes), p, q)
+        masses = (np.stack(list(counts.by_class)) + self.alpha[..., None]) / totals[:, None]
+        return DiscreteDistributions(
+            len(sample), self.class_prior.mean(*sample.class_sizes), masses
+        )
 
     def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
         """Those of `predictive`, without its array of probabilities for every trial."""
-        counts, form = sample_counts(sample), classifiers.form()
-        mass = misclassified_mass(form, len(sample), *self.alpha[..., None])
-        mass += misclassified_mass(form, len(sample), counts.u, counts.v)
-        return mass / (sample.class_sizes + self.totals[:, None])
+        masses = self._masses(sample, classifiers)
+        return masses.wrong / masses.tested
 
-    def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        """A class's error is a sum of Dirichlet cells, so it has a beta law."""
-        mean = self.class_error_means(sample, classifiers)
-        variance = mean * (1 - mean) / (sample.class_sizes + self.totals[:, None] + 1)
-        return np.vstack([variance, np.zeros(len(sample))])
+    def risk_covariance(self, sample: Sample, classifiers: Classifiers, costs: Floats) -> Floats:
+        """The chances of a class's labels are sums of Dirichlet cells, so they are Dirichlet."""
+        masses, prices = self._masses(sample, classifiers), costs.T[..., None]
+        chances = masses.confusion.swapaxes(0, 1) / masses.tested
+        gaps = prices - reduce(np.add, chances * prices)
+        variances = reduce(np.add, chances * gaps**2) / (masses.tested + 1)
+        return np.eye(len(costs))[..., None] * variances
 
-    def draw_class_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
-        means = self.class_error_means(sample, classifiers).clip(max=1)
-        totals = sample.class_sizes + self.totals[:, None]
-        wrong, right = means * totals, (1 - means) * totals
-        streams = [sample.streams.child(f"posterior {label}") for label in (0, 1)]
-        return np.stack([draw_beta(streams[y], wrong[y], right[y], count) for y in (0, 1)])
+    def draw_confusions(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
+        rows = []
+        for label, row in enumerate(self._masses(sample, classifiers).confusion.clip(min=0)):
+            # The right label is drawn last.
+            weights, streams = (
+                np.roll(row, -label - 1, 0),
+                sample.streams.child(f"posterior {label}"),
+            )
+            rows.append(np.roll(draw_dirichlet(streams, weights, count), label + 1, 0))
+        return np.stack(rows)
+
+    def _masses(self, sample: Sample, classifiers: Classifiers) -> Mistakes:
+        """The posterior's weights, by class and label."""
+        form, totals = classifiers.form(), sample.class_sizes + self.totals[:, None]
+        masses = misclassified(form, len(sample), self.alpha[..., None], totals)
+        counts = sample_counts(sample).by_class
+        masses.add(slice(None), misclassified(form, len(sample), counts, 0))
+        return masses

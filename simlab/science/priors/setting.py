@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from simlab.science.core.fields import Beta
+from simlab.science.core.fields import RandomShares, check_shares, class_count, flat_shares
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.base import Model
 from simlab.science.priors.base import Belief, ClassPrior, Prior
@@ -15,15 +15,20 @@ class Setting:
 
     space: Space
     sampling: Sampling
-    c: float | Beta
-    """P(class 0) in the model."""
+    c: RandomShares
+    """The model's P(class 0), or the probability of each of more classes; or its prior on that."""
     default_prior: Prior
     prior: Prior | None = None
+
+    @property
+    def classes(self) -> int:
+        return class_count(self.c)
 
     def belief(self, own: Prior | None = None) -> Belief:
         """The prior in force for a rule or estimator that may carry its `own`."""
         prior = own or self.prior or self.default_prior
-        c = prior.c if "c" in prior.model_fields_set else self.default_prior.c
+        c = (prior if "c" in prior.model_fields_set else self.default_prior).class_probability
+        check_shares(c, self.classes)
         return _belief(prior, self.space, ClassPrior(c, learns=not self.sampling.stratified))
 
 
@@ -37,5 +42,6 @@ def default_prior(model: Model, sampling: Sampling) -> Prior:
     if isinstance(model, Prior):
         return model
     # Where class sizes cannot teach c, it is known.
-    c = model.class_probability if sampling.stratified else Beta(beta=(1, 1))
+    c = model.class_probability
+    c = c if sampling.stratified else flat_shares(class_count(c))
     return Prior.parse({"kind": "dirichlet" if model.space.discrete else "normal_wishart", "c": c})

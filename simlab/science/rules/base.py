@@ -32,6 +32,12 @@ class Method(Labelled):
             needed, found = ("discrete", "continuous") if discrete else ("continuous", "discrete")
             raise InputError(f"`{self.kind}` needs {needed} features, but the model's are {found}")
 
+    def require_two_classes(self, setting: Setting, key: str | None = None) -> None:
+        """`key` is the field that asks for what only two classes have, if it is not the kind."""
+        if setting.classes > 2:
+            problem = f"is for two classes, but there are {setting.classes}"
+            raise InputError(problem, (key,)) if key else InputError(f"`{self.kind}` {problem}")
+
     def require_points(self, setting: Setting, least: int) -> None:
         if setting.sampling.n < least:
             raise InputError(f"`{self.kind}` needs n ≥ {least}, but n is {setting.sampling.n}")

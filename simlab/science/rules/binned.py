@@ -67,7 +67,7 @@ class Binned(FeatureRule):
         bins = self.bins(setting)
         # In the order that training weights refer to.
         return DiscreteSample.from_points(
-            points, sample.labels, bins, sample.streams, keep_order=True
+            points, sample.labels, bins, sample.streams, True, sample.classes
         ).grouped(sample.groups)
 
     def fit_features(

@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.science.core.classifiers import BinTable, Classifiers
 from simlab.science.core.samples import TrainingSets
+from simlab.science.core.sampling import label_type
 from simlab.science.priors.setting import Setting
 
 Fit = Callable[[Any, TrainingSets, Setting], Classifiers]
@@ -40,8 +41,9 @@ def _check(classifiers: object, training: TrainingSets, size: int, source: str) 
     few = np.ascontiguousarray(training.sample.features[:, :3])
     labels = classifiers.predict(few)
     _require(labels, (trials, few.shape[1], sets), f"{source}: predictions")
-    if labels.dtype != bool:
-        raise TypeError(f"{source}: predictions must be booleans, not {labels.dtype}")
+    if labels.dtype != label_type(classes := training.sample.classes):
+        wanted = "booleans" if classes == 2 else f"uint8 for {classes} classes"
+        raise TypeError(f"{source}: predictions must be {wanted}, not {labels.dtype}")
 
 
 def _require(array: Any, shape: tuple[int, ...], what: str) -> None:

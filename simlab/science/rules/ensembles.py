@@ -36,7 +36,7 @@ class Ensemble(Rule):
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         ballots = ((self.base.fit(sets, setting), votes) for sets, votes in self.perturb(training))
-        return vote(ballots)
+        return vote(ballots, setting.classes)
 
     def bytes_per_fit(self, setting: Setting) -> int:
         return self.base.bytes_per_fit(setting)
@@ -53,11 +53,11 @@ class Jackknife(Ensemble):
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         decide = self.base.bin_decision(setting)
-        return partial(_jackknife_vote, decide) if decide else None
+        return partial(_jackknife_vote, decide) if decide and setting.classes == 2 else None
 
     def bin_masses(self, setting: Setting) -> BinMasses | None:
         decide = self.base.bin_decision(setting)
-        return partial(_jackknife_votes, decide) if decide else None
+        return partial(_jackknife_votes, decide) if decide and setting.classes == 2 else None
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         if self.bin_decision(setting):

@@ -17,6 +17,7 @@ from simlab.science.core.bins import (
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.sampling import likeliest
 from simlab.science.core.splits import EverySplit
 from simlab.science.numerics.arrays import Ints
 from simlab.science.priors.setting import Setting
@@ -34,7 +35,7 @@ class Histogram(Rule):
     kind: ClassVar[str] = "histogram"
 
     ties: Annotated[Literal[0, 1, "random"], BeforeValidator(_unquote)] = 0
-    """The class of a tied or empty bin; under `random`, each fit tosses a coin for each."""
+    """A tied or empty bin takes its lowest class (0), class 1 of two, or one at `random`."""
 
     @property
     def tie_chance(self) -> float:
@@ -43,12 +44,13 @@ class Histogram(Rule):
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=True)
+        if self.ties == 1:
+            self.require_two_classes(setting, "ties")
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         if self.ties == "random":
             return None
-        compare = np.greater_equal if self.ties else np.greater
-        return lambda counts: compare(counts.v, counts.u)
+        return lambda counts: counts.v >= counts.u if self.ties else likeliest(counts.by_class)
 
     def bin_masses(self, setting: Setting) -> BinMasses:
         return _points_of_each_class
@@ -57,8 +59,13 @@ class Histogram(Rule):
         if self.ties != "random":
             return super().fit(training, setting)
         counts = training_counts(training)
-        heads = training.streams.child("ties").uniform(setting.space.size).T < 0.5
-        labels = np.ascontiguousarray(counts.v + heads > counts.u)
+        coins, bins = training.streams.child("ties"), setting.space.size
+        if setting.classes == 2:
+            labels = np.ascontiguousarray(counts.v + (coins.uniform(bins).T < 0.5) > counts.u)
+        else:
+            labels = likeliest(
+                _points_of_each_class(counts) + coins.uniform(bins, setting.classes).T
+            )
         return BinClassifiers(
             labels.reshape(-1, *training.shape), partial(self.bin_masses(setting), counts)
         )
@@ -69,4 +76,4 @@ class Histogram(Rule):
 
 
 def _points_of_each_class(counts: BinCounts) -> Ints:
-    return np.stack([counts.u, counts.v])
+    return np.stack(list(counts.by_class))

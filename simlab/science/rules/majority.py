@@ -8,6 +8,7 @@ from simlab.science.classifiers.linear import ConstantClassifiers
 from simlab.science.core.bins import BinCounts, BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Constant, Form
 from simlab.science.core.samples import TrainingSets
+from simlab.science.core.sampling import likeliest
 from simlab.science.numerics.arrays import Ints
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
@@ -22,7 +23,7 @@ class Majority(Rule):
     def bin_decision(self, setting: Setting) -> BinDecision | None:
         if not setting.space.discrete:
             return None
-        return lambda counts: np.tile(counts.n1 > counts.n0, (len(counts.u), 1))
+        return lambda counts: np.tile(likeliest(counts.sizes), (len(counts.u), 1))
 
     def bin_masses(self, setting: Setting) -> BinMasses:
         return _class_sizes_in_every_bin
@@ -37,4 +38,4 @@ class Majority(Rule):
 
 
 def _class_sizes_in_every_bin(counts: BinCounts) -> Ints:
-    return np.stack([counts.n0, counts.n1])[:, None].repeat(len(counts.u), axis=1)
+    return np.stack(counts.sizes)[:, None].repeat(len(counts.u), axis=1)

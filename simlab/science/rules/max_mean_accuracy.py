@@ -23,6 +23,7 @@ class MaxMeanAccuracy(Rule):
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=True)
+        self.require_two_classes(setting)
         if self.c is None and isinstance(setting.c, Beta):
             raise InputError(
                 "`max_mean_accuracy` needs a known c, but the model's is random; "

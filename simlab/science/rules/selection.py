@@ -10,7 +10,8 @@ from simlab.errors import InputError
 from simlab.science.core.fields import FeatureCount
 from simlab.science.core.kinds import Kind
 from simlab.science.core.samples import TrainingSets
-from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+from simlab.science.core.sampling import Labels
+from simlab.science.numerics.arrays import Floats, Ints, packed
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.setting import Setting
 from simlab.science.rules import selection_kernels as kernels
@@ -66,19 +67,25 @@ class First(Selector):
 
 
 class Ttest(Selector):
-    """The features of highest |t|, by the two-sample t test with pooled variance."""
+    """The features of highest |t|, by the t test with pooled variance; of more classes, by F."""
 
     kind: ClassVar[str] = "ttest"
 
     def choose(self, training: TrainingSets) -> Ints:
         sample = training.sample
-        return kernels.highest_t(
-            packed(sample.features), sample.labels, training.weights, self.features
+        return _best(
+            packed(sample.features), sample.labels, training.weights, self.features, sample.classes
         )
 
 
+def _best(features: Floats, labels: Labels, weights: Ints, count: int, classes: int) -> Ints:
+    if classes == 2:
+        return kernels.highest_t(features, labels, weights, count)
+    return kernels.highest_f(features, labels, weights, count, classes)
+
+
 class ShapiroWilk(Selector):
-    """The features of highest |t| among those that pass a Shapiro-Wilk test in both classes.
+    """The features of highest |t| among those that pass a Shapiro-Wilk test in every class.
 
     If too few pass, the failing ones of highest |t| make up the number.
     """
@@ -86,25 +93,29 @@ class ShapiroWilk(Selector):
     kind: ClassVar[str] = "shapiro_wilk"
 
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """The share of Gaussian features that fail. Each class is tested at half of it."""
+    """The share of Gaussian features that fail. The classes' tests share it."""
 
     def choose(self, training: TrainingSets) -> Ints:
         features, labels = packed(training.sample.features), training.sample.labels
         selected = np.empty((*training.shape, self.features), np.int64)
         for trial, index in np.ndindex(training.shape):
             weights = training.weights[trial, :, index].copy()
-            selected[trial, index] = self._screened(features[trial], labels[trial], weights)
+            selected[trial, index] = self._screened(
+                features[trial], labels[trial], weights, training.sample.classes
+            )
         return selected
 
-    def _screened(self, points: Floats, labels: Bools, weights: Ints) -> Ints:
+    def _screened(self, points: Floats, labels: Labels, weights: Ints, classes: int) -> Ints:
         """Only the head of the ranking is tested, and more of it only if need be."""
         # A bootstrap's copies would be ties, which no Gaussian has.
         rows, size, count = np.flatnonzero(weights), points.shape[1], self.features
         while True:
             count = min(4 * count, size)
-            ranked = kernels.highest_t(points[None], labels[None], weights[None, :, None], count)
+            ranked = _best(points[None], labels[None], weights[None, :, None], count, classes)
             head = ranked[0, 0]
-            fails = gaussian_p_values(points[np.ix_(rows, head)], labels[rows]) < self.alpha
+            fails = (
+                gaussian_p_values(points[np.ix_(rows, head)], labels[rows], classes) < self.alpha
+            )
             if count - fails.sum() >= self.features or count == size:
                 return head[np.argsort(fails, kind="stable")[: self.features]]
 

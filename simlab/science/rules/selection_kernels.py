@@ -1,4 +1,4 @@
-"""Ranking features by their pooled t statistics."""
+"""Ranking features by their pooled t statistics, or by F for more than two classes."""
 
 import numpy as np
 
@@ -38,6 +38,41 @@ def highest_t(features: Floats, labels: Bools, weights: Ints, count: int) -> Int
                 for j in range(d):
                     if score[j] < 0:
                         score[j] = _careful_score(x[:, j], labels[t], weights[t, :, s])
+            _keep_highest(score, selected[t, s])
+    return selected
+
+
+@kernel
+def highest_f(features: Floats, labels: Ints, weights: Ints, count: int, classes: int) -> Ints:
+    """The same for any number of classes: by the squares between them over those within."""
+    trials, n, sets = weights.shape
+    d = features.shape[2]
+    selected = np.empty((trials, sets, count), np.int64)
+    sizes, means, within, score = (
+        np.empty(classes),
+        np.empty((classes, d)),
+        np.empty(d),
+        np.empty(d),
+    )
+    for t in range(trials):
+        for s in range(sets):
+            sizes[:], means[:], within[:], score[:] = 0, 0, 0, 0
+            for i in range(n):
+                if weights[t, i, s]:
+                    # A running mean, which leaves a constant feature no rounding error.
+                    label, weight = labels[t, i], np.float64(weights[t, i, s])
+                    sizes[label] += weight
+                    share, mean, point = weight / sizes[label], means[label], features[t, i]
+                    for j in range(d):
+                        step = point[j] - mean[j]
+                        mean[j] += share * step
+                        within[j] += weight * (1 - share) * step * step
+            for y in range(classes):
+                for z in range(y):
+                    for j in range(d):
+                        score[j] += sizes[y] * sizes[z] * (means[y, j] - means[z, j]) ** 2
+            for j in range(d):
+                score[j] = score[j] / within[j] if score[j] else 0.0
             _keep_highest(score, selected[t, s])
     return selected
 

@@ -6,11 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from simlab.science.classifiers.likeliest import Softmax
 from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import packed
 
-Planes = TypeVar("Planes", bound=LinearClassifiers)
+Planes = TypeVar("Planes", bound=LinearClassifiers | Softmax)
 
 
 def fit_in_span(training: TrainingSets, fit: Callable[[TrainingSets], Planes]) -> Planes:
@@ -22,7 +23,7 @@ def fit_in_span(training: TrainingSets, fit: Callable[[TrainingSets], Planes]) -
     squares, axes = squares[:, None, ::-1], axes[..., ::-1]
     spanned = squares > 1e-13 * squares[..., :1]
     lengths = np.sqrt(np.where(spanned, squares, 1))
-    inside = Sample(axes * lengths * spanned, sample.labels, sample.streams)
+    inside = Sample(axes * lengths * spanned, sample.labels, sample.streams, sample.classes)
     fitted = fit(replace(training, sample=inside))
     weights = packed(fitted.weights / lengths) @ packed(axes.transpose(0, 2, 1)) @ points
     return replace(fitted, weights=weights, offset=fitted.offset - (weights * origin).sum(axis=2))

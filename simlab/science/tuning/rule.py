@@ -81,6 +81,10 @@ class Tuned(Rule):
                     raise error.under("candidates", place) from None
                 where = "".join(f"{key}: " for key in error.place)
                 raise InputError(f"in candidate {place}, {where}{error}", ("grid",)) from None
+        try:
+            self.criterion.check_classes(setting.classes)
+        except InputError as error:
+            raise error.under("measure") from None
         judge = self.judge(setting)
         try:
             judge.check(setting)

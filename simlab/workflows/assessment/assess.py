@@ -8,6 +8,7 @@ from typing import Any
 from simlab.errors import InputError, RunError, listed
 from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, PosteriorError
 from simlab.science.measures.base import ERROR_RATE
+from simlab.science.measures.rates import BalancedError
 from simlab.science.priors.normal_wishart.calibration import CalibratedBelief, Calibration
 from simlab.science.rules.binned import Binned
 from simlab.spec.document import Origin
@@ -36,7 +37,7 @@ def assess(
     select: int | None = None,
     screen: bool = False,
     discretize: Discretize | None = None,
-    c: float | None = None,
+    c: float | Sequence[float] | None = None,
     level: float = 0.95,
     seed: int = 0,
     **reading: Any,
@@ -45,7 +46,7 @@ def assess(
 
     Args:
         data: A path, a DataFrame, or a name such as `sklearn:breast_cancer`.
-        label: The column of the two classes.
+        label: The column of the classes. For more than two, set `classes` to `all`.
         labels: A sample sheet or a CLS file that has that column: a path, or a DataFrame.
         groups: The column of each sample's subject. No split parts a subject's samples.
         missing: `drop` the file's rows that have a gap, or `impute` in every refit.
@@ -57,7 +58,7 @@ def assess(
         select: Keep this many features, by a t test that every refit repeats.
         screen: Use only features that pass a Shapiro-Wilk test.
         discretize: Split each feature into 2 or 3 levels, or one for each "distinct" value.
-        c: P(class 0) in the population, if the class sizes were fixed by design.
+        c: P(class 0) in the population, or that of each class, if their sizes were fixed by design.
         level: The probability of the intervals.
         seed: Sets the folds, the resamples and the draws from the posterior.
         **reading: `transform`, `top_variance`, `class0`, `positive`, `classes`, `genes_in_rows`,
@@ -74,6 +75,7 @@ def assess(
         table = read_table(
             data, label, discretize=discretize, categorical=True, can_impute=True, **reading
         )
+        inputs.refuse_lone_samples(table)
         table = table if features else inputs.without_splits(table)
         if discretize is None:
             table = inputs.typed(table, rule, prior, selects=select is not None)
@@ -87,7 +89,9 @@ def assess(
             table = inputs.screened(table)
         if table.is_discrete and table.has_gaps and not isinstance(rule, Binned):
             table = inputs.with_gaps_as_levels(table)
-        posing = partial(pose, rule=rule, prior=prior, origin=origin, c=c, seed=seed)
+        posing = partial(
+            pose, rule=rule, prior=prior, origin=origin, c=inputs.read_shares(c), seed=seed
+        )
         problem = posing(table)
     left_out = [f"left out, as text among numbers: {listed(words)}"] if words else []
     try:
@@ -103,7 +107,7 @@ def assess(
 
 def _assessment(problem: Problem, level: float, messages: list[str], making: Making) -> Assessment:
     table, final, setting = problem.table, problem.final, problem.final.setting
-    n0, n1 = final.sample.class_sizes[:, 0].tolist()
+    sizes = final.sample.class_sizes[:, 0].tolist()
     performance, tested = Performance(problem), CrossValidatedError.of(problem.trained, problem.c)
     posterior = PosteriorError(setting.belief(), final.sample, final.classifiers)
     found, measures = estimates(problem, posterior), performance.measures
@@ -121,9 +125,10 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
     leader = "bayes" if setting.prior and not doubts else "cv"
     rms = {name: float(law.rms(estimate)[0]) for name, estimate in found.items()}
     return Assessment(
-        n=n0 + n1,
-        n0=n0,
-        n1=n1,
+        n=sum(sizes),
+        n0=sizes[0],
+        n1=sizes[1],
+        classes=dict(zip(table.classes, sizes, strict=True)),
         class0=table.classes[0],
         class1=table.classes[1],
         features=problem.features,
@@ -146,7 +151,7 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         },
         baseline=performance.baseline,
         beats_baseline=intervals["error"][1] < performance.baseline,
-        measures={each.label: performance.estimate(each) for each in measures},
+        measures={each.label: performance.estimate(each) for each in (*measures, BalancedError())},
         intervals=intervals,
         class_errors=performance.class_errors,
         confusion=performance.confusion.round(6).tolist(),
@@ -156,6 +161,7 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         notes=table.notes,
         warnings=(
             *cautions.about_subjects(problem),
+            *cautions.about_small_classes(problem),
             *cautions.about_flat_features(problem),
             *cautions.about_the_baseline(performance, found["cv"]),
             *messages,

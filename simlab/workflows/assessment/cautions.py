@@ -7,17 +7,20 @@ import numpy as np
 
 from simlab.errors import listed
 from simlab.science.adapters.scikit_learn import Sklearn
-from simlab.science.core.responses import Need
+from simlab.science.core.fields import Shares
+from simlab.science.core.responses import NEEDS, Need
+from simlab.science.core.sampling import class_shares
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.error_laws import POINTS_PER_TEST, CrossValidatedError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.rules.discriminants.rules import Discriminant
-from simlab.workflows.assessment.inputs import NORMALITY_ALPHA
+from simlab.workflows.assessment.inputs import NORMALITY_ALPHA, class_subjects
 from simlab.workflows.assessment.performance import Performance
 from simlab.workflows.assessment.problem import Problem, sklearn_parts
 
 _UNEVEN = 0.1
+_LEAST_IN_A_CLASS = 5
 _MOST_PROBED = 50
 
 
@@ -37,7 +40,7 @@ def posterior_is_unfit(problem: Problem) -> str | None:
         )
     if not setting.space.discrete and not setting.prior and setting.space.size >= sizes.min():
         return (
-            f"the smaller class has only {sizes.min():,} samples for {setting.space.size:,} "
+            f"one class has only {sizes.min():,} samples for {setting.space.size:,} "
             "features, too few for the non-informative prior, so `bayes` means little"
         )
     return None
@@ -50,12 +53,13 @@ def contradicts(tested: CrossValidatedError, credible: Floats) -> Bools:
     return (high < credible[0]) | (low > credible[1])
 
 
-def chance_error(trained: Trained, c: float | None) -> Floats:
+def chance_error(trained: Trained, c: Shares | None) -> Floats:
     """The error that the classifier would have if the features told nothing of the class."""
     sample = trained.sample
-    share0 = sample.class_sizes[0] / sample.n if c is None else c
-    calls1 = trained.classifiers.predict(sample.features)[..., 0].mean(axis=1)
-    return share0 * calls1 + (1 - share0) * (1 - calls1)
+    shares = sample.class_sizes / sample.n if c is None else class_shares(c)
+    given = trained.classifiers.predict(sample.features)[..., 0]
+    calls = np.stack([(given == label).mean(axis=1) for label in range(sample.classes)])
+    return 1 - (shares * calls).sum(axis=0)
 
 
 def may_be_chance(tested: CrossValidatedError, credible: Floats, chance: Floats) -> Bools:
@@ -85,7 +89,9 @@ def about_normality(problem: Problem) -> Iterator[str]:
     if problem.table.is_discrete or problem.final.setting.space.discrete:
         return
     sample, names = problem.complete.sample, problem.features
-    p_values = gaussian_p_values(sample.features[0][:, problem.columns], sample.labels[0])
+    p_values = gaussian_p_values(
+        sample.features[0][:, problem.columns], sample.labels[0], sample.classes
+    )
     # Among many Gaussian features some would fail by chance, so the level is shared among them.
     if (p_values < NORMALITY_ALPHA / len(names)).any():
         failing = [names[i] for i in np.argsort(p_values) if p_values[i] < NORMALITY_ALPHA]
@@ -111,6 +117,18 @@ def about_subjects(problem: Problem) -> Iterator[str]:
         )
 
 
+def about_small_classes(problem: Problem) -> Iterator[str]:
+    table = problem.table
+    sizes = zip(table.classes, class_subjects(table), strict=True)
+    small = [f"{name!r} ({size})" for name, size in sizes if size < _LEAST_IN_A_CLASS]
+    if small and len(table.classes) > 2:
+        yield (
+            f"too few {'subjects' if table.groups else 'samples'} to tell a class's own error: "
+            f"{listed(small)}. Add more, merge such a class with a similar one, or list the others "
+            "under `classes`"
+        )
+
+
 def about_the_baseline(performance: Performance, error: float) -> Iterator[str]:
     if error <= performance.baseline:
         return
@@ -123,10 +141,11 @@ def about_the_baseline(performance: Performance, error: float) -> Iterator[str]:
     parts = (part for part in problem.complete.rule.with_parts() if isinstance(part, Discriminant))
     rule = next((part for part in parts if part.priors == "equal"), None)
     if rule and np.ptp(performance.class_shares) >= _UNEVEN:
+        priors = list(problem.c) if isinstance(problem.c, tuple) else problem.c or "estimated"
         text += (
             f". `{rule.kind}` has equal priors, so it accepts more mistakes to find the rare "
             f"class; for the fewest mistakes, set `rule` to "
-            f"'{{kind: {rule.kind}, priors: {problem.c or 'estimated'}}}'"
+            f"'{{kind: {rule.kind}, priors: {priors}}}'"
         )
     yield text
 
@@ -161,7 +180,7 @@ def _spread(values: Floats) -> Floats:
 def _is_ignored(problem: Problem, column: int) -> bool:
     """Whether the classifier says the same when the classes swap their values of a feature."""
     trained = problem.complete
-    need: Need = "scores" if problem.gives("scores") else "labels"
+    need: Need = next((each for each in NEEDS[::-1] if problem.gives(each)), "labels")
     swapped = trained.sample.features.copy()
     values = swapped[0, :, column]
     values[:] = values.min() + values.max() - values

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from simlab.caching import cached_property
 from simlab.errors import InputError, listed
 from simlab.science.core.responses import Need
+from simlab.science.core.sampling import label_type
 from simlab.science.numerics.arrays import Floats
 from simlab.tables import Table
 from simlab.tables.grid import tidy
@@ -43,7 +44,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if (numbers < 0).any():
             raise InputError(f"y must hold only the labels {listed(self.table.classes)}")
         values = self._values(X, range(len(self.table.features)))
-        labels = numbers.astype(bool)
+        labels = numbers.astype(label_type(len(self.table.classes)))
         return self.trained_on(replace(self.table, values=values, labels=labels, groups=()))
 
     def trained_on(self, table: Table) -> Self:

@@ -40,6 +40,6 @@ def distribution_free_bounds(problem: Problem) -> dict[str, float]:
         return {}
     n = setting.sampling.n
     found = {"holdout": bounds.holdout_rms(Holdout().splits.size(n))}
-    if isinstance(rule, Histogram):
+    if isinstance(rule, Histogram) and setting.classes == 2:
         found |= {"loo": bounds.loo_rms(n), "resub": bounds.resub_rms(n, setting.space.size)}
     return {name: float(bound) for name, bound in found.items()}

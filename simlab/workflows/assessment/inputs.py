@@ -1,6 +1,7 @@
 """The user's rule, prior and table, made to fit one another."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from simlab import limits
 from simlab.errors import InputError, listed
 from simlab.science.adapters.scikit_learn import Sklearn
+from simlab.science.core.fields import Shares, simplest_shares
 from simlab.science.core.kinds import kinds_of
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
@@ -57,6 +59,35 @@ def read_prior(given: Any) -> tuple[Prior | None, Origin]:
         if isinstance(given, dict) and "prior" in given:
             raise InputError("give the block alone, without the key `prior` above it")
         return Prior.parse(given), origin
+
+
+def read_shares(given: float | Sequence[float] | None) -> Shares | None:
+    if given is None:
+        return None
+    shares = tuple(np.ravel(given).astype(float).tolist())
+    if not all(0 < share < 1 for share in shares):
+        raise InputError(f"must be strictly between 0 and 1, not {given}", ("c",))
+    with under("c"):
+        return simplest_shares(shares) if shares[1:] else shares[0]
+
+
+def refuse_lone_samples(table: Table) -> None:
+    """Among many classes, one of a single sample is mostly a slip, and is always missed."""
+    lone = [
+        name for name, size in zip(table.classes, class_subjects(table), strict=True) if size < 2
+    ]
+    if lone and len(table.classes) > 2:
+        raise InputError(
+            f"too small to assess, with one {'subject' if table.groups else 'sample'}: "
+            f"{listed([*map(repr, lone)])}. List the other classes under `classes`, or merge it "
+            "with a similar one"
+        )
+
+
+def class_subjects(table: Table) -> list[int]:
+    """How many subjects each class has; without `groups`, each sample is one."""
+    subjects = np.array(table.groups or range(len(table.values)))
+    return [len(set(subjects[table.labels == label])) for label in range(len(table.classes))]
 
 
 def without_splits(table: Table) -> Table:
@@ -173,7 +204,10 @@ def without_words(table: Table, named: bool) -> tuple[Table, list[str]]:
 def screened(table: Table) -> Table:
     """Without the features that are not Gaussian. The test ignores the gap between the classes."""
     assert table.labels is not None
-    passes = gaussian_p_values(completed(table.values), table.labels) >= NORMALITY_ALPHA
+    passes = (
+        gaussian_p_values(completed(table.values), table.labels, len(table.classes))
+        >= NORMALITY_ALPHA
+    )
     if not passes.any():
         raise InputError("no feature passes the Shapiro-Wilk test; try `transform`", ("screen",))
     note = (

@@ -8,12 +8,13 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.responses import Need, Responses
+from simlab.science.core.sampling import class_shares
 from simlab.science.core.splits import keeping_subjects
 from simlab.science.estimators.refits import refits
 from simlab.science.intervals.recommended import Recommended, partitions
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Measure
-from simlab.science.measures.rates import Sensitivity, Specificity
+from simlab.science.measures.rates import ClassError, Sensitivity, Specificity
 from simlab.science.numerics.arrays import Floats
 from simlab.workflows.assessment.problem import Problem, selections
 
@@ -30,7 +31,7 @@ class Performance:
     def class_shares(self) -> Floats:
         """In the population, if the user gave them; otherwise in the table."""
         sample, c = self.problem.trained.sample, self.problem.c
-        return sample.class_sizes[:, 0] / sample.n if c is None else np.array([c, 1 - c])
+        return sample.class_sizes[:, 0] / sample.n if c is None else class_shares(c)[:, 0]
 
     @property
     def baseline(self) -> float:
@@ -43,6 +44,8 @@ class Performance:
 
     @property
     def measures(self) -> list[Measure]:
+        if (classes := self.problem.trained.sample.classes) > 2:
+            return [ClassError(number=label) for label in range(classes)]
         return [Sensitivity(), Specificity(), *([Auc()] if self.problem.gives("scores") else [])]
 
     def estimate(self, measure: Measure) -> float:

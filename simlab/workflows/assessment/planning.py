@@ -12,7 +12,7 @@ from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.bins import sample_counts
 from simlab.science.core.digests import stable_repr
-from simlab.science.core.fields import Beta
+from simlab.science.core.fields import Beta, DirichletShares, RandomShares, simplest_shares
 from simlab.science.core.kinds import Kind
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Column
@@ -50,7 +50,12 @@ def study(problem: Problem, error: float) -> dict[str, Any]:
     trained, setting = problem.complete, problem.complete.setting
     n, n0 = trained.sample.n, int(trained.sample.class_sizes[0, 0])
     rule, sample = block(trained.rule), {"n": "$n", "scheme": setting.sampling.scheme}
-    counting = {} if problem.c is None else {"c": problem.c}
+    counting = {} if problem.c is None else {"c": _plain_c(problem.c)}
+    if setting.classes > 2 and (setting.sampling.stratified or posterior_is_unfit(problem)):
+        raise InputError(
+            "a study of more than two classes can be written only from a posterior that can be "
+            "trusted: without `select`, `groups` or `c`, and with fewer features than any class has"
+        )
     if setting.sampling.stratified:
         sample["fraction0"] = round(n0 / n, 6)
     cv = {"kind": "cv", "folds": min(10, n), **counting}
@@ -61,13 +66,15 @@ def study(problem: Problem, error: float) -> dict[str, Any]:
     if model:
         source = "Each trial draws a distribution from the posterior of the table's sample."
         estimators = ["bayes", cv if is_slow else loo]
+    elif setting.classes > 2:
+        raise InputError("the posterior has too many numbers to be written as a model")
     else:
         source = "The model stands in for the table: the rule has its cross-validated error there."
         estimators, simulated = [cv], trained.rule
         if isinstance(trained.rule, Binned) and problem.table.is_discrete:
             rule["cuts"] = _even_cuts(len(trained.rule.cuts) + 1)
             simulated = Binned.parse(rule)
-        model = _stand_in(problem, n0 / n if problem.c is None else problem.c)
+        model = _stand_in(problem, problem.c if isinstance(problem.c, float) else n0 / n)
         trial: dict[str, Any] = {"model": model, "sample": sample | {"n": n}, "rules": [simulated]}
         trial["prior"] = prior_in_force(setting)
         model["bayes_error"] = _bayes_error_for(trial, error, 30 if is_slow else 200)
@@ -105,36 +112,38 @@ def _posterior(problem: Problem) -> dict[str, Any] | None:
     sample, setting = problem.complete.sample, problem.complete.setting
     belief, size = setting.belief(), setting.space.size
     c = belief.class_prior.c
-    if isinstance(c, Beta):
-        c = Beta(beta=tuple(each[0] for each in belief.class_prior.odds(*sample.class_sizes)))
-    if isinstance(belief, DirichletBelief) and 2 * size <= _MOST_NUMBERS:
-        counts = sample_counts(sample)
-        alpha0, alpha1 = (belief.alpha + np.hstack([counts.u, counts.v]).T).tolist()
-        return {"kind": "dirichlet", "c": _plain_c(c), "alpha0": alpha0, "alpha1": alpha1}
-    if isinstance(belief, NormalWishartBelief) and 2 * size**2 <= _MOST_NUMBERS:
-        return {"kind": "normal_wishart", "c": _plain_c(c), **_normal_wishart(belief, problem)}
-    return None
+    if belief.class_prior.is_random:
+        odds = tuple(each[0] for each in belief.class_prior.odds(*sample.class_sizes))
+        c = simplest_shares(DirichletShares(dirichlet=odds))
+    if isinstance(belief, DirichletBelief) and sample.classes * size <= _MOST_NUMBERS:
+        alpha = belief.alpha + np.hstack(list(sample_counts(sample).by_class)).T
+        model = {"kind": "dirichlet", "classes": [{"alpha": each} for each in alpha.tolist()]}
+    elif isinstance(belief, NormalWishartBelief) and sample.classes * size**2 <= _MOST_NUMBERS:
+        model = {"kind": "normal_wishart", **_normal_wishart(belief, problem)}
+    else:
+        return None
+    if sample.classes == 2:  # as `mean0` and `mean1`
+        blocks: Any = enumerate(model.pop("classes"))
+        model |= {f"{key}{label}": value for label, own in blocks for key, value in own.items()}
+    return {"kind": model["kind"], "c": _plain_c(c), **model}
 
 
 def _normal_wishart(belief: NormalWishartBelief, problem: Problem) -> dict[str, Any]:
     posterior = belief.posterior(problem.complete.sample.whole())
     size, structure = posterior.mean.shape[-1], posterior.structure
+    means, counts = posterior.mean[:, 0, 0].tolist(), posterior.nu[:, 0, 0].tolist()
+    blocks = [{"mean": mean, "nu": nu} for mean, nu in zip(means, counts, strict=True)]
     model = {"features": size, "covariance": structure, "shared": posterior.shared}
-    for label in (0, 1):
-        model[f"mean{label}"] = posterior.mean[label, 0, 0].tolist()
-        model[f"nu{label}"] = float(posterior.nu[label, 0, 0])
     for label, spread in enumerate(posterior.spreads):
-        suffix, dof = "" if posterior.shared else label, float(posterior.dof[label, 0, 0])
+        own, dof = model if posterior.shared else blocks[label], float(posterior.dof[label, 0, 0])
         matrix: Floats = spread.matrix()[0, 0]
         if structure == "known":
-            model[f"scale{suffix}"] = matrix.tolist()
+            own["scale"] = matrix.tolist()
         elif structure == "general":
-            model[f"kappa{suffix}"] = dof + size - 1
-            model[f"scale{suffix}"] = (dof * (matrix + matrix.T) / 2).tolist()
+            own |= {"kappa": dof + size - 1, "scale": (dof * (matrix + matrix.T) / 2).tolist()}
         else:
-            model[f"kappa{suffix}"] = (dof + 2) / size - size - 1
-            model[f"scale{suffix}"] = float(dof * matrix[0, 0] / size)
-    return model
+            own |= {"kappa": (dof + 2) / size - size - 1, "scale": float(dof * matrix[0, 0] / size)}
+    return model | {"classes": blocks}
 
 
 def _stand_in(problem: Problem, c: float) -> dict[str, Any]:
@@ -172,5 +181,7 @@ def _even_cuts(levels: int) -> list[float]:
     return ndtri(np.arange(1, levels) / levels).round(3).tolist()
 
 
-def _plain_c(c: float | Beta) -> Any:
-    return {"beta": [float(each) for each in c.beta]} if isinstance(c, Beta) else c
+def _plain_c(c: RandomShares) -> Any:
+    if isinstance(c, Beta | DirichletShares):
+        return {key: [float(each) for each in weights] for key, weights in c}
+    return list(c) if isinstance(c, tuple) else c

@@ -12,7 +12,13 @@ from simlab.science.adapters.scikit_learn import Sklearn
 from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.classifiers import Choice, Classifiers, NotGivenError
-from simlab.science.core.fields import Beta
+from simlab.science.core.fields import (
+    Shares,
+    check_shares,
+    class_count,
+    flat_shares,
+    simplest_shares,
+)
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
@@ -38,8 +44,8 @@ class Problem:
     """The table's row of each point of the sample."""
     complete: Trained
     """The rule on the whole table, with any gaps filled."""
-    c: float | None
-    """P(class 0), where the class sizes were fixed by design."""
+    c: Shares | None
+    """P(class 0) or that of each class, where the class sizes were fixed by design."""
 
     @cached_property
     def trained(self) -> Trained:
@@ -67,7 +73,7 @@ class Problem:
         if not isinstance(rule, Binned):
             return self.complete
         seen = columns(sample.features, self.complete.classifiers.form().features)
-        sample = Sample(seen, sample.labels, sample.streams)
+        sample = Sample(seen, sample.labels, sample.streams, sample.classes)
         return Trained(
             rule.base, rule.discrete_sample(sample, setting), rule.discrete_setting(setting)
         )
@@ -147,7 +153,7 @@ def _cuts_between_levels(table: Table) -> tuple[float, ...]:
 
 
 def pose(
-    table: Table, rule: Rule, prior: Prior | None, origin: Origin, c: float | None, seed: int
+    table: Table, rule: Rule, prior: Prior | None, origin: Origin, c: Shares | None, seed: int
 ) -> Problem:
     """Check that the parts fit together."""
     space, sample, order = _as_sample(table, rule, Streams.at(f"assess {seed}", np.arange(1)))
@@ -179,26 +185,32 @@ def _as_sample(table: Table, rule: Rule, streams: Streams) -> tuple[Space, Sampl
             raise InputError(f"{error}, or with `select`") from None
         space, order = Space(discrete=True, size=count), np.lexsort((subjects, bins, table.labels))
         points, labels = bins[order][None], table.labels[order][None]
-        sample = DiscreteSample.from_points(points, labels, count, streams, keep_order=True)
+        sample = DiscreteSample.from_points(
+            points, labels, count, streams, True, len(table.classes)
+        )
     else:
         known = np.nan_to_num(table.values)
         order = np.lexsort([subjects, known[:, 0], known.sum(axis=1), table.labels])
         space = Space(discrete=False, size=len(table.features))
-        sample = Sample(completed(table.values[order])[None], table.labels[order][None], streams)
+        sample = Sample(
+            completed(table.values[order])[None],
+            table.labels[order][None],
+            streams,
+            len(table.classes),
+        )
     has_repeats = table.groups and subjects.max() + 1 < len(subjects)
     return space, sample.grouped(subjects[order][None] if has_repeats else None), order
 
 
-def _setting(space: Space, sample: Sample, prior: Prior | None, c: float | None) -> Setting:
-    sampling, belief = Sampling(n=sample.n), Beta(beta=(1, 1)) if c is None else c
+def _setting(space: Space, sample: Sample, prior: Prior | None, c: Shares | None) -> Setting:
+    sampling, sizes = Sampling(n=sample.n), sample.class_sizes[:, 0].tolist()
     if c is not None:
-        if not 0 < c < 1:
-            raise InputError(f"must be strictly between 0 and 1, not {c}", ("c",))
-        sampling = Sampling(n=sample.n, scheme="stratified", n0=int(sample.class_sizes[0, 0]))
-    default = Prior.parse(
-        {"kind": "dirichlet" if space.discrete else "normal_wishart", "c": belief}
-    )
-    # A rule that takes c as known, such as Hughes', is told the sample's share.
-    share = float(sample.class_sizes[0, 0] / sample.n)
+        check_shares(c, sample.classes)
+        sampling = Sampling(n=sample.n, scheme="stratified", sizes=sizes)
+    kind = "dirichlet" if space.discrete else "normal_wishart"
+    default = Prior.parse({"kind": kind, "c": flat_shares(sample.classes) if c is None else c})
+    # A rule that takes c as known, such as Hughes', is told the sample's shares.
     known = prior.c if prior and "c" in prior.model_fields_set else c
-    return Setting(space, sampling, known if isinstance(known, float) else share, default, prior)
+    if not isinstance(known, float | tuple) or class_count(known) != sample.classes:
+        known = simplest_shares(tuple(size / sample.n for size in sizes))
+    return Setting(space, sampling, known, default, prior)

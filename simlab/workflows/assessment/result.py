@@ -38,6 +38,8 @@ class Assessment:
     class0: str
     """The label of class 0, as the table spells it."""
     class1: str
+    classes: dict[str, int]
+    """The size of every class, in order."""
     features: tuple[str, ...]
     """Those that the classifier uses."""
     candidates: int
@@ -68,9 +70,9 @@ class Assessment:
     beats_baseline: bool
     """Whether the whole interval by cross-validation lies below that."""
     measures: dict[str, float]
-    """Sensitivity, specificity and, if the rule gives scores, the AUC; by cross-validation."""
+    """By cross-validation: the balanced error, and those that have `intervals`."""
     intervals: dict[str, Interval]
-    """The recommended one for the `error`, and for each of those."""
+    """For the error, and for sensitivity, specificity and AUC, or else each class's error."""
     class_errors: dict[str, float]
     confusion: list[list[float]]
     """The samples of each class (rows) that get each label, on average over the partitions."""

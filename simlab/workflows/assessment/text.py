@@ -32,6 +32,7 @@ def report(found: "Assessment") -> str:
     parts = [
         [fill(sentence, _WIDTH) for sentence in verdict(found)],
         _aligned(measures(found)),
+        _aligned(confusion(found)) if len(found.classes) > 2 else [],
         [*_aligned(estimators(found)), "", fill(basis(found), _WIDTH)],
         facts,
         _aligned(selection(found)[: 2 * _MOST_FEATURES]),
@@ -67,20 +68,35 @@ def verdict(found: "Assessment") -> list[str]:
     return sentences
 
 
+def measure_names(found: "Assessment") -> dict[str, str]:
+    """In words, of those that have an interval."""
+    names = {f"class{y}_error": f"error in {name}" for y, name in enumerate(found.classes)}
+    return {key: "AUC" if key == "auc" else names.get(key, key) for key in found.intervals}
+
+
 def measures(found: "Assessment") -> Rows:
-    rates = {
-        name: f"in {name!r}, whose error is {error:.3f}"
-        for name, error in found.class_errors.items()
-    }
+    rates = {name: f"in {name!r}, whose error is {e:.3f}" for name, e in found.class_errors.items()}
     meanings = {"sensitivity": rates[found.class1], "specificity": rates[found.class0]}
     return [
         {
-            "measure": "AUC" if name == "auc" else name,
-            "estimate": f"{value:.3f}",
-            f"{_level(found)} interval": _span(found.intervals[name]),
-            "": meanings.get(name, ""),
+            "measure": name,
+            "estimate": f"{found.measures[key]:.3f}",
+            f"{_level(found)} interval": _span(found.intervals[key]),
+            "": meanings.get(key, ""),
         }
-        for name, value in found.measures.items()
+        for key, name in measure_names(found).items()
+        if key != "error"
+    ]
+
+
+def confusion(found: "Assessment") -> Rows:
+    called = [f"called {name}" for name in found.classes]
+    return [
+        {
+            "confusion matrix": f"truly {name}",
+            **{key: f"{n:.1f}" for key, n in zip(called, row, strict=True)},
+        }
+        for name, row in zip(found.classes, found.confusion, strict=True)
     ]
 
 
@@ -126,11 +142,15 @@ def setting(found: "Assessment") -> dict[str, str]:
         prior += f", which finds {_inline(found.calibration)}"
     elif not found._performance.problem.final.setting.prior:
         prior += ", non-informative"
+    classes = {
+        f"class {label}": f"{name} ({size:,} samples)"
+        for label, (name, size) in enumerate(found.classes.items())
+    }
+    classes["class 1"] += ", the positive class" * (len(classes) == 2)
     return {
         "samples": f"{found.n:,}"
         + (f", from {found.subjects:,} subjects" if found.subjects else ""),
-        "class 0": f"{found.class0} ({found.n0:,} samples)",
-        "class 1": f"{found.class1} ({found.n1:,} samples), the positive class",
+        **classes,
         "features": f"{features} ({space})",
         "rule": _inline(found.rule),
         "prior": prior,
@@ -157,10 +177,8 @@ def methods(found: "Assessment") -> str:
 def _on_the_data(found: "Assessment") -> Iterator[str]:
     problem = found._performance.problem
     subjects = f" from {found.subjects:,} subjects" if found.subjects else ""
-    yield (
-        f"We classified {found.n:,} samples ({found.n0:,} {found.class0} and {found.n1:,} "
-        f"{found.class1}){subjects} by {found.candidates:,} features."
-    )
+    sizes = ", ".join(f"{size:,} {name}" for name, size in found.classes.items())
+    yield f"We classified {found.n:,} samples ({sizes}){subjects} by {found.candidates:,} features."
     if found._making.missing == "drop":
         yield "Rows with missing values were left out."
     if transform := problem.table.recipe.transform:
@@ -199,14 +217,16 @@ def _on_the_estimates(found: "Assessment") -> Iterator[str]:
     else:
         yield "The rule, with any scaling, selection and tuning, was refitted in each training set."
     if problem.c is not None:
-        yield f"The classes were weighted so that {found.class0} has the share {problem.c:g}."
+        shares = zip(found.classes, found._performance.class_shares, strict=True)
+        yield f"The classes were weighted: {', '.join(f'{name} {c:g}' for name, c in shares)}."
     values = {"error": found.estimates["cv"], **found.measures}
     results = [
-        f"the {'AUC' if name == 'auc' else name} was {value:.3f} ({_span(found.intervals[name])})"
-        for name, value in values.items()
+        f"the {name} was {values[key]:.3f} ({_span(found.intervals[key])})"
+        for key, name in measure_names(found).items()
     ]
+    opening = f"With {found.class1} as the positive class" if len(found.classes) == 2 else "Overall"
     yield (
-        f"With {found.class1} as the positive class, {', '.join(results[:-1])} and {results[-1]}. "
+        f"{opening}, {', '.join(results[:-1])} and {results[-1]}. "
         f"The ranges are {_level(found)} Wilson intervals, widened where the fits are unstable. "
         f"Always predicting the commonest class has an error of {found.baseline:.3f}."
     )

@@ -36,7 +36,7 @@ def check_measure(measure: Any) -> None:
 
     def value(*given: NDArray[Any]) -> Floats:
         copies = [each.copy() for each in given]
-        found = measure.by_group(Responses(*copies))
+        found = measure.by_group(Responses(copies[0], copies[1], copies[2]))
         require(all(map(np.array_equal, copies, given)), "it writes to the responses")
         return found
 

@@ -9,7 +9,6 @@ from simlab.science.batch import Batch
 from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.classifiers import Classifiers, Linear, NotGivenError
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES
 from simlab.science.core.splits import Bootstrap, LeaveOneOut
 from simlab.science.estimators.trained import Trained
 from simlab.science.rules.base import Rule
@@ -60,10 +59,11 @@ def _check_responses(classifiers: Classifiers, sample: Sample) -> None:
         agree = (classifiers.predict(features) == (sums > 0)) | np.isclose(sums, 0)
         require(agree.all(), "its classifiers do not predict as their `form` says")
     try:
-        scores = classifiers.scores(features)
-        require(scores.shape == shape, f"its scores must have the shape {shape}")
-        require(not np.isnan(scores).any(), "its scores must not be NaN")
-        chances, shape = classifiers.probabilities(features), (*shape, len(CLASSES))
+        if sample.classes == 2:
+            scores = classifiers.scores(features)
+            require(scores.shape == shape, f"its scores must have the shape {shape}")
+            require(not np.isnan(scores).any(), "its scores must not be NaN")
+        chances, shape = classifiers.probabilities(features), (*shape, sample.classes)
     except NotGivenError:
         return
     require(chances.shape == shape, f"its probabilities must have the shape {shape}")

@@ -77,6 +77,8 @@ def _read_with_target(
             raise
     else:
         assert table.labels is not None
+        if len(table.classes) > 2:
+            raise InputError(f"a CoD is for two classes, not {len(table.classes)}", ("classes",))
         note = f"Class 0 of {target} is {table.classes[0]}, and class 1 is {table.classes[1]}."
         return table, table.labels, note
     if discretize not in (2, 3):

@@ -61,7 +61,9 @@ def _joint(given: ModelSpec) -> Floats:
             raise InputError(f"`{model.kind}` is not one fixed distribution on bins")
         if getattr(model, "expected_error", None) is not None:
             raise InputError("depends on a sample; give `bayes_error`", ("expected_error",))
-        c, (p, q) = model.class_probability, model.bin_probabilities(Sampling(n=0))
+        if isinstance(c := model.class_probability, tuple):
+            raise InputError(f"a CoD is for two classes, not {len(c)}")
+        p, q = model.bin_probabilities(Sampling(n=0))
     return np.stack([c * np.asarray(p), (1 - c) * np.asarray(q)])
 
 

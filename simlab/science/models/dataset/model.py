@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_
 
 from simlab.errors import InputError
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import FeatureCount, expecting
+from simlab.science.core.fields import FeatureCount, Shares, expecting
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
@@ -45,7 +45,7 @@ class Dataset(Model):
     path: str
     """A table's file, or `sklearn:breast_cancer`; in Python, a DataFrame too."""
     label: Name = "label"
-    """The column of the two classes."""
+    """The column of the classes."""
     features: Annotated[Names, Field(min_length=1)] | None = None
     """The feature columns; by default all but the label and the ids."""
     exclude: Names = ()
@@ -56,8 +56,11 @@ class Dataset(Model):
     """Levels of each feature: 2, 3, or its `distinct` values. A bin is a combination of levels."""
     class0: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
     """The label of class 0; by default the first in sorted order."""
-    classes: tuple[Name, Name] | None = None
-    """Keep only the samples with these two labels. The first is class 0."""
+    classes: Annotated[
+        Annotated[tuple[Name, ...], Field(min_length=2)] | Literal["all"] | None,
+        expecting("`all`, or a list of two labels or more"),
+    ] = None
+    """Keep only the samples with these labels, of which the first is class 0; or `all`."""
     genes_in_rows: bool = False
     """The first column names the features and the label, and each other column is a sample."""
     sheet: Name | None = None
@@ -116,7 +119,7 @@ class Dataset(Model):
         return self._population.space
 
     @property
-    def class_probability(self) -> float:
+    def class_probability(self) -> Shares:
         return self._population.c
 
     def check(self, sampling: Sampling) -> None:
@@ -126,8 +129,8 @@ class Dataset(Model):
                 f"n is {sampling.n:,}, but the table has {sum(sizes):,} samples, "
                 "and one at least must be left to test"
             )
-        needed = sampling.class_sizes(self.class_probability) if sampling.stratified else (0, 0)
-        for label in (0, 1):
+        needed = sampling.class_sizes(self.class_probability) if sampling.stratified else ()
+        for label in range(len(needed)):
             if needed[label] > sizes[label]:
                 raise InputError(
                     f"the sample needs {needed[label]:,} points of class {label}, "

@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.classifiers.tables import misclassified_mass
+from simlab.science.classifiers.tables import misclassified
 from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.bins import DiscreteSample, sample_counts
 from simlab.science.core.classifiers import Form
-from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.fields import Shares
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.sampling import Labels, Sampling, Space, as_c
 from simlab.science.models.dataset import kernels as kernels
 from simlab.science.models.distributions import Distributions, TestPoints
-from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 from simlab.tables import Table
 
@@ -34,7 +34,7 @@ class Population:
     space: Space
     points: NDArray[Any] = field(compare=False, repr=False)
     """(rows, dimensions), or (rows,) bin numbers."""
-    labels: Bools = field(compare=False, repr=False)
+    labels: Labels = field(compare=False, repr=False)
 
     @classmethod
     def of(cls, table: Table) -> "Population":
@@ -50,20 +50,21 @@ class Population:
         return cls(table.digest, Space(discrete=False, size=size), table.values, table.labels)
 
     @cached_property
-    def class_rows(self) -> tuple[Ints, Ints]:
-        return np.flatnonzero(~self.labels), np.flatnonzero(self.labels)
+    def class_rows(self) -> tuple[Ints, ...]:
+        return tuple(np.flatnonzero(self.labels == label) for label in np.unique(self.labels))
 
     @property
-    def class_sizes(self) -> tuple[int, int]:
-        return len(self.class_rows[0]), len(self.class_rows[1])
+    def class_sizes(self) -> tuple[int, ...]:
+        return tuple(map(len, self.class_rows))
 
     @property
-    def c(self) -> float:
-        return self.class_sizes[0] / len(self.labels)
+    def c(self) -> Shares:
+        shares = tuple(size / len(self.labels) for size in self.class_sizes)
+        return shares[0] if len(shares) == 2 else shares
 
     @cached_property
     def bin_counts(self) -> Ints:
-        """(2, bins, 1)"""
+        """(classes, bins, 1)"""
         bins = (self.points[rows] for rows in self.class_rows)
         return np.stack([np.bincount(each, minlength=self.space.size) for each in bins])[..., None]
 
@@ -78,9 +79,11 @@ class Population:
             ]
         )
         points, labels = self.points.take(rows, axis=0), self.labels[rows]
-        sample = Sample(points, labels, streams)
+        sample = Sample(points, labels, streams, classes := len(self.class_rows))
         if self.space.discrete:
-            sample = DiscreteSample.from_points(points, labels, self.space.size, streams)
+            sample = DiscreteSample.from_points(
+                points, labels, self.space.size, streams, classes=classes
+            )
         return OtherRows(self, rows, sample), sample
 
 
@@ -90,15 +93,13 @@ class OtherRows(Distributions):
     def __init__(self, population: Population, drawn: Ints, sample: Sample) -> None:
         self.population, self.drawn, self.sample = population, drawn, sample
         self.sizes = np.array(population.class_sizes)[:, None] - sample.class_sizes
-        self.c = self.sizes[0] / self.sizes.sum(axis=0)
+        self.c = as_c(self.sizes / self.sizes.sum(axis=0))
 
     def exact(self, form: Form, need: Need) -> Law | None:
         if need != "labels" or not self.population.space.discrete:
             return None
-        (all0, all1), taken = self.population.bin_counts, sample_counts(self.sample)
-        wrong = misclassified_mass(form, len(self.drawn), all0 - taken.u, all1 - taken.v)
-        with np.errstate(invalid="ignore"):
-            return ClassErrors(wrong / self.sizes, self.c)
+        left = self.population.bin_counts - np.stack(list(sample_counts(self.sample).by_class))
+        return misclassified(form, len(self.drawn), left, self.sizes).as_law(self.c)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         points, labels = self.population.points, self.population.labels
@@ -116,4 +117,4 @@ class OtherRows(Distributions):
         return super().error(np.where(self.sizes > 0, class_errors, 0))
 
     def describe(self) -> dict[str, Any]:
-        return {"c": self.c[0], "training_rows": np.sort(self.drawn[0])}
+        return super().describe() | {"training_rows": np.sort(self.drawn[0])}

@@ -1,7 +1,7 @@
 """What the models with Gaussian features share."""
 
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import FeatureCount
+from simlab.science.core.fields import FeatureCount, class_count
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Space
 from simlab.science.models.base import Model
@@ -33,4 +33,4 @@ class NormalModel(Model):
         return self.test_points
 
     def approximation(self, form: type[Form], need: Need) -> str | None:
-        return tested_note(form, need, self.test_points)
+        return tested_note(form, need, self.test_points, class_count(self.class_probability))

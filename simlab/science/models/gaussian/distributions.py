@@ -1,11 +1,11 @@
-"""Feature-label distributions with two Gaussian classes."""
+"""Feature-label distributions with Gaussian classes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import Beta
+from simlab.science.core.fields import RandomShares
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling
@@ -28,7 +28,7 @@ class NormalClasses(Distributions):
     streams: Streams
     """One for each trial. Test points come from children of these."""
     point_count: int
-    """Points that test a classifier whose law has no closed form, half from each class."""
+    """Points that test a classifier whose law has no closed form, equally many a class."""
     salt: str = "test"
 
     def exact(self, form: Form, need: Need) -> Law | None:
@@ -48,19 +48,19 @@ class GaussianDistributions(NormalClasses):
 
     classes: Sequence[BlockNormals]
 
-    def sample(self, sampling: Sampling, c: float | Beta, streams: Streams) -> Sample:
+    def sample(self, sampling: Sampling, c: RandomShares, streams: Streams) -> Sample:
         """`c` is the model's own, from which stratified class sizes follow."""
         labels = draw_labels(sampling, c, self.c, streams)
         points = streams.child("points").normal(sampling.n, self.classes[0].means.shape[1])
         for label, normals in enumerate(self.classes):
             normals.colour(points, labels == label)
-        return Sample(points, labels, streams)
+        return Sample(points, labels, streams, len(self.classes))
 
     def optimal_error(self) -> Floats:
         return bayes_errors(self.c, *self.classes)
 
     def describe(self) -> dict[str, Any]:
-        described = {"c": self.c[0]}
+        described = super().describe()
         for label, normals in enumerate(self.classes):
             described[f"mean{label}"] = normals.means[0]
             described |= normals.describe_covariance(f"covariance{label}")

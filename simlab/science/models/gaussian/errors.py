@@ -8,12 +8,12 @@ from simlab.science.core.classifiers import Constant, Form, Linear, Opaque, Quad
 from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.normal_scores import NormalScores
 from simlab.science.core.responses import Law, Need
-from simlab.science.core.sampling import CLASSES, class_shares
+from simlab.science.core.sampling import class_shares
 from simlab.science.numerics import quadratic_kernels
 from simlab.science.numerics.arrays import Floats, packed, row_sums
 from simlab.science.numerics.normals import Normals, normal_error
 
-_ONE_EACH = np.eye(len(CLASSES))
+_ONE_EACH = np.eye(2)
 
 
 def exact_law(
@@ -41,8 +41,10 @@ def exact_law(
     return ClassErrors(errors if mixing is _ONE_EACH else (mixing[..., None] * errors).sum(1), c)
 
 
-def tested_note(form: type[Form], need: Need, test_points: int) -> str | None:
+def tested_note(form: type[Form], need: Need, test_points: int, classes: int) -> str | None:
     """What a model of normal classes says of the laws that `exact_law` may lack."""
+    if classes > 2 and form is not Constant:
+        return f"True values come from {test_points:,} test points, equally many from each class."
     points = f"from {test_points:,} test points, half from each class."
     if need == "labels" and form is Opaque:
         return f"The true error of a classifier that is neither linear nor quadratic comes {points}"

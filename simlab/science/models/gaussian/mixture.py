@@ -8,14 +8,16 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import Probability
+from simlab.science.core.fields import KnownClassProbability, Shares
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES, Sampling
+from simlab.science.core.sampling import Sampling, as_c, class_shares
 from simlab.science.models.base import draw_labels
+from simlab.science.models.class_blocks import shares_for
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
 from simlab.science.models.gaussian.base import NormalModel
 from simlab.science.models.gaussian.covariances import (
@@ -48,38 +50,39 @@ class Mixture(NormalModel):
 
     classes: tuple[Annotated[tuple[Component, ...], Field(min_length=1, max_length=1000)], ...]
     """A list of components for each class, as [[{mean: 0}], [{mean: 1}, {mean: -1}]]."""
-    c: Probability = 0.5
-    """P(class 0)."""
+    c: KnownClassProbability = 0.5
+    """P(class 0), or the probability of each class; they are equal by default."""
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:
-        if len(self.classes) != len(CLASSES):
-            message = f"needs {len(CLASSES)} lists of components, one for each class"
+        if not 2 <= len(self.classes) <= limits.CLASSES:
+            message = f"needs from 2 to {limits.CLASSES} lists of components, one for each class"
             raise InputError(message, ("classes",))
+        shares_for(self.c, len(self.classes))
         _components(self)
         return self
 
     @property
-    def class_probability(self) -> float:
-        return self.c
+    def class_probability(self) -> Shares:
+        return shares_for(self.c, len(self.classes))
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
-        c, streams = np.array([self.c], float), sample_streams
+        c, streams = as_c(class_shares(self.class_probability)), sample_streams
         truth = _Mixtures(c, *_components(self), streams, self.test_points)
-        labels = draw_labels(sampling, self.c, c, streams)
+        labels = draw_labels(sampling, self.class_probability, c, streams)
         points = streams.child("points").normal(sampling.n, self.features)
         picks = streams.child("components").uniform(sampling.n)
         truth.colour(points, labels.astype(int), picks, truth.components)
-        return truth, Sample(points, labels, streams)
+        return truth, Sample(points, labels, streams, len(self.classes))
 
 
 @lru_cache(maxsize=16)
 def _components(model: Mixture) -> tuple[list[BlockNormals], Floats]:
     """The normals of all the classes in turn, and each one's share of its class."""
     components: list[BlockNormals] = []
-    mixing = np.zeros((len(CLASSES), sum(map(len, model.classes))))
+    mixing = np.zeros((len(model.classes), sum(map(len, model.classes))))
     informative_vector(0, model.features, model.informative, "informative")
     shared = normals_with(model.covariance, np.zeros((1, model.features)), "covariance")
     for label, listed in enumerate(model.classes):
@@ -109,9 +112,9 @@ class _Mixtures(Distributions):
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         seen, trials = marginals(self.components, selected), len(self.streams)
         d = seen[0].means.shape[1]
-        for label in CLASSES:
+        for label in range(len(self.mixing)):
             streams = self.streams.child(f"test {label}")
-            for part in in_parts(-(-self.point_count // len(CLASSES)), trials * d):
+            for part in in_parts(-(-self.point_count // len(self.mixing)), trials * d):
                 points = standard_points(streams, part, d)
                 picks = streams.child("components").split(part).uniform().reshape(trials, -1)
                 self.colour(points, label, picks, seen)
@@ -129,4 +132,4 @@ class _Mixtures(Distributions):
 
     def describe(self) -> dict[str, Any]:
         means = np.concatenate([each.means for each in self.components])
-        return {"c": self.c[0], "means": means, "shares_of_each_class": self.mixing}
+        return super().describe() | {"means": means, "shares_of_each_class": self.mixing}

@@ -1,19 +1,21 @@
-"""One fixed pair of Gaussian classes."""
+"""Fixed Gaussian classes."""
 
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Self, cast
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.core.fields import Probability
+from simlab.science.core.fields import KnownClassProbability, Shares, class_count
+from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling
+from simlab.science.core.sampling import Sampling, as_c, class_shares
+from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
 from simlab.science.models.gaussian.base import NormalModel
 from simlab.science.models.gaussian.bayes_errors import bayes_errors, common_period
 from simlab.science.models.gaussian.covariances import (
@@ -29,13 +31,26 @@ from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
 
 
-class Gaussian(NormalModel):
-    """Two Gaussian classes, given by their means or by their Bayes error."""
+class GaussianClass(SpecBlock):
+    """One class of a `gaussian` model."""
+
+    mean: Vector | None = None
+    """A list, or one number for every informative feature; 0 by default."""
+    covariance: Covariance | None = None
+    """In place of the model's."""
+
+
+class Gaussian(ClassBlocks, NormalModel):
+    """Gaussian classes, given by their means or, if they are two, by their Bayes error."""
 
     kind: ClassVar[str] = "gaussian"
+    keys_of_two: ClassVar[dict[str, tuple[str, str]]] = {
+        "mean": ("mean0", "mean1"),
+        "covariance": ("covariance0", "covariance1"),
+    }
 
-    c: Probability = 0.5
-    """P(class 0)."""
+    c: KnownClassProbability = 0.5
+    """P(class 0), or the probability of each class; they are equal by default."""
     covariance0: Covariance | None = None
     """Of class 0, in place of `covariance`."""
     covariance1: Covariance | None = None
@@ -46,10 +61,18 @@ class Gaussian(NormalModel):
     """Of class 1."""
     bayes_error: Annotated[float, Field(ge=1e-9, le=0.5)] | None = None
     """In place of `mean1`: sets the means equally apart in the informative features."""
+    classes: Annotated[Classes[GaussianClass], blocks_of(GaussianClass)] = None
+    """Their number, or a block for each, as [{mean: 0}, {mean: 1}, {mean: -1}]."""
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:
-        if self.mean1 is None and self.bayes_error is None:
+        if self.bayes_error is not None and class_count(self.class_probability) > 2:
+            raise InputError("is for two classes; give each class a `mean`", ("bayes_error",))
+        if self.bayes_error is not None and self._blocks and self.of_class(1, "mean") is not None:
+            raise InputError(
+                "give `bayes_error` or the mean of class 1, not both", ("bayes_error",)
+            )
+        if self.mean1 is None and self.bayes_error is None and self._classes is None:
             raise InputError("needs `bayes_error`, or `mean0` and `mean1`")
         if self.mean1 is not None and self.bayes_error is not None:
             raise InputError("give `bayes_error` or `mean1`, not both", ("bayes_error",))
@@ -59,32 +82,29 @@ class Gaussian(NormalModel):
         return self
 
     @property
-    def class_probability(self) -> float:
-        return self.c
-
-    @property
     def has_optimal_error(self) -> bool:
-        return True
+        return class_count(self.class_probability) == 2
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[GaussianDistributions, Sample]:
         solved = _solved(self)
-        c = np.array([self.c], float)
-        truth = _FixedGaussians(c, solved.classes, sample_streams, self.test_points, solved=solved)
-        return truth, truth.sample(sampling, self.c, sample_streams)
+        truth = _FixedGaussians(
+            solved.c, solved.classes, sample_streams, self.test_points, solved=solved
+        )
+        return truth, truth.sample(sampling, self.class_probability, sample_streams)
 
 
 @dataclass(frozen=True)
 class _Solved:
     """What is worked out once for a model, and not again for each batch."""
 
-    c: float
-    classes: tuple[BlockNormals, BlockNormals]
+    c: Floats
+    classes: tuple[BlockNormals, ...]
 
     @cached_property
     def bayes_error(self) -> Floats:
-        return bayes_errors(np.array([self.c], float), *self.classes)
+        return bayes_errors(self.c, *self.classes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,22 +120,31 @@ def _solved(model: Gaussian) -> _Solved:
     d = model.features
     informative = np.arange(d) < (model.informative or d)
 
-    def normals(mean: str, covariance: str) -> BlockNormals:
-        key = "covariance" if getattr(model, covariance) is None else covariance
-        means = informative_vector(getattr(model, mean), d, model.informative, mean)
-        return normals_with(getattr(model, key), means, key)
+    def normals(label: int) -> BlockNormals:
+        means = model.of_class(
+            label,
+            "mean",
+            lambda given, key: informative_vector(
+                0 if given is None else given, d, model.informative, key
+            ),
+        )
+        return model.of_class(
+            label, "covariance", lambda given, key: normals_with(given, means, key)
+        )
 
-    zero = normals("mean0", "covariance0")
-    one = normals("mean0" if model.mean1 is None else "mean1", "covariance1")
+    c = as_c(class_shares(cast(Shares, model.class_probability)))
+    zero, one, *others = map(normals, range(class_count(model.class_probability)))
+    if others:
+        return _Solved(c, (zero, one, *others))
     if (period := common_period(zero, one)) > LARGEST_BLOCK and not zero.shares_covariance(one):
         raise InputError(
             f"the classes' blocks line up every {period} features; the limit is {LARGEST_BLOCK}",
             ("covariance0" if model.covariance1 is None else "covariance1",),
         )
     if model.bayes_error is not None:
-        shift = _shift(model.bayes_error, model.c, zero, one, informative.astype(float))
+        shift = _shift(model.bayes_error, c.item(), zero, one, informative.astype(float))
         one = replace(one, means=zero.means + shift * informative)
-    return _Solved(model.c, (zero, one))
+    return _Solved(c, (zero, one))
 
 
 def _shift(target: float, c: float, zero: BlockNormals, one: BlockNormals, way: Floats) -> float:

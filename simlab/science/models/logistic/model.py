@@ -17,7 +17,7 @@ from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.normal_scores import of_scores, quadrature
 from simlab.science.core.responses import Law, Need, logistic
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import CLASSES, Sampling, class_shares
+from simlab.science.core.sampling import Sampling, class_shares
 from simlab.science.models.base import draw_labels
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
 from simlab.science.models.gaussian.base import NormalModel
@@ -158,17 +158,17 @@ class _Regressions(Distributions, Memo):
         _, masses, scores = self.cached(id(form), lambda: (form, *self.known.masses(form)))
         if need == "labels":
             return ClassErrors(_wrong(masses, scores) / row_sums(masses), self.c)
-        both = np.stack([scores] * len(CLASSES), axis=1)
-        return of_scores(both, np.array(CLASSES), masses.swapaxes(0, 1), need)
+        both = np.stack([scores] * 2, axis=1)
+        return of_scores(both, np.arange(2), masses.swapaxes(0, 1), need)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         (normals, pull), trials = self.known.seen(selected), len(self.streams)
         # The regression of u on the features that are seen, and the spread that it leaves.
         slopes = normals.solve(pull[:, None])
         rest = np.sqrt((1 - row_sums(slopes * pull[:, None])).clip(min=0))
-        for label in CLASSES:
+        for label in (0, 1):
             streams = self.streams.child(f"test {label}")
-            for part in in_parts(-(-self.point_count // len(CLASSES)), trials * pull.shape[1]):
+            for part in in_parts(-(-self.point_count // 2), trials * pull.shape[1]):
                 points, each = normals.draw(streams, part), streams.child("class").split(part)
                 has = row_sums(points * slopes) + rest * each.normal().reshape(trials, -1)
                 levels = each.child("level").uniform().reshape(trials, -1)

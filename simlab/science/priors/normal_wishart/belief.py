@@ -10,7 +10,6 @@ from simlab.science.core.classifiers import Classifiers, Constant, Form, Linear
 from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.sampling import CLASSES
 from simlab.science.models.distributions import Distributions, TestPoints
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
@@ -49,12 +48,12 @@ class NormalWishartBelief(Belief):
         return _Predictive(self.class_prior.mean(*sample.class_sizes), self, sample)
 
     def is_exact_for(self, classifiers: Classifiers) -> bool:
-        return isinstance(classifiers.form(), Linear | Constant)
+        return self.class_prior.classes == 2 and isinstance(classifiers.form(), Linear | Constant)
 
-    def class_error_covariance(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        return self._errors(sample, classifiers).covariance()
+    def risk_covariance(self, sample: Sample, classifiers: Classifiers, costs: Floats) -> Floats:
+        return self._errors(sample, classifiers).covariance(costs)
 
-    def draw_class_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
+    def draw_confusions(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
         return self._errors(sample, classifiers).draw(count)
 
     def posterior_on(self, sample: Sample, selected: Ints | None) -> Posterior:
@@ -70,7 +69,7 @@ class NormalWishartBelief(Belief):
         form = classifiers.form()
         posterior, streams = self.posterior_on(sample, form.features), _streams(sample)
         match form:
-            case Constant(labels):
+            case Constant(labels) if sample.classes == 2:
                 offset = np.where(labels, np.inf, -np.inf)
                 return LinearErrors(posterior, np.zeros(posterior.mean[0].shape), offset, streams)
             case Linear(weights, offset):
@@ -93,8 +92,8 @@ class _Predictive(Distributions):
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         posterior = self.belief.posterior_on(self.sample, selected)
-        blocks = math.ceil(self.belief.test_points / len(CLASSES) / _BLOCK)
-        for label in CLASSES:
+        blocks = math.ceil(self.belief.test_points / self.sample.classes / _BLOCK)
+        for label in range(self.sample.classes):
             streams = _streams(self.sample).child(f"effective {label}")
             for part in runs_of_blocks(posterior, blocks, _BLOCK):
                 points = effective_points(posterior, label, streams, part, _BLOCK)

@@ -37,7 +37,7 @@ class Calibration:
         """From all but the `selected` features of highest |t|; from all, if too few are left."""
         sample, sizes = training.sample, training.class_sizes
         means, squares = kernels.class_sums(
-            packed(sample.features), sample.labels, training.weights
+            packed(sample.features), sample.labels, training.weights, 2
         )
         # A training set too small for these moments takes the formulas of the least that is not.
         freedom = np.maximum(sizes.sum(axis=0) - 2.0, 3)

@@ -1,10 +1,11 @@
-"""Classifiers that compare two Student t or Gaussian densities."""
+"""Classifiers that compare Student t or Gaussian densities."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from simlab.science.classifiers.likeliest import Likeliest
 from simlab.science.classifiers.linear import (
     LogisticClassifiers,
     QuadraticClassifiers,
@@ -89,31 +90,54 @@ class DensityClassifiers(Classifiers):
         return described
 
 
-def effective_densities(posterior: Posterior) -> tuple[Density, Density]:
+@dataclass(frozen=True)
+class LikeliestDensity(Likeliest):
+    """The class whose density, times its probability, is the greatest of several."""
+
+    densities: tuple[Density, ...]
+    log_shares: Floats
+    """(classes, trials, sets)"""
+
+    def log_masses(self, features: Floats) -> Floats:
+        each = zip(self.log_shares, self.densities, strict=True)
+        return np.stack(
+            [(share + d.log_peak())[..., None] - d.log_fall(features) for share, d in each]
+        ).mT
+
+    def describe(self) -> dict[str, Any]:
+        return {f"mean{label}": each.mean[0, 0] for label, each in enumerate(self.densities)}
+
+
+def effective_densities(posterior: Posterior) -> tuple[Density, ...]:
     """The laws of a new point of each class (Dougherty and Dalton, eq. 7)."""
     return _densities(posterior, posterior.inflation, posterior.dof)
 
 
-def mean_state(posterior: Posterior) -> tuple[Density, Density]:
+def mean_state(posterior: Posterior) -> tuple[Density, ...]:
     """The Gaussians with the posterior-mean parameters; S*/dof where Σ has no mean."""
     dof = posterior.dof
     return _densities(posterior, 1 / (1 - 2 / np.where(dof > 2, dof, np.inf)), dof + np.inf)
 
 
-def _densities(posterior: Posterior, width: Floats, dof: Floats) -> tuple[Density, Density]:
-    zero, one = (
-        Density(posterior.mean[y], posterior.spread(y).precision, width[y], dof[y]) for y in (0, 1)
+def _densities(posterior: Posterior, width: Floats, dof: Floats) -> tuple[Density, ...]:
+    return tuple(
+        Density(mean, posterior.spread(y).precision, width[y], dof[y])
+        for y, mean in enumerate(posterior.mean)
     )
-    return zero, one
 
 
 def optimal_classifiers(posterior: Posterior) -> Classifiers:
     """Dougherty and Dalton, eq. 11."""
-    return likelier_class(*effective_densities(posterior), posterior.log_odds)
+    zero, one, *others = densities = effective_densities(posterior)
+    if others:
+        return LikeliestDensity(densities, posterior.log_shares)
+    return likelier_class(zero, one, posterior.log_odds)
 
 
 def plug_in_classifiers(posterior: Posterior) -> Classifiers:
-    zero, one = mean_state(posterior)
+    zero, one, *others = densities = mean_state(posterior)
+    if others:
+        return LikeliestDensity(densities, posterior.log_shares)
     if not posterior.shared:
         return likelier_class(zero, one, posterior.log_odds)
     weights = zero.precision.times(one.mean - zero.mean) / zero.width[..., None]

@@ -13,8 +13,6 @@ from simlab.science.priors.normal_wishart.hyperparameters import (
 from simlab.science.priors.normal_wishart.posterior import Posterior
 from simlab.science.priors.normal_wishart.spread import matvec
 
-Pair = tuple[Floats, Floats]
-
 # With a small fraction of a degree of freedom, a χ² variate can underflow.
 _LEAST_CHI_SQUARED = 1e-100
 # A matrix can be stretched less far before rounding makes it singular.
@@ -40,9 +38,11 @@ def matrix_stretches(streams: Streams, dof: Floats, size: int) -> Floats:
     return kernels.invert_lower(roots) * np.sqrt(dof)[:, None, None]
 
 
-def draw_states(prior: Hyperparameters, streams: Streams) -> tuple[Pair, Pair]:
+def draw_states(prior: Hyperparameters, streams: Streams) -> tuple[list[Floats], list[Floats]]:
     """Each class's means and covariances, as `BlockNormals` takes them."""
-    means, covariances, size = [], [], prior.mean.shape[-1]
+    means: list[Floats] = []
+    covariances: list[Floats] = []
+    size = prior.mean.shape[-1]
     for each in prior.covariances:
         root = _covariance_root(prior.structure, each, streams.child(f"covariance {each.classes}"))
         for label in each.classes:
@@ -50,7 +50,7 @@ def draw_states(prior: Hyperparameters, streams: Streams) -> tuple[Pair, Pair]:
             shift = white * root[:, 0] if root.shape[-1] == 1 else matvec(root, white)
             means.append(prior.mean[label, 0] + shift)
             covariances.append(root @ root.mT)
-    return (means[0], means[1]), (covariances[0], covariances[1])
+    return means, covariances
 
 
 def _covariance_root(structure: Structure, prior: CovariancePrior, streams: Streams) -> Floats:
@@ -81,8 +81,8 @@ def state_points(
     posterior: Posterior, streams: Streams, states: range, points: int
 ) -> list[Floats]:
     """Of each class, (trials, states, points, features), for states drawn from the posterior."""
-    drawn = []
-    for classes in [(0, 1)] if posterior.shared else [(0,), (1,)]:
+    drawn, labels = [], range(len(posterior.nu))
+    for classes in [tuple(labels)] if posterior.shared else [(label,) for label in labels]:
         spread, each = posterior.spread(classes[0]), streams.child(str(classes)).split(states)
         dof = np.repeat(posterior.dof[classes[0], :, 0], len(states))
         # One point more a class, which places its mean.

@@ -8,8 +8,9 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.mistakes import ClassErrors
 from simlab.science.numerics import student
-from simlab.science.numerics.arrays import BATCH_BYTES, Floats, Ints
+from simlab.science.numerics.arrays import BATCH_BYTES, Floats
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.normal_wishart.draws import state_points, stretches
 from simlab.science.priors.normal_wishart.posterior import Posterior
@@ -17,7 +18,7 @@ from simlab.science.priors.normal_wishart.posterior import Posterior
 
 @dataclass(frozen=True)
 class LinearErrors:
-    """In closed form."""
+    """In closed form, for two classes."""
 
     posterior: Posterior
     weights: Floats
@@ -43,12 +44,17 @@ class LinearErrors:
     def means(self) -> Floats:
         return student.error_mean(self._thresholds, self.posterior.dof[..., 0])
 
-    def covariance(self) -> Floats:
+    def covariance(self, costs: Floats) -> Floats:
         h, dof, posterior = self._thresholds, self.posterior.dof[..., 0], self.posterior
         between: Floats = np.zeros(h.shape[1])
         if posterior.shared and posterior.structure != "known":
             between = student.error_covariance(h[0], h[1], dof[0])
-        return np.vstack([student.error_variance(h, dof, posterior.nu[..., 0]), between])
+        variance0, variance1 = student.error_variance(h, dof, posterior.nu[..., 0])
+        slopes = costs[[0, 1], [1, 0]] - costs.diagonal()
+        return (
+            np.array([[variance0, between], [between, variance1]])
+            * np.outer(slopes, slopes)[..., None]
+        )
 
     def draw(self, count: int) -> Floats:
         from scipy.special import ndtr
@@ -60,7 +66,7 @@ class LinearErrors:
             shift = self.streams.child(f"mean {label}").normal(count)
             shift *= np.sqrt(posterior.mean_variance[label])
             errors.append(ndtr(self._margins[label, :, None] / stretch + shift))
-        return np.stack(errors)
+        return ClassErrors(np.stack(errors), posterior.c).confusion
 
 
 @dataclass(frozen=True)
@@ -72,35 +78,36 @@ class SampledErrors:
     streams: Streams
     test_points: int
 
-    def covariance(self) -> Floats:
+    def covariance(self, costs: Floats) -> Floats:
         """Unbiased: the scatter between states, less what their finite tests add to it."""
         states = points = round(2 * math.sqrt(self.test_points))
-        rates = self._rates(states, points)
-        centred = rates - rates.mean(axis=-1, keepdims=True)
-        scatter = (centred[[0, 1, 0]] * centred[[0, 1, 1]]).sum(axis=-1) / (states - 1)
-        scatter[:2] -= (rates * (1 - rates)).mean(axis=-1) / (points - 1)
-        return scatter
+        chances, prices = self._confusions(states, points), costs[..., None, None]
+        risks, squares = (sum((chances * prices**power).swapaxes(0, 1)) for power in (1, 2))
+        centred = risks - np.mean(risks, axis=-1, keepdims=True)
+        scatter = (centred[:, None] * centred).sum(axis=-1) / (states - 1)
+        noise = np.mean(squares - np.square(risks), axis=-1) / (points - 1)
+        return scatter - np.eye(len(costs))[..., None] * noise
 
     def draw(self, count: int) -> Floats:
-        return self._rates(count, math.ceil(self.test_points / 10))
+        return self._confusions(count, math.ceil(self.test_points / 10))
 
-    def _rates(self, states: int, points: int) -> Floats:
-        """(2, trials, states)"""
-        rates = np.empty((2, len(self.streams), states))
-        for part in runs_of_blocks(self.posterior, states, 2 * points):
+    def _confusions(self, states: int, points: int) -> Floats:
+        """(true class, label, trials, states)"""
+        classes = len(self.posterior.nu)
+        chances = np.empty((classes, classes, len(self.streams), states))
+        for part in runs_of_blocks(self.posterior, states, classes * points):
             drawn = state_points(self.posterior, self.streams.child("states"), part, points)
-            for label in (0, 1):
-                rates[label][:, part] = self._mistakes(drawn[label], label) / points
-        return rates
-
-    def _mistakes(self, points: Floats, label: int) -> Ints:
-        """(trials, blocks), for points (trials, blocks, points, features)."""
-        predicted = self.classifiers.predict(points.reshape(len(points), -1, points.shape[-1]))
-        return (predicted.reshape(points.shape[:3]) != label).sum(axis=-1)
+            for row, own in zip(chances, drawn, strict=True):
+                given = self.classifiers.predict(own.reshape(len(own), -1, own.shape[-1]))
+                for label in range(classes):
+                    row[label][:, part] = (given.reshape(own.shape[:3]) == label).sum(
+                        axis=-1
+                    ) / points
+        return chances
 
 
 def runs_of_blocks(posterior: Posterior, blocks: int, points: int) -> Iterator[range]:
     """Runs that fit the cache. Each block of points has its own stream, whatever its run."""
-    block_bytes = 8 * len(posterior.c) * points * posterior.spread(0).sources
+    block_bytes = 8 * posterior.nu.shape[1] * points * posterior.spread(0).sources
     length = max(1, BATCH_BYTES // block_bytes)
     return (range(blocks)[start : start + length] for start in range(0, blocks, length))

@@ -34,9 +34,9 @@ class CovariancePrior:
 class Hyperparameters:
     structure: Structure
     mean: Floats
-    """(2, trials or 1, sets or 1, features)"""
+    """(classes, trials or 1, sets or 1, features)"""
     nu: Floats
-    """(2, trials or 1, sets or 1)"""
+    """(classes, trials or 1, sets or 1)"""
     covariances: tuple[CovariancePrior, ...]
     """One that the classes share, or one each."""
 

@@ -10,12 +10,17 @@ _POINTS_AT_ONCE = 256
 
 
 @kernel
-def class_sums(features: Floats, labels: Bools, weights: Ints) -> tuple[Floats, Floats]:
-    """Each feature's mean and sum of squared deviations in each class: (2, trials, sets, d)."""
+def class_sums(
+    features: Floats, labels: Bools, weights: Ints, classes: int
+) -> tuple[Floats, Floats]:
+    """Each feature's mean and sum of squared deviations: (classes, trials, sets, d)."""
     trials, n, sets = weights.shape
     size = features.shape[2]
-    means, squares = np.zeros((2, trials, sets, size)), np.zeros((2, trials, sets, size))
-    seen = np.empty(2)
+    means, squares = (
+        np.zeros((classes, trials, sets, size)),
+        np.zeros((classes, trials, sets, size)),
+    )
+    seen = np.empty(classes)
     for t in range(trials):
         for s in range(sets):
             seen[:] = 0

@@ -1,6 +1,7 @@
 """Normal-inverse-Wishart posteriors, one for each training set."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -29,13 +30,13 @@ class Posterior:
 
     structure: Structure
     c: Floats
-    """(trials, sets): E[c]."""
+    """E[c]: (classes, trials, sets), or for two classes just the first row."""
     nu: Floats
-    """(2, trials, sets); 0 where nothing is known of a mean."""
+    """(classes, trials, sets); 0 where nothing is known of a mean."""
     mean: Floats
-    """(2, trials, sets, features)"""
+    """(classes, trials, sets, features)"""
     dof: Floats
-    """(2, trials, sets); infinite for a known covariance."""
+    """(classes, trials, sets); infinite for a known covariance."""
     spreads: tuple[Spread, ...]
     """S*/dof, or the known covariance: one that the classes share, or one each."""
 
@@ -64,6 +65,13 @@ class Posterior:
         always = np.where(np.where(known0 == known1, odds > 0, known1), np.inf, -np.inf)
         return np.where(known0 & known1 | np.isinf(odds), odds, always)
 
+    @property
+    def log_shares(self) -> Floats:
+        """The same for each of more classes. One of which nothing is known is never named."""
+        is_known = self.nu > 0
+        with np.errstate(divide="ignore"):
+            return np.log(self.c * (is_known | ~is_known.any(axis=0)))
+
     def marginal(self, selected: Ints) -> "Posterior":
         return replace(
             self,
@@ -83,7 +91,7 @@ class Update:
         self.prior, self.used = prior, used
         self.points = packed(training.sample.features), training.sample.labels, training.weights
         self.sizes = training.class_sizes
-        self.means, self.squares = kernels.class_sums(*self.points)
+        self.means, self.squares = kernels.class_sums(*self.points, len(self.sizes))
         self.nu = prior.nu + self.sizes
         self.learnt = self.sizes / np.where(self.nu > 0, self.nu, 1)
         gaps = self.means - prior.mean
@@ -94,7 +102,7 @@ class Update:
     def posterior(self, c: Floats) -> Posterior:
         step = {"known": self._known, "scaled_identity": self._scaled, "general": self._general}
         dofs, spreads = zip(*map(step[self.prior.structure], self.prior.covariances), strict=True)
-        dof = np.stack([dofs[0], dofs[-1]])
+        dof = np.stack(dofs * (len(self.sizes) // len(dofs)))
         return Posterior(self.prior.structure, c, self.nu, self.mean, dof, spreads)
 
     def _known(self, prior: CovariancePrior) -> tuple[Floats, Spread]:
@@ -159,19 +167,18 @@ class Update:
     def _distinct(self) -> Ints:
         """Class sizes without the copies that a bootstrap makes, which span nothing new."""
         _, labels, weights = self.points
-        present = weights > 0
-        class1 = (present & labels[..., None]).sum(axis=1)
-        return np.stack([present.sum(axis=1) - class1, class1])
+        members = (labels[..., None] == label for label in range(len(self.sizes)))
+        return np.stack([((weights > 0) & own).sum(axis=1) for own in members])
 
     @cached_property
     def _variances(self) -> Floats:
-        """Of each feature over both classes: what an improper posterior borrows."""
-        n0, n1 = self.sizes[..., None]
-        n = np.maximum(n0 + n1, 1)
-        between = n0 * n1 / n * (self.means[1] - self.means[0]) ** 2
-        variances = (self.squares[0] + self.squares[1] + between) / np.maximum(n - 1, 1)
+        """Of each feature over all the classes: what an improper posterior borrows."""
+        sizes, means = self.sizes[..., None], self.means
+        n, pairs = np.maximum(sizes.sum(axis=0), 1), combinations(range(len(sizes)), 2)
+        between = sum(sizes[y] * sizes[z] / n * (means[z] - means[y]) ** 2 for y, z in pairs)
+        variances = (sum(self.squares) + between) / np.maximum(n - 1, 1)
         # A constant has no spread to lend, and any will do that is not lost beside its value.
-        return np.where(variances > 0, variances, 1 + self.means[0] ** 2 + self.means[1] ** 2)
+        return np.where(variances > 0, variances, sum(means**2, 1))
 
 
 def _total(by_class: Floats | Ints, prior: CovariancePrior) -> Floats:

@@ -5,17 +5,18 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from simlab.errors import InputError
+from simlab.errors import InputError, Place
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import FeatureCount, expecting, per_item
+from simlab.science.core.fields import FeatureCount, class_count, expecting, per_item
+from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
+from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
 from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.models.gaussian.covariances import LARGEST_BLOCK, Coordinate, Variance
 from simlab.science.models.gaussian.distributions import GaussianDistributions
 from simlab.science.models.gaussian.errors import tested_note
-from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import ClassPrior, Prior
@@ -43,13 +44,29 @@ Scale = Annotated[
 ]
 
 
-class NormalWishart(Prior):
-    """Normal-inverse-Wishart priors on two Gaussian classes; non-informative by default.
+class NormalWishartClass(SpecBlock):
+    """One class of a `normal_wishart` prior. Each value is in place of the shared one."""
+
+    mean: Mean | None = None
+    """The expected mean."""
+    nu: Nu | None = None
+    """How many points that is worth."""
+    kappa: Kappa | None = None
+    """Degrees of freedom of Σ."""
+    scale: Scale | None = None
+    """A multiple of I, a diagonal or a matrix."""
+
+
+class NormalWishart(ClassBlocks, Prior):
+    """Normal-inverse-Wishart priors on Gaussian classes; non-informative by default.
 
     μ | Σ ~ N(mean, Σ/nu), and π(Σ) ∝ |Σ|^−(kappa + features + 1)/2 · exp(−tr(scale·Σ⁻¹)/2).
     """
 
     kind: ClassVar[str] = "normal_wishart"
+    keys_of_two: ClassVar[dict[str, tuple[str, str]]] = {
+        key: (f"{key}0", f"{key}1") for key in ("mean", "nu", "kappa", "scale")
+    }
 
     features: FeatureCount | None = None
     """Number of features. A `prior` takes the model's."""
@@ -58,44 +75,50 @@ class NormalWishart(Prior):
     shared: bool = False
     """Whether the classes have one Σ."""
     mean: Mean = 0.0
-    """Expected mean of both classes: a number, or one for each feature."""
+    """Expected mean of every class: a number, or one for each feature."""
     mean0: Mean | None = None
     """Expected mean of class 0."""
     mean1: Mean | None = None
     """Expected mean of class 1."""
     nu: Nu = 0.0
-    """How many points `mean` is worth in both classes; 0 is a flat prior."""
+    """How many points `mean` is worth in every class; 0 is a flat prior."""
     nu0: Nu | None = None
     """`nu` of class 0."""
     nu1: Nu | None = None
     """`nu` of class 1."""
     kappa: Kappa | None = None
-    """Degrees of freedom of Σ in both classes; Jeffreys' prior by default."""
+    """Degrees of freedom of Σ in every class; Jeffreys' prior by default."""
     kappa0: Kappa | None = None
     """`kappa` of class 0."""
     kappa1: Kappa | None = None
     """`kappa` of class 1."""
     scale: Scale | None = None
-    """In both classes: a multiple of I, a diagonal or a matrix. Default 0, or 1 if Σ is known."""
+    """In every class: a multiple of I, a diagonal or a matrix. Default 0, or 1 if Σ is known."""
     scale0: Scale | None = None
     """`scale` of class 0."""
     scale1: Scale | None = None
     """`scale` of class 1."""
     test_points: PointCount = TEST_POINTS
     """Points that test a classifier whose error, true or expected, has no closed form."""
+    classes: Annotated[Classes[NormalWishartClass], blocks_of(NormalWishartClass)] = None
+    """Their number, or a block for each, as [{mean: 0}, {mean: 1, nu: 2}, {mean: 2}]."""
 
     @model_validator(mode="after")
     def _check_structure(self) -> Self:
-        for key in ("kappa", "kappa0", "kappa1", "scale", "scale0", "scale1"):
-            value = getattr(self, key)
+        keys = ("kappa", "kappa0", "kappa1", "scale", "scale0", "scale1")
+        given: dict[Place, Any] = {(key,): getattr(self, key) for key in keys}
+        for label, block in enumerate(self._blocks):
+            given |= {("classes", label, key): getattr(block, key) for key in ("kappa", "scale")}
+        for place, value in given.items():
+            name = str(place[-1]).rstrip("01")
             if value is None:
                 continue
-            if self.covariance == "known" and key.startswith("kappa"):
-                raise InputError("has no meaning under `covariance: known`", (key,))
+            if self.covariance == "known" and name == "kappa":
+                raise InputError("has no meaning under `covariance: known`", place)
             if self.covariance == "known" and value == 0:
-                raise InputError("must be above 0: it is the known covariance", (key,))
-            if self.shared and key[-1].isdigit():
-                raise InputError(f"the covariance is `shared`, so give one `{key[:-1]}`", (key,))
+                raise InputError("must be above 0: it is the known covariance", place)
+            if self.shared and place != (name,):
+                raise InputError(f"the covariance is `shared`, so give one `{name}`", place)
         return self
 
     def identity(self) -> dict[str, Any]:
@@ -103,33 +126,31 @@ class NormalWishart(Prior):
 
     @property
     def space(self) -> Space:
-        keys = [self._key(name, label) for name in ("mean", "scale") for label in (0, 1)]
-        vectors = [
-            value for key in keys if isinstance(value := getattr(self, key), tuple) and value
-        ]
+        given = (self.of_class(label, key) for key in ("mean", "scale") for label in self._labels)
+        vectors = [value for value in given if isinstance(value, tuple) and value]
         if self.features is None and not vectors:
             raise InputError("needs `features`")
         return Space(discrete=False, size=self.features or len(vectors[0]))
 
     @property
     def has_optimal_error(self) -> bool:
-        return True
+        return len(self._labels) == 2
 
     @property
     def points_tested(self) -> int:
         return self.test_points
 
     def approximation(self, form: type[Form], need: Need) -> str | None:
-        return tested_note(form, need, self.test_points)
+        return tested_note(form, need, self.test_points, len(self._labels))
 
     def check(self, sampling: Sampling) -> None:
         size = self.space.size
-        matrices = any(isinstance(self._value("scale", label), tuple) for label in (0, 1))
+        matrices = any(isinstance(self.of_class(label, "scale"), tuple) for label in self._labels)
         if size > LARGEST_BLOCK and (self.covariance == "general" or matrices):
             message = f"can be at most {LARGEST_BLOCK:,}, unless Σ is a multiple of the identity"
             raise InputError(message, ("features",))
         prior = self.hyperparameters(size)
-        needs = {self._key("nu", y): 0.0 for y in (0, 1) if prior.nu[y] == 0}
+        needs = {self._key("nu", y): 0.0 for y in self._labels if prior.nu[y] == 0}
         for each in prior.covariances:
             if each.dof is None or each.dof <= 0:
                 needs[self._key("kappa", each.classes[0])] = least_kappa(self.covariance, size)
@@ -149,7 +170,7 @@ class NormalWishart(Prior):
             sample_streams,
             self.test_points,
         )
-        return truth, truth.sample(sampling, self.c, sample_streams)
+        return truth, truth.sample(sampling, self.class_probability, sample_streams)
 
     def belief(self, space: Space, class_prior: ClassPrior) -> NormalWishartBelief:
         if space.discrete:
@@ -157,33 +178,40 @@ class NormalWishart(Prior):
         if self.features not in (None, space.size):
             message = f"is {self.features}, but the model has {space.size} features"
             raise InputError(message, ("features",))
-        return NormalWishartBelief(class_prior, self.hyperparameters(space.size), self.test_points)
+        self.check_classes(class_prior.classes)
+        prior = self.hyperparameters(space.size, class_prior.classes)
+        return NormalWishartBelief(class_prior, prior, self.test_points)
 
-    def hyperparameters(self, size: int) -> Hyperparameters:
-        scales = [self._value("scale", label) for label in (0, 1)]
-        shared = self.shared or (self.covariance == "known" and scales[0] == scales[1])
-        groups = [(0, 1)] if shared else [(0,), (1,)]
+    def hyperparameters(self, size: int, classes: int | None = None) -> Hyperparameters:
+        labels = range(classes) if classes else self._labels
+        is_one_scale = len({self.of_class(label, "scale") for label in labels}) == 1
+        shared = self.shared or (self.covariance == "known" and is_one_scale)
+        groups = [tuple(labels)] if shared else [(label,) for label in labels]
+        means = [
+            self.of_class(label, "mean", lambda given, key: per_item(given, size, "features", key))
+            for label in labels
+        ]
         return Hyperparameters(
             self.covariance,
-            np.stack([self._mean(label, size) for label in (0, 1)]).reshape(2, 1, 1, size),
-            np.array([self._value("nu", label) for label in (0, 1)]).reshape(2, 1, 1),
+            np.reshape(means, (-1, 1, 1, size)),
+            np.reshape([self.of_class(label, "nu") for label in labels], (-1, 1, 1)),
             tuple(self._covariance_prior(classes, size) for classes in groups),
         )
 
-    def _mean(self, label: int, size: int) -> Floats:
-        return per_item(self._value("mean", label), size, "features", self._key("mean", label))
-
     def _covariance_prior(self, classes: tuple[int, ...], size: int) -> CovariancePrior:
-        key, given = self._key("scale", classes[0]), self._value("scale", classes[0])
-        scale = scale_matrix(
-            float(self.covariance == "known") if given is None else given, size, key
+        default = float(self.covariance == "known")
+        scale = self.of_class(
+            classes[0],
+            "scale",
+            lambda given, key: scale_matrix(default if given is None else given, size, key),
         )
-        dof = degrees_of_freedom(self.covariance, self._value("kappa", classes[0]), size)
+        dof = degrees_of_freedom(self.covariance, self.of_class(classes[0], "kappa"), size)
         return CovariancePrior(classes, dof, scale, scale.diagonal.sum() + (scale.rows**2).sum())
+
+    @property
+    def _labels(self) -> range:
+        return range(class_count(self.class_probability))
 
     def _key(self, name: str, label: int) -> str:
         """The field that sets `name` in one class."""
-        return name if getattr(self, f"{name}{label}") is None else f"{name}{label}"
-
-    def _value(self, name: str, label: int) -> Any:
-        return getattr(self, self._key(name, label))
+        return self.of_class(label, name, lambda _, key: key)

@@ -2,21 +2,20 @@
 
 import numpy as np
 
-from simlab.science.classifiers.linear import LogisticClassifiers
 from simlab.science.core.samples import TrainingSets
-from simlab.science.core.sampling import CLASSES
 from simlab.science.numerics.arrays import Floats, Ints, packed, row_sums
-from simlab.science.rules.discriminants.fitting import Priors, log_odds
+from simlab.science.rules.discriminants.fitting import Planes, Priors, planes
 from simlab.science.rules.discriminants.fitting_kernels import BLUR
 from simlab.science.rules.spreads_kernels import class_moments
 
 
-def fit_diagonal(training: TrainingSets, priors: Priors) -> LogisticClassifiers:
+def fit_diagonal(training: TrainingSets, priors: Priors) -> Planes:
     sample = training.sample
     labels = sample.labels.view(np.uint8)
-    sizes, weights, offsets = log_ratios(sample.features, labels, training.weights, len(CLASSES))
-    odds = log_odds(priors, np.moveaxis(sizes, 2, 0))
-    return LogisticClassifiers(weights[:, :, 0], offsets[:, :, 0] + odds)
+    sizes, weights, offsets = log_ratios(sample.features, labels, training.weights, sample.classes)
+    return planes(
+        np.moveaxis(weights, 2, 0), np.moveaxis(offsets, 2, 0), priors, np.moveaxis(sizes, 2, 0)
+    )
 
 
 def log_ratios(

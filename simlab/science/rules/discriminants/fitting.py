@@ -1,11 +1,15 @@
 """The Bayes classifiers of Gaussians that are fitted to the training sets."""
 
-from functools import partial
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any, Literal
 
 import numpy as np
 
+from simlab.science.classifiers.likeliest import Softmax
 from simlab.science.classifiers.linear import LogisticClassifiers, QuadraticClassifiers
+from simlab.science.core.fields import Shares
 from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Floats, packed
 from simlab.science.numerics.cholesky import Cholesky
@@ -14,7 +18,10 @@ from simlab.science.rules.discriminants import fitting_kernels as kernels
 from simlab.science.rules.discriminants.moments import LaneMoments, lane_moments
 from simlab.science.rules.span import fit_in_span
 
-Priors = Literal["equal", "estimated"] | float
+Priors = Literal["equal", "estimated"] | Shares
+Planes = LogisticClassifiers | Softmax
+Solve = Callable[[Floats], Floats]
+"""Multiplies (groups, d, lanes) by the inverse of a covariance."""
 
 
 def log_odds(priors: Priors, sizes: Floats) -> Floats:
@@ -24,7 +31,7 @@ def log_odds(priors: Priors, sizes: Floats) -> Floats:
         if priors == "estimated":
             odds = np.log(n1 / n0)
         else:
-            c = 0.5 if priors == "equal" else priors
+            c = priors if isinstance(priors, float) else 0.5
             odds = np.full_like(n0, np.log1p(-c) - np.log(c))
     if not sizes.all():
         odds[n0 == 0] = np.inf
@@ -32,53 +39,84 @@ def log_odds(priors: Priors, sizes: Floats) -> Floats:
     return odds
 
 
+def log_shares(priors: Priors, sizes: Floats) -> Floats:
+    """The same for each of more classes. One that has no point is never named."""
+    if isinstance(priors, tuple):
+        shares = np.reshape(priors, (-1, *[1] * (sizes.ndim - 1))) * (sizes > 0)
+    else:
+        shares = sizes if priors == "estimated" else 1.0 * (sizes > 0)
+    with np.errstate(divide="ignore"):
+        return np.log(shares)
+
+
+def planes(weights: Floats, offsets: Floats, priors: Priors, sizes: Floats) -> Planes:
+    """From each later class's log density less that of class 0: (classes − 1, trials, sets, …)."""
+    sizes = sizes.reshape(-1, *offsets.shape[1:])
+    if len(sizes) == 2:
+        return LogisticClassifiers(weights[0], offsets[0] + log_odds(priors, sizes))
+    weights, offsets = (np.concatenate([0 * each[:1], each]) for each in (weights, offsets))
+    return Softmax.of(weights, offsets + log_shares(priors, sizes))
+
+
 def degrees_of_freedom(sizes: Floats) -> Floats:
-    return np.maximum(sizes[0] + sizes[1] - 2, 1)
+    return np.maximum(_less_the_means(sizes), 1)
+
+
+def _less_the_means(counts: Floats) -> Floats:
+    """Each class that has points spends one on its mean."""
+    if len(counts) == 2:  # with one absent, the other is named whatever the covariance
+        return counts[0] + counts[1] - 2
+    return np.maximum(counts - 1, 0).sum(axis=0)
 
 
 def pooled_cholesky(moments: LaneMoments) -> Cholesky:
     """The pooled scatter. If that is what `moments` holds, it is overwritten."""
-    scatter = moments.scatter
-    pooled = scatter[0] if len(scatter) == 1 else scatter[0] + scatter[1]
-    return Cholesky.in_place(pooled, moments.features, moments.distinct.sum(axis=0) - 2)
+    pooled = reduce(np.add, moments.scatter)
+    return Cholesky.in_place(pooled, moments.features, _less_the_means(moments.distinct))
 
 
-def fit_linear(training: TrainingSets, priors: Priors) -> LogisticClassifiers:
+def fit_linear(training: TrainingSets, priors: Priors) -> Planes:
     """LDA, with the pseudo-inverse of a singular covariance."""
     _, n, d = training.sample.features.shape
     if d > n:
         return fit_in_span(training, partial(fit_linear, priors=priors))
     moments = lane_moments(training, "pooled")
-    return _linear(moments, _pooled_weights(moments, pooled_cholesky(moments)), priors)
+    return _linear(moments, partial(_pooled_solve, moments, pooled_cholesky(moments)), priors)
 
 
-def fit_known(training: TrainingSets, priors: Priors, known: BlockNormals) -> LogisticClassifiers:
+def fit_known(training: TrainingSets, priors: Priors, known: BlockNormals) -> Planes:
     """LDA with the covariance of `known`."""
     moments = lane_moments(training, "none")
-    weights = kernels.mean_gaps(moments.means)
-    if known.blocks.shape == (1, 1, 1) and known.period == 1:
-        weights /= known.blocks.item()
-    else:
-        solved = known.solve(moments.vectors(weights))
-        weights = packed(solved.reshape(len(weights), -1, moments.features).transpose(0, 2, 1))
-    return _linear(moments, weights, priors)
+
+    def solve(gaps: Floats) -> Floats:
+        if known.blocks.shape == (1, 1, 1) and known.period == 1:
+            return gaps / known.blocks.item()
+        solved = known.solve(moments.vectors(gaps))
+        return packed(solved.reshape(len(gaps), -1, moments.features).transpose(0, 2, 1))
+
+    return _linear(moments, solve, priors)
 
 
-def fit_quadratic(training: TrainingSets, priors: Priors) -> QuadraticClassifiers:
+def fit_quadratic(training: TrainingSets, priors: Priors) -> QuadraticClassifiers | Softmax:
     """QDA. A class whose covariance has lower rank than the pooled one takes the pooled one."""
     moments = lane_moments(training, "separate")
     pooled = pooled_cholesky(moments)
-    zero, one = (_log_density(moments, label, pooled) for label in (0, 1))
-    quadratic, weights, offset = (b - a for a, b in zip(zero, one, strict=True))
-    # Where both have taken it, this is LDA.
-    if (linear := np.asarray(~quadratic.any(axis=1))).any():
-        pooled_weights = _pooled_weights(moments, pooled)
-        weights = np.where(linear[:, None], pooled_weights, weights)
-        offset = np.where(linear, kernels.midway_offsets(pooled_weights, moments.means), offset)
-    offset += log_odds(priors, moments.sizes)
-    return QuadraticClassifiers(
-        moments.matrices(quadratic), moments.vectors(weights), offset.reshape(moments.shape)
+    first, *later = (_log_density(moments, label, pooled) for label in range(len(moments.sizes)))
+    quadratic, weights, offset = (
+        np.stack([each[term] - first[term] for each in later]) for term in range(3)
     )
+    # Where all have taken it, this is LDA.
+    if (linear := np.asarray(~quadratic.any(axis=(0, 2)))).any():
+        slopes, midways = _log_ratios(moments, partial(_pooled_solve, moments, pooled))
+        weights, offset = (
+            np.where(linear[:, None], slopes, weights),
+            np.where(linear, midways, offset),
+        )
+    flat = _planes(moments, weights, offset, priors)
+    if isinstance(flat, Softmax):
+        matrices = np.stack([*map(moments.matrices, [0 * quadratic[0], *quadratic])], axis=2)
+        return replace(flat, quadratic=matrices.reshape(*flat.weights.shape, -1))
+    return QuadraticClassifiers(moments.matrices(quadratic[0]), flat.weights, flat.offset)
 
 
 def _log_density(moments: LaneMoments, label: int, pooled: Cholesky) -> tuple[Floats, ...]:
@@ -94,12 +132,24 @@ def _log_density(moments: LaneMoments, label: int, pooled: Cholesky) -> tuple[Fl
     return precision, divisor[:, None] * weights, offset
 
 
-def _pooled_weights(moments: LaneMoments, pooled: Cholesky) -> Floats:
-    weights = pooled.pseudo_solve(kernels.mean_gaps(moments.means))
+def _pooled_solve(moments: LaneMoments, pooled: Cholesky, gaps: Floats) -> Floats:
+    weights = pooled.pseudo_solve(gaps)
     weights *= degrees_of_freedom(moments.sizes)[:, None]
     return weights
 
 
-def _linear(moments: LaneMoments, weights: Floats, priors: Priors) -> LogisticClassifiers:
-    offset = kernels.midway_offsets(weights, moments.means) + log_odds(priors, moments.sizes)
-    return LogisticClassifiers(moments.vectors(weights), offset.reshape(moments.shape))
+def _log_ratios(moments: LaneMoments, solve: Solve) -> tuple[list[Floats], list[Floats]]:
+    """The weights and offsets of each later class against class 0, which share a covariance."""
+    means = moments.means
+    pairs = [means] if len(means) == 2 else [means[[0, y]] for y in range(1, len(means))]
+    weights = [solve(kernels.mean_gaps(pair)) for pair in pairs]
+    return weights, [*map(kernels.midway_offsets, weights, pairs)]
+
+
+def _linear(moments: LaneMoments, solve: Solve, priors: Priors) -> Planes:
+    return _planes(moments, *_log_ratios(moments, solve), priors)
+
+
+def _planes(moments: LaneMoments, weights: Any, offsets: Any, priors: Priors) -> Planes:
+    by_set = np.reshape(offsets, (-1, *moments.shape))
+    return planes(np.stack([*map(moments.vectors, weights)]), by_set, priors, moments.sizes)

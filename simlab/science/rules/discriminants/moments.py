@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 
 from simlab.science.core.samples import TrainingSets
-from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.arrays import Bools, Floats, Ints
 from simlab.science.rules.discriminants import moments_kernels as kernels
 
 MANY_SETS = 8
+Scatter = Literal["none", "pooled", "separate"]
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,13 @@ class LaneMoments:
     shape: tuple[int, int]
     """Trials, and sets in each."""
     sizes: Floats
-    """(2, groups, lanes)"""
+    """(classes, groups, lanes)"""
     distinct: Floats
-    """(2, groups, lanes): the sizes without repeats."""
+    """(classes, groups, lanes): the sizes without repeats."""
     means: Floats
-    """(2, groups, d, lanes)"""
+    """(classes, groups, d, lanes)"""
     scatter: Floats
-    """(0, 1 or 2, groups, rows, lanes): none, pooled, or that of each class."""
+    """(0, 1 or classes, groups, rows, lanes): none, pooled, or that of each class."""
 
     @property
     def features(self) -> int:
@@ -45,9 +46,27 @@ class LaneMoments:
         return kernels.unpack(triangles, d).reshape(*self.shape, d, d)
 
 
-def lane_moments(
-    training: TrainingSets, scatter: Literal["none", "pooled", "separate"]
-) -> LaneMoments:
+def lane_moments(training: TrainingSets, scatter: Scatter) -> LaneMoments:
+    """The kernels take two classes at a time."""
+    sample, classes = training.sample, training.sample.classes
+    if classes == 2:
+        return _of_two(training, sample.labels, training.weights, scatter)
+    pair, is_second = np.divmod(sample.labels, 2)
+    parts = [
+        _of_two(
+            training, is_second.view(bool), training.weights * (pair == each)[..., None], scatter
+        )
+        for each in range((classes + 1) // 2)
+    ]
+    sizes, distinct, means, scatters = (
+        np.concatenate([getattr(part, name) for part in parts])[:classes]
+        for name in ("sizes", "distinct", "means", "scatter")
+    )
+    scatters = np.asarray(sum(scatters))[None] if scatter == "pooled" else scatters
+    return LaneMoments(training.shape, sizes, distinct, means, scatters)
+
+
+def _of_two(training: TrainingSets, labels: Bools, weights: Ints, scatter: Scatter) -> LaneMoments:
     x = np.require(training.sample.features, np.float64, ["C", "W"])
     (trials, sets), d = training.shape, x.shape[2]
     many = sets >= MANY_SETS
@@ -58,6 +77,6 @@ def lane_moments(
     means = np.empty((2, groups, d, lanes))
     triangles = np.empty((matrices, groups, rows, lanes))
     fill = kernels.across_sets if many else kernels.set_by_set
-    fill(x, training.sample.labels, training.weights, counts, means, triangles)
+    fill(x, labels, weights, counts, means, triangles)
     kernels.restore_zeros(x, sets, means)
     return LaneMoments(training.shape, counts[0], counts[1], means, triangles)

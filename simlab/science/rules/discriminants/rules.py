@@ -1,15 +1,24 @@
 """Rules that fit a Gaussian to each class."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
 from functools import lru_cache, partial
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from simlab.errors import InputError
+from simlab.science.classifiers.likeliest import at_least_cost
 from simlab.science.core.classifiers import Classifiers, Form, Linear, Quadratic
-from simlab.science.core.fields import expecting
+from simlab.science.core.fields import (
+    CostMatrix,
+    ShareList,
+    check_costs,
+    check_shares,
+    expecting,
+    simplest_shares,
+)
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Splits
@@ -26,15 +35,40 @@ from simlab.science.rules.features import FeatureRule
 
 class Discriminant(FeatureRule):
     priors: Annotated[
-        Literal["equal", "estimated"] | Annotated[float, Field(gt=0, lt=1)],
-        expecting("`equal`, `estimated`, or P(class 0) strictly between 0 and 1"),
+        Literal["equal", "estimated"] | Annotated[float, Field(gt=0, lt=1)] | ShareList,
+        expecting("`equal`, `estimated`, or P(class 0) strictly between 0 and 1, or a list"),
+        AfterValidator(simplest_shares),
     ] = "equal"
-    """The class probabilities in the threshold: `equal`, `estimated`, or a value of P(class 0)."""
+    """The class probabilities: `equal`, `estimated`, P(class 0), or one for each class."""
+    costs: CostMatrix | None = None
+    """Name the class of least expected cost: `costs[y][i]` is that of saying i for class y."""
+
+    @abstractmethod
+    def fit_gaussians(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        """`fit_features`, without the costs."""
+
+    def fit_features(
+        self, training: TrainingSets, setting: Setting, selected: Ints | None
+    ) -> Classifiers:
+        return at_least_cost(self.fit_gaussians(training, setting, selected), self._costs)
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)
         self.require_points(setting, 1)
+        check_shares(
+            None if isinstance(self.priors, str) else self.priors, setting.classes, "priors"
+        )
+        check_costs(self._costs, setting.classes, "costs")
         super().check(setting)
+
+    def bytes_per_fit(self, setting: Setting) -> int:
+        return super().bytes_per_fit(setting) * (setting.classes - 1)
+
+    @property
+    def _costs(self) -> Any:
+        return self.costs if self.is_simlabs("costs") else None
 
     def working_bytes(self, n: int, d: int) -> int:
         return 32 * d + self._matrix_bytes(min(n, d))
@@ -49,7 +83,7 @@ class LinearDiscriminant(Discriminant):
     def known_covariance(self) -> Covariance | None:
         return None
 
-    def fit_features(
+    def fit_gaussians(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
         known = _known(self.known_covariance(), setting.space.size)
@@ -70,7 +104,8 @@ class LinearDiscriminant(Discriminant):
 
     def _fast_route(self, splits: Splits, sample: Sample, setting: Setting) -> Route | None:
         known = self.known_covariance()
-        if self.select or self.standardize or not isinstance(known, float | None):
+        is_plain = not (self.select or self.standardize or self._costs) and setting.classes == 2
+        if not is_plain or not isinstance(known, float | None):
             return None
         return fast_route(splits, sample, known, self.priors, partial(self.fit, setting=setting))
 
@@ -83,7 +118,7 @@ def _known(covariance: Covariance | None, features: int) -> BlockNormals | None:
 
 
 class Lda(LinearDiscriminant):
-    """Linear discriminant analysis: the classes share one covariance, pooled with divisor n − 2."""
+    """Linear discriminant analysis: the classes share one covariance, the pooled one."""
 
     kind: ClassVar[str] = "lda"
 
@@ -119,7 +154,7 @@ class Dlda(Discriminant):
     kind: ClassVar[str] = "dlda"
     promised_form: ClassVar[type[Form]] = Linear
 
-    def fit_features(
+    def fit_gaussians(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
         return fit_diagonal(training, self.priors)
@@ -131,7 +166,7 @@ class Qda(Discriminant):
     kind: ClassVar[str] = "qda"
     promised_form: ClassVar[type[Form]] = Quadratic
 
-    def fit_features(
+    def fit_gaussians(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
         _, n, d = training.sample.features.shape

@@ -12,7 +12,6 @@ from simlab.science.classifiers.linear import points_once
 from simlab.science.classifiers.votes import Voters
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import TrainingSets
-from simlab.science.core.sampling import CLASSES
 from simlab.science.core.splits import shuffled
 from simlab.science.numerics.arrays import Floats, Ints, packed
 from simlab.science.priors.setting import Setting
@@ -41,7 +40,7 @@ class Knn(FeatureRule):
         return Neighbours(training, self.neighbors)
 
     def working_bytes(self, n: int, d: int) -> int:
-        return 4 * len(CLASSES) * n
+        return 8 * n
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Neighbours(Voters):
             order,
             points_once(features),
             self.voters,
-            len(CLASSES),
+            sample.classes,
         )
 
     def describe(self) -> dict[str, Any]:

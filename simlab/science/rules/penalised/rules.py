@@ -37,6 +37,7 @@ class Penalised(FeatureRule):
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)
         self.require_points(setting, 1)
+        self.require_two_classes(setting)
         super().check(setting)
 
     def fit_features(

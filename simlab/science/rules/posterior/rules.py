@@ -1,14 +1,16 @@
 """Rules that classify by the posterior (Dougherty and Dalton, eq. 11 and Fig. 4)."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from simlab.errors import InputError
+from simlab.science.classifiers.likeliest import at_least_cost
 from simlab.science.classifiers.wrappers import OnFeatures
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Form, Quadratic
+from simlab.science.core.fields import CostMatrix, check_costs
 from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Ints
 from simlab.science.priors.base import AnyPrior
@@ -17,7 +19,7 @@ from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
 from simlab.science.priors.normal_wishart.calibration import CalibratedBelief
 from simlab.science.priors.normal_wishart.posterior import Posterior
 from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import checked_belief
+from simlab.science.rules.base import Rule, checked_belief
 from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.posterior import state_constrained
 from simlab.science.rules.posterior.linear_rule import best_linear_classifiers
@@ -60,14 +62,14 @@ class PosteriorRule(FeatureRule):
         belief = setting.belief(self.prior)
         if isinstance(belief, NormalWishartBelief):
             return self.gaussian_classifiers(belief.posterior(training, selected))
-        return belief.optimal_classifiers(training)
+        return Rule.fit(self, training, setting)
 
     def bytes_per_fit(self, setting: Setting) -> int:
         if setting.space.discrete:
             return super().bytes_per_fit(setting)
         n, d = setting.sampling.n, self.features_seen(setting)
         calibrates = isinstance(setting.belief(self.prior), CalibratedBelief)
-        return 8 * (d + 1) * (n + d) + 64 * setting.space.size * calibrates
+        return 4 * setting.classes * (d + 1) * (n + d) + 64 * setting.space.size * calibrates
 
 
 class Obc(PosteriorRule):
@@ -77,8 +79,22 @@ class Obc(PosteriorRule):
 
     linear: bool = False
     """Choose among linear classifiers only, whose errors have closed forms."""
+    costs: CostMatrix | None = None
+    """Minimise the expected cost: `costs[y][i]` is that of saying i when the class is y."""
+
+    @property
+    def _costs(self) -> Any:
+        return self.costs if self.is_simlabs("costs") else None
+
+    def bin_decision(self, setting: Setting) -> BinDecision | None:
+        return setting.belief(self.prior).bin_decision(self._costs)
 
     def check(self, setting: Setting) -> None:
+        check_costs(self._costs, setting.classes, "costs")
+        if self.linear:
+            self.require_two_classes(setting, "linear")
+        if self.linear and self._costs:
+            raise InputError("cannot be used with `linear`", ("costs",))
         if self.linear and setting.space.discrete:
             raise InputError("needs continuous features, but the model's are discrete", ("linear",))
         super().check(setting)
@@ -86,7 +102,7 @@ class Obc(PosteriorRule):
     def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
         if self.linear:
             return best_linear_classifiers(posterior)
-        return densities.optimal_classifiers(posterior)
+        return at_least_cost(densities.optimal_classifiers(posterior), self._costs)
 
 
 class PlugIn(PosteriorRule):
@@ -106,6 +122,7 @@ class Scobc(PosteriorRule):
     promised_form: ClassVar[type[Form]] = Quadratic
 
     def check(self, setting: Setting) -> None:
+        self.require_two_classes(setting)
         super().check(setting)
         belief, seen = setting.belief(self.prior), self.features_seen(setting)
         searches = isinstance(belief, NormalWishartBelief) and len(belief.prior.covariances) > 1

@@ -15,7 +15,7 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import FeatureCount, expecting
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.sampling import CLASSES
+from simlab.science.core.sampling import likeliest
 from simlab.science.numerics.arrays import Floats, Ints, packed
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.features import FeatureRule
@@ -50,10 +50,10 @@ class Tree(FeatureRule):
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
         depth, tried = self.max_depth or training.sample.n, self._tried(self.features_seen(setting))
-        return Trees(training, kernels.Growth(depth, self.min_leaf, tried, len(CLASSES)))
+        return Trees(training, kernels.Growth(depth, self.min_leaf, tried, setting.classes))
 
     def working_bytes(self, n: int, d: int) -> int:
-        return 4 * len(CLASSES) * n
+        return 8 * n
 
     def _tried(self, d: int) -> int:
         if isinstance(self.features_per_split, int):
@@ -85,8 +85,8 @@ class Trees(Voters):
 
     def held_out_mistakes(self, training: TrainingSets) -> Mistakes:
         sample = training.sample
-        labels = self.winners(self.count(sample.features, training is self.training))
-        return Mistakes.held_out(labels, sample.labels, training.weights)
+        labels = likeliest(self.count(sample.features, training is self.training))
+        return Mistakes.held_out(labels, sample.labels, training.weights, sample.classes)
 
     def describe(self) -> dict[str, Any]:
         at_points = self.count(self.training.sample.features)[:, 0, :, 0]
