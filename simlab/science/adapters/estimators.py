@@ -1,7 +1,7 @@
 """Error estimators that are written for one sample at a time."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -42,17 +42,20 @@ class SimpleEstimator(Estimator):
         """
 
     def estimate(self, trained: Trained) -> Floats:
-        sample, estimates = trained.sample, []
-        streams = sample.streams.child(f"estimator {self.kind}")
-        for trial in range(len(sample)):
-            rng, one = streams.generator(trial), OneTrial(trained, trial)
-            X, y = shuffled_points(sample, trial, 1, rng)
-            estimate = self.estimate_one(X, y, one.predict, one.refit, rng)
-            estimates.append(checked_number(estimate, self.label))
+        each = each_trial(trained, f"estimator {self.kind}")
+        estimates = [checked_number(self.estimate_one(*given), self.label) for given in each]
         return np.array(estimates, float)
 
 
-class OneTrial:
+def each_trial(trained: Trained, purpose: str) -> Iterator[tuple[Any, ...]]:
+    """X, y, `predict`, `refit` and `rng`, as code that sees one sample at a time takes them."""
+    streams = trained.sample.streams.child(purpose)
+    for trial in range(len(trained.sample)):
+        rng, one = streams.generator(trial), _OneTrial(trained, trial)
+        yield *shuffled_points(trained.sample, trial, 1, rng), one.predict, one.refit, rng
+
+
+class _OneTrial:
     """One trial's classifier and its rule, as plain functions of X and y."""
 
     def __init__(self, trained: Trained, trial: int) -> None:

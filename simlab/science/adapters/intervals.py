@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simlab.science.adapters.estimators import OneTrial
-from simlab.science.adapters.one_sample import Predict, checked_number, shuffled_points
+from simlab.science.adapters.estimators import each_trial
+from simlab.science.adapters.one_sample import Predict, checked_number
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
 from simlab.science.numerics.arrays import Floats, Ints
@@ -32,12 +32,9 @@ class SimpleInterval(Interval):
         """
 
     def bounds(self, trained: Trained) -> tuple[Floats, Floats]:
-        sample, ends = trained.sample, []
-        streams = sample.streams.child(f"interval {self.kind}")
-        for trial in range(len(sample)):
-            rng, one = streams.generator(trial), OneTrial(trained, trial)
-            X, y = shuffled_points(sample, trial, 1, rng)
-            pair = self.bounds_one(X, y, one.predict, one.refit, rng)
+        ends = []
+        for given in each_trial(trained, f"interval {self.kind}"):
+            pair = self.bounds_one(*given)
             if np.shape(pair) != (2,):
                 raise TypeError(f"`{self.label}` must return two numbers, not {pair!r:.60}")
             ends.append([checked_number(end, self.label) for end in pair])

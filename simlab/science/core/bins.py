@@ -41,6 +41,10 @@ class BinCounts:
     def n1(self) -> Ints:
         return self.sizes[1]
 
+    def stacked(self) -> Ints:
+        """(classes, bins, columns)"""
+        return np.stack(list(self.by_class))
+
     def less_one(self, label: int, from_this_bin: bool = True) -> "BinCounts":
         """With a point of one class removed. A count may fall to −1: give that no weight."""
         by_class, sizes = list(self.by_class), list(self.sizes)

@@ -86,13 +86,9 @@ CostMatrix = Annotated[
 
 
 def class_count(c: RandomShares) -> int:
-    return (
-        len(c)
-        if isinstance(c, tuple)
-        else len(c.dirichlet)
-        if isinstance(c, DirichletShares)
-        else 2
-    )
+    if isinstance(c, DirichletShares):
+        return len(c.dirichlet)
+    return len(c) if isinstance(c, tuple) else 2
 
 
 def flat_shares(classes: int) -> Beta | DirichletShares:

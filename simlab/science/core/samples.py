@@ -174,8 +174,12 @@ class TrainingSets:
         sizes, seeds = np.count_nonzero(weights, axis=1), self.streams.child("inner").seeds
         # Sets without copies stay apart from the others, since fast routes serve only them.
         sorts = 2 * sizes + (weights > 1).any(axis=1)
-        subjects = sample.by_subject(self.weights).transpose(0, 2, 1).reshape(len(weights), -1) > 0
-        shapes = sorts if sample.groups is None else sorts * (sample.n + 1) + subjects.sum(axis=1)
+        shapes, subjects = sorts, None
+        if sample.groups is not None:
+            subjects = (
+                sample.by_subject(self.weights).transpose(0, 2, 1).reshape(len(weights), -1) > 0
+            )
+            shapes = sorts * (sample.n + 1) + subjects.sum(axis=1)
         for shape in np.unique(shapes):
             places = np.flatnonzero(shapes == shape)
             size, has_copies = divmod(sorts[places[0]], 2)
@@ -184,7 +188,7 @@ class TrainingSets:
             part = sample.with_points(
                 sample.features[at], sample.labels[at], Streams(seeds[places])
             )
-            if sample.groups is not None:
+            if sample.groups is not None and subjects is not None:
                 part.grouped((subjects.cumsum(axis=1) - 1)[places[:, None], sample.groups[at]])
             copies = weights[places[:, None], rows] if has_copies else None
             yield places, part.cut_from(sample, places // sets, copies)

@@ -68,7 +68,7 @@ class Distributions:
 
     def describe(self) -> dict[str, Any]:
         """The first trial's distribution, for `replay` and for users' own outputs."""
-        return {"c": first_c(self.c)}
+        return {"c": self.c.T[0]}
 
     def _chosen_laws(self, form: Choice, needs: Collection[Need]) -> dict[Need, Law]:
         chosen = form.chosen[:, 0]
@@ -87,11 +87,6 @@ class Distributions:
             labels = np.arange(len(class_shares(self.c)))[None]
             return [TestPoints(np.empty((len(form.labels), labels.size, 0)), labels)]
         return self.test_points(form.features)
-
-
-def first_c(c: Floats) -> Any:
-    """That of the first trial: a number, or one for each class."""
-    return c[0] if c.ndim == 1 else c[:, 0]
 
 
 def in_parts(count: int, numbers_each: int) -> Iterator[range]:

@@ -48,9 +48,7 @@ class DirichletBelief(Belief):
 
     def weigh(self, counts: BinCounts) -> Floats:
         """The sides of eq. 17."""
-        return (np.stack(list(counts.by_class)) + self.alpha[..., None]) * self._scales(counts)[
-            :, None
-        ]
+        return (counts.stacked() + self.alpha[..., None]) * self._scales(counts)[:, None]
 
     def _scales(self, counts: BinCounts) -> Floats:
         """(classes, columns): what turns a class's counts and `alpha` into its masses."""
@@ -66,7 +64,7 @@ class DirichletBelief(Belief):
 
     def predictive(self, sample: Sample) -> DiscreteDistributions:
         counts, totals = sample_counts(sample), sample.class_sizes + self.totals[:, None]
-        masses = (np.stack(list(counts.by_class)) + self.alpha[..., None]) / totals[:, None]
+        masses = (counts.stacked() + self.alpha[..., None]) / totals[:, None]
         return DiscreteDistributions(
             len(sample), self.class_prior.mean(*sample.class_sizes), masses
         )

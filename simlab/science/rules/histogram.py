@@ -19,7 +19,6 @@ from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
 from simlab.science.core.splits import EverySplit
-from simlab.science.numerics.arrays import Ints
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import Rule
 from simlab.science.rules.histogram_resampling import bin_mistakes
@@ -53,7 +52,7 @@ class Histogram(Rule):
         return lambda counts: counts.v >= counts.u if self.ties else likeliest(counts.by_class)
 
     def bin_masses(self, setting: Setting) -> BinMasses:
-        return _points_of_each_class
+        return BinCounts.stacked
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         if self.ties != "random":
@@ -63,9 +62,7 @@ class Histogram(Rule):
         if setting.classes == 2:
             labels = np.ascontiguousarray(counts.v + (coins.uniform(bins).T < 0.5) > counts.u)
         else:
-            labels = likeliest(
-                _points_of_each_class(counts) + coins.uniform(bins, setting.classes).T
-            )
+            labels = likeliest(counts.stacked() + coins.uniform(bins, setting.classes).T)
         return BinClassifiers(
             labels.reshape(-1, *training.shape), partial(self.bin_masses(setting), counts)
         )
@@ -73,7 +70,3 @@ class Histogram(Rule):
     def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
         by_bin = bin_mistakes(splits, sample_counts(sample), self.tie_chance)
         return Mistakes(by_bin.wrong.sum(axis=1), by_bin.tested)
-
-
-def _points_of_each_class(counts: BinCounts) -> Ints:
-    return np.stack(list(counts.by_class))

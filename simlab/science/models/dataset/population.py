@@ -98,7 +98,7 @@ class OtherRows(Distributions):
     def exact(self, form: Form, need: Need) -> Law | None:
         if need != "labels" or not self.population.space.discrete:
             return None
-        left = self.population.bin_counts - np.stack(list(sample_counts(self.sample).by_class))
+        left = self.population.bin_counts - sample_counts(self.sample).stacked()
         return misclassified(form, len(self.drawn), left, self.sizes).as_law(self.c)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
