@@ -65,7 +65,7 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_lists_every_page_and_the_test_command():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in PAGES if f"(docs/{page.name})" not in readme] == []
-    command = re.search(r"^uv run pytest[^#\n]*", readme, re.MULTILINE)[0].strip()
+    command = re.search(r"^uv run --group test pytest[^#\n]*", readme, re.MULTILINE)[0].strip()
     assert {command, f"{command} -m slow"} <= set((ROOT / ".ci" / "run").read_text().splitlines())
 
 

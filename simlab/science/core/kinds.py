@@ -108,6 +108,7 @@ class Kind(SpecBlock, metaclass=_KindType):
         return cls.__module__.startswith("simlab.")
 
     @classmethod
+    @cache
     def is_simlabs(cls, field: str) -> bool:
         """Whether a field has simlab's meaning. A user's class may have had its own first."""
         own = (each for each in cls.__mro__ if not each.__module__.startswith("simlab."))
