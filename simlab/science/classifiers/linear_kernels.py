@@ -34,12 +34,13 @@ def linear_scores(weights: Floats, offset: Floats, features: Floats) -> Floats:
 
 @kernel
 def linear_labels(weights: Floats, offset: Floats, features: Floats) -> Bools:
-    """A trial at a time, so that the scores stay in the cache."""
+    """A few trials at a time, so that the scores stay in the cache."""
     out = np.empty((len(weights), features.shape[1], weights.shape[1]), np.bool_)
-    for t in range(len(weights)):
-        own = min(t, len(features) - 1)
-        scores = linear_scores(weights[t : t + 1], offset[t : t + 1], features[own : own + 1])
-        np.greater(scores.ravel(), 0, out[t].ravel())
+    step = max(1, 8 * _TILE // max(1, out[:1].size))
+    for t in range(0, len(weights), step):
+        own, part = features[min(t, len(features) - 1) :], slice(t, t + step)
+        scores = linear_scores(weights[part], offset[part], own)
+        np.greater(scores.ravel(), 0, out[part].ravel())
     return out
 
 
@@ -111,8 +112,10 @@ def gather(features: Floats, selected: Ints) -> Floats:
     out = np.empty((trials * sets, features.shape[1], k))
     for t in range(trials):
         own = min(t, len(features) - 1)
+        places = selected[t].astype(np.uint32)
         for i in range(features.shape[1]):
             for s in range(sets):
+                row = np.uint64(t * sets + s)
                 for j in range(k):
-                    out[t * sets + s, i, j] = features[own, i, np.uint32(selected[t, s, j])]
+                    out[row, i, j] = features[own, i, places[s, j]]
     return out

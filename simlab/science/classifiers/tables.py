@@ -93,14 +93,19 @@ def leave_one_out(decide: BinDecision, counts: BinCounts) -> Mistakes:
 
 def _misplaced(tables: Sequence[Labels], by_class: Sequence[Any] | Any, totals: Any) -> Mistakes:
     """Each class meets a table of its own."""
-    tables, weights = (
-        [np.require(each, None, ["C", "W"]) for each in part] for part in (tables, by_class)
+    classes = len(tables)
+    if classes > 2 and tables[0].dtype != label_type(classes):
+        raise TypeError(f"the labels of {classes} classes must be uint8, not {tables[0].dtype}")
+    # Of two classes, only the mistakes are counted.
+    found = np.empty(
+        (classes, 1 if classes == 2 else classes, tables[0].shape[1]), by_class[0].dtype
     )
-    if len(tables) == 2:
-        return Mistakes(kernels.misplaced(tables[0], tables[1], weights[0], weights[1]), totals)
-    if tables[0].dtype != label_type(len(tables)):
-        raise TypeError(f"the labels of {len(tables)} classes must be uint8, not {tables[0].dtype}")
-    confusion = np.zeros((len(tables), len(tables), tables[0].shape[1]), weights[0].dtype)
-    for table, own, row in zip(tables, weights, confusion, strict=True):
-        kernels.add_by_label(table, own, row)
-    return Mistakes(off_diagonal(confusion), totals, confusion)
+    for own, (table, weights) in enumerate(zip(tables, by_class, strict=True)):
+        table, weights = np.ascontiguousarray(table), np.ascontiguousarray(weights)
+        for label, row in zip(
+            [1 - own] if classes == 2 else range(classes), found[own], strict=True
+        ):
+            kernels.add_labelled(table, label, weights, row)
+    if classes == 2:
+        return Mistakes(found[:, 0], totals)
+    return Mistakes(off_diagonal(found), totals, found)

@@ -61,9 +61,14 @@ class OnFeatures(Wrapper):
     """Of any type, for the samples that `narrowed` makes."""
     selected: Ints
     """(trials, sets or 1, k): the features that each one sees."""
+    trained_on: tuple[Floats, Floats] | None = None
+    """The sample's features, and their `columns`, if those are at hand."""
 
     def respond(self, need: Need, features: Floats) -> NDArray[Any]:
-        values = self.classifiers.respond(need, columns(features, self.selected))
+        whole, seen = self.trained_on or (None, None)
+        if seen is None or features is not whole:
+            seen = columns(features, self.selected)
+        values = self.classifiers.respond(need, seen)
         return by_set(values, self.selected.shape[1])
 
     def form(self) -> Form:

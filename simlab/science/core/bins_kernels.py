@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from simlab.science.numerics.arrays import Bools, Floats, Ints, kernel
+from simlab.science.numerics.vector_memory import load_part, store_part
+from simlab.science.numerics.vectors import WIDTH, cast, where
 
 # Products of a few rounded numbers that are equal on paper differ by far less than this.
 TIE_MARGIN = 1e-14
@@ -12,49 +14,22 @@ _TILE = 2048  # columns whose sums fit the nearest cache
 
 
 @kernel
-def misplaced(labels0: Bools, labels1: Bools, class0: Any, class1: Any) -> Any:
-    """(2, columns): each class's weights, summed over the bins where it meets the other label.
+def add_labelled(labels: Ints, label: int, weights: Any, out: Any) -> None:
+    """Sum the weights of the bins that have a label into `out`, (columns,).
 
     The labels are (bins, columns), and the weights likewise or with one column.
     """
-    bins, columns = labels0.shape
-    out = np.zeros((2, columns), class0.dtype)
-    for start in range(0, columns, _TILE):
-        for label, (labels, weights) in enumerate(((labels0, class0), (labels1, class1))):
-            total, is_class1 = out[label, start : start + _TILE], label == 1
+    (bins, columns), zero = labels.shape, cast(0, weights.dtype)
+    for t in range(0, columns, WIDTH):
+        found = zero
+        if weights.shape[1] == 1:
             for i in range(bins):
-                says1 = labels[i, start:]
-                if weights.shape[1] == 1:
-                    weight = weights[i, 0]
-                    for t in range(len(total)):
-                        total[t] += weight * (says1[t] != is_class1)
-                else:
-                    row = weights[i, start:]
-                    for t in range(len(total)):
-                        total[t] += row[t] * (says1[t] != is_class1)
-    return out
-
-
-@kernel
-def add_by_label(labels: Ints, weights: Any, out: Any) -> None:
-    """Add each bin's weight to the row of its label in `out`, (classes, columns).
-
-    The labels are (bins, columns), and the weights likewise or with one column.
-    """
-    bins, columns = labels.shape
-    for start in range(0, columns, _TILE):
-        for label in range(len(out)):
-            total, own = out[label, start : start + _TILE], np.uint8(label)
+                found += where(load_part(labels, (i, t), 0) == label, weights[i, 0], zero)
+        else:
             for i in range(bins):
-                given = labels[i, start:]
-                if weights.shape[1] == 1:
-                    weight = weights[i, 0]
-                    for t in range(len(total)):
-                        total[t] += weight * (given[t] == own)
-                else:
-                    row = weights[i, start:]
-                    for t in range(len(total)):
-                        total[t] += row[t] * (given[t] == own)
+                has_label = load_part(labels, (i, t), 0) == label
+                found += where(has_label, load_part(weights, (i, t), 0), zero)
+        store_part(out, t, found)
 
 
 @kernel

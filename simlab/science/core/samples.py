@@ -87,6 +87,15 @@ class Sample(Memo):
         whole, trials = self.origin
         return whole.of_original(key, make)[trials]
 
+    def of_whole_batch(
+        self, key: Hashable, make: Callable[["Sample"], NDArray[Any]]
+    ) -> NDArray[Any]:
+        """What `make` gives for these very points. A slice of trials takes its part of the work."""
+        if self.origin is None or not isinstance(self.origin[1], slice):
+            return self.cached(key, lambda: make(self))
+        whole, trials = self.origin
+        return whole.of_whole_batch(key, make)[trials]
+
     def with_streams(self, streams: Streams) -> "Sample":
         """The same points, with other randomness."""
         return Sample(self.features, self.labels, streams, self.classes).grouped(self.groups)

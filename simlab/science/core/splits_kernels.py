@@ -1,15 +1,15 @@
 """Random resamples and partitions of a sample's points."""
 
-from typing import Any
 
 import numpy as np
 
 from simlab.science.numerics.arrays import Ints, Seeds, inlined, kernel
 from simlab.science.numerics.splitmix import word_at
+from simlab.science.numerics.vector_memory import load, load_part, store
+from simlab.science.numerics.vectors import WIDTH, Vector, cast, view, where
 
 _u64 = np.uint64
 _LANES = 1024  # resamples that are drawn side by side
-_VECTOR_BYTES = 256  # a loop over bytes is fastest in whole steps of this
 _FEW_POINTS = 80  # up to here, comparing with every point beats counting draws one by one
 
 
@@ -25,7 +25,8 @@ def bootstrap(seeds: Seeds, parents: Ints, strata: Ints, most: int) -> Ints:
     out = np.zeros((trials, n, sets * resamples), np.uint8)
     at_once = max(1, min(trials * sets, _LANES // resamples))
     pools = np.empty((at_once, most), np.uint32)  # each set's points, stratum by stratum
-    ends = np.empty((2, at_once * resamples), np.uint32)
+    lanes = -(-at_once * resamples // WIDTH) * WIDTH
+    ends, counts = np.zeros((2, lanes), np.uint32), np.empty((most + 4, lanes), np.uint8)
     for first in range(0, trials * sets, at_once):
         group = seeds.reshape(-1, resamples)[first : first + at_once]
         for g in range(len(group)):
@@ -36,51 +37,67 @@ def bootstrap(seeds: Seeds, parents: Ints, strata: Ints, most: int) -> Ints:
                         pools[g, size] = i
                         size += 1
                 ends[stratum, g * resamples : (g + 1) * resamples] = size
-        counts = _count_places(group.ravel(), ends, most)
+        _count_places(group.ravel(), ends, most, counts)
         for g in range(len(group)):
             t, s = divmod(first + g, sets)
             here, there = _u64(g * resamples), _u64(s * resamples)
             for place in range(ends[1, here]):
                 point = pools[g, place]
+                if sets == 1 and parents[t, point, 0] == 1 and resamples >= WIDTH:
+                    for r in range(0, resamples, WIDTH):  # the last vector may overlap another
+                        at = min(r, resamples - WIDTH)
+                        store(out, (t, point, at), load(counts, (place, g * resamples + at)))
+                    continue
                 for r in range(resamples):
                     out[t, point, there + _u64(r)] += counts[place, here + _u64(r)]
     return out
 
 
 @inlined
-def _place(bits: Any, draw: int, middle: Any, end: Any, nowhere: int) -> Any:
-    """A place in the draw's own stratum, from 32 random bits."""
-    low, high = (np.uint32(0), middle) if np.uint32(draw) < middle else (middle, end)
-    place = low + ((bits * _u64(np.uint32(high - low))) >> _u64(32))
-    return np.uint32(place) if np.uint32(draw) < end else np.uint32(nowhere)
+def _span(draw: int, middle: Vector, end: Vector, nowhere: int) -> tuple[Vector, Vector]:
+    """The first place of the draw's own stratum, and how many it has."""
+    first = where(end > draw, where(middle > draw, 0, middle), nowhere)
+    return first, where(end > draw, where(middle > draw, middle, end - middle), 0)
+
+
+@inlined
+def _place(bits: Vector, span: tuple[Vector, Vector]) -> Vector:
+    """One place of the span, from 32 random bits."""
+    return cast((bits * cast(span[1], _u64)) >> 32, np.uint32) + span[0]
 
 
 @kernel
-def _count_places(seeds: Seeds, ends: Ints, n: int) -> Ints:
-    """(n + 1, lanes): how often each place is drawn. The last row takes the draws not wanted."""
-    lanes = -(-len(seeds) // _VECTOR_BYTES) * _VECTOR_BYTES if n <= _FEW_POINTS else len(seeds)
-    counts = np.zeros((n + 1, lanes), np.uint8)
-    places, short = np.empty((4, len(seeds)), np.uint32), np.zeros((4, lanes), np.uint8)
-    for done in range(0, n, 4):
-        for row in (0, 2):
-            for r in range(len(seeds)):
-                word, middle, end = word_at(seeds[r], done + row), ends[0, r], ends[1, r]
-                places[row, r] = _place(word & _u64(0xFFFFFFFF), done + row, middle, end, n)
-                places[row + 1, r] = _place(word >> _u64(32), done + row + 1, middle, end, n)
-        if n > _FEW_POINTS:
-            for row in range(4):
-                for r in range(lanes):
-                    counts[places[row, r], r] += 1
-            continue
-        for row in range(4):
-            for r in range(len(seeds)):
-                short[row, r] = places[row, r]
-        for i in range(n):
-            at = np.uint8(i)
-            for r in range(lanes):
-                hits = np.uint8(short[0, r] == at) + np.uint8(short[1, r] == at)
-                counts[i, r] += hits + np.uint8(short[2, r] == at) + np.uint8(short[3, r] == at)
-    return counts
+def _count_places(seeds: Seeds, ends: Ints, n: int, counts: Ints) -> None:
+    """How often each place is drawn in each lane. Row n takes the draws that are not wanted."""
+    places, pairs = np.empty((2, WIDTH), np.uint32), np.empty(((n + 1) // 2, WIDTH), np.uint16)
+    if n > _FEW_POINTS:
+        counts[:] = 0
+    for r in range(0, len(seeds), WIDTH):
+        own, middle, end = load_part(seeds, r, 0), load(ends, (0, r)), load(ends, (1, r))
+        spans = _span(0, middle, end, n), _span(1, middle, end, n)
+        in_first_strata = ends[0, r : r + WIDTH].min()
+        for draw in range(0, n, 2):
+            if draw + 1 >= in_first_strata:
+                spans = _span(draw, middle, end, n), _span(draw + 1, middle, end, n)
+            word = word_at(own, draw)
+            one, other = _place(word & 0xFFFFFFFF, spans[0]), _place(word >> 32, spans[1])
+            if n <= _FEW_POINTS:
+                store(pairs, draw // 2, cast(one | other << 8, np.uint16))
+                continue
+            store(places, 0, one)
+            store(places, 1, other)
+            for lane in range(WIDTH):
+                counts[places[0, lane], _u64(r + lane)] += 1
+                counts[places[1, lane], _u64(r + lane)] += 1
+        for first in range(0, n if n <= _FEW_POINTS else 0, 4):
+            a = b = c = d = view(cast(0, np.uint16), np.uint8)
+            for row in range(len(pairs)):
+                drawn = view(load(pairs, row), np.uint8)
+                a, b = a + (drawn == first), b + (drawn == first + 1)
+                c, d = c + (drawn == first + 2), d + (drawn == first + 3)
+            for place, hits in enumerate((a, b, c, d), first):
+                both = view(hits, np.uint16)
+                store(counts, (place, r), cast(both + (both >> 8), np.uint8))
 
 
 @kernel
@@ -88,23 +105,24 @@ def shuffles(seeds: Seeds, strata: Ints) -> Ints:
     """Random orders (trials, repeats, n) of the points, stratum by stratum."""
     trials, repeats = seeds.shape
     n = strata.shape[1]
-    out = np.zeros((trials, repeats, n), np.int32)
+    out = np.zeros((trials * repeats, n), np.int32)
+    members = np.empty(n, np.int32)
     for t in range(trials):
-        placed, stratum = 0, -1
-        while placed < n:
-            stratum += 1
-            first = placed
+        first, stratum = 0, 0
+        while first < n:
+            size = 0
             for i in range(n):
-                if strata[t, i] != stratum:
-                    continue
-                choices = _u64(placed - first + 1)
-                for r in range(repeats):
-                    pick = ((word_at(seeds[t, r], i) >> _u64(21)) * choices) >> _u64(43)
-                    swap = _u64(first) + pick
-                    out[t, r, placed] = out[t, r, swap]
-                    out[t, r, swap] = i
-                placed += 1
-    return out
+                members[_u64(size)] = i
+                size += strata[t, i] == stratum
+            for r in range(repeats):
+                seed, order = seeds[t, r], _u64(t * repeats + r)
+                for j in range(size):
+                    i = members[j]
+                    pick = ((word_at(seed, i) >> _u64(21)) * _u64(j + 1)) >> _u64(43)
+                    out[order, _u64(first + j)] = out[order, _u64(first) + pick]
+                    out[order, _u64(first) + pick] = i
+            first, stratum = first + size, stratum + 1
+    return out.reshape(trials, repeats, n)
 
 
 @kernel
@@ -119,8 +137,8 @@ def deal(orders: Ints, fold_at: Ints, folds: int, skip: int, sets: int) -> Ints:
         for r in range(repeats):
             for j in range(n):
                 column = r * folds + fold_at[j] - skip
-                if 0 <= column < sets:
-                    weights[t, np.uint32(orders[t, r, j]), column] = 0
+                if _u64(column) < _u64(sets):
+                    weights[t, np.uint32(orders[t, r, j]), _u64(column)] = 0
     return weights
 
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -15,6 +16,9 @@ Seeds = NDArray[np.uint64]
 
 # A batch's arrays stay in the processor's last cache. Smaller ones make threads queue for Python.
 BATCH_BYTES = 2**23
+
+# AVX-512 has twice the registers, each twice as long, and can multiply 64-bit integers.
+HAS_WIDE_VECTORS = "+avx512dq" in (numba.config.CPU_FEATURES or get_host_cpu_features())
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,8 +35,8 @@ def keep_freed_memory() -> None:
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and cache the code on disk where that is possible.
 
-    A kernel may call only kernels of its own file, `splitmix`, `vectors` and `cholesky_kernels`:
-    numba's cache misses changes in any other file.
+    A kernel may call only kernels of its own file, `splitmix`, `vectors`, `vector_memory` and
+    `cholesky_kernels`: numba's cache misses changes in any other file.
     """
     options = {"nogil": True, "error_model": "numpy", **options}
     try:
@@ -49,6 +53,11 @@ def inlined(function: Function, **options: Any) -> Function:
 def fused(function: Function) -> Function:
     """A kernel that may multiply and add in one step."""
     return kernel(function, fastmath={"contract"})
+
+
+def fused_inline(function: Function) -> Function:
+    """Both `fused` and `inlined`."""
+    return inlined(function, fastmath={"contract"})
 
 
 def summing(function: Function, **options: Any) -> Function:

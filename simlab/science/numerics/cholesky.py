@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.science.numerics import cholesky_kernels as kernels
-from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.arrays import Bools, Floats, packed
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Cholesky:
     def in_place(cls, triangles: Floats, d: int, greatest_rank: Floats) -> "Cholesky":
         """Counting points bounds the rank more surely than any tolerance can."""
         scales = np.empty((len(triangles), d, triangles.shape[2]))
-        return cls(triangles, scales, kernels.factor(triangles, greatest_rank, scales))
+        return cls(triangles, scales, kernels.factor(triangles, packed(greatest_rank), scales))
 
     @property
     def singular(self) -> Bools:

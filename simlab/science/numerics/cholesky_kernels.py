@@ -5,50 +5,53 @@ zero, and so is its entry of `scales`, which otherwise holds the reciprocals of 
 """
 
 from functools import partial
+from math import sqrt
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Floats, fused, kernel, summing
+from simlab.science.numerics.arrays import Floats, fused, fused_inline, inlined, summing
+from simlab.science.numerics.vector_memory import load_part, store_part
+from simlab.science.numerics.vectors import WIDTH, Vector, cast, where
 
 # A feature counts as dependent if earlier ones explain all but this share of its variance.
 _DEPENDENT = 1e-10
 
 
-@kernel
+@inlined
 def _at(row: int, column: int) -> np.uint64:
-    return np.uint64(row * (row + 1) // 2 + column)
+    return np.uint64((row * (row + 1) >> 1) + column)
 
 
 @fused
 def factor(lower: Floats, most: Floats, scales: Floats) -> Floats:
     """Factor in place, keeping `most` features at most, and return how many are kept."""
     groups, d, lanes = scales.shape
-    ranks, least = np.zeros((groups, lanes)), np.empty(lanes)
+    ranks = np.empty((groups, lanes))
     for g in range(groups):
-        for j in range(d):
-            pivot = _at(j, j)
-            for s in range(lanes):
-                least[s] = _DEPENDENT * lower[g, pivot, s]
-            for i in range(j, d):
-                entry = _at(i, j)
-                for k in range(0, j - 1, 2):
-                    a, b, p, q = _at(i, k), _at(j, k), _at(i, k + 1), _at(j, k + 1)
-                    for s in range(lanes):
-                        rest = lower[g, entry, s] - lower[g, a, s] * lower[g, b, s]
-                        lower[g, entry, s] = rest - lower[g, p, s] * lower[g, q, s]
-                if j % 2:
-                    a, b = _at(i, j - 1), _at(j, j - 1)
-                    for s in range(lanes):
-                        lower[g, entry, s] -= lower[g, a, s] * lower[g, b, s]
-                if i == j:
-                    for s in range(lanes):
-                        kept = (lower[g, pivot, s] > least[s]) & (ranks[g, s] < most[g, s])
-                        scale = 1 / np.sqrt(lower[g, pivot, s])
-                        scales[g, j, s] = scale if kept else 0.0
-                        ranks[g, s] += kept
-                for s in range(lanes):
-                    lower[g, entry, s] *= scales[g, j, s]
+        for s in range(0, lanes, WIDTH):
+            rank = cast(0, lower.dtype)
+            room = cast(load_part(most, (g, s), 0), lower.dtype)
+            for j in range(d):
+                least = _DEPENDENT * load_part(lower, (g, _at(j, j), s), 0)
+                pivot = _less_products(lower, g, s, j, j)
+                kept = (pivot > least) * (room > rank)
+                scale, rank = where(kept, 1 / sqrt(pivot), 0), rank + kept
+                store_part(scales, (g, j, s), scale)
+                store_part(lower, (g, _at(j, j), s), pivot * scale)
+                for i in range(j + 1, d):
+                    store_part(lower, (g, _at(i, j), s), _less_products(lower, g, s, i, j) * scale)
+            store_part(ranks, (g, s), cast(rank, np.float64))
     return ranks
+
+
+@fused_inline
+def _less_products(lower: Floats, g: int, s: int, i: int, j: int) -> Vector:
+    """An entry, less the products of its two rows of L so far."""
+    own, other = _at(i, 0), _at(j, 0)
+    rest = load_part(lower, (g, _at(i, j), s), None)
+    for k in range(np.uint64(j)):
+        rest -= load_part(lower, (g, own + k, s), None) * load_part(lower, (g, other + k, s), None)
+    return rest
 
 
 @fused

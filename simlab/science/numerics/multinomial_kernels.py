@@ -7,6 +7,8 @@ import numpy as np
 
 from simlab.science.numerics.arrays import Floats, Ints, Seeds, inlined, kernel
 from simlab.science.numerics.splitmix import to_uniform, word_at
+from simlab.science.numerics.vector_memory import load, load_part, store, store_part
+from simlab.science.numerics.vectors import WIDTH, cast
 
 Groups = tuple[Floats, ...]
 """Each is (cells, columns), and has its row of `shares`. There is a column a trial, or one."""
@@ -27,7 +29,8 @@ def multinomial(seeds: Seeds, n: int, shares: Floats, groups: Groups, counts: In
     """Fill `counts` (cells, trials) with n draws over the cells of all the groups in turn."""
     cells, columns = len(counts), shares.shape[1]
     # last[k] is the greatest draw that falls in a cell up to k.
-    last, running = np.empty((cells, min(_TILE, len(seeds))), np.int32), np.empty(_TILE)
+    lanes = min(_TILE, -(-len(seeds) // WIDTH) * WIDTH)
+    last, running = np.zeros((cells, lanes), np.int32), np.empty(_TILE)
     for start in range(0, len(seeds), _TILE):
         tile = seeds[start : start + _TILE]
         if start < columns:
@@ -48,25 +51,31 @@ def multinomial(seeds: Seeds, n: int, shares: Floats, groups: Groups, counts: In
 
 @kernel
 def _count_by_comparison(seeds: Seeds, n: int, last: Ints, counts: Ints, start: int) -> None:
-    cells, size = len(last), len(seeds)
-    draws, beyond = np.empty((4, size), np.int32), np.zeros((cells + 1, size), np.int32)
-    beyond[0] = n
-    for done in range(0, n, 4):
-        for t in range(size):
-            one, other = word_at(seeds[t], done // 2), word_at(seeds[t], done // 2 + 1)
-            draws[0, t], draws[1, t] = _draw(one, 0), _draw(one, 1)
-            draws[2, t], draws[3, t] = _draw(other, 0), _draw(other, 1)
-        draws[n - done :] = -1
-        for k in range(cells - 1):
-            for t in range(size):
-                edge = last[k, t]
-                passed = np.int32(draws[0, t] > edge) + np.int32(draws[1, t] > edge)
-                passed += np.int32(draws[2, t] > edge) + np.int32(draws[3, t] > edge)
-                beyond[k + 1, t] += passed
-    for k in range(cells):
-        row = counts[k, start:]
-        for t in range(size):
-            row[t] = beyond[k, t] - beyond[k + 1, t]
+    cells, draws = len(last), np.empty((n + 1, WIDTH), np.int32)
+    for t in range(0, len(seeds), WIDTH):
+        own = load_part(seeds, t, 0)
+        for j in range(0, n, 2):
+            word = word_at(own, j // 2)
+            store(draws, j, cast(word, np.int32) & 0x7FFFFFFF)
+            store(draws, j + 1, cast(word >> 33, np.int32))
+        from_here = cast(n, np.int32)
+        for k in range(0, cells, 4):
+            edges = (
+                load(last, (k, t)),
+                load(last, (min(k + 1, cells - 1), t)),
+                load(last, (min(k + 2, cells - 1), t)),
+                load(last, (min(k + 3, cells - 1), t)),
+            )
+            a = b = c = d = cast(0, np.int32)
+            for j in range(n):
+                draw = load(draws, j)
+                a, b = a + (draw > edges[0]), b + (draw > edges[1])
+                c, d = c + (draw > edges[2]), d + (draw > edges[3])
+            for cell, later in enumerate((a, b, c, d), k):
+                if cell < cells:
+                    inside = from_here - later if cell < cells - 1 else from_here
+                    store_part(counts, (cell, start + t), cast(inside, counts.dtype))
+                from_here = later
 
 
 @kernel

@@ -1,7 +1,8 @@
 """SplitMix64 (Steele, Lea and Flood 2014), whose j-th word costs no more than its first.
 
-Every stored number follows from these two functions, so they never change. That is also why
-kernels in other files may call them: numba's cache would miss a change here.
+Every stored number follows from these two functions, so their values never change. That is also
+why kernels in other files may call them: numba's cache would miss a change here. A seed or a word
+may be a vector.
 """
 
 from typing import Any
@@ -9,14 +10,17 @@ from typing import Any
 import numpy as np
 
 from simlab.science.numerics.arrays import inlined
+from simlab.science.numerics.vectors import view
 
 _u64 = np.uint64
+STEP = _u64(0x9E3779B97F4A7C15)
+"""Word j of a seed is word 0 of the seed plus j steps."""
 _BITS_OF_ONE = np.float64(1).view(_u64)
 
 
 @inlined
 def word_at(seed: Any, index: Any) -> Any:
-    z = seed + (_u64(index) + _u64(1)) * _u64(0x9E3779B97F4A7C15)
+    z = seed + (_u64(index) + _u64(1)) * STEP
     z = (z ^ (z >> _u64(30))) * _u64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> _u64(27))) * _u64(0x94D049BB133111EB)
     return z ^ (z >> _u64(31))
@@ -25,4 +29,4 @@ def word_at(seed: Any, index: Any) -> Any:
 @inlined
 def to_uniform(word: Any) -> Any:
     """Exactly (k + ½)·2⁻⁵² for the top 52 bits k. Few processors convert long integers in bulk."""
-    return _u64((word >> _u64(12)) | _BITS_OF_ONE).view(np.float64) - (1 - 2.0**-53)
+    return view((word >> _u64(12)) | _BITS_OF_ONE, np.float64) - (1 - 2.0**-53)

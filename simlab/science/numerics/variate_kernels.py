@@ -1,46 +1,51 @@
 """Everything that turns seeds into words and continuous variates.
 
 Each variate is a pure function of one word; if it needs more, it takes that word as the seed of a
-stream of its own. Variates are made without branches or calls to the C library, so that a loop over
-them runs on the processor's vector units.
+stream of its own. Variates are made without branches or calls to the C library, so that the same
+functions serve one word or a vector of them.
 """
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Floats, Ints, Seeds, inlined, kernel
-from simlab.science.numerics.splitmix import to_uniform, word_at
+from simlab.science.numerics.arrays import Floats, Ints, Seeds, fused_inline, inlined, kernel
+from simlab.science.numerics.splitmix import STEP, to_uniform, word_at
+from simlab.science.numerics.vector_memory import load, load_part, store, store_part
+from simlab.science.numerics.vectors import WIDTH, cast, view
 
-_TILE = 480  # trials whose weights stay in the nearest caches
+_u64 = np.uint64
+_TILE = 16 * WIDTH  # variates whose words stay in the nearest caches
 # Series in x², highest power first, that are exact to rounding on the ranges below.
 _ARCTANH = tuple(1 / k for k in range(19, 0, -2))
 _SINE = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(21, 0, -2))
-_ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
+# Added to a number's bits, this carries into its exponent from √½ on.
+_CARRY = np.float64(1).view(_u64) - np.float64(0.5**0.5).view(_u64)
+_BITS_OF_2_52 = np.float64(2**52).view(_u64)
 
 
-@partial(inlined, fastmath={"contract"})
-def _odd_series(x: float, terms: tuple[float, ...]) -> float:
-    total = 0.0
-    for term in terms:
+@fused_inline
+def _odd_series(x: Any, terms: tuple[float, ...]) -> Any:
+    total = terms[0] * (x * x) + terms[1]
+    for term in terms[2:]:
         total = total * (x * x) + term
     return total * x
 
 
 @inlined
-def _log(x: float) -> float:
+def _log(x: Any) -> Any:
     """For x = m·2ᵉ with m from √½ to √2, it is e·ln 2 + 2·artanh((m − 1)/(m + 1))."""
-    bits = np.float64(x).view(np.int64)
-    exponent = (bits - _ROOT_HALF_BITS) >> 52
-    m = np.int64(bits - (exponent << 52)).view(np.float64)
-    return float(np.int32(exponent)) * math.log(2) + 2 * _odd_series((m - 1) / (m + 1), _ARCTANH)
+    bits = view(x, _u64)
+    biased = (bits + _CARRY) >> _u64(52)
+    m = view(bits - ((biased - _u64(1023)) << _u64(52)), np.float64)
+    exponent = view(biased | _BITS_OF_2_52, np.float64) - (2.0**52 + 1023)
+    return exponent * math.log(2) + 2 * _odd_series((m - 1) / (m + 1), _ARCTANH)
 
 
 @inlined
 def _exponential(word: Any) -> Any:
-    return -_log(to_uniform(word))
+    return -1 * _log(to_uniform(word))
 
 
 @inlined
@@ -93,8 +98,9 @@ def salted(seeds: Seeds, salt: Any) -> Seeds:
 def words(seeds: Seeds, start: int, stop: int) -> Seeds:
     out = np.empty((len(seeds), stop - start), np.uint64)
     for t in range(len(seeds)):
+        seed = seeds[t]
         for j in range(stop - start):
-            out[t, j] = word_at(seeds[t], start + j)
+            out[t, j] = word_at(seed, start + j)
     return out
 
 
@@ -109,19 +115,20 @@ def uniforms(seeds: Seeds, count: int) -> Floats:
 
 @kernel
 def normals(seeds: Seeds, count: int) -> Floats:
-    """Rows may be too short to vectorise, so the words of several are gathered first."""
-    out, rows = np.empty((len(seeds), count)), max(1, _TILE // max(1, count))
-    for first in range(0, len(seeds), rows):
-        gathered = words(seeds[first : first + rows], 0, count).ravel()
-        variates = out[first : first + rows].ravel()
-        # The steps of `_normal`. In loops this short, a processor works on several turns at once.
-        for at in range(len(gathered)):
-            variates[at] = _exponential(gathered[at])
-        for at in range(len(gathered)):
-            gathered[at] = word_at(gathered[at], 0)
-        for at in range(len(gathered)):
-            variates[at] = math.sqrt(2 * variates[at]) * _sine(gathered[at])
-    return out
+    """Rows may be short or long, so their seeds are stepped on and gathered into tiles."""
+    out, tile = np.empty(len(seeds) * count), np.ones(_TILE + WIDTH, _u64)
+    steps = load(np.arange(WIDTH).astype(_u64), 0) * STEP
+    t = j = 0
+    for start in range(0, len(out), _TILE):
+        size, filled = min(_TILE, len(out) - start), 0
+        while filled < size:
+            run = min(count - j, size - filled, WIDTH)
+            store(tile, filled, steps + (seeds[t] + _u64(j) * STEP))
+            filled += run
+            t, j = (t + 1, 0) if j + run == count else (t, j + run)
+        for at in range(0, size, WIDTH):
+            store_part(out, start + at, _normal(word_at(load(tile, at), 0)))
+    return out.reshape(len(seeds), count)
 
 
 @kernel
@@ -139,39 +146,31 @@ def gammas(words: Seeds, shapes: Floats) -> Floats:
 @kernel
 def dirichlet(seeds: Seeds, alpha: Floats) -> Floats:
     """(cells, trials) probabilities."""
-    out = np.empty((len(alpha), len(seeds)))
+    out, weights = np.empty((len(alpha), len(seeds))), np.ones((len(alpha), _TILE))
     for start in range(0, len(seeds), _TILE):
-        weights = _dirichlet_weights(seeds[start : start + _TILE], alpha)
-        scale = np.zeros(weights.shape[1])
-        for k in range(len(alpha)):
-            for t in range(len(scale)):
-                scale[t] += weights[k, t]
-        for t in range(len(scale)):
-            scale[t] = 1 / scale[t]
-        for k in range(len(alpha)):
-            row = out[k, start:]
-            for t in range(len(scale)):
-                row[t] = weights[k, t] * scale[t]
+        tile = seeds[start : start + _TILE]
+        _dirichlet_weights(tile, alpha, weights)
+        for t in range(0, len(tile), WIDTH):
+            total = cast(0, np.float64)
+            for k in range(len(alpha)):
+                total += load(weights, (k, t))
+            scale = 1 / total
+            for k in range(len(alpha)):
+                store_part(out, (k, start + t), load(weights, (k, t)) * scale)
     return out
 
 
 @kernel
-def _dirichlet_weights(seeds: Seeds, alpha: Floats) -> Floats:
-    out = np.empty((len(alpha), len(seeds)))
+def _dirichlet_weights(seeds: Seeds, alpha: Floats, out: Floats) -> None:
     for k in range(len(alpha)):
         if alpha[k] == 1:
-            for t in range(len(seeds)):
-                out[k, t] = _exponential(word_at(seeds[t], k))
-            continue
-        shape = alpha[k] + (alpha[k] < 1)
-        for t in range(len(seeds)):
-            out[k, t] = _gamma_or_zero(word_at(seeds[t], k), shape)
-        for t in range(len(seeds)):
-            if out[k, t] == 0:
-                out[k, t] = _gamma(word_at(word_at(seeds[t], k), 2), shape)
+            for t in range(0, len(seeds), WIDTH):
+                store(out, (k, t), _exponential(word_at(load_part(seeds, t, 0), k)))
+        else:
+            shapes = np.full(len(seeds), alpha[k] + (alpha[k] < 1))
+            out[k, : len(seeds)] = gammas(words(seeds, k, k + 1).ravel(), shapes)
     if alpha.min() < 1:
         _lower_shapes(seeds, alpha, out)
-    return out
 
 
 @kernel

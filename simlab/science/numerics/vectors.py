@@ -1,11 +1,13 @@
 """Sixteen numbers as one value, inside kernels.
 
 numba vectorises long loops well, but cannot keep a short row in registers across an inner loop.
-LLVM maps these vectors to whatever registers the processor has. They take `+`, `-`, `*`, `/`,
-`abs`, `min`, `max` and `>`, which gives 1 or 0, with each other or with a number. A vector has
-single precision, unless it comes from an array of doubles.
+LLVM maps these vectors to whatever registers the processor has. They take Python's arithmetic and
+bitwise operators, `abs`, `math.sqrt`, `min` and `max`, with a vector of the same type or with a number. `>` and
+`==` give 1 or 0. Single precision may multiply and add in one step; double precision does so only
+in a `fused` kernel, as numbers do.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,130 +15,189 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Vector = Any
 WIDTH = 16
-_FUSED = ("contract",)
 
 
-class _VectorType(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        super().__init__(f"vector of {dtype}")
-        self.dtype = dtype
+class VectorType(types.Type):
+    def __init__(self, dtype: Any, lanes: int = WIDTH) -> None:
+        self.lanes = lanes
+        self.dtype = types.uint8 if dtype == types.boolean else dtype
+        self.is_real = isinstance(dtype, types.Float)
+        super().__init__(f"vector of {lanes} {self.dtype}")
 
     @property
     def in_llvm(self) -> Any:
-        return ir.VectorType(ir.FloatType() if self == _SINGLE else ir.DoubleType(), WIDTH)
+        reals = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
+        return ir.VectorType(reals.get(self.dtype) or ir.IntType(self.dtype.bitwidth), self.lanes)
+
+    @property
+    def suffix(self) -> str:
+        """Of the names of LLVM's functions on this type."""
+        return f"v{self.lanes}{'f' if self.is_real else 'i'}{self.dtype.bitwidth}"
+
+    def choose(self, real: Any, signed: Any, unsigned: Any) -> Any:
+        return real if self.is_real else signed if self.dtype.signed else unsigned
 
 
-_SINGLE, _DOUBLE = _VectorType(types.float32), _VectorType(types.float64)
-_LOADED = {types.uint8: _SINGLE, types.float32: _SINGLE, types.float64: _DOUBLE}
-register_model(_VectorType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, kind.in_llvm)
-)
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.in_llvm))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Of the WIDTH elements that start at an index, whose last places may be left out as 0."""
-    array, index = signature.args[:2]
-    if isinstance(index, types.Integer):
-        given = [(values[1], index)]
-    else:
-        given = list(zip(cgutils.unpack_tuple(builder, values[1]), index, strict=True))
-    places = [context.cast(builder, value, kind, types.intp) for value, kind in given]
-    places += [context.get_constant(types.intp, 0)] * (array.ndim - len(places))
-    held = context.make_array(array)(context, builder, values[0])
-    first = cgutils.get_item_pointer(context, builder, array, held, places)
-    elements = ir.VectorType(context.get_data_type(array.dtype), WIDTH)
-    return builder.bitcast(first, elements.as_pointer())
+def call(builder: Any, name: str, returned: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(returned, [each.type for each in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-def _load(_: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        loaded = builder.load(_address(context, builder, signature, values), align=1)
-        return builder.uitofp(loaded, _SINGLE.in_llvm) if array.dtype == types.uint8 else loaded
-
-    if array.layout == "C" and array.dtype in _LOADED:
-        return _LOADED[array.dtype](array, index), emit
-    return None
-
-
-def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, values), align=1)
-        return context.get_dummy_value()
-
-    if array.layout == "C" and value == _VectorType(array.dtype):
-        return types.none(array, index, value), emit
-    return None
-
-
-def _everywhere(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(
-        ir.VectorType(number.type, WIDTH)(None), number, cgutils.int32_t(0)
-    )
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WIDTH)(None))
-
-
-def _as_vector(context: Any, builder: Any, value: Any, given: Any, kind: _VectorType) -> Any:
-    if given == kind:
+def as_vector(context: Any, builder: Any, value: Any, given: Any, kind: VectorType) -> Any:
+    """A number in every place, or a vector's numbers as another type."""
+    if not isinstance(given, VectorType):
+        number = context.cast(builder, value, given, kind.dtype)
+        first = builder.insert_element(kind.in_llvm(None), number, cgutils.int32_t(0))
+        return builder.shuffle_vector(
+            first, first, ir.VectorType(cgutils.int32_t, kind.lanes)(None)
+        )
+    if given.in_llvm == kind.in_llvm:
         return value
-    return _everywhere(builder, context.cast(builder, value, given, kind.dtype))
+    if given.is_real != kind.is_real:
+        to_real = given.choose(None, "sitofp", "uitofp")
+        instruction = kind.choose(to_real, "fptosi", "fptoui")
+    elif given.dtype.bitwidth < kind.dtype.bitwidth:
+        instruction = given.choose("fpext", "sext", "zext")
+    else:
+        instruction = given.choose("fptrunc", "trunc", "trunc")
+    return getattr(builder, instruction)(value, kind.in_llvm)
+
+
+def _cast(_: Any, value: Any, dtype: Any) -> Any:
+    kind = VectorType(dtype.dtype)
+    return kind(value, dtype), lambda context, at, _, args: as_vector(
+        context, at, args[0], value, kind
+    )
 
 
 def _spread(_: Any, value: Any) -> Any:
-    return _SINGLE(value), lambda context, at, _, args: _as_vector(
-        context, at, args[0], value, _SINGLE
+    kind = VectorType(types.float32)
+    return kind(value), lambda context, at, _, args: as_vector(context, at, args[0], value, kind)
+
+
+def _view(_: Any, value: Any, dtype: Any) -> Any:
+    kind = dtype.dtype
+    if isinstance(value, VectorType):
+        kind = VectorType(kind, value.lanes * value.dtype.bitwidth // kind.bitwidth)
+    return kind(value, dtype), lambda context, at, _, args: at.bitcast(
+        args[0], context.get_value_type(kind)
     )
 
 
-def _with_bits(_: Any, vector: Any, mask: Any, bits: Any) -> Any:
+def _where(_: Any, condition: Any, a: Any, b: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        mask, bits = (_everywhere(builder, each) for each in values[1:])
-        kept = builder.and_(builder.bitcast(values[0], mask.type), builder.not_(mask))
-        return builder.bitcast(builder.or_(kept, bits), _DOUBLE.in_llvm)
+        given = zip(values[1:], (a, b), strict=True)
+        holds = _compare(builder, condition, "!=", values[0], condition.in_llvm(None))
+        return builder.select(holds, *(as_vector(context, builder, *x, kind) for x in given))
 
-    return _DOUBLE(_DOUBLE, types.int64, types.int64), emit
+    kind = _vector_among(a, b)
+    return kind(condition, a, b), emit
 
 
-def _function(name: str) -> Any:
+def _total(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_SINGLE.in_llvm, [_SINGLE.in_llvm])
-        called = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
-        return builder.call(called, values)
+        name = f"llvm.vector.reduce.add.{vector.suffix}"
+        return call(builder, name, vector.in_llvm.element, *values)
 
-    return intrinsic(lambda _, value: (_SINGLE(_SINGLE), emit))
+    return None if vector.is_real else (vector.dtype(vector), emit)
 
 
-load: Any = intrinsic(_load)
-"""`load(array, index)`. Like `store(array, index, vector)`, it does not check bounds."""
-store: Any = intrinsic(_store)
+def _anywhere(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        holds = _compare(builder, vector, "!=", values[0], vector.in_llvm(None))
+        bits = builder.bitcast(holds, ir.IntType(vector.lanes))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(vector), emit
+
+
+def _real_vector(x: Any) -> Any:
+    return x if isinstance(x, VectorType) and x.is_real else None
+
+
+def _llvm_function(name: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = signature.return_type
+        return call(builder, f"llvm.{name}.{kind.suffix}", kind.in_llvm, *values)
+
+    return emit
+
+
+cast: Any = intrinsic(_cast)
+"""`cast(value, dtype)`: a vector as another type, or a number in every place."""
 spread: Any = intrinsic(_spread)
-"""A number in every place."""
-with_bits: Any = intrinsic(_with_bits)
-"""`with_bits(doubles, mask, bits)` replaces some bits of each number."""
-sqrt, _magnitude = _function("sqrt"), _function("fabs")
-overload(abs)(lambda x: (lambda x: _magnitude(x)) if x == _SINGLE else None)
+"""The same, to single precision."""
+view: Any = intrinsic(_view)
+"""`view(value, dtype)`: the bits of a vector or a number, as another type."""
+where: Any = intrinsic(_where)
+"""`where(condition, a, b)`: a where the condition is not 0, and b elsewhere."""
+anywhere: Any = intrinsic(_anywhere)
+"""Whether some number of a vector is not 0."""
+total: Any = intrinsic(_total)
+"""The sum of a vector of integers, in their own type."""
+
+for _function, _name in ((abs, "fabs"), (math.sqrt, "sqrt")):
+    type_callable(_function)(lambda _: _real_vector)
+    lower_builtin(_function, VectorType)(_llvm_function(_name))
+
+
+def _vector_among(a: Any, b: Any) -> Any:
+    """The type of two operands, unless they are two numbers or vectors of two types."""
+    kinds = {each for each in (a, b) if not isinstance(each, types.Number | types.Boolean)}
+    return kinds.pop() if len(kinds) == 1 and isinstance([*kinds][0], VectorType) else None
+
+
+def _compare(builder: Any, kind: VectorType, sign: str, a: Any, b: Any) -> Any:
+    return kind.choose(builder.fcmp_ordered, builder.icmp_signed, builder.icmp_unsigned)(sign, a, b)
 
 
 def _define(instruction: Callable[..., Any], *operators: Any) -> None:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given, kind = zip(values, signature.args, strict=True), signature.return_type
-        return instruction(builder, *(_as_vector(context, builder, *each, kind) for each in given))
+        return instruction(builder, kind, *(as_vector(context, builder, *x, kind) for x in given))
 
-    def vector_among(a: Any, b: Any) -> Any:
-        return next((each for each in (a, b) if isinstance(each, _VectorType)), None)
-
-    apply: Any = intrinsic(lambda _, a, b: (vector_among(a, b)(a, b), emit))
     for each in operators:
-        overload(each)(lambda a, b: (lambda a, b: apply(a, b)) if vector_among(a, b) else None)
+        type_callable(each)(lambda _: _vector_among)
+        for number in (VectorType, types.Number, types.Boolean):
+            for operands in {(VectorType, number), (number, VectorType)}:
+                lower_builtin(each, *operands)(emit)
 
 
-_define(lambda at, a, b: at.fadd(a, b, flags=_FUSED), operator.add, operator.iadd)
-_define(lambda at, a, b: at.fsub(a, b, flags=_FUSED), operator.sub, operator.isub)
-_define(lambda at, a, b: at.fmul(a, b, flags=_FUSED), operator.mul, operator.imul)
-_define(lambda at, a, b: at.fdiv(a, b), operator.truediv)
-_define(lambda at, a, b: at.uitofp(at.fcmp_ordered(">", a, b), a.type), operator.gt)
-_define(lambda at, a, b: at.select(at.fcmp_ordered("<", a, b), a, b), min)
-_define(lambda at, a, b: at.select(at.fcmp_ordered(">", a, b), a, b), max)
+def _arithmetic(name: str, *instructions: str | None) -> None:
+    def apply(builder: Any, kind: VectorType, a: Any, b: Any) -> Any:
+        flags = ("contract",) if kind.dtype == types.float32 else ()
+        return getattr(builder, kind.choose(*instructions))(a, b, flags=flags)
+
+    _define(apply, getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__"))
+
+
+def _test(sign: str) -> Callable[..., Any]:
+    return lambda at, kind, a, b: kind.choose(at.uitofp, at.zext, at.zext)(
+        _compare(at, kind, sign, a, b), a.type
+    )
+
+
+def _extreme(sign: str) -> Callable[..., Any]:
+    return lambda at, kind, a, b: at.select(_compare(at, kind, sign, a, b), a, b)
+
+
+_arithmetic("add", "fadd", "add", "add")
+_arithmetic("sub", "fsub", "sub", "sub")
+_arithmetic("mul", "fmul", "mul", "mul")
+_arithmetic("truediv", "fdiv", None, None)
+_arithmetic("and", None, "and_", "and_")
+_arithmetic("or", None, "or_", "or_")
+_arithmetic("xor", None, "xor", "xor")
+_arithmetic("lshift", None, "shl", "shl")
+_arithmetic("rshift", None, "ashr", "lshr")
+_define(_test(">"), operator.gt)
+_define(_test("=="), operator.eq)
+_define(_extreme("<"), min)
+_define(_extreme(">"), max)

@@ -60,7 +60,9 @@ class FeatureRule(Rule):
             return fit(training, setting, None)
         selected = self.select.selected(training)
         by_sample = selected.reshape(-1, 1, self.select.features)
-        return OnFeatures(fit(narrowed(training, selected), setting, by_sample), selected)
+        narrow = narrowed(training, selected)
+        points = training.sample.features, narrow.sample.features
+        return OnFeatures(fit(narrow, setting, by_sample), selected, points)
 
     def features_seen(self, setting: Setting) -> int:
         return self.select.features if self.select else setting.space.size

@@ -18,8 +18,10 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
-from simlab.science.core.splits import EverySplit
+from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
+from simlab.science.numerics.arrays import BATCH_BYTES
 from simlab.science.priors.setting import Setting
+from simlab.science.rules import histogram_kernels as kernels
 from simlab.science.rules.base import Rule
 from simlab.science.rules.histogram_resampling import bin_mistakes
 
@@ -66,6 +68,19 @@ class Histogram(Rule):
         return BinClassifiers(
             labels.reshape(-1, *training.shape), partial(self.bin_masses(setting), counts)
         )
+
+    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+        is_plain = type(self) is Histogram and self.ties != "random" and sample.classes == 2
+        is_small = sample.n <= kernels.MOST_POINTS and sample.groups is None
+        if isinstance(splits, LeaveOneOut) or not (is_plain and is_small):
+            return super().shortcut(splits, sample, setting)
+        mistakes, bins = Mistakes.none(len(sample)), setting.space.size
+        for trials, sets in splits.parts(sample, BATCH_BYTES // (4 * sample.n)):
+            part = sample[trials]
+            weights = np.ascontiguousarray(splits.weights(part, sets))
+            found = kernels.held_out(part.features, part.labels, weights, bins, int(self.ties))
+            mistakes.add(trials, Mistakes(*found))
+        return mistakes
 
     def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
         by_bin = bin_mistakes(splits, sample_counts(sample), self.tie_chance)

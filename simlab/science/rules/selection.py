@@ -9,9 +9,8 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from simlab.errors import InputError
 from simlab.science.core.fields import FeatureCount
 from simlab.science.core.kinds import Kind
-from simlab.science.core.samples import TrainingSets
-from simlab.science.core.sampling import Labels
-from simlab.science.numerics.arrays import Floats, Ints, packed
+from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.numerics.arrays import Ints, packed
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.setting import Setting
 from simlab.science.rules import selection_kernels as kernels
@@ -72,16 +71,15 @@ class Ttest(Selector):
     kind: ClassVar[str] = "ttest"
 
     def choose(self, training: TrainingSets) -> Ints:
-        sample = training.sample
-        return _best(
-            packed(sample.features), sample.labels, training.weights, self.features, sample.classes
-        )
+        return _best(training.sample, training.weights, self.features)
 
 
-def _best(features: Floats, labels: Labels, weights: Ints, count: int, classes: int) -> Ints:
-    if classes == 2:
-        return kernels.highest_t(features, labels, weights, count)
-    return kernels.highest_f(features, labels, weights, count, classes)
+def _best(sample: Sample, weights: Ints, count: int) -> Ints:
+    tiles = sample.of_whole_batch("tiled", lambda whole: kernels.tiled(packed(whole.features)))
+    labels = np.ascontiguousarray(sample.labels).view(np.uint8)
+    return kernels.highest_f(
+        packed(sample.features), tiles, labels, np.ascontiguousarray(weights), count, sample.classes
+    )
 
 
 class ShapiroWilk(Selector):
@@ -96,22 +94,20 @@ class ShapiroWilk(Selector):
     """The share of Gaussian features that fail. The classes' tests share it."""
 
     def choose(self, training: TrainingSets) -> Ints:
-        features, labels = packed(training.sample.features), training.sample.labels
         selected = np.empty((*training.shape, self.features), np.int64)
-        for trial, index in np.ndindex(training.shape):
-            weights = training.weights[trial, :, index].copy()
-            selected[trial, index] = self._screened(
-                features[trial], labels[trial], weights, training.sample.classes
-            )
+        for trial, weights in enumerate(training.weights):
+            sample = training.sample[trial : trial + 1]
+            selected[trial] = [self._screened(sample, each) for each in weights.T]
         return selected
 
-    def _screened(self, points: Floats, labels: Labels, weights: Ints, classes: int) -> Ints:
+    def _screened(self, sample: Sample, weights: Ints) -> Ints:
         """Only the head of the ranking is tested, and more of it only if need be."""
+        points, labels, classes = sample.features[0], sample.labels[0], sample.classes
         # A bootstrap's copies would be ties, which no Gaussian has.
         rows, size, count = np.flatnonzero(weights), points.shape[1], self.features
         while True:
             count = min(4 * count, size)
-            ranked = _best(points[None], labels[None], weights[None, :, None], count, classes)
+            ranked = _best(sample, weights[None, :, None], count)
             head = ranked[0, 0]
             fails = (
                 gaussian_p_values(points[np.ix_(rows, head)], labels[rows], classes) < self.alpha

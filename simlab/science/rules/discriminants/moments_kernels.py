@@ -6,6 +6,7 @@ from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, kernel, s
 
 # A variance this far below the sum of squares that it came from is rounding error.
 _CANCELLED = 1e-13
+_LOST = 100 * _CANCELLED
 
 
 @summing
@@ -171,18 +172,23 @@ def _centre(scatter: Floats, sums: Floats, means: Floats) -> None:
 def restore_zeros(x: Floats, sets: int, means: Floats) -> None:
     """A mean far below a feature's least nonzero value is 0 but for rounding, and may be a tie."""
     trials, n, d = x.shape
-    least = np.empty(d)
     for t in range(trials):
-        least[:] = np.inf
-        for i in range(n):
-            for j in range(d):
-                least[j] = min(least[j], abs(x[t, i, j]) if x[t, i, j] != 0 else np.inf)
         group, first = divmod(t * sets, means.shape[3])
-        for label in range(2):
-            for j in range(d):
-                row, floor = means[label, group, j, first:], 100 * _CANCELLED * least[j]
-                for s in range(sets):
-                    row[s] = row[s] if abs(row[s]) > floor else 0.0
+        for j in range(d):
+            # Few means are even far below the first nonzero value, which is quicker to find.
+            i = 0
+            while i < n - 1 and x[t, i, j] == 0:
+                i += 1
+            floor, is_least = _LOST * abs(x[t, i, j]) if n else 0.0, False
+            for label in range(2):
+                for s in range(np.uint64(first), np.uint64(first + sets)):
+                    size = abs(means[label, group, j, s])
+                    if 0 < size <= floor and not is_least:
+                        for value in x[t, :, j]:
+                            floor = min(floor, _LOST * abs(value)) if value else floor
+                        is_least = True
+                    if size <= floor:
+                        means[label, group, j, s] = 0
 
 
 @kernel

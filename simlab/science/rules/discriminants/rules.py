@@ -29,7 +29,7 @@ from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import LogOdds
 from simlab.science.rules.discriminants import fitting as discriminants
 from simlab.science.rules.discriminants.diagonal import fit_diagonal
-from simlab.science.rules.discriminants.shortcuts import Route, fast_route
+from simlab.science.rules.discriminants.shortcuts import Route, linear_route, quadratic_mistakes
 from simlab.science.rules.features import FeatureRule
 
 
@@ -70,6 +70,10 @@ class Discriminant(FeatureRule):
     def _costs(self) -> Any:
         return self.costs if self.is_simlabs("costs") else None
 
+    def _is_plain(self, setting: Setting) -> bool:
+        """Whether faster routes than refitting may serve it."""
+        return not (self.select or self.standardize or self._costs) and setting.classes == 2
+
     def working_bytes(self, n: int, d: int) -> int:
         return 32 * d + self._matrix_bytes(min(n, d))
 
@@ -104,10 +108,9 @@ class LinearDiscriminant(Discriminant):
 
     def _fast_route(self, splits: Splits, sample: Sample, setting: Setting) -> Route | None:
         known = self.known_covariance()
-        is_plain = not (self.select or self.standardize or self._costs) and setting.classes == 2
-        if not is_plain or not isinstance(known, float | None):
+        if not self._is_plain(setting) or not isinstance(known, float | None):
             return None
-        return fast_route(splits, sample, known, self.priors, partial(self.fit, setting=setting))
+        return linear_route(splits, sample, known, self.priors, partial(self.fit, setting=setting))
 
 
 @lru_cache(maxsize=16)
@@ -173,6 +176,11 @@ class Qda(Discriminant):
         # With so few points both classes take the pooled covariance, and no d × d array is needed.
         fit = discriminants.fit_linear if d >= n else discriminants.fit_quadratic
         return fit(training, self.priors)
+
+    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+        if type(self) is not Qda or not self._is_plain(setting):  # a subclass may fit otherwise
+            return None
+        return quadratic_mistakes(splits, sample, self.priors, partial(self.fit, setting=setting))
 
     def _matrix_bytes(self, d: int) -> int:
         return 16 * d * d

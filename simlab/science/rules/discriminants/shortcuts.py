@@ -1,50 +1,73 @@
-"""Faster routes to what LDA's refits say, which give the labels that refitting gives.
+"""Faster routes to what the refits of LDA and QDA say, which give the labels that refitting gives.
 
-LDA is unchanged by an invertible linear map, so each sample is first whitened by its own pooled
-scatter. Leave-one-out then has a closed form, and the scatter of any other training set is near
-enough to the identity for single precision. The few sets for which either is unsure are refitted.
+Both rules are unchanged by an invertible linear map, so each sample is first whitened by its own
+pooled scatter. LDA's leave-one-out then has a closed form, and the scatter of any other training
+set is near enough to the identity for single precision. With fewer points than features, LDA works
+on their inner products instead. The few sets for which a route is unsure are refitted.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.splits import LeaveOneOut, Splits
-from simlab.science.numerics.arrays import BATCH_BYTES, Floats, Ints, packed
+from simlab.science.core.splits import Bootstrap, LeaveOneOut, Splits
+from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints, packed
 from simlab.science.numerics.streams import Streams
 from simlab.science.numerics.vectors import WIDTH
 from simlab.science.rules.base import LogOdds
-from simlab.science.rules.discriminants import resamples_kernels
+from simlab.science.rules.discriminants import few_points_kernels, resamples_kernels
 from simlab.science.rules.discriminants import shortcuts_kernels as kernels
 from simlab.science.rules.discriminants.fitting import Priors, log_odds, pooled_cholesky
 from simlab.science.rules.discriminants.moments import MANY_SETS, lane_moments
 
 Fit = Callable[[TrainingSets], Classifiers]
 
-_MOST_SINGULAR = 0.25  # beyond this share of the samples, refitting every set is faster
+_MOST_UNSURE = 0.25  # beyond this share of the samples or the sets, refitting them all is faster
 
 
-def fast_route(
+def linear_route(
     splits: Splits, sample: Sample, variance: float | None, priors: Priors, fit: Fit
 ) -> "Route | None":
     """For a covariance that is `variance` times the identity, or else estimated."""
     _, n, d = sample.features.shape
-    if isinstance(splits, LeaveOneOut):
-        if variance:
-            return _ClosedForm(splits, sample, sample.features, priors, fit, variance)
-        return _ClosedForm(splits, sample, _whitened(sample), priors, fit) if n >= d + 3 else None
-    if sample.groups is not None:  # the kernel takes no set of more than n points
+    if isinstance(splits, LeaveOneOut) and (variance or n >= d + 3):
+        z = sample.features if variance else _whitened(sample)
+        return _ClosedForm(splits, sample, z, priors, fit, variance or 0.0)
+    if variance or not _are_plain(splits, sample):
         return None
     # A bootstrap sample has about 0.63·n distinct points, and needs d + 2 to be regular.
-    if variance or n < 2 * (d + 2) or splits.count(n) < MANY_SETS:
+    if d + 2 >= (0.72 * n if isinstance(splits, Bootstrap) else n):
+        return _FewPoints(splits, sample, _inner_products(sample), priors, fit)
+    return _Linear(splits, sample, _whitened(sample), priors, fit) if n >= 2 * (d + 2) else None
+
+
+def quadratic_mistakes(splits: Splits, sample: Sample, priors: Priors, fit: Fit) -> Mistakes | None:
+    """Single precision gives QDA's labels, but too few digits of its log odds."""
+    _, n, d = sample.features.shape
+    if n < 2 * (d + 2) or not _are_plain(splits, sample):
         return None
-    return _SinglePrecision(splits, sample, _whitened(sample), priors, fit)
+    return _Quadratic(splits, sample, _whitened(sample), priors, fit).mistakes()
+
+
+def _are_plain(splits: Splits, sample: Sample) -> bool:
+    """Whether the sets are enough to fill vectors, and none has more than n points."""
+    return sample.groups is None and splits.count(sample.n) >= MANY_SETS
+
+
+def _inner_products(sample: Sample) -> Floats:
+    def multiply() -> Floats:
+        points = packed(sample.features - sample.features[:, :1])
+        return points @ points.transpose(0, 2, 1)
+
+    return sample.cached("inner products", multiply)
 
 
 def _whitened(sample: Sample) -> Floats:
@@ -74,7 +97,7 @@ class Route(ABC):
 
     def mistakes(self) -> Mistakes | None:
         # Only counts may choose their route by the batch: log odds would round differently.
-        return self.count() if np.isnan(self.z[:, 0, 0]).mean() <= _MOST_SINGULAR else None
+        return self.count() if np.isnan(self.z[:, 0, 0]).mean() <= _MOST_UNSURE else None
 
     def _refits(self, trials: Ints, weights: Ints) -> Iterator[tuple[slice, TrainingSets]]:
         """One training set, a row of `weights`, for each of `trials`; a part at a time."""
@@ -82,10 +105,7 @@ class Route(ABC):
         at_once = max(1, BATCH_BYTES // sample.features[0].nbytes)
         for first in range(0, len(trials), at_once):
             part = slice(first, first + at_once)
-            some, streams = trials[part], Streams(sample.streams.seeds[trials[part]])
-            repeated = Sample(sample.features[some], sample.labels[some], streams)
-            sets = np.ascontiguousarray(weights[part])[..., None]
-            yield part, TrainingSets(repeated, sets, partial(streams.child, "fit"))
+            yield part, _training_sets(sample, trials[part], weights[part, :, None])
 
     def _add_refits(self, total: Mistakes, trials: Ints, weights: Ints) -> None:
         for part, training in self._refits(trials, weights):
@@ -125,13 +145,30 @@ class _ClosedForm(Route):
         )
 
 
-class _SinglePrecision(Route):
+class _Found(NamedTuple):
+    """What a kernel finds of some trials and sets. It counts nothing of an unsure set."""
+
+    mistakes: Mistakes
+    unsure: Bools
+    """(trials, sets)"""
+    log_odds: Floats
+    """(trials, n, sets), if they were asked for."""
+
+
+class _ByKernel(Route):
+    @abstractmethod
+    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found: ...
+
+    def bytes_per_set(self) -> int:
+        return 4 * self.sample.n
+
     def count(self) -> Mistakes:
         mistakes, trials_left, weights_left = Mistakes.none(len(self.sample)), [], []
-        for part, counted, (trial, column) in self._passes(keep=False):
-            mistakes.add(part.trials, counted)
-            trials_left.append(part.trials.start + trial)
-            weights_left.append(part.weights[trial, :, column])
+        for trials, _, weights, found in self._passes(keep=False):
+            mistakes.add(trials, found.mistakes)
+            trial, column = np.nonzero(found.unsure)
+            trials_left.append(trials.start + trial)
+            weights_left.append(weights[trial, :, column])
             # Few are left of each pass, and a refit has a high price for each call.
             if sum(each.nbytes for each in weights_left) > BATCH_BYTES:
                 self._add_refits(mistakes, np.concatenate(trials_left), np.vstack(weights_left))
@@ -141,30 +178,76 @@ class _SinglePrecision(Route):
         return mistakes
 
     def log_odds(self) -> Iterator[LogOdds]:
-        for part, _, (trial, column) in self._passes(keep=True):
-            weights = part.weights[trial, :, column]
-            part.values[trial, :, column] = self._refitted_log_odds(
-                part.trials.start + trial, weights
+        for trials, sets, weights, found in self._passes(keep=True):
+            trial, column = np.nonzero(found.unsure)
+            found.log_odds[trial, :, column] = self._refitted_log_odds(
+                trials.start + trial, weights[trial, :, column]
             )
-            yield part
+            yield LogOdds(trials, sets, weights, found.log_odds)
 
-    def _passes(self, keep: bool) -> Iterator[tuple[LogOdds, Mistakes, tuple[Ints, ...]]]:
-        """The kernel's results on each part: log odds if it is to `keep` them, and unsure sets."""
-        sample, odds = self.sample, _odds_by_size(self.priors, self.sample.n)
-        at_once = WIDTH * max(1, BATCH_BYTES // (4 * sample.n * WIDTH))
-        for trials, sets in self.splits.parts(sample, at_once):
-            weights = self.splits.weights(sample[trials], sets)
-            filled = _filled(weights)
-            values = np.empty(filled.shape if keep else (0, 0, 0), np.float32)
-            wrong, tested, unsure = resamples_kernels.held_out(
-                self.z[trials], sample.labels[trials], filled, odds, values
-            )
-            left = np.divmod(np.flatnonzero(unsure[:, : len(sets)]), len(sets))
-            yield (
-                LogOdds(trials, sets, weights, values[..., : len(sets)]),
-                Mistakes(wrong, tested),
-                left,
-            )
+    @cached_property
+    def odds(self) -> Floats:
+        return _odds_by_size(self.priors, self.sample.n)
+
+    def _passes(self, keep: bool) -> Iterator[tuple[slice, range, Ints, _Found]]:
+        at_once = WIDTH * max(1, BATCH_BYTES // (self.bytes_per_set() * WIDTH))
+        for trials, sets in self.splits.parts(self.sample, at_once):
+            part = self.sample[trials]
+            weights = np.ascontiguousarray(self.splits.weights(part, sets))
+            found = self.find(self.z[trials], np.ascontiguousarray(part.labels), weights, keep)
+            if (crowded := np.flatnonzero(found.unsure.mean(axis=1) > _MOST_UNSURE)).size:
+                self._refit_whole_trials(part, weights, crowded, found, keep)
+            yield trials, sets, weights, found
+
+    def _refit_whole_trials(
+        self, part: Sample, weights: Ints, trials: Ints, found: _Found, keep: bool
+    ) -> None:
+        """The sets of one trial share work that they would each repeat if refitted alone."""
+        _, n, d = part.features.shape
+        bytes_per_trial = part.features[0].nbytes + 16 * min(n, d) ** 2 * weights.shape[2]
+        for some in np.array_split(
+            trials, min(len(trials), 1 + len(trials) * bytes_per_trial // BATCH_BYTES)
+        ):
+            training = _training_sets(part, some, weights[some])
+            classifiers = self.fit(training)
+            if keep:
+                found.log_odds[some] = classifiers.scores(training.sample.features)
+            else:
+                mistakes = classifiers.held_out_mistakes(training)
+                found.mistakes.wrong[:, some] = mistakes.wrong
+                found.mistakes.tested[:, some] = mistakes.tested
+        found.unsure[trials] = False
+
+
+class _Linear(_ByKernel):
+    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found:
+        values = np.empty(weights.shape if keep else (0, 0, 0), np.float32)
+        *counts, unsure = resamples_kernels.linear(z, labels, weights, self.odds, values)
+        return _Found(Mistakes(*counts), unsure, values)
+
+
+class _Quadratic(_ByKernel):
+    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found:
+        *counts, unsure = resamples_kernels.quadratic(z, labels, weights, self.odds)
+        return _Found(Mistakes(*counts), unsure, np.empty(0))
+
+
+class _FewPoints(_ByKernel):
+    def bytes_per_set(self) -> int:
+        # The kernel holds the matrices of one trial at a time.
+        n = self.sample.n
+        return 4 * n * n if 4 * n * n * self.splits.count(n) > BATCH_BYTES else 16 * n
+
+    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found:
+        values, unsure = few_points_kernels.log_odds(z, labels, weights, self.odds)
+        counted = weights | unsure[:, None]
+        return _Found(Mistakes.held_out(values > 0, labels, counted), unsure, values)
+
+
+def _training_sets(sample: Sample, trials: Ints, weights: Ints) -> TrainingSets:
+    streams = Streams(sample.streams.seeds[trials])
+    chosen = Sample(sample.features[trials], sample.labels[trials], streams)
+    return TrainingSets(chosen, np.ascontiguousarray(weights), partial(streams.child, "fit"))
 
 
 def _odds_by_size(priors: Priors, n: int) -> Floats:
@@ -172,11 +255,3 @@ def _odds_by_size(priors: Priors, n: int) -> Floats:
     sizes = np.stack([np.arange(n + 1.0), np.ones(n + 1)])
     of_class0, of_class1 = log_odds(priors, sizes), log_odds(priors, sizes[::-1])
     return np.stack([of_class0 - of_class0[1], of_class1])
-
-
-def _filled(repeats: Ints) -> Ints:
-    """Copies of the whole sample, which test nothing, fill the last vector."""
-    trials, n, sets = repeats.shape
-    filled = np.ones((trials, n, -(-sets // WIDTH) * WIDTH), np.uint8)
-    filled[..., :sets] = repeats
-    return filled

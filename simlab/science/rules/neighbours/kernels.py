@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Floats, Ints, inlined, kernel
-from simlab.science.numerics.vectors import WIDTH, Vector, load, store, with_bits
+from simlab.science.numerics.arrays import Floats, Ints, fused_inline, inlined, kernel
+from simlab.science.numerics.vector_memory import load, store
+from simlab.science.numerics.vectors import WIDTH, Vector, view
 
 _FAR = 1e300
 
@@ -69,7 +70,7 @@ def count_votes(
     return votes
 
 
-@inlined
+@fused_inline
 def _find_nearest(
     points: Floats,
     t: int,
@@ -90,9 +91,9 @@ def _find_nearest(
         first, second = rows[np.uint64(place)], rows[np.uint64(place + 1)]
         for j in range(len(tile)):
             x = load(tile, j)
-            a += _square(x - points[t, first, j])
-            b += _square(x - points[t, second, j])
-        a, b = with_bits(a, mask, place), with_bits(b, mask, place + 1)
+            to_first, to_second = x - points[t, first, j], x - points[t, second, j]
+            a, b = a + to_first * to_first, b + to_second * to_second
+        a, b = _marked(a, mask, place), _marked(b, mask, place + 1)
         for rank in range(min(depth, place + 2)):
             kept = load(nearest, rank)
             kept, a = min(kept, a), max(kept, a)
@@ -101,5 +102,5 @@ def _find_nearest(
 
 
 @inlined
-def _square(x: Vector) -> Vector:
-    return x * x
+def _marked(distances: Vector, mask: int, place: int) -> Vector:
+    return view(view(distances, np.int64) & ~mask | place, np.float64)

@@ -13,7 +13,8 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, inlined, kernel
 from simlab.science.numerics.cholesky_kernels import factor, solve
-from simlab.science.numerics.vectors import WIDTH, load, store
+from simlab.science.numerics.vector_memory import load, store
+from simlab.science.numerics.vectors import WIDTH
 
 _LANES = 128
 _MOST_STEPS = 200

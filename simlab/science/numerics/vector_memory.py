@@ -1,0 +1,116 @@
+"""Vectors to and from arrays in C order, inside kernels.
+
+A vector lies along the last axis from an index, whose last places may be left out as 0.
+"""
+
+from typing import Any, NamedTuple
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from simlab.science.numerics.vectors import WIDTH, VectorType, as_vector, call
+
+
+class _Place(NamedTuple):
+    pointer: Any
+    left_in_row: Any
+    is_safe: Any
+    """Whether a whole vector from here is inside the array."""
+
+    def in_row(self, context: Any, builder: Any) -> Any:
+        """Which of the vector's places are."""
+        kind = VectorType(types.int8)
+        count = call(builder, "llvm.smin.i64", cgutils.intp_t, self.left_in_row, _number(WIDTH))
+        counts = as_vector(context, builder, count, types.intp, kind)
+        return builder.icmp_signed("<", kind.in_llvm(list(range(WIDTH))), counts)
+
+
+def _number(value: int) -> Any:
+    return cgutils.intp_t(value)
+
+
+def _place(context: Any, builder: Any, signature: Any, values: Any, whole: bool) -> _Place:
+    array, index = signature.args[:2]
+    if isinstance(index, types.Integer):
+        given = [(values[1], index)]
+    else:
+        given = list(zip(cgutils.unpack_tuple(builder, values[1]), index, strict=True))
+    places = [context.cast(builder, value, kind, types.intp) for value, kind in given]
+    places += [_number(0)] * (array.ndim - len(places))
+    held = context.make_array(array)(context, builder, values[0])
+    if context.enable_boundscheck:
+        last = [*places[:-1], builder.add(places[-1], _number(WIDTH - 1 if whole else 0))]
+        cgutils.get_item_pointer(context, builder, array, held, last, boundscheck=True)
+    first = cgutils.get_item_pointer(context, builder, array, held, places)
+    left = builder.sub(cgutils.unpack_tuple(builder, held.shape)[-1], places[-1])
+    latest = builder.gep(held.data, [builder.sub(held.nitems, _number(WIDTH))])
+    pointer = builder.bitcast(first, VectorType(array.dtype).in_llvm.as_pointer())
+    return _Place(pointer, left, builder.icmp_signed("<=", first, latest))
+
+
+def _kind_of(array: Any) -> Any:
+    is_packed = isinstance(array, types.Array) and array.layout == "C"
+    return VectorType(array.dtype) if is_packed else None
+
+
+def _load(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_place(context, builder, signature, values, True).pointer, align=1)
+
+    return (kind(array, index), emit) if (kind := _kind_of(array)) else None
+
+
+def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _place(context, builder, signature, values, True).pointer, align=1)
+
+    return (types.none(array, index, value), emit) if value == _kind_of(array) else None
+
+
+def _copy_part(builder: Any, target: Any, source: Any, place: _Place, kind: VectorType) -> None:
+    cgutils.raw_memcpy(builder, target, source, place.left_in_row, kind.dtype.bitwidth // 8)
+
+
+def _load_part(_: Any, array: Any, index: Any, fill: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = _place(context, builder, signature, values, False)
+        spare, source = (
+            cgutils.alloca_once(builder, x) for x in (kind.in_llvm, place.pointer.type)
+        )
+        builder.store(place.pointer, source)
+        with builder.if_then(builder.not_(place.is_safe), likely=False):
+            _copy_part(builder, spare, place.pointer, place, kind)
+            builder.store(spare, source)
+        loaded = builder.load(builder.load(source), align=1)
+        if fill == types.none:
+            return loaded
+        filled = as_vector(context, builder, values[2], fill, kind)
+        return builder.select(place.in_row(context, builder), loaded, filled)
+
+    return (kind(array, index, fill), emit) if (kind := _kind_of(array)) else None
+
+
+def _store_part(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = _place(context, builder, signature, values, False)
+        is_whole = builder.icmp_signed(">=", place.left_in_row, _number(WIDTH))
+        with builder.if_else(is_whole, likely=True) as (whole, part):
+            with whole:
+                builder.store(values[2], place.pointer, align=1)
+            with part:
+                spare = cgutils.alloca_once(builder, value.in_llvm)
+                builder.store(values[2], spare)
+                _copy_part(builder, place.pointer, spare, place, value)
+
+    return (types.none(array, index, value), emit) if value == _kind_of(array) else None
+
+
+load: Any = intrinsic(_load)
+"""`load(array, index)`. The row must hold a whole vector from there on."""
+store: Any = intrinsic(_store)
+"""`store(array, index, vector)`, likewise."""
+load_part: Any = intrinsic(_load_part)
+"""`load_part(array, index, fill)`. Places past the row's end get `fill`; if None, anything."""
+store_part: Any = intrinsic(_store_part)
+"""`store_part(array, index, vector)`. Places past the end of the row are left out."""
