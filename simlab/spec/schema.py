@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from simlab.science.core.docstrings import prose
 from simlab.science.core.kinds import Kind, SpecBlock, kinds_of, load_installed_kinds, roles
 from simlab.science.core.sampling import Sampling
 from simlab.science.priors.base import Prior
@@ -52,6 +53,12 @@ class _Lenient(GenerateJsonSchema):
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
         return {}
+
+    def model_schema(self, schema: Any) -> Schema:
+        """An editor shows each field by itself, and has no use for examples in Python."""
+        found = super().model_schema(schema)
+        found.pop("description", None)
+        return found | ({"description": text} if (text := prose(schema["cls"])) else {})
 
 
 def _link(name: str) -> Schema:

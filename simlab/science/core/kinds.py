@@ -16,6 +16,7 @@ from pydantic.alias_generators import to_snake
 
 from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
+from simlab.science.core import docstrings
 from simlab.science.core.digests import digest_of, stable_repr
 from simlab.science.core.first_release import released_fields, was_released
 
@@ -44,7 +45,29 @@ _OWN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 _BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
 
-class SpecBlock(BaseModel):
+@dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
+class _BlockType(ModelMetaclass):
+    """Makes `help` show a block's own fields and methods, in place of pydantic's."""
+
+    def __init_subclass__(mcs) -> None:
+        mcs.__doc__ = vars(_BlockType)["__doc__"]  # or else the subclass's own would hide it
+
+    def __init__(cls, name: str, bases: Any, namespace: Any, **options: Any) -> None:
+        super().__init__(name, bases, namespace, **options)
+        cls.__doc__ = namespace.get("__doc__")
+
+    def _set_docstring(cls, text: str | None) -> None:
+        vars(type)["__doc__"].__set__(cls, docstrings.Docstring(text or ""))
+
+    __doc__ = property(docstrings.full_docstring, _set_docstring)  # type: ignore[assignment]
+    # pydantic assigns a signature too, but only once the class is first used.
+    __signature__ = property(docstrings.signature, lambda cls, signature: None)
+
+    def __dir__(cls: Any) -> list[str]:
+        return docstrings.public_members(cls)
+
+
+class SpecBlock(BaseModel, metaclass=_BlockType):
     """A validated, immutable mapping in a spec."""
 
     model_config = ConfigDict(
@@ -78,8 +101,7 @@ def _later_fields(bases: tuple[Any, ...]) -> set[str]:
     return set() if first is None else first.model_fields.keys() - released_fields(first)
 
 
-@dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
-class _KindType(ModelMetaclass):
+class _KindType(_BlockType):
     def __new__(mcs, name: str, bases: Any, namespace: Any, **options: Any) -> Any:
         # A user's method keeps its name, though simlab has since added a field of that name.
         for key in _later_fields(bases) & namespace.keys():
@@ -98,6 +120,7 @@ class Kind(SpecBlock, metaclass=_KindType):
     """A block that a spec selects by name. Defining a subclass registers it.
 
     A built-in one states its `kind`. A user's is the class's name in snake case by default.
+    `__public__` names the members that users may call or override, which `help` shows.
     """
 
     kind: ClassVar[str]

@@ -22,6 +22,8 @@ from simlab.science.rules.histogram import Histogram
 class Estimator(Method):
     """Estimates a classifier's error from its own training sample."""
 
+    __public__ = ("estimate", "estimate_measure", "check")
+
     role: ClassVar[str] = "estimator"
 
     @abstractmethod

@@ -55,7 +55,14 @@ class Lpo(CountingEstimator):
 
 
 class Cv(ResamplingEstimator):
-    """Repeated k-fold cross-validation: mistakes over points tested."""
+    """Repeated k-fold cross-validation: mistakes over points tested.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Cv
+    >>> Cv(folds=5, repeats=10, stratify=True)
+    Cv(name=None, c=None, stratify=True, folds=5, repeats=10, pool=True)
+    """
 
     kind: ClassVar[str] = "cv"
 

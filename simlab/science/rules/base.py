@@ -64,6 +64,8 @@ class LogOdds(NamedTuple):
 class Rule(Method):
     """Turns training sets into classifiers. Define `fit` or, on bins, `bin_decision`."""
 
+    __public__ = ("fit", "check")
+
     role: ClassVar[str] = "rule"
     promised_form: ClassVar[type[Form]] = Opaque
     """The most general form of its classifiers on real features, for a result's notes."""

@@ -5,6 +5,7 @@ from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 from simlab.errors import listed
+from simlab.science.core.docstrings import prose
 from simlab.science.core.kinds import Kind
 from simlab.science.intervals.recommended import partitions
 from simlab.science.rules.selection import Selector
@@ -196,7 +197,7 @@ def _on_the_data(found: "Assessment") -> Iterator[str]:
 
 def _described(kind: Kind) -> str:
     """The first sentence of its documentation."""
-    sentence = (type(kind).__doc__ or "the authors' own").split("\n")[0].split(". ")[0].rstrip(".")
+    sentence = (prose(type(kind)) or "the authors' own").split("\n")[0].split(". ")[0].rstrip(".")
     return sentence[:1].lower() + sentence[1:]
 
 
