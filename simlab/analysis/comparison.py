@@ -1,6 +1,6 @@
 """Which rule or estimator is better, and how bad each can be."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
@@ -8,10 +8,15 @@ import xarray as xr
 from simlab.analysis.labels import positions
 from simlab.analysis.measures import badness, name_of
 from simlab.analysis.moments import Moments, Statistic
-from simlab.analysis.quantities import measured, quantity
-from simlab.analysis.summary import accumulate, as_summary, label
+from simlab.analysis.pieces import ALSO_DONE, Formula, Quantity, inputs
+from simlab.analysis.quantities import DEVIATION, measured
+from simlab.analysis.summary import as_summary
+from simlab.analysis.sums import accumulate
 from simlab.errors import InputError, unknown
-from simlab.store.reading import Result, as_lazy
+from simlab.store.reading import Result, as_dataset
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def _means(m: Moments) -> Any:
@@ -26,22 +31,57 @@ def _root_mean_squares(m: Moments) -> Any:
     return np.sqrt(m.variance_x + m.mean_x**2) - np.sqrt(m.variance_y + m.mean_y**2)
 
 
-_DIFFERENCES: dict[str, dict[str, Statistic]] = {
+_DIFFERENCES: dict[Quantity, dict[str, Statistic]] = {
     "true_error": {"true_mean": _means, "true_variance": _variances},
     "estimated_error": {"estimate_mean": _means, "estimate_variance": _variances},
-    "deviation": {"bias": _means, "deviation_variance": _variances, "rms": _root_mean_squares},
+    DEVIATION: {"bias": _means, "deviation_variance": _variances, "rms": _root_mean_squares},
 }
 
 
-def difference(result: Result, *, measure: Any = None, **baseline: Any) -> xr.Dataset:
+def difference(
+    result: Result, *, measure: Any = None, client: "Client | None" = None, **baseline: Any
+) -> xr.Dataset:
     """Each metric less that of a baseline, with the standard error of the paired difference.
 
-    Name the baseline on one dimension: `rule="histogram"`, `estimator="loo"`, or a sweep axis.
-    A trial that failed on either side is left out of both. `measure` is as in `summarize`.
+    Rules and estimators see the same samples, so their difference is known far better than their
+    separate standard errors suggest. A trial that failed on either side is left out of both.
+
+    Parameters
+    ----------
+    result
+        A store, or any selection of one.
+    measure
+        The label of one of the study's `measures`, in place of the error rate.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+    **baseline
+        One label on one dimension: `rule="histogram"`, `estimator="loo"`, or a sweep axis.
+
+    Returns
+    -------
+    xarray.Dataset
+        The differences in the means, the variances, `bias` and `rms`, each with its standard error
+        as `NAME_se`, for every other label on that dimension.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> gaps = simlab.difference(result, estimator="loo")
+    >>> round(gaps.bias.sel(estimator="resub").item(), 2)
+    -0.07
     """
-    dataset = as_lazy(result)
+    dataset = as_dataset(result)
+    if client is not None and "client" in dataset.dims and not baseline:
+        baseline, client = {"client": client}, None  # an axis may have that name
     if measure is not None and "measure" in dataset.dims and "true_measure" not in dataset:
-        baseline, measure = baseline | {"measure": measure}, None  # an axis may have that name
+        baseline, measure = baseline | {"measure": measure}, None  # or this one
     dataset = measured(dataset, measure, "true_error")
     if len(baseline) != 1:
         raise InputError('name one baseline, as in rule="histogram" or estimator="loo"')
@@ -50,42 +90,79 @@ def difference(result: Result, *, measure: Any = None, **baseline: Any) -> xr.Da
     if not others[dim].size:
         raise InputError(f"there is no other {dim} to compare with {baseline[dim]}")
 
-    paired, pairs = xr.Dataset(), {}
-    for name in _DIFFERENCES if "estimated_error" in dataset else ["true_error"]:
-        values = quantity(dataset, name).astype(float)
-        if dim in values.dims:
-            pairs[name] = (f"other {name}", f"baseline {name}")
-            paired[f"other {name}"] = values.isel(others)
-            paired[f"baseline {name}"] = values.isel({dim: index}, drop=True)
-    if "done" in dataset:
-        done = dataset.done == 1
-        paired["done"] = (
-            done.isel(others) & done.isel({dim: index}, drop=True) if dim in done.dims else done
-        )
-    sums = accumulate(paired, list(pairs.values()))
+    paired = dataset.isel(others)
+    base = dataset.drop_vars("distribution", errors="ignore").isel({dim: index}, drop=True)
+    if "done" in base and dim in dataset.done.dims:
+        paired[ALSO_DONE] = base.done
+    wanted = {}
+    for quantity, statistics in _DIFFERENCES.items():
+        names = inputs([quantity])
+        if set(names) <= dataset.keys() and any(dim in dataset[name].dims for name in names):
+            paired = paired.assign({_of_baseline(name): base[name] for name in names})
+            wanted[quantity, _of_baseline(quantity)] = statistics
+    found = {}
+    for pair, sums in accumulate(paired, list(wanted), client).items():
+        for metric, statistic in wanted[pair].items():
+            found[metric], found[f"{metric}_se"] = sums.estimate(statistic)
+    return xr.Dataset(found, attrs={**dataset.attrs, "baseline": f"{dim} = {baseline[dim]}"})
 
-    found = xr.Dataset(attrs={**dataset.attrs, "baseline": f"{dim} = {baseline[dim]}"})
-    for name, pair in pairs.items():
-        for metric, statistic in _DIFFERENCES[name].items():
-            value, se = sums[pair].estimate(statistic)
-            found[metric], found[f"{metric}_se"] = (
-                label(each, paired, pair) for each in (value, se)
-            )
-    return found
+
+def _of_baseline(quantity: Quantity) -> Any:
+    if isinstance(quantity, str):
+        return f"baseline {quantity}"
+    return Formula(quantity.function, tuple(map(_of_baseline, quantity.inputs)))
 
 
 def worst_case(
-    result: Result, over: str | list[str], metric: str = "rms", measure: str | None = None
+    result: Result,
+    over: str | list[str],
+    metric: str = "rms",
+    measure: str | None = None,
+    *,
+    client: "Client | None" = None,
 ) -> xr.Dataset:
-    """The greatest value of a metric over the axes that make up an uncertainty class.
+    """The worst value of a metric over some sweep axes, such as those that you cannot know.
 
-    It takes a result or a summary. Each of those axes becomes a variable that says where the worst
-    case lies. The standard error is that cell's; where several cells are nearly the worst, their
-    greatest is biased up by about as much. One cell without a value makes the worst case NaN.
-    The worst `bias` is the one furthest from 0. The worst mean of a `measure` for which higher is
-    better, such as the AUC, is its least.
+    The worst value is the greatest. But the worst `bias` is the one furthest from 0, and the worst
+    mean of a measure for which higher is better, such as the AUC, is the least.
+
+    Parameters
+    ----------
+    result
+        A store, a selection of one, or a summary.
+    over
+        One axis, or a list of them.
+    metric
+        One of the summary's metrics.
+    measure
+        The label of one of the study's `measures`, in place of the error rate.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    xarray.Dataset
+        The metric, its standard error, and a variable for each axis in `over` that says where the
+        worst case lies. The standard error is that cell's; where several cells are nearly the
+        worst, their greatest is biased up by about as much. One cell without a value makes the
+        worst case NaN.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "sweep": {"n": [10, 40]},
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": "$n"},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> worst = simlab.worst_case(result, over="n")
+    >>> worst.n.sel(estimator="loo").item()
+    10
     """
-    summary, axes = as_summary(result, measure), [over] if isinstance(over, str) else over
+    summary, axes = as_summary(result, measure, client), [over] if isinstance(over, str) else over
     if metric not in summary:
         raise InputError(unknown("metric", metric, summary))
     values = summary[metric]

@@ -1,6 +1,6 @@
 """What an estimate says of the true error."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,26 +9,63 @@ import xarray as xr
 from simlab.analysis.labels import beside
 from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, joint_laws, measured_source
 from simlab.analysis.measures import badness, name_of
-from simlab.analysis.quantities import quantity
+from simlab.analysis.pieces import Formula
+from simlab.analysis.quantities import DEVIATION, measured
 from simlab.analysis.summary import mean_of
 from simlab.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _MOST_VALUES, _GROUPS = 256, 40
 _SIDES = {"both": abs, "optimistic": lambda gap: -gap, "pessimistic": lambda gap: gap}
 
 
 def conditional(
-    source: Source, level: float = 0.95, groups: int | None = None, measure: str | None = None
+    source: Source,
+    level: float = 0.95,
+    groups: int | None = None,
+    measure: str | None = None,
+    *,
+    client: "Client | None" = None,
 ) -> pd.DataFrame:
-    """The true error given the estimate, from a result or from `exact_joint`.
+    """What each value of an estimate says of the true error.
 
-    There is a row for each cell, rule, estimator and value of `estimated_error`, with that value's
-    `probability`, and given it: `true_mean`, `true_variance`, the `upper_bound` that holds with
-    probability `level`, the equal-tailed interval from `low` to `high`, `bias` and `rms`. Rows from
-    a result also have their count of `trials`.
+    Parameters
+    ----------
+    source
+        A store, any selection of one, or the joint law that `exact_joint` gives.
+    level
+        The probability of the upper bound and of the interval.
+    groups
+        Pool the estimates into this many groups of equal width. By default they are pooled into
+        40, and only where they take more than 256 values.
+    measure
+        The label of one of the study's `measures`. The columns keep their names.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
 
-    Estimates are pooled into `groups` of equal width: by default 40, and only where they take
-    more than 256 values. For a `measure` the columns keep their names.
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each cell, rule, estimator and value of `estimated_error`, with that value's
+        `probability`. Given that value, it has `true_mean`, `true_variance`, the `upper_bound`,
+        the equal-tailed interval from `low` to `high`, `bias` and `rms`. Rows from a store also
+        have their count of `trials`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> rows = simlab.conditional(result.sel(estimator="resub"))
+    >>> rows.query("estimated_error == 0.1").true_mean.round(2).item()
+    0.22
     """
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, not {level}")
@@ -36,7 +73,7 @@ def conditional(
         raise InputError(f"groups must be at least 1, not {groups}")
     return pd.DataFrame(
         labels | beside(labels, row)
-        for labels, law in joint_laws(measured_source(source, measure))
+        for labels, law in joint_laws(measured_source(source, measure), client)
         for row in conditional_rows(law, level, groups)
     )
 
@@ -73,11 +110,42 @@ def tail_probability(
     tolerance: float,
     side: Literal["both", "optimistic", "pessimistic"] = "both",
     measure: str | None = None,
+    *,
+    client: "Client | None" = None,
 ) -> xr.Dataset:
-    """The `probability` that an estimate misses the true error by more than `tolerance`.
+    """The probability that an estimate misses the true error by more than a tolerance.
 
-    It takes a result or what `exact_joint` gives, and has its standard error as `probability_se`.
-    An optimistic estimate of a `measure` is one that looks better than the truth.
+    Parameters
+    ----------
+    source
+        A store, any selection of one, or the joint law that `exact_joint` gives.
+    tolerance
+        The largest gap between estimate and truth that is not a miss.
+    side
+        Which misses count. An `optimistic` estimate looks better than the truth.
+    measure
+        The label of one of the study's `measures`, in place of the error rate.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    xarray.Dataset
+        `probability` and its standard error `probability_se`, for each cell, rule and estimator.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> missed = simlab.tail_probability(result, 0.1, side="optimistic")
+    >>> round(missed.probability.sel(estimator="resub").item(), 1)
+    0.3
     """
     if side not in _SIDES:
         raise InputError(unknown("side", side, _SIDES))
@@ -85,8 +153,10 @@ def tail_probability(
     if side != "both" and not badness(source):
         raise InputError(f"`{name_of(source)}` has no {side} side: neither way is better")
 
+    sign = badness(source) or 1
+
     def misses(deviation: Any) -> Any:
-        return _SIDES[side](deviation * (badness(source) or 1)) > tolerance + SAME_VALUE
+        return _SIDES[side](deviation * sign) > tolerance + SAME_VALUE
 
     if isinstance(source, pd.DataFrame):
         table = pd.DataFrame(
@@ -99,5 +169,10 @@ def tail_probability(
         return (
             table.set_index(dims).to_xarray().reindex({dim: [*table[dim].unique()] for dim in dims})
         )
-    deviation = quantity(source, "deviation")
-    return mean_of(source, misses(deviation) + 0 * deviation, "probability")  # a failure stays NaN
+
+    def is_missed(estimate: Any, true: Any) -> Any:
+        deviation = DEVIATION.function(estimate, true)
+        return misses(deviation) + 0 * deviation  # a failure stays NaN
+
+    dataset = measured(source, None, "true_error", "estimated_error")
+    return mean_of(dataset, Formula(is_missed, DEVIATION.inputs), "probability", client)

@@ -1,16 +1,23 @@
 """How often intervals hold the true value, and how wide they are."""
 
 import json
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import beside
 from simlab.analysis.measures import has_meaning
-from simlab.analysis.quantities import measured, with_done
-from simlab.analysis.summary import accumulate, label, mean, mean_of
+from simlab.analysis.pieces import Formula
+from simlab.analysis.quantities import measured
+from simlab.analysis.summary import mean_of
+from simlab.analysis.sums import accumulate, mean
 from simlab.errors import InputError
-from simlab.store.reading import Result, as_lazy
+from simlab.store.reading import Result, as_dataset, as_lazy
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 MEANINGS = {
     "coverage": "share of intervals that hold the trial's true value",
@@ -22,13 +29,15 @@ MEANINGS = {
 _ENDS = ("interval_low", "interval_high")
 
 
-def coverage(result: Result) -> xr.Dataset:
+def coverage(result: Result, *, client: "Client | None" = None) -> xr.Dataset:
     """The coverage and width of a study's `intervals`, over its axes, `rule` and `interval`.
 
     Parameters
     ----------
     result
         A store, or any selection of one.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns
     -------
@@ -38,8 +47,21 @@ def coverage(result: Result) -> xr.Dataset:
         the share that hold the cell's mean true value, and `width` is their mean width. Each has
         its Monte Carlo standard error as `NAME_se`. `failed` counts the `trials` that have no
         interval or no true value, which are left out.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "intervals": ["holdout"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> bool(simlab.coverage(result).coverage.item() > 0.9)
+    True
     """
-    dataset = as_lazy(result)
+    dataset = as_dataset(result)
     if "interval_low" not in dataset:
         raise InputError("the result has no intervals; list some under `intervals`, and run again")
     dataset, asked = as_lazy(dataset, "interval_high"), dataset.interval.values
@@ -48,10 +70,10 @@ def coverage(result: Result) -> xr.Dataset:
         dataset = dataset.drop_vars("interval").assign(ends)
     labels = asked.ravel().tolist()
     measures = [aims(dataset)[each]["measure"] for each in labels]
-    parts = [
-        _of_one_measure(dataset, measure, [i for i, own in enumerate(measures) if own == measure])
-        for measure in dict.fromkeys(measures)
-    ]
+    parts = []
+    for measure in dict.fromkeys(measures):
+        places = [place for place, own in enumerate(measures) if own == measure]
+        parts.append(_of_one_measure(dataset, measure, places, client))
     found = xr.concat(parts, "interval").sel(interval=asked)
     return found.rename(_free_names(found)).assign_attrs(dataset.attrs)
 
@@ -68,40 +90,46 @@ def metric(found: xr.Dataset, name: str) -> xr.DataArray:
     return found[f"{name}_" if name in found.coords else name]
 
 
-def _of_one_measure(dataset: xr.Dataset, measure: str, places: list[int]) -> xr.Dataset:
-    view = measured(dataset, measure)
-    true = as_lazy(view, "true_error").true_error
-    centre = mean_of(view, true, "_mean")["_mean"].astype(true.dtype)
+def _of_one_measure(
+    dataset: xr.Dataset, measure: str, places: list[int], client: "Client | None"
+) -> xr.Dataset:
+    view = measured(dataset, measure, "true_error")
+    view = view[[name for name in ("true_error", "done") if name in view]]
+    view = view.drop_vars(["estimator", "interval"], errors="ignore")
+    centre = mean_of(view, "true_error", "_mean", client)["_mean"].astype(view.true_error.dtype)
     # The sums take all the intervals of a chunk at once if they stand where estimators do.
-    low, high = (
-        dataset[end]
+    ends = {
+        end: dataset[end]
         .isel(interval=places)
-        .drop_vars(["estimator", "measure"], errors="ignore")
+        .drop_vars(["estimator", "measure", "distribution"], errors="ignore")
         .rename(interval="estimator")
         for end in _ENDS
-    )
-    true, centre = (each.drop_vars("estimator", errors="ignore") for each in (true, centre))
-    by_trial = {
-        "coverage": (low <= true) & (true <= high),
-        "too_low": high < true,
-        "too_high": low > true,
-        "coverage_of_mean": (low <= centre) & (centre <= high),
-        "width": high - low,
     }
-    is_defined = (low + high + true).notnull()
-    derived = with_done(
-        view.drop_vars("estimator", errors="ignore"),
-        **{f"_{name}": each.astype("f4").where(is_defined) for name, each in by_trial.items()},
-    )
-    pairs = {name: (f"_{name}", f"_{name}") for name in MEANINGS}
-    sums, found = accumulate(derived, [*pairs.values()]), xr.Dataset()
+    inputs = (*_ENDS, "true_error", "_centre")
+    pairs = {name: (each := Formula(partial(_by_trial, name), inputs), each) for name in MEANINGS}
+    sums, found = accumulate(view.assign(ends | {"_centre": centre}), [*pairs.values()], client), {}
     for name, pair in pairs.items():
-        value, se = (label(each, derived, pair) for each in sums[pair].estimate(mean))
+        value, se = sums[pair].estimate(mean)
         found[f"_{name}"], found[f"_{name}_se"] = value.assign_attrs(long_name=MEANINGS[name]), se
-    counts = sums[pair := pairs["coverage"]]
-    found["_trials"], failed = (label(each, derived, pair) for each in (counts.seen, counts.failed))
-    failed = failed.rename(estimator="interval")
-    return found.rename(estimator="interval").assign(_failed=failed * has_meaning(failed, view))
+    counts = sums[pairs["coverage"]]
+    whole = xr.Dataset(found | {"_trials": counts.seen, "_failed": counts.failed})
+    whole = whole.rename(estimator="interval")
+    return whole.assign(_failed=whole["_failed"] * has_meaning(whole["_failed"], view))
+
+
+def _by_trial(name: str, low: Any, high: Any, true: Any, centre: Any) -> Any:
+    """The value whose mean is the metric, or NaN where the trial has no interval or no truth."""
+    match name:
+        case "too_low":
+            value = high < true
+        case "too_high":
+            value = low > true
+        case "width":
+            value = high - low
+        case _:
+            held = true if name == "coverage" else centre
+            value = (low <= held) & (held <= high)
+    return np.where(np.isnan(low + high + true), np.float32("nan"), value.astype(np.float32))
 
 
 def _free_names(found: xr.Dataset) -> dict[str, str]:

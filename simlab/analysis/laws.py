@@ -1,8 +1,9 @@
 """The law of a pair of errors, exact or from stored trials, in bounded memory."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from functools import partial
+from itertools import product, repeat
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,15 @@ import xarray as xr
 
 from simlab.analysis.labels import beside
 from simlab.analysis.measures import name_of
-from simlab.analysis.pieces import METHOD_DIMS, cell_dims, pieces
-from simlab.analysis.quantities import measured, quantity, with_done
+from simlab.analysis.pieces import METHOD_DIMS, Piece, Quantity, inputs, series_sizes
+from simlab.analysis.quantities import measured, quantity
+from simlab.analysis.reduction import reduce_trials
 from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Floats
-from simlab.store.reading import Result, as_lazy
+from simlab.store.reading import Result
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Source: TypeAlias = Result | pd.DataFrame
 """A result, or a joint law as `exact_joint` gives it."""
@@ -45,32 +50,39 @@ class JointLaw(NamedTuple):
         return float(np.average(values, weights=self.probability))
 
 
-class _Tally:
+class _Tally(NamedTuple):
     """Counts distinct pairs. When they grow too many, neighbours merge into their mean."""
 
-    def __init__(self) -> None:
-        self.points = np.empty((3, 0))
-        self.spacing = SAME_VALUE
+    points: Floats
+    """The rows are x, y and their count."""
+    spacing: float = SAME_VALUE
 
-    def add(self, x: Floats, y: Floats) -> None:
-        valid = np.isfinite(x + y)
-        self._merge(np.hstack([self.points, [x[valid], y[valid], np.ones(valid.sum())]]))
-        while self.points.shape[1] > _MOST_POINTS:
-            self.spacing *= 2
-            self._merge(self.points)
+    @classmethod
+    def of(cls, x: Floats, y: Floats, done: Bools) -> "_Tally":
+        valid = done & np.isfinite(x + y)
+        return cls(np.stack([x[valid], y[valid], np.ones(valid.sum())]))._merged()
 
-    def _merge(self, points: Floats) -> None:
-        x, y, counts = points
+    def then(self, later: "_Tally") -> "_Tally":
+        points = np.hstack([self.points, later.points])
+        return _Tally(points, max(self.spacing, later.spacing))._merged()
+
+    def _merged(self) -> "_Tally":
+        x, y, counts = self.points
         column, _ = pd.factorize(np.rint(x / self.spacing))
         row, rows = pd.factorize(np.rint(y / self.spacing))
         cell, _ = pd.factorize(column * len(rows) + row)
         total = np.bincount(cell, counts)
-        means = (np.bincount(cell, each * counts) / total for each in (x, y))
-        self.points = np.stack([*means, total])
+        points = np.stack([*(np.bincount(cell, each * counts) / total for each in (x, y)), total])
+        if len(total) > _MOST_POINTS:
+            return _Tally(points, 2 * self.spacing)._merged()
+        return _Tally(points, self.spacing)
 
     def law(self) -> JointLaw:
         x, y, counts = self.points[:, np.lexsort(self.points[:2].round(7))]
         return JointLaw(x.round(7), y.round(7), counts / max(1, counts.sum()), int(counts.sum()))
+
+
+_NO_TRIALS = _Tally(np.empty((3, 0)))
 
 
 def measured_source(source: Source, measure: str | None) -> xr.Dataset | pd.DataFrame:
@@ -82,11 +94,10 @@ def measured_source(source: Source, measure: str | None) -> xr.Dataset | pd.Data
     return source
 
 
-def joint_laws(source: Source) -> Iterator[tuple[Labels, JointLaw]]:
+def joint_laws(source: Source, client: "Client | None" = None) -> Iterator[tuple[Labels, JointLaw]]:
     """The law of (true, estimated) error for each cell, rule and estimator."""
     if not isinstance(source, pd.DataFrame):
-        dataset = as_lazy(source, *COLUMNS[:2])
-        yield from _tally(with_done(dataset, _y=dataset.estimated_error, _x=dataset.true_error))
+        yield from laws_of(measured(source, None, *COLUMNS[:2]), *COLUMNS[:2], client=client)
         return
     if missing := [name for name in COLUMNS if name not in source]:
         raise InputError(f"not a joint law: it has no `{missing[0]}`")
@@ -96,42 +107,72 @@ def joint_laws(source: Source) -> Iterator[tuple[Labels, JointLaw]]:
         yield dict(zip(keys, labels, strict=True)), JointLaw(true, estimated, probability)
 
 
-def laws_of(dataset: xr.Dataset, values: xr.DataArray) -> Iterator[tuple[Labels, JointLaw]]:
-    """The law of one quantity of a result, as x, for each of its series."""
-    return _tally(with_done(dataset, _x=values))
-
-
-def _tally(dataset: xr.Dataset) -> Iterator[tuple[Labels, JointLaw]]:
-    """Of the variables `_x` and `_y`, whose names no axis can have."""
-    names = [name for name in ("_y", "_x") if name in dataset]
-    axes = cell_dims(dataset, names)
-    methods = [dim for dim in METHOD_DIMS if dim in dataset.dims]
-    shape = [dataset.sizes.get(dim, 1) for dim in METHOD_DIMS]
+def laws_of(
+    dataset: xr.Dataset, *quantities: Quantity, client: "Client | None" = None
+) -> Iterator[tuple[Labels, JointLaw]]:
+    """The law of one quantity, as x, or of two, for each series in the order of `series_sizes`."""
+    sizes = series_sizes(dataset, quantities)
     fixed = {str(name): each.item() for name, each in dataset.coords.items() if not each.ndim}
-    for index in product(*(range(dataset.sizes[axis]) for axis in axes)):
-        cell = dataset.isel(dict(zip(axes, index, strict=True)))
-        tallies = {series: _Tally() for series in np.ndindex(*shape)}
-        for piece in pieces(cell, names):
-            arrays = piece.values["_x"], piece.values.get("_y", 0.0), piece.done
-            x, y, done = np.broadcast_arrays(*arrays)
-            for series, tally in tallies.items():
-                tally.add(x[series][done[series]], y[series][done[series]])
-        for series, tally in tallies.items():
-            at = dict(zip((*axes, *METHOD_DIMS), (*index, *series), strict=True))
-            labels = {dim: dataset[dim].values.tolist()[at[dim]] for dim in (*axes, *methods)}
-            yield fixed | labels, tally.law()
+    labels = {dim: dataset[dim].values.tolist() for dim in sizes}
+    methods = [range(sizes[dim]) for dim in METHOD_DIMS if dim in sizes]
+    dataset = dataset.drop_vars("distribution", errors="ignore")
+    groups = reduce_trials(dataset, inputs(quantities), partial(_tally_piece, quantities), client)
+    waiting: dict[tuple[int, ...], _Tally] = {}  # a group of cells may span several rows of them
+    for index in np.ndindex(*sizes.values()):
+        while index not in waiting and (group := next(groups, None)):
+            cells, tallies = group
+            series = product(*(range(each.start, each.stop) for each in cells), *methods)
+            waiting.update(zip(series, tallies or repeat(_NO_TRIALS), strict=False))
+        at = {dim: labels[dim][place] for dim, place in zip(sizes, index, strict=True)}
+        yield fixed | at, waiting.pop(index, _NO_TRIALS).law()
 
 
-def joint_law(result: Result, measure: str | None = None) -> pd.DataFrame:
-    """The joint law of true and estimated error in a result, laid out as `exact_joint` does.
+def _tally_piece(quantities: Sequence[Quantity], piece: Piece) -> list[_Tally]:
+    values = [*map(piece.of, quantities), np.zeros(1)]
+    x, y, done = np.broadcast_arrays(*values[:2], piece.done)
+    return [_Tally.of(x[each], y[each], done[each]) for each in np.ndindex(x.shape[:-1])]
 
-    A series keeps up to 262,144 distinct pairs; past that, neighbours merge into their mean.
-    For a `measure` the columns keep their names, and hold its true and estimated values.
+
+def joint_law(
+    result: Result, measure: str | None = None, *, client: "Client | None" = None
+) -> pd.DataFrame:
+    """The share of the trials at each pair of true and estimated error.
+
+    Each cell, rule and estimator keeps up to 262,144 distinct pairs. Past that, neighbours merge
+    into their mean.
+
+    Parameters
+    ----------
+    result
+        A store, or any selection of one.
+    measure
+        The label of one of the study's `measures`. The columns keep their names.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The labels, `true_error`, `estimated_error` and `probability`, as `exact_joint` gives them.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> law = simlab.joint_law(result.sel(estimator="loo"))
+    >>> float(law.probability.sum().round(6))
+    1.0
     """
     dataset = measured(result, measure)
     frames = (
         pd.DataFrame(labels | dict(zip(COLUMNS, law, strict=False)))
-        for labels, law in joint_laws(dataset)
+        for labels, law in joint_laws(dataset, client)
     )
     joint = pd.concat(frames, ignore_index=True)
     joint.attrs = dict(dataset.attrs)
@@ -143,25 +184,53 @@ def quantiles(
     levels: float | Sequence[float] = (0.05, 0.5, 0.95),
     of: str = "true_error",
     measure: str | None = None,
+    *,
+    client: "Client | None" = None,
 ) -> xr.DataArray:
     """Quantiles over the trials: the least value with that share of trials at or below it.
 
-    `of` is a stored variable, `deviation` (estimated − true error) or `estimator_rms`. With a
-    `measure`, `true_error`, `estimated_error` and `deviation` stand for its values.
-    Past 262,144 distinct values they are good to about 10⁻⁵ of the range.
+    They are exact up to 262,144 distinct values, and good to about 10⁻⁵ of the range past that.
+
+    Parameters
+    ----------
+    result
+        A store, or any selection of one.
+    levels
+        One share from 0 to 1, or several.
+    of
+        A stored variable, `deviation` (estimated − true error) or `estimator_rms`.
+    measure
+        The label of one of the study's `measures`. `true_error`, `estimated_error` and `deviation`
+        then stand for its values.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    xarray.DataArray
+        Over the dimensions of that quantity, with `quantile` in place of `trial`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> simlab.quantiles(result, 0.5).item()
+    0.2
     """
     wanted = np.atleast_1d(np.asarray(levels, float))
     if not ((wanted >= 0) & (wanted <= 1)).all():
         raise InputError(f"levels must be from 0 to 1, not {levels}")
-    dataset = measured(result, measure)
-    values = quantity(dataset, of)
-    found = [law.quantiles(wanted) for _, law in laws_of(dataset, values)]
-    dims = [
-        *cell_dims(values.to_dataset(name="_x"), ["_x"]),
-        *(d for d in METHOD_DIMS if d in values.dims),
-    ]
-    coordinates = {name: each for name, each in values.coords.items() if "trial" not in each.dims}
-    grid = np.reshape(found, [*(values.sizes[dim] for dim in dims), len(wanted)])
+    dataset, values = quantity(measured(result, measure), of)
+    found = [law.quantiles(wanted) for _, law in laws_of(dataset, values, client=client)]
+    sizes = series_sizes(dataset, [values])
+    coordinates = {name: v for name, v in dataset.coords.items() if set(v.dims) <= set(sizes)}
+    grid = np.reshape(found, [*sizes.values(), len(wanted)])
     (along,) = beside(coordinates, {"quantile": None})
-    array = xr.DataArray(grid, coordinates | {along: wanted}, [*dims, along], of)
+    array = xr.DataArray(grid, coordinates | {along: wanted}, [*sizes, along], of)
     return array if np.ndim(levels) else array.squeeze(along)

@@ -1,110 +1,128 @@
-"""Reading any selection of a result in pieces that fit in memory."""
+"""Cutting any selection of a result into pieces that fit in memory, and reading one."""
 
 import math
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise, product
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Ints
 from simlab.store.store import damage
 
 METHOD_DIMS = ("rule", "estimator")
+ALSO_DONE = "_also_done"
+"""A second record of which trials have been run, for trials that are paired across cells."""
+BOOKKEEPING = ("done", ALSO_DONE, "distribution")
 _PIECE_VALUES = 2**20
 _MOST_CHUNKS = 64
-_READ_AHEAD = 2
+
+
+class Formula(NamedTuple):
+    """A function of some variables. It is applied to each piece, where that is read."""
+
+    function: Callable[..., Any]
+    inputs: tuple[str, ...]
+
+
+Quantity = str | Formula
+"""Something that each trial has: a variable, or a formula."""
 
 
 class Piece(NamedTuple):
     """Some cells and trials. Arrays are (*cells, rule, estimator, trial); absent sizes are 1."""
 
-    cells: tuple[slice, ...]
     done: Bools
     values: dict[str, NDArray[Any]]
     distribution: Ints | None
-    """(trial,), where trials share draws from the prior. It never falls within a cell."""
+    """(trial,), where trials share draws from the prior. It never falls."""
+
+    def of(self, quantity: Quantity) -> NDArray[Any]:
+        if isinstance(quantity, str):
+            return self.values[quantity]
+        with np.errstate(invalid="ignore"):  # ∞ − ∞ is a failed trial, like any NaN
+            return quantity.function(*(self.values[name] for name in quantity.inputs))
+
+
+class ShuffledError(Exception):
+    """The trials of a selection are not in the order of their distributions."""
+
+
+def inputs(quantities: Iterable[Quantity]) -> list[str]:
+    """The variables that must be read."""
+    groups = ((each,) if isinstance(each, str) else each.inputs for each in quantities)
+    return list(dict.fromkeys(name for group in groups for name in group))
 
 
 def cell_dims(dataset: xr.Dataset, names: Sequence[str]) -> list[str]:
     """The sweep axes that are left in these variables."""
-    dims = dict.fromkeys(str(dim) for name in names for dim in dataset[name].dims)
+    dims = dict.fromkeys(str(dim) for name in names for dim in dataset.variables[name].dims)
     return [dim for dim in dims if dim not in (*METHOD_DIMS, "trial")]
 
 
-def pieces(dataset: xr.Dataset, names: Sequence[str]) -> Iterator[Piece]:
-    """The variables, in order of trial within each group of cells; what was not run is skipped."""
-    if "trial" not in dataset.dims:
-        raise InputError("the selection has no `trial` dimension")
-    axes = cell_dims(dataset, names)
-    dataset = _grouped_by_distribution(dataset)
-    with ThreadPoolExecutor(_READ_AHEAD) as pool:
-        waiting: deque[Future[Piece | None]] = deque()
-        for cuts in product(*_cuts(dataset, names, axes)):
-            waiting.append(pool.submit(_read, dataset, names, axes, cuts))
-            if len(waiting) > _READ_AHEAD and (piece := waiting.popleft().result()):
-                yield piece
-        yield from filter(None, (future.result() for future in waiting))
+def series_sizes(dataset: xr.Dataset, quantities: Iterable[Quantity]) -> dict[str, int]:
+    """The dimensions of the quantities beside `trial`: the axes, then `rule` and `estimator`."""
+    names = inputs(quantities)
+    own = {dim for name in names for dim in dataset.variables[name].dims}
+    dims = [*cell_dims(dataset, names), *(dim for dim in METHOD_DIMS if dim in own)]
+    return {dim: dataset.sizes[dim] for dim in dims}
 
 
-def _cuts(dataset: xr.Dataset, names: Sequence[str], axes: list[str]) -> list[list[slice]]:
-    """Slices along each axis and `trial`, on chunk boundaries where there are chunks."""
-    largest = max((dataset[name].variable for name in names), key=lambda each: each.size)
+def cuts(dataset: xr.Dataset, names: Sequence[str]) -> list[list[slice]]:
+    """Slices along each axis and `trial`. A piece is one of each, and holds whole chunks."""
+    largest = max((dataset.variables[name] for name in names), key=lambda each: each.size)
+    dims = [*cell_dims(dataset, names), "trial"]
     if not largest.size:
-        return [[]]
-    stored = largest.encoding.get("preferred_chunks", {})
-    edges = []
-    for dim in (*axes, "trial"):
-        size = dataset.sizes[dim]
-        if dim in largest.chunksizes:
-            edges.append([0, *np.cumsum(largest.chunksizes[dim]).tolist()])
-        else:
-            whole = max(1, _PIECE_VALUES * size // largest.size) if dim == "trial" else size
-            edges.append([*range(0, size, stored.get(dim, whole)), size])
-    values = math.prod(each[1] for each in edges)
+        return [[] for _ in dims]
+    edges = [_chunk_edges(largest, dim, dataset.sizes[dim]) for dim in dims]
+    values = math.prod(max(1, each[1]) for each in edges)
     values *= math.prod(largest.sizes.get(dim, 1) for dim in METHOD_DIMS)
-    edges[-1] = [
-        *edges[-1][: -1 : min(_MOST_CHUNKS, max(1, _PIECE_VALUES // values))],
-        edges[-1][-1],
-    ]
-    return [[slice(*pair) for pair in pairwise(each)] for each in edges]
+    room = _PIECE_VALUES // values
+    if largest.chunks or "preferred_chunks" in largest.encoding:
+        room = min(room, _MOST_CHUNKS)
+    slices: list[list[slice]] = []
+    for each in reversed(edges):  # a piece takes all of a cell's trials before a second cell
+        step = max(1, min(room, len(each) - 1))
+        slices.insert(0, [slice(*pair) for pair in pairwise([*each[:-1:step], each[-1]])])
+        room //= step
+    return slices
 
 
-def _read(
-    dataset: xr.Dataset, names: Sequence[str], axes: list[str], cuts: tuple[slice, ...]
-) -> Piece | None:
-    selection = dict(zip((*axes, "trial"), cuts, strict=True))
+def _chunk_edges(variable: xr.Variable, dim: str, size: int) -> Sequence[int]:
+    if dim in variable.chunksizes:
+        return [0, *accumulate(variable.chunksizes[dim])]
+    if stored := variable.encoding.get("preferred_chunks", {}).get(dim):
+        return [*range(0, size, stored), size]
+    return range(size + 1)
 
-    def load(name: str) -> NDArray[Any]:
-        part = dataset.variables[name].isel(selection, missing_dims="ignore")
+
+def read(variables: dict[str, xr.Variable], where: dict[str, slice]) -> Piece | None:
+    """The piece at a slice of each axis and of `trial`; None if none of it has been run."""
+    *axes, _ = where
+    trials = where["trial"]
+
+    def load(name: str, **changes: slice) -> NDArray[Any]:
+        part = variables[name].isel(where | changes, missing_dims="ignore")
         try:
             loaded = part.compute(scheduler="synchronous")
         except ValueError as error:
             raise damage(name, "a chunk is damaged") from error
         return loaded.set_dims((*axes, *METHOD_DIMS, "trial")).values
 
+    distribution = None
+    if "distribution" in variables:
+        before = min(1, trials.start)
+        numbers = load("distribution", trial=slice(trials.start - before, trials.stop)).ravel()
+        if (numbers[1:] < numbers[:-1]).any():
+            raise ShuffledError
+        distribution = numbers[before:]
     # `done` is written last, so it is read first: a live store then shows no false failure.
-    done = load("done") == 1 if "done" in dataset else None
-    if done is not None and not done.any():
+    done = np.ones((1,) * (len(axes) + len(METHOD_DIMS)) + (trials.stop - trials.start,), bool)
+    for name in variables.keys() & {"done", ALSO_DONE}:
+        done = done & (load(name) == 1)
+    if not done.any():
         return None
-    values = {name: load(name) for name in names}
-    if done is None:
-        done = np.ones((1,) * (len(axes) + 2) + values[names[0]].shape[-1:], bool)
-    distribution = load("distribution").ravel() if "distribution" in dataset.variables else None
-    return Piece(cuts[:-1], done, values, distribution)
-
-
-def _grouped_by_distribution(dataset: xr.Dataset) -> xr.Dataset:
-    """Trials that share a distribution must be adjacent; a user may have shuffled them."""
-    if "distribution" not in dataset.variables:
-        return dataset
-    numbers = dataset.variables["distribution"]
-    for start in range(0, numbers.size, _PIECE_VALUES):
-        if (np.diff(numbers[start : start + _PIECE_VALUES + 1].values) < 0).any():
-            return dataset.isel(trial=np.argsort(numbers.values, kind="stable"))
-    return dataset
+    values = {name: load(name) for name in variables if name not in BOOKKEEPING}
+    return Piece(done, values, distribution)

@@ -8,52 +8,97 @@ import numpy as np
 import xarray as xr
 
 from simlab.analysis.measures import AS_ERRORS, name_of, of_measure
+from simlab.analysis.pieces import Formula, Quantity
 from simlab.errors import InputError, unknown
 from simlab.spec.outputs import built_in_outputs
-from simlab.store.reading import Result, as_lazy
+from simlab.store.reading import Result, as_dataset, as_lazy
 
 DERIVED = ("deviation", "estimator_rms")
 
 
+def _deviation(estimate: Any, true: Any) -> Any:
+    return estimate.astype(float) - true
+
+
+def _rms_given_sample(estimate: Any, bayes: Any, bayes_rms: Any) -> Any:
+    return ((estimate.astype(float) - bayes) ** 2 + bayes_rms.astype(float) ** 2) ** 0.5
+
+
+DEVIATION = Formula(_deviation, ("estimated_error", "true_error"))
+_ESTIMATOR_RMS = Formula(_rms_given_sample, ("estimated_error", "_bayes", "conditional_rms"))
+
+
 def measured(result: Result, measure: str | None, *needed: str) -> xr.Dataset:
-    """A lazy view of one measure, which must have the `needed` variables."""
-    return as_lazy(of_measure(as_lazy(result), measure), *needed)
+    """A view of one measure, which must have the `needed` variables.
+
+    A store is opened without dask, so use a `Formula` on the view: arithmetic would load it.
+    """
+    return as_lazy(of_measure(as_dataset(result), measure), *needed)
 
 
-def quantity(dataset: xr.Dataset, name: str) -> xr.DataArray:
-    """A stored variable, the `deviation` (estimated − true error) or the `estimator_rms`."""
+def quantity(dataset: xr.Dataset, name: str) -> tuple[xr.Dataset, Quantity]:
+    """A stored variable, the `deviation` or the `estimator_rms`, and a view that can give it."""
     if name == "deviation":
-        as_lazy(dataset, "true_error", "estimated_error")
-        return (dataset.estimated_error.astype(float) - dataset.true_error).rename(name)
+        return as_lazy(dataset, "true_error", "estimated_error"), DEVIATION
     if name == "estimator_rms":
-        return estimator_rms(dataset)
+        return _with_bayes(dataset), _ESTIMATOR_RMS
     if "measure" in dataset.attrs:
         name = AS_ERRORS.get(name, name)
     if name not in built_in_outputs() and name not in dataset:
         raise InputError(unknown("quantity", name, [*map(str, dataset), *DERIVED]))
-    return as_lazy(dataset, name)[name]
+    return as_lazy(dataset, name), name
 
 
 def estimator_rms(result: Result, measure: str | None = None) -> xr.DataArray:
-    """The RMS of each estimate given its sample, for each trial, under the spec's prior.
+    """The RMS of each estimate given its own sample, under the spec's prior.
 
-    It is √(RMS(bayes | sample)² + (estimate − bayes)²), so the result needs the estimator `bayes`
-    and `record: [conditional_rms]`. Only the error rate and a `cost` have it.
+    It is √(RMS(bayes | sample)² + (estimate − bayes)²).
+
+    Parameters
+    ----------
+    result
+        A store, or a selection of one, with the estimator `bayes` and `record: [conditional_rms]`.
+    measure
+        The label of a `cost` among the study's `measures`, in place of the error rate.
+
+    Returns
+    -------
+    xarray.DataArray
+        A value for each trial, rule and estimator. It is lazy: dask computes what you ask for.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "dirichlet", "bins": 4},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["loo", "bayes"],
+    ...     "record": ["conditional_rms"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> rms = simlab.estimator_rms(result)
+    >>> bool((rms.sel(estimator="bayes") <= rms.sel(estimator="loo")).all())
+    True
     """
-    dataset = measured(result, measure)
+    dataset = _with_bayes(measured(as_lazy(result), measure))
+    rms = _rms_given_sample(*(dataset[name] for name in _ESTIMATOR_RMS.inputs))
+    return rms.rename("estimator_rms")
+
+
+def _with_bayes(dataset: xr.Dataset) -> xr.Dataset:
+    """The view with its Bayesian estimate as `_bayes`, which outlasts a selection of estimators."""
     if "measure" in dataset.attrs and "conditional_rms" not in dataset:
         raise InputError(
             "the RMS given the sample is known for the error rate or a `cost`, under "
             f"`record: [conditional_rms]`; not for `{name_of(dataset)}`"
         )
-    dataset = as_lazy(dataset, "conditional_rms", "estimated_error")
-    estimates = dataset.estimated_error.astype(float)
+    estimates = as_lazy(dataset, "conditional_rms", "estimated_error").estimated_error
     selected = np.atleast_1d(dataset.coords.get("estimator", [])).tolist()
     if not (labels := [each for each in _bayes_labels(dataset) if each in selected]):
         raise InputError("this needs the estimator `bayes`, with no prior of its own")
     bayes = estimates.sel(estimator=labels[0], drop=True) if dataset.estimator.ndim else estimates
-    rms = ((estimates - bayes) ** 2 + dataset.conditional_rms.astype(float) ** 2) ** 0.5
-    return rms.rename("estimator_rms")
+    return dataset.assign(_bayes=bayes)
 
 
 def _bayes_labels(dataset: xr.Dataset) -> list[str]:
@@ -74,8 +119,3 @@ def _bayes_labels(dataset: xr.Dataset) -> list[str]:
         for each in map(forms, listed)
         if all(form["kind"] == "bayes" and not form.get("prior") for form in each)
     ]
-
-
-def with_done(dataset: xr.Dataset, **variables: xr.DataArray) -> xr.Dataset:
-    """Derived variables, beside the record of which trials have been run."""
-    return xr.Dataset(variables | {name: dataset[name] for name in ["done"] if name in dataset})

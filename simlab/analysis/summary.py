@@ -1,27 +1,22 @@
 """Every metric of a result, with its Monte Carlo standard error."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import beside
 from simlab.analysis.measures import has_meaning, in_words, name_of, of_measure
-from simlab.analysis.moments import Moments, PairSums, Statistic
-from simlab.analysis.pieces import METHOD_DIMS, cell_dims, pieces
-from simlab.analysis.quantities import with_done
+from simlab.analysis.moments import Moments, Statistic
+from simlab.analysis.pieces import Quantity
+from simlab.analysis.sums import Pair, accumulate, mean
 from simlab.errors import InputError
 from simlab.store.reading import Result, as_dataset
 from simlab.variables import METRICS
 
-Pair = tuple[str, str]
-"""The variables that play x and y."""
-
-
-def mean(m: Moments) -> Any:
-    return m.mean_x
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def _deviation_variance(m: Moments) -> Any:
@@ -52,15 +47,43 @@ STATISTICS: dict[str, tuple[Pair, Statistic]] = {
 }
 
 
-def summarize(result: Result, measure: str | None = None) -> xr.Dataset:
-    """The metrics of a store, or of any selection of one, over its axes, `rule` and `estimator`.
+def summarize(
+    result: Result, measure: str | None = None, *, client: "Client | None" = None
+) -> xr.Dataset:
+    """The metrics of a study, such as each rule's mean error and each estimator's bias and RMS.
 
-    Each metric has its Monte Carlo standard error as `NAME_se`, which allows for trials that share
-    a distribution. `trials` counts the trials that have been run; `failed` counts those of them
-    that gave no value, which the metrics leave out. The result is read a few chunks at a time.
+    The trials are read a few chunks at a time, so memory does not grow with their number.
 
-    `measure` is the label of one of the study's `measures`, in place of the error rate. Your own
-    outputs are in the error rate's summary, as `NAME_mean`.
+    Parameters
+    ----------
+    result
+        A store, or any selection of one.
+    measure
+        The label of one of the study's `measures`, in place of the error rate.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    xarray.Dataset
+        The metrics over the sweep axes, `rule` and `estimator`. Each has its Monte Carlo standard
+        error as `NAME_se`, which allows for trials that share a distribution. `trials` counts the
+        trials that have been run; `failed` counts those of them that gave no value, which the
+        metrics leave out. Your own outputs are in the error rate's summary, as `NAME_mean`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> summary = simlab.summarize(result).sel(rule="histogram")
+    >>> summary.bias.round(2).to_series().to_dict()
+    {'resub': -0.06, 'loo': 0.01}
     """
     dataset = of_measure(as_dataset(result), measure)
     if "true_error" not in dataset:
@@ -71,54 +94,37 @@ def summarize(result: Result, measure: str | None = None) -> xr.Dataset:
     taken = {*dataset.coords, *STATISTICS}
     for key, name in beside(taken, {f"{name}_mean": name for name in own}).items():
         wanted[key], meanings[key] = ((name, name), mean), f"mean of {name}"
-    sums = accumulate(dataset, list(dict.fromkeys(pair for pair, _ in wanted.values())))
+    sums = accumulate(dataset, [pair for pair, _ in wanted.values()], client)
 
-    summary = xr.Dataset(attrs=dataset.attrs)
+    found = {}
     for name, (pair, statistic) in wanted.items():
         value, se = sums[pair].estimate(statistic)
-        summary[name] = label(value, dataset, pair).assign_attrs(long_name=meanings[name])
-        summary[f"{name}_se"] = label(se, dataset, pair)
-    trials = label(sums[_TRUE].seen, dataset, _TRUE)
+        found[name], found[f"{name}_se"] = value.assign_attrs(long_name=meanings[name]), se
+    trials, failed = sums[_TRUE].seen, sums[_BOTH if _BOTH in sums else _TRUE].failed
     is_shared = "rule" in trials.dims and not ("done" in dataset and "rule" in dataset.done.dims)
-    summary["trials"] = trials.max("rule") if is_shared else trials
-    finest = _BOTH if _BOTH in sums else _TRUE
-    failed = label(sums[finest].failed, dataset, finest)
-    summary["failed"] = failed.where(has_meaning(failed, dataset), 0)
-    return summary
+    found["trials"] = trials.max("rule") if is_shared else trials
+    found["failed"] = failed * has_meaning(failed, dataset)
+    return xr.Dataset(found, attrs=dataset.attrs)
 
 
-def as_summary(result: Result, measure: str | None = None) -> xr.Dataset:
+def as_summary(
+    result: Result, measure: str | None = None, client: "Client | None" = None
+) -> xr.Dataset:
     """The summary of a result. One that has no trials is taken to be a summary already."""
-    is_summary = isinstance(result, xr.Dataset) and "trial" not in result.dims
-    return of_measure(as_dataset(result), measure) if is_summary else summarize(result, measure)
+    if isinstance(result, xr.Dataset) and "trial" not in result.dims:
+        return of_measure(as_dataset(result), measure)
+    return summarize(result, measure, client=client)
 
 
-def mean_of(dataset: xr.Dataset, values: xr.DataArray, name: str) -> xr.Dataset:
-    """The mean of something derived from each trial, and its standard error. NaN is left out."""
-    derived, pair = with_done(dataset, _values=values), ("_values", "_values")
-    found = accumulate(derived, [pair])[pair].estimate(mean)
-    value, se = (label(each, derived, pair) for each in found)
+def mean_of(
+    dataset: xr.Dataset,
+    values: Quantity | xr.DataArray,
+    name: str,
+    client: "Client | None" = None,
+) -> xr.Dataset:
+    """The mean of something that each trial has, and its standard error. NaN is left out."""
+    if isinstance(values, xr.DataArray):
+        dataset, values = dataset.assign(_values=values), "_values"
+    (sums,) = accumulate(dataset, [(values, values)], client).values()
+    value, se = sums.estimate(mean)
     return xr.Dataset({name: value, f"{name}_se": se})
-
-
-def accumulate(dataset: xr.Dataset, pairs: Sequence[Pair]) -> Mapping[Pair, PairSums]:
-    """The sums of each pair of variables, from one pass over the trials."""
-    names = list(dict.fromkeys(name for pair in pairs for name in pair))
-    axes = cell_dims(dataset, names)
-    sums = {}
-    for pair in pairs:
-        sizes = {**dataset[pair[0]].sizes, **dataset[pair[1]].sizes}
-        methods = (sizes.get(dim, 1) for dim in METHOD_DIMS)
-        sums[pair] = PairSums((*(dataset.sizes[axis] for axis in axes), *methods))
-    for piece in pieces(dataset, names):
-        for (x, y), each in sums.items():
-            each.add(piece.cells, piece.values[x], piece.values[y], piece.done, piece.distribution)
-    return sums
-
-
-def label(values: np.ndarray, dataset: xr.Dataset, pair: Pair) -> xr.DataArray:
-    """Give a grid from `accumulate` the dimensions and coordinates of its variables."""
-    dims = {dim for name in pair for dim in dataset[name].dims} - {"trial"}
-    grid = xr.DataArray(values, dims=[*cell_dims(dataset, pair), *METHOD_DIMS])
-    coordinates = {name: each for name, each in dataset.coords.items() if set(each.dims) <= dims}
-    return grid.squeeze([dim for dim in METHOD_DIMS if dim not in dims]).assign_coords(coordinates)

@@ -13,7 +13,7 @@ from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
 from simlab.analysis.laws import COLUMNS, Source, joint_laws, laws_of, measured_source
 from simlab.analysis.measures import name_of
-from simlab.analysis.quantities import estimator_rms, measured
+from simlab.analysis.quantities import measured, quantity
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
 from simlab.reports import distributions
@@ -89,9 +89,10 @@ def plot(
     elif kind == "boundaries":
         chart = _boundary_chart(source, at, trial, spec)
     elif kind == "conditional_rms":
-        dataset = measured(source, measure)
-        dataset = select(dataset.assign(rms=estimator_rms(dataset)), at)
-        chart = distributions.density_chart(laws_of(dataset, dataset.rms), "RMS given the sample")
+        dataset, rms = quantity(measured(source, measure), "estimator_rms")
+        chart = distributions.density_chart(
+            laws_of(select(dataset, at), rms), "RMS given the sample"
+        )
     else:
         chart = _law_chart(measured(select(as_lazy(source), at), measure), kind, level)
     if out is not None:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 from ruamel.yaml import YAML
@@ -29,10 +29,13 @@ from simlab.reports.plot import plot
 from simlab.reports.records import Rows, axes_of, readable_tables, records
 from simlab.reports.style import Chart, caption
 from simlab.store.location import locate
-from simlab.store.reading import Result, as_lazy
+from simlab.store.reading import Result, as_dataset, as_lazy
 from simlab.store.status import stopped_at_precision
 from simlab.store.store import Store
 from simlab.workflows.assessment.result import Assessment
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _MOST_ROWS = 1000
 _MOST_ESTIMATORS = 9
@@ -43,18 +46,50 @@ def report(
     out: str | PathLike[str],
     at: Mapping[str, Any] | None = None,
     measure: str | None = None,
+    *,
+    client: "Client | None" = None,
 ) -> Path:
-    """Write the spec, comparisons, figures, metrics, failures and provenance of a result.
+    """Write one HTML page with a result's comparisons, figures, metrics, failures and spec.
 
-    `at` selects a label on some of the axes. The page is about the error rate, with a table of
-    each other measure; or about one `measure` alone. It needs no other file, and runs no script.
-    For a result of `assess`, it is the page that `simlab assess --report` writes.
+    The page needs no other file, and runs no script.
+
+    Parameters
+    ----------
+    result
+        A store, or any selection of one. For a result of `assess`, the page is the one that
+        `simlab assess --report` writes.
+    out
+        The page's path, which must end in `.html`.
+    at
+        A label to select on some of the axes.
+    measure
+        The label of the one measure to report. By default the page is about the error rate, and
+        has a table of each other measure.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    pathlib.Path
+        The page.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> simlab.report(result, "study.html").name
+    'study.html'
     """
     if isinstance(result, Assessment):
         write_assessment(result, path := page_path(out))
         return path
-    path, dataset = page_path(out), select(as_lazy(result), at or {})
-    intervals = _intervals(dataset, measure)
+    path, dataset = page_path(out), select(as_dataset(result), at or {})
+    intervals = _intervals(dataset, measure, client)
     dataset = as_lazy(of_measure(dataset, measure), "true_error")
     for dim in ("rule", "estimator"):
         if dim in dataset.coords and dim not in dataset.dims:
@@ -62,7 +97,7 @@ def report(
                 name for name in dataset if dim == "rule" or str(name).startswith("estimated_")
             ]
             dataset = dataset.assign({n: dataset[n].expand_dims(dim) for n in names if n != "done"})
-    summary, spec = summarize(dataset), json.loads(dataset.attrs.get("spec", "{}"))
+    summary, spec = summarize(dataset, client=client), json.loads(dataset.attrs.get("spec", "{}"))
     done, room = int(summary.trials.sum()), summary.trials.size * dataset.sizes["trial"]
     if not done:
         raise InputError("there is nothing to report: no trial has been run")
@@ -79,7 +114,10 @@ def report(
     selected = {str(name): each.item() for name, each in dataset.coords.items() if not each.ndim}
     selected |= at or {}
     extent = f"{done:,} trials in {summary.trials.size:,} cell{'s' * (summary.trials.size > 1)}"
-    summaries = [summary, *(summarize(dataset, each) for each in measures_in(dataset))]
+    summaries = [
+        summary,
+        *(summarize(dataset, each, client=client) for each in measures_in(dataset)),
+    ]
     write_page(
         "report.html",
         path,
@@ -87,8 +125,8 @@ def report(
         description=spec.get("description", ""),
         extent=extent + (f", at {caption(selected)}." if selected else "."),
         warnings=warnings,
-        comparisons=dict(_comparisons(dataset, summary)),
-        figures={text: Image.of(chart) for text, chart in _figures(dataset, summary)},
+        comparisons=dict(_comparisons(dataset, summary, client)),
+        figures={text: Image.of(chart) for text, chart in _figures(dataset, summary, client)},
         tables={name_of(each): readable_tables(_first_cells(each)) for each in summaries},
         intervals=intervals,
         failures=[
@@ -104,7 +142,9 @@ def report(
     return path
 
 
-def _comparisons(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str, Rows]]:
+def _comparisons(
+    dataset: xr.Dataset, summary: xr.Dataset, client: "Client | None"
+) -> Iterator[tuple[str, Rows]]:
     """Each rule and estimator against the one that is best on average."""
     for dim, metric, name, sign in (
         ("rule", "true_mean", f"Mean true {name_of(summary)}", badness(summary)),
@@ -117,7 +157,7 @@ def _comparisons(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str
         needed = (
             dataset if dim == "estimator" else dataset.drop_vars("estimated_error", errors="ignore")
         )
-        gaps = difference(needed, **{dim: best})
+        gaps = difference(needed, client=client, **{dim: best})
         gap, margin, axes = gaps[metric], 2 * gaps[f"{metric}_se"] + 1e-9, axes_of(summary)
         counts = {
             "higher": gap > margin,
@@ -137,13 +177,15 @@ def _comparisons(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str
         yield f"{name}: each {dim} against {best}, the best on average", rows
 
 
-def _intervals(dataset: xr.Dataset, measure: str | None) -> dict[str, Any] | None:
+def _intervals(
+    dataset: xr.Dataset, measure: str | None, client: "Client | None"
+) -> dict[str, Any] | None:
     if "interval_low" not in dataset:
         return None
     labels = dataset.interval.values.ravel().tolist()
     if not (own := [each for each in labels if measure in (None, aims(dataset)[each]["measure"])]):
         return None
-    found = coverage(dataset.sel(interval=own) if dataset.interval.ndim else dataset)
+    found = coverage(dataset.sel(interval=own) if dataset.interval.ndim else dataset, client=client)
     overview, cells = coverage_overview(found), coverage_table(found)
     return {
         "figure": Image.of(coverage_chart(found)) if is_worth_drawing(found) else None,
@@ -151,7 +193,9 @@ def _intervals(dataset: xr.Dataset, measure: str | None) -> dict[str, Any] | Non
     }
 
 
-def _figures(dataset: xr.Dataset, summary: xr.Dataset) -> Iterator[tuple[str, Chart]]:
+def _figures(
+    dataset: xr.Dataset, summary: xr.Dataset, client: "Client | None"
+) -> Iterator[tuple[str, Chart]]:
     bands = "Bands and bars span two standard errors each way."
     measure = name_of(summary)
     yield f"The mean true {measure} of each rule. {bands}", overview_chart(summary, "true_mean")

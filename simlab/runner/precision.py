@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simlab.analysis.measures import has_meaning, of_measure
-from simlab.analysis.summary import STATISTICS, accumulate, label
+from simlab.analysis.pieces import METHOD_DIMS
+from simlab.analysis.summary import STATISTICS
+from simlab.analysis.sums import accumulate
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.experiment import Experiment
 from simlab.store.location import Location
 from simlab.store.reading import as_dataset
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _FIRST_CHECKPOINT = 1024
 _LEAST_DISTRIBUTIONS = 10  # fewer give a standard error too rough to stop on
@@ -29,11 +35,13 @@ def checkpoints(experiment: Experiment) -> Iterator[int]:
     yield experiment.trials
 
 
-def imprecise_cells(experiment: Experiment, location: Location, stop: int) -> Bools:
+def imprecise_cells(
+    experiment: Experiment, location: Location, stop: int, client: "Client | None" = None
+) -> Bools:
     """The cells whose first `stop` trials fall short, for some rule and estimator."""
     assert experiment.precision is not None
     pair, statistic = STATISTICS[experiment.precision.metric]
     dataset = of_measure(as_dataset(location.address), experiment.precision.measure)
-    _, se = accumulate(dataset.isel(trial=slice(stop)), [pair])[pair].estimate(statistic)
-    matters = has_meaning(label(se, dataset, pair), dataset).values.reshape(se.shape)
-    return np.asarray((matters & ~(se <= experiment.precision.se)).any(axis=(-2, -1)))
+    _, se = accumulate(dataset.isel(trial=slice(stop)), [pair], client)[pair].estimate(statistic)
+    falls_short = has_meaning(se, dataset) & ~(se <= experiment.precision.se)
+    return np.asarray(falls_short.any([dim for dim in METHOD_DIMS if dim in se.dims]))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from simlab.cli.options import AtOption, MeasureOption, StoreArgument, parse_at
+from simlab.cli.options import AtOption, MeasureOption, SchedulerOption, StoreArgument, parse_at
 from simlab.progress import note
 
 GROUP = "Results"
@@ -14,9 +14,14 @@ def command(
     at: AtOption = None,
     measure: MeasureOption = None,
     out: Annotated[Path | None, typer.Option(help="The file; NAME.html by default.")] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Write one self-contained HTML file about a store."""
     from simlab.reports.report import report
+    from simlab.runner.cluster import connect
 
-    page = report(store, out or f"{Path(store).stem}.html", parse_at(at), measure)
+    with connect(scheduler) as client:
+        page = report(
+            store, out or f"{Path(store).stem}.html", parse_at(at), measure, client=client
+        )
     note(f"Report: {page}")

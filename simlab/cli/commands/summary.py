@@ -3,6 +3,7 @@ from simlab.cli.options import (
     Format,
     FormatOption,
     MeasureOption,
+    SchedulerOption,
     StoreArgument,
     parse_at,
 )
@@ -15,6 +16,7 @@ def command(
     store: StoreArgument,
     at: AtOption = None,
     measure: MeasureOption = None,
+    scheduler: SchedulerOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Every metric of a store, with its Monte Carlo standard error."""
@@ -22,13 +24,15 @@ def command(
     from simlab.analysis.measures import ERROR, measures_in, name_of
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_summary
+    from simlab.runner.cluster import connect
     from simlab.store.location import locate
     from simlab.store.reading import as_dataset
     from simlab.store.status import stopped_at_precision
     from simlab.store.store import Store
 
     result = as_dataset(store)
-    summary = summarize(select(result, parse_at(at)), measure)
+    with connect(scheduler) as client:
+        summary = summarize(select(result, parse_at(at)), measure, client=client)
     print_summary(summary, format)
     if format is Format.TABLE and name_of(summary) == ERROR and (others := measures_in(result)):
         note(f"\nThis is the error rate. --measure gives the others: {', '.join(others)}.")

@@ -27,7 +27,8 @@ def four_estimators(bench: Bench) -> Exhibit:
     name, validating = "compare_estimators", ["loo", "cv"]
     result = bench.simulate(name).sel(estimator=["resub", *validating, "boot632"])
     result = result.squeeze("rule", drop=True)
-    summary, against_bootstrap = summarize(result), difference(result, estimator="boot632")
+    summary = summarize(result, client=bench.client)
+    against_bootstrap = difference(result, estimator="boot632", client=bench.client)
     spread = np.sqrt(summary.deviation_variance)
     curves = {
         "bias": (summary.bias, summary.bias_se),

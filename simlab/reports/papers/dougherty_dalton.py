@@ -5,7 +5,7 @@ import xarray as xr
 
 from simlab.analysis.comparison import difference
 from simlab.analysis.laws import laws_of
-from simlab.analysis.quantities import estimator_rms
+from simlab.analysis.quantities import quantity
 from simlab.analysis.summary import summarize
 from simlab.reports.curves import draw_curves, metric_chart
 from simlab.reports.distributions import density_chart
@@ -33,7 +33,7 @@ def regression(bench: Bench) -> Exhibit:
         name = "breast_cancer_regression"
         result = bench.simulate(name)
         remark = "This is a stand-in. Give the paper's own table with --nki."
-    loo = summarize(result).sel(estimator="loo").squeeze()
+    loo = summarize(result, client=bench.client).sel(estimator="loo").squeeze()
     spreads = np.sqrt([loo.estimate_variance, loo.true_variance])
     claims = [
         Claim(
@@ -54,7 +54,7 @@ def regression(bench: Bench) -> Exhibit:
 
 def rms_and_max_bayes(bench: Bench) -> Exhibit:
     name = "loo_rms_vs_bayes_error"
-    summary = summarize(bench.simulate(name)).squeeze()
+    summary = summarize(bench.simulate(name), client=bench.client).squeeze()
     targets = np.arange(0.03, 0.1401, 0.005).round(3)
     curves = [_greatest_within(summary.rms.sel(n=n), targets) for n in summary.n]
     max_bayes = xr.DataArray(curves, {"n": summary.n.values, "λ": targets})
@@ -89,7 +89,8 @@ def _greatest_within(rms: xr.DataArray, targets: np.ndarray) -> np.ndarray:
 def conditional_densities(bench: Bench) -> Exhibit:
     name = "conditional_rms_densities"
     result = bench.simulate(name).squeeze("rule", drop=True)
-    summary, laws = summarize(result), list(laws_of(result, estimator_rms(result)))
+    summary = summarize(result, client=bench.client)
+    laws = list(laws_of(*quantity(result, "estimator_rms"), client=bench.client))
     chart = density_chart(laws, "RMS given the sample")
     for colour, rms in zip(COLOURS, summary.rms.values, strict=False):
         chart.axes[0].plot(rms, 0, "^", color=colour, markersize=7, clip_on=False, zorder=3)
@@ -127,7 +128,7 @@ def conditional_densities(bench: Bench) -> Exhibit:
 def three_classifiers(bench: Bench) -> Exhibit:
     name = "three_gaussian_classifiers"
     result = bench.simulate(name)
-    summary, claims = summarize(result), []
+    summary, claims = summarize(result, client=bench.client), []
     for rule, printed in {"obc": 0.2007, "scobc": 0.2061, "plug_in": 0.2078}.items():
         found = summary.sel(rule=rule)
         claims.append(
@@ -137,7 +138,7 @@ def three_classifiers(bench: Bench) -> Exhibit:
                 abs(found.true_mean - printed) <= 4 * found.true_mean_se + 5e-5,
             )
         )
-    gaps = difference(result, rule="scobc")
+    gaps = difference(result, rule="scobc", client=bench.client)
     obc, plug_in = (gaps.sel(rule=rule) for rule in ("obc", "plug_in"))
     claims.append(
         Claim(
@@ -153,7 +154,8 @@ def three_classifiers(bench: Bench) -> Exhibit:
 def obc_against_histogram(bench: Bench) -> Exhibit:
     name = "obc_vs_histogram"
     result = bench.simulate(name)[["true_error", "done"]]
-    summary, gaps = summarize(result), difference(result, rule="obc").squeeze("rule", drop=True)
+    summary = summarize(result, client=bench.client)
+    gaps = difference(result, rule="obc", client=bench.client).squeeze("rule", drop=True)
     truth = exact(bench.spec(name, estimators=()), means_only=True).true_mean
     worst = (abs(summary.true_mean - truth) / summary.true_mean_se).max().item()
     exact_gaps = truth.sel(rule="histogram") - truth.sel(rule="obc")
