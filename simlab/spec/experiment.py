@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, field_validator
 
@@ -11,10 +11,13 @@ from simlab import limits
 from simlab.errors import InputError, unknown
 from simlab.science.core.fields import Positive, expecting
 from simlab.science.core.kinds import SpecBlock
+from simlab.science.core.templates import as_templates
 from simlab.spec.document import Origin
 from simlab.variables import METRICS
 
 Trials = Annotated[int, Field(ge=1, le=limits.TRIALS)]
+
+_SWEPT = ("sweep", "model", "sample", "prior", "rules", "estimators", "measures", "intervals")
 
 
 class Precision(SpecBlock):
@@ -55,6 +58,8 @@ class Experiment(SpecBlock):
 
     A block that refers to a sweep axis as `"$axis"` must be a mapping.
     """
+
+    __sweepable__ = False
 
     name: Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)] = "study"
     """Names the default store; the file's name by default."""
@@ -116,3 +121,8 @@ class Experiment(SpecBlock):
         if isinstance(given, str) and re.fullmatch(r"\w+(, ?\w+)+", given):
             raise InputError(f"a list needs brackets: [{given}]")
         return [given] if isinstance(given, str | Mapping | SpecBlock) and given != "all" else given
+
+    def with_templates(self) -> Self:
+        """The same study, where each object that refers to an axis is a mapping, as in YAML."""
+        given = {key: getattr(self, key) for key in _SWEPT if key in self.model_fields_set}
+        return self.model_copy(update=as_templates(given, self.sweep)) if self.sweep else self

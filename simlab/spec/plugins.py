@@ -12,7 +12,7 @@ from typing import Any
 
 from simlab.errors import InputError
 from simlab.science.core.kinds import PLUGIN_MODULES, kinds_of, roles
-from simlab.spec.sweep import reference
+from simlab.science.core.templates import reference
 
 _HOLD_KINDS = (
     "kind",

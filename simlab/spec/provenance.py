@@ -8,11 +8,11 @@ from pydantic_core import to_jsonable_python
 
 from simlab.science.core.digests import stable_repr
 from simlab.science.core.kinds import SpecBlock
+from simlab.science.core.templates import reference
 from simlab.science.priors.base import dump_prior
 from simlab.spec.outputs import parse_output
 from simlab.spec.pairings import as_selections
 from simlab.spec.study import Study
-from simlab.spec.sweep import reference
 from simlab.variables import LISTS
 
 

@@ -87,7 +87,7 @@ def prepare(spec: Spec, *, settings: Sequence[str] = (), trials: int | None = No
     experiment = load(spec, settings=settings, trials=trials)
     with experiment._origin.explaining():
         load_plugins(experiment.plugins, experiment._origin.folder)
-        experiment = with_interval_measures(experiment)
+        experiment = with_interval_measures(experiment.with_templates())
         sweep = Sweep(experiment.sweep)
         cells = expand(experiment, sweep)
         for key in LISTS.values():

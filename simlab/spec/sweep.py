@@ -12,6 +12,7 @@ from pydantic import Field
 from simlab import limits
 from simlab.errors import InputError, Place, unknown
 from simlab.science.core.kinds import SpecBlock
+from simlab.science.core.templates import reference, references
 from simlab.spec.document import under
 from simlab.variables import RESERVED_NAMES
 
@@ -98,21 +99,6 @@ def _labels(given: list[Any], keys: list[str | int]) -> list[Any]:
     return given
 
 
-def reference(value: Any) -> str | None:
-    """The axis that a value stands for, if it is `$axis`."""
-    return value[1:] if isinstance(value, str) and value.startswith("$") else None
-
-
-def _references(template: Any, place: Place) -> Iterator[tuple[str, Place]]:
-    if (name := reference(template)) is not None:
-        yield name, place
-    elif isinstance(template, Mapping | list | tuple):
-        for key, value in (
-            template.items() if isinstance(template, Mapping) else enumerate(template)
-        ):
-            yield from _references(value, (*place, key))
-
-
 class Sweep:
     def __init__(self, given: Mapping[Any, Any]) -> None:
         if len(given) > limits.AXES:
@@ -139,7 +125,7 @@ class Sweep:
     def axes_in(self, template: Any, place: Place, via: tuple[str, ...] = ()) -> tuple[str, ...]:
         """The axes that a block depends on, directly or through another axis's values."""
         used: set[str] = set()
-        for name, where in _references(template, place):
+        for name, where in references(template, place):
             if name not in self.axes:
                 raise InputError(unknown("sweep axis", name, self.axes), where)
             if name in via:

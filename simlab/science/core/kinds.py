@@ -19,6 +19,7 @@ from simlab.errors import InputError, unknown
 from simlab.science.core import docstrings
 from simlab.science.core.digests import digest_of, stable_repr
 from simlab.science.core.first_release import released_fields, was_released
+from simlab.science.core.templates import KindName, Template, deferred
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -47,7 +48,7 @@ _BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
 class _BlockType(ModelMetaclass):
-    """Makes `help` show a block's own fields and methods, in place of pydantic's."""
+    """Makes `help` show a block's own fields and methods, and lets a field be `"$axis"`."""
 
     def __init_subclass__(mcs) -> None:
         mcs.__doc__ = vars(_BlockType)["__doc__"]  # or else the subclass's own would hide it
@@ -66,9 +67,24 @@ class _BlockType(ModelMetaclass):
     def __dir__(cls: Any) -> list[str]:
         return docstrings.public_members(cls)
 
+    if not TYPE_CHECKING:  # editors should go on checking a call against the fields
+
+        def __call__(cls, /, *arguments: Any, **fields: Any) -> Any:
+            try:
+                return super().__call__(*arguments, **fields)
+            except Exception as error:
+                if arguments or not cls.__sweepable__ or cls._bad_key(fields):
+                    raise
+                return deferred(cls, fields, error)
+
 
 class SpecBlock(BaseModel, metaclass=_BlockType):
-    """A validated, immutable mapping in a spec."""
+    """A validated, immutable mapping in a spec.
+
+    If it is `__sweepable__`, a call that gives `"$axis"` for a field returns a `Template`.
+    """
+
+    __sweepable__ = True
 
     model_config = ConfigDict(
         frozen=True,
@@ -83,16 +99,22 @@ class SpecBlock(BaseModel, metaclass=_BlockType):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
+        if isinstance(given, Template):
+            raise given.misuse()
+        if isinstance(given, Mapping) and (error := cls._bad_key(given)):
+            raise error
+        return given
+
+    @classmethod
+    def _bad_key(cls, given: Mapping[Any, Any]) -> InputError | None:
         keys = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key, value in given.items():
             if key not in keys:
-                raise InputError(unknown("key", key, keys), (key,))
+                return InputError(unknown("key", key, keys), (key,))
             # Python would take `true` for the number 1.
             if isinstance(value, bool) and "bool" not in str(keys[key].annotation):
-                raise InputError(f"cannot be {str(value).lower()}", (key,))
-        return given
+                return InputError(f"cannot be {str(value).lower()}", (key,))
+        return None
 
 
 def _later_fields(bases: tuple[Any, ...]) -> set[str]:
@@ -147,8 +169,14 @@ class Kind(SpecBlock, metaclass=_KindType):
             return given
         if isinstance(given, type) and issubclass(given, cls):
             return given._create({}, folder)
+        if isinstance(given, Template):
+            raise given.misuse()
         fields = {"kind": given} if isinstance(given, str) else given
         name = fields.get("kind") if isinstance(fields, Mapping) else None
+        if isinstance(name, KindName):
+            if not issubclass(name.owner, cls):
+                raise InputError(f"{name.owner.__name__} is not a kind of {cls.__name__.lower()}")
+            return name.owner._create(_without_kind(fields), folder)
         if isinstance(name, str) and name not in kinds_of(cls.role):
             load_installed_kinds()
         choices = {name: kind for name, kind in kinds_of(cls.role).items() if issubclass(kind, cls)}
@@ -156,8 +184,7 @@ class Kind(SpecBlock, metaclass=_KindType):
             raise InputError(f"needs a `kind`, one of {', '.join(choices)}")
         if not isinstance(fields["kind"], str) or fields["kind"] not in choices:
             raise InputError(cls.explain_unknown(fields["kind"], choices), ("kind",))
-        parameters = {key: value for key, value in fields.items() if key != "kind"}
-        return choices[fields["kind"]]._create(parameters, folder)
+        return choices[fields["kind"]]._create(_without_kind(fields), folder)
 
     @classmethod
     def explain_unknown(cls, name: object, choices: Iterable[str]) -> str:
@@ -210,6 +237,10 @@ class Labelled(Kind):
     @property
     def label(self) -> str:
         return self.name or self.kind
+
+
+def _without_kind(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key != "kind"}
 
 
 def _register(cls: type[Kind]) -> None:
