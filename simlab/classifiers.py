@@ -35,12 +35,30 @@ __all__ = ["ErrorEstimate", "HistogramClassifier", "OptimalBayesianClassifier", 
 
 
 class ErrorEstimate(NamedTuple):
+    """The Bayesian estimate of a classifier's true error, with its accuracy.
+
+    Attributes
+    ----------
+    error : float
+        The mean of the true error under the posterior.
+    rms : float
+        The root mean square distance between that estimate and the true error, given the sample.
+    interval : tuple of float
+        The two ends of a credible interval for the true error.
+
+    Examples
+    --------
+    >>> from simlab.classifiers import HistogramClassifier, bayes_estimate
+    >>> X, y = [[0], [0], [1], [1]], [0, 0, 1, 1]
+    >>> fitted = HistogramClassifier().fit(X, y)
+    >>> error, rms, (low, high) = bayes_estimate(fitted, X, y, prior="dirichlet")
+    >>> low < error < high
+    True
+    """
+
     error: float
-    """The Bayesian MMSE estimate of the true error."""
     rms: float
-    """Its RMS, given the sample."""
     interval: tuple[float, float]
-    """A credible interval for the true error."""
 
 
 class _TwoClasses(ClassifierMixin, BaseEstimator):
@@ -55,6 +73,18 @@ class _TwoClasses(ClassifierMixin, BaseEstimator):
         return tags
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Label new points.
+
+        Parameters
+        ----------
+        X : array_like of shape (points, features)
+            The points.
+
+        Returns
+        -------
+        ndarray of shape (points,)
+            Their predicted labels.
+        """
         points = self._points(X)
         return self.classes_[self._classifiers.predict(points)[0, :, 0].astype(int)]
 
@@ -71,16 +101,46 @@ class _TwoClasses(ClassifierMixin, BaseEstimator):
 
 
 class HistogramClassifier(_TwoClasses):
-    """Each combination of feature values takes the class that most of its training points have.
+    """The histogram rule for discrete features and two classes, as a scikit-learn classifier.
 
-    Args:
-        ties: The class, 0 or 1, of a combination that is tied or was never seen.
+    Each combination of feature values takes the class that most of its training points have.
+
+    Parameters
+    ----------
+    ties : {0, 1}, default 0
+        The class of a combination that is tied or was never seen, as a position in `classes_`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, in sorted order.
+
+    Examples
+    --------
+    >>> from simlab.classifiers import HistogramClassifier
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "differ", "differ", "same"]
+    >>> HistogramClassifier().fit(X, y).predict([[1, 0]]).tolist()
+    ['differ']
     """
 
     def __init__(self, ties: int = 0) -> None:
         self.ties = ties
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Count the training points of each class in each combination of values.
+
+        Parameters
+        ----------
+        X : array_like of shape (n, features)
+            The training points.
+        y : array_like of shape (n,)
+            Their labels, of two classes.
+
+        Returns
+        -------
+        HistogramClassifier
+            This object, fitted.
+        """
         if self.ties not in (0, 1):
             raise InputError(f"ties must be 0 or 1, not {self.ties!r}")
         points, labels = self._training_data(X, y)
@@ -95,17 +155,35 @@ class HistogramClassifier(_TwoClasses):
 
 
 class OptimalBayesianClassifier(_TwoClasses):
-    """The classifier of least expected error under the posterior.
+    """The classifier of least expected error under the posterior, for scikit-learn.
 
-    Args:
-        prior: As in a spec: "normal_wishart" for Gaussian features, "dirichlet" for discrete
-            ones, or a mapping with that `kind` and its keys. c is uniform unless it is given.
-        levels: Of discrete features, whose values are then 0, 1, …: one count, or one for each.
-            By default a feature's levels are its values in the training data.
+    It is for two classes.
 
-    Attributes:
-        error_estimate_: The Bayesian MMSE estimate of the fitted classifier's true error.
-        rms_: The RMS of that estimate, given the training sample.
+    Parameters
+    ----------
+    prior : str, dict or Prior, default 'normal_wishart'
+        The prior, as in a spec: `normal_wishart` for Gaussian features, or `dirichlet` for
+        discrete ones. Unless it gives `c`, the probability of class 0 has a uniform prior.
+    levels : int or array_like of int, optional
+        The number of levels of the discrete features, or of each one. Their values are then 0, 1
+        and so on. By default, a feature's levels are its values in the training data.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, in sorted order.
+    error_estimate_ : float
+        The Bayesian estimate of the fitted classifier's true error.
+    rms_ : float
+        The root mean square error of that estimate, given the training sample.
+
+    Examples
+    --------
+    >>> from simlab.classifiers import OptimalBayesianClassifier
+    >>> X, y = [[0], [0], [1], [1]], [0, 0, 1, 1]
+    >>> fitted = OptimalBayesianClassifier(prior="dirichlet").fit(X, y)
+    >>> round(fitted.error_estimate_, 3)
+    0.25
     """
 
     def __init__(self, prior: Any = "normal_wishart", levels: ArrayLike | None = None) -> None:
@@ -113,6 +191,20 @@ class OptimalBayesianClassifier(_TwoClasses):
         self.levels = levels
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Update the prior with a sample, and find the best classifier under the posterior.
+
+        Parameters
+        ----------
+        X : array_like of shape (n, features)
+            The training points.
+        y : array_like of shape (n,)
+            Their labels, of two classes.
+
+        Returns
+        -------
+        OptimalBayesianClassifier
+            This object, fitted.
+        """
         points, labels = self._training_data(X, y)
         belief, sample, self._coding = _believed(points, labels, self.prior, self.levels)
         self._classifiers = belief.optimal_classifiers(sample.whole())
@@ -131,12 +223,34 @@ class OptimalBayesianClassifier(_TwoClasses):
         return float(self._error.deviation[0])
 
     def error_interval(self, level: float = 0.95) -> tuple[float, float]:
-        """A credible interval for the true error."""
+        """Find a credible interval for the true error.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The posterior probability that the interval holds the true error.
+
+        Returns
+        -------
+        low, high : float
+            The two ends.
+        """
         check_is_fitted(self)
         return _interval(self._error, level)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """The posterior probability that a new point is of each class."""
+        """Give the posterior probability that each new point is of each class.
+
+        Parameters
+        ----------
+        X : array_like of shape (points, features)
+            The points.
+
+        Returns
+        -------
+        ndarray of shape (points, 2)
+            The probabilities, in the order of `classes_`.
+        """
         points = self._points(X)
         chance1 = self._classifiers.probabilities(points)[0, :, 0, 1]
         # Rounding must not turn a tie, which goes to class 0.
@@ -154,11 +268,40 @@ def bayes_estimate(
     levels: ArrayLike | None = None,
     level: float = 0.95,
 ) -> ErrorEstimate:
-    """The Bayesian estimate of a fitted classifier's error, from the sample that trained it.
+    """Make the Bayesian estimate of any fitted classifier's error, from its training sample.
 
-    `prior` and `levels` are as in `OptimalBayesianClassifier`. The result is exact for discrete
-    features and for linear models; other classifiers are tested on points from the posterior.
-    A non-informative prior flatters a classifier that selected its features on this sample.
+    The estimate is exact for discrete features and for linear models. Other classifiers are tested
+    on points from the posterior. With a non-informative prior, the estimate is optimistic for a
+    classifier that selected its features on this sample.
+
+    Parameters
+    ----------
+    classifier : object
+        A fitted scikit-learn classifier of two classes.
+    X : array_like of shape (n, features)
+        The points that it was trained on.
+    y : array_like of shape (n,)
+        Their labels.
+    prior : str, dict or Prior, default 'normal_wishart'
+        The prior, as in `OptimalBayesianClassifier`.
+    levels : int or array_like of int, optional
+        The number of levels of discrete features, as in `OptimalBayesianClassifier`.
+    level : float, default 0.95
+        The posterior probability that the interval holds the true error.
+
+    Returns
+    -------
+    ErrorEstimate
+        The estimated `error`, its `rms`, and an `interval`.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from simlab.classifiers import bayes_estimate
+    >>> X, y = [[0], [0], [1], [1]], [0, 0, 1, 1]
+    >>> tree = DecisionTreeClassifier().fit(X, y)
+    >>> round(bayes_estimate(tree, X, y, prior="dirichlet").error, 3)
+    0.25
     """
     check_is_fitted(classifier)
     points, y = check_X_y(X, y, dtype=np.float64, order="C")

@@ -7,10 +7,25 @@ Place = tuple[str | int, ...]
 
 
 class InputError(ValueError):
-    """The spec, a data file or an argument is wrong. Commands exit with status 2.
+    """The spec, a data file or an argument is wrong. Commands then exit with status 2.
 
-    `place` is the path of keys to the fault, from the block that found it. The spec reader turns
-    it into a file and a line.
+    Raise it in the `check` method of your own kind, and simlab adds the file and the line.
+
+    Parameters
+    ----------
+    message : str
+        What is wrong.
+    place : tuple of str or int, optional
+        The keys that lead to the fault, starting from the part of the spec that found it.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> try:
+    ...     simlab.exact({"model": "zipf", "sample": {"n": 10}, "rules": ["histogram"]})
+    ... except simlab.InputError as error:
+    ...     print(error)
+    spec: model: needs `bins`
     """
 
     def __init__(self, message: str, place: Place = ()) -> None:
@@ -23,7 +38,23 @@ class InputError(ValueError):
 
 
 class RunError(RuntimeError):
-    """Valid work could not be finished. Commands exit with status 1."""
+    """Valid work could not be finished, as when your code always fails or the disk is full.
+
+    Commands then exit with status 1.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> from simlab.extending import SimpleRule
+    >>> class Unfinished(SimpleRule):
+    ...     def train(self, X, y, rng):
+    ...         raise NotImplementedError
+    >>> try:
+    ...     simlab.assess("sklearn:breast_cancer", rule=Unfinished(), top_variance=2)
+    ... except simlab.RunError as error:
+    ...     print(repr(error.__cause__))
+    NotImplementedError()
+    """
 
 
 def unknown(what: str, name: object, valid: Iterable[object]) -> str:

@@ -26,13 +26,57 @@ def mean_accuracy(
     rule: Any = "max_mean_accuracy",
     scheme: str = "stratified",
 ) -> float:
-    """One less the expected error of a rule, averaged over the distributions."""
+    """Find a rule's exact mean accuracy, averaged over all distributions on the bins.
+
+    Parameters
+    ----------
+    n : int
+        The sample size.
+    bins : int
+        The number of bins.
+    c : float, default 0.5
+        The probability of class 0.
+    rule : str, dict or Rule, default 'max_mean_accuracy'
+        Any rule that `simlab.exact` accepts. The default is Hughes' own.
+    scheme : {'stratified', 'full'}, default 'stratified'
+        Whether the class sizes are fixed or random.
+
+    Returns
+    -------
+    float
+        One minus the mean true error.
+
+    Examples
+    --------
+    >>> from simlab import hughes
+    >>> round(hughes.mean_accuracy(n=2, bins=4), 3)
+    0.575
+    """
     spec = _spec(n, bins, c, [rule], scheme)
     return 1 - exact(spec, means_only=True).true_mean.item()
 
 
 def mean_bayes_accuracy(bins: int, c: float = 0.5) -> float:
-    """One less the mean Bayes error. As the bins grow it tends to 1 − c(1 − c)."""
+    """Find the accuracy of the best classifier, averaged over all distributions on the bins.
+
+    Parameters
+    ----------
+    bins : int
+        The number of bins.
+    c : float, default 0.5
+        The probability of class 0.
+
+    Returns
+    -------
+    float
+        One minus the mean Bayes error. With many bins, it tends to 1 − c(1 − c).
+
+    Examples
+    --------
+    >>> from simlab import hughes
+    >>> round(hughes.mean_bayes_accuracy(bins=2), 3)
+    0.667
+    """
     spec = _spec(0, bins, c, ["majority"], "full")
     return 1 - exact(spec, means_only=True).optimal_error_mean.item()
 
@@ -40,9 +84,32 @@ def mean_bayes_accuracy(bins: int, c: float = 0.5) -> float:
 def optimal_bins(
     n: int, c: float = 0.5, *, rule: Any = "max_mean_accuracy", scheme: str = "stratified"
 ) -> int:
-    """The fewest bins at which the mean accuracy peaks.
+    """Find the number of bins at which `mean_accuracy` peaks.
 
-    Every number is tried, up to four times the best so far plus 16.
+    More bins separate the classes better, but leave fewer points in each. Every number is tried,
+    up to four times the best so far plus 16.
+
+    Parameters
+    ----------
+    n : int
+        The sample size.
+    c : float, default 0.5
+        The probability of class 0.
+    rule : str, dict or Rule, default 'max_mean_accuracy'
+        Any rule that `simlab.exact` accepts. The default is Hughes' own.
+    scheme : {'stratified', 'full'}, default 'stratified'
+        Whether the class sizes are fixed or random.
+
+    Returns
+    -------
+    int
+        The fewest bins that reach the peak.
+
+    Examples
+    --------
+    >>> from simlab import hughes
+    >>> hughes.optimal_bins(n=10)
+    3
     """
     best, peak, bins = 0, 0.0, 1
     while bins <= 4 * best + 16:
@@ -54,19 +121,52 @@ def optimal_bins(
 
 
 class JackknifeDeficit(NamedTuple):
-    """The jackknife's expected error less the histogram rule's, over all distributions."""
+    """The mean true error of the `jackknife` rule minus that of the `histogram` rule.
+
+    Attributes
+    ----------
+    average : float
+        The difference, averaged over all distributions.
+    best_gain : float
+        The most by which the jackknife is better, on any distribution.
+    worst_deficit : float
+        The most by which it is worse.
+
+    Examples
+    --------
+    >>> from simlab import hughes
+    >>> average, best_gain, worst_deficit = hughes.jackknife_deficit(n=5, bins=2)
+    """
 
     average: float
     best_gain: float
-    """The most by which the jackknife is better."""
     worst_deficit: float
-    """The most by which it is worse."""
 
 
 def jackknife_deficit(n: int, bins: int, c: float = 0.5) -> JackknifeDeficit:
-    """What voting over the leave-one-out samples does to the histogram rule, under full sampling.
+    """Find how voting over the leave-one-out samples changes the histogram rule's error.
 
-    The average is exact. The extremes come from a search, for up to 64 bins and 1,000 points.
+    Sampling is full. The average is exact, and the two extremes come from a numerical search.
+
+    Parameters
+    ----------
+    n : int
+        The sample size, up to 1,000.
+    bins : int
+        The number of bins, up to 64.
+    c : float, default 0.5
+        The probability of class 0.
+
+    Returns
+    -------
+    JackknifeDeficit
+        The `average` difference, the `best_gain` and the `worst_deficit`.
+
+    Examples
+    --------
+    >>> from simlab import hughes
+    >>> hughes.jackknife_deficit(n=5, bins=2).average > 0
+    True
     """
     spec = _spec(n, bins, c, ["jackknife", "histogram"], "full")
     (cell,) = prepare(spec).cells

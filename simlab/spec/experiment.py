@@ -24,7 +24,7 @@ class Precision(SpecBlock):
     """Stops each cell once its worst rule and estimator reach a standard error."""
 
     metric: str
-    """The summary metric to watch."""
+    """The metric of the summary to watch, such as `rms`."""
     se: Positive
     """The Monte Carlo standard error to reach."""
     measure: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
@@ -54,45 +54,65 @@ class Figure(SpecBlock):
 
 
 class Experiment(SpecBlock):
-    """A study. Each block is a kind's name, a mapping, or an object from `simlab.kinds`.
+    """A study's spec as an object, which can be passed wherever a spec can.
 
-    A block that refers to a sweep axis as `"$axis"` must be a mapping.
+    A model, rule, estimator, measure or interval may be given as the name of its kind, as a
+    mapping, or as an object from `simlab.kinds`. In any of them, `"$axis"` stands for the value
+    of that axis of the `sweep`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> from simlab.kinds import Sampling, Zipf
+    >>> study = simlab.Experiment(
+    ...     sweep={"n": [10, 20]},
+    ...     model=Zipf(bins=4, bayes_error=0.2),
+    ...     sample=Sampling(n="$n"),
+    ...     rules=["histogram"],
+    ...     estimators=["resub", "loo"],
+    ... )
+    >>> simlab.exact(study).rms.dims
+    ('n', 'rule', 'estimator')
     """
 
     __sweepable__ = False
 
     name: Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)] = "study"
-    """Names the default store; the file's name by default."""
+    """The study's name, which also names its default store. A file's spec takes the file's name."""
     description: Annotated[str, Field(coerce_numbers_to_str=True)] = ""
     """What the study is for."""
     seed: Annotated[int, Field(ge=0)] = 0
-    """All randomness follows from it."""
+    """The seed from which all random numbers follow."""
     trials: Trials = 10_000
-    """Trials in each cell; with `precision`, the most."""
+    """The number of trials for each combination of the axes' values. With `precision`, it is the
+    most that are run.
+    """
     sweep: dict[Any, Any] = Field(default_factory=dict)
-    """Axes by name. Each becomes a dimension of the result."""
+    """The axes by name, each with a list of its values. Each becomes a dimension of the result."""
     model: Any
-    """Where distributions and samples come from."""
+    """The population that samples are drawn from."""
     sample: Any
-    """How each training sample is drawn."""
+    """How each training sample is drawn: a `Sampling`, or a mapping such as {n: 20}."""
     prior: Any = None
-    """What the analyst believes."""
+    """The prior that Bayesian rules and estimators assume. By default, it is the model if that is a
+    prior, and otherwise non-informative.
+    """
     rules: Annotated[tuple[Any, ...], Field(min_length=1)]
     """The classification rules."""
     estimators: Annotated[Literal["all"] | tuple[Any, ...], expecting("a list, or `all`")] = ()
-    """The error estimators, or `all` that apply."""
+    """The error estimators. `all` stands for the standard ones that apply to the study."""
     measures: tuple[Any, ...] = ()
-    """What to compute and estimate besides the error rate."""
+    """The measures to compute and estimate besides the error rate, such as `auc`."""
     intervals: tuple[Any, ...] = ()
     """Intervals for the true error, or for another measure."""
     samples_per_distribution: Trials = 1
-    """Consecutive trials that share one draw from the prior."""
+    """The number of consecutive trials that share one population, if the model is a prior."""
     record: tuple[Any, ...] = ()
-    """Optional variables to store: simlab's by name, or outputs of your own."""
+    """Further variables to store: simlab's by name, or outputs of your own."""
     precision: Precision | None = None
-    """Stops each cell at a standard error."""
+    """Stop adding trials once a metric has this standard error, as {metric: rms, se: 0.001}."""
     figure: Figure | None = None
-    """What the `run` command draws, in place of its overview."""
+    """The figure that the `run` command draws in place of its overview, as {metric: rms, x: n}."""
     plugins: tuple[Path, ...] = ()
     """Python files that define the user's own kinds."""
 

@@ -21,7 +21,27 @@ Result = StorePath | xr.Dataset
 
 
 def open_result(store: StorePath) -> xr.Dataset:
-    """Open a store, in a folder or on object storage, as a lazy Dataset."""
+    """Open a study's stored results, without running anything.
+
+    Parameters
+    ----------
+    store : str or path
+        The store's folder, or its address on object storage.
+
+    Returns
+    -------
+    xarray.Dataset
+        The values of every trial. They are read only when they are used.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> model = {"kind": "zipf", "bins": 4, "bayes_error": 0.2}
+    >>> spec = {"model": model, "sample": {"n": 10}, "rules": ["histogram"]}
+    >>> _ = simlab.run(spec, "study.zarr", trials=100)
+    >>> dict(simlab.open_result("study.zarr").true_error.sizes)
+    {'rule': 1, 'trial': 100}
+    """
     return _open(store)
 
 

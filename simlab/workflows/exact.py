@@ -39,10 +39,31 @@ def exact(
     workers: int | None = None,
     client: "Client | None" = None,
 ) -> xr.Dataset:
-    """The summary of a discrete study, exactly: the variables of `summarize`, in float64.
+    """Compute the summary of a study on discrete features exactly, without simulation.
 
-    Every standard error is 0, as are `trials` and `failed`. `means_only` leaves out the second
-    moments, which cost the most. `workers` and `client` are as in `run`.
+    Parameters
+    ----------
+    spec : str, path, dict or Experiment
+        The study. It is refused if a model, rule or estimator in it has no exact method.
+    means_only : bool, default False
+        Whether to leave out the variances and the RMS, which take the most time.
+    workers : int, optional
+        The number of local workers. By default, there is one for each core.
+    client : distributed.Client, optional
+        A dask client, on whose cluster to compute.
+
+    Returns
+    -------
+    xarray.Dataset
+        The variables of `summarize`. Every standard error is 0, as are `trials` and `failed`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> model = {"kind": "zipf", "bins": 8, "bayes_error": 0.2}
+    >>> spec = {"model": model, "sample": {"n": 20}, "rules": ["histogram"], "estimators": ["loo"]}
+    >>> round(simlab.exact(spec).rms.item(), 3)
+    0.132
     """
     return ExactSummary(prepare(spec), means_only).compute(workers, client)
 
@@ -50,10 +71,32 @@ def exact(
 def exact_joint(
     spec: Spec, *, workers: int | None = None, client: "Client | None" = None
 ) -> pd.DataFrame:
-    """The joint law of true and estimated error: a row for each outcome that can occur.
+    """Compute the exact joint distribution of the true and the estimated error.
 
-    The columns are the axes, `rule`, `estimator`, `true_error`, `estimated_error` and
-    `probability`.
+    Parameters
+    ----------
+    spec : str, path, dict or Experiment
+        A study of one fixed distribution on bins, with the estimators `resub` or `loo`. The work
+        grows quickly with the bins, and about 16 are the practical limit.
+    workers : int, optional
+        The number of local workers. By default, there is one for each core.
+    client : distributed.Client, optional
+        A dask client, on whose cluster to compute.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each outcome that can occur. The columns are the sweep's axes, `rule`,
+        `estimator`, `true_error`, `estimated_error` and `probability`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> model = {"kind": "zipf", "bins": 4, "bayes_error": 0.2}
+    >>> spec = {"model": model, "sample": {"n": 10}, "rules": ["histogram"], "estimators": ["loo"]}
+    >>> law = simlab.exact_joint(spec)
+    >>> print(law.query("estimated_error == 0").probability.sum().round(3))
+    0.105
     """
     study = prepare(spec)
     if study.experiment.estimators == "all":

@@ -25,11 +25,37 @@ from simlab.store.reading import Result
 def internal_variance(
     result: Result, trials: int = 2000, spec: Spec | None = None, measure: str | None = None
 ) -> xr.Dataset:
-    """The mean variance of each estimate given its sample, and its standard error.
+    """Measure how much each estimate varies with its random splits, when the sample is fixed.
 
-    The first `trials` samples of each selected cell are drawn again, and each estimate is made
-    twice, with independent splits. It is 0 for an estimator without randomness. A study that
-    uses your own code needs its `spec`. `measure` is as in `summarize`.
+    The study's first samples are drawn again, and each estimate is made twice, with independent
+    splits. The result is 0 for an estimator without randomness, such as leave-one-out.
+
+    Parameters
+    ----------
+    result : str, path or xarray.Dataset
+        A store, or a selection of its Dataset.
+    trials : int, default 2000
+        The number of samples to use for each combination of the axes' values.
+    spec : str, path, dict or Experiment, optional
+        The study's spec. It is needed only if the study uses your own code.
+    measure : str, optional
+        The label of one of the study's measures. The default is the error rate.
+
+    Returns
+    -------
+    xarray.Dataset
+        The mean variance given the sample, `internal_variance`, and its standard error,
+        `internal_variance_se`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> model = {"kind": "zipf", "bins": 8, "bayes_error": 0.2}
+    >>> spec = {"model": model, "sample": {"n": 20}, "rules": ["histogram"]}
+    >>> result = simlab.run(spec | {"estimators": ["loo", "cv"]}, "study.zarr", trials=100)
+    >>> found = simlab.internal_variance(result, trials=100)
+    >>> (found.internal_variance > 0).values.tolist()
+    [[False, True]]
     """
     if trials < 2:
         raise InputError(f"trials must be at least 2, not {trials}")

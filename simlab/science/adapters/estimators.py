@@ -1,5 +1,7 @@
 """Error estimators that are written for one sample at a time."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -25,7 +27,20 @@ from simlab.science.numerics.arrays import Floats, Ints
 
 
 class SimpleEstimator(Estimator):
-    """An estimator that sees one sample at a time. Define `estimate_one`."""
+    """The base class of an estimator that sees one sample at a time. Define `estimate_one`.
+
+    Examples
+    --------
+    >>> from simlab.extending import SimpleEstimator, check_estimator
+    >>> class SplitHalf(SimpleEstimator):
+    ...     def estimate_one(self, X, y, predict, refit, rng):
+    ...         half = len(y) // 2
+    ...         classifier = refit(X[:half], y[:half])
+    ...         return (classifier(X[half:]) != y[half:]).mean()
+    >>> check_estimator(SplitHalf(), rule="histogram")
+    """
+
+    __public__ = ("estimate_one", "check")
 
     @abstractmethod
     def estimate_one(
@@ -36,9 +51,25 @@ class SimpleEstimator(Estimator):
         refit: Callable[[ArrayLike, ArrayLike], Predict],
         rng: np.random.Generator,
     ) -> float:
-        """The estimated error of `predict`, the classifier that the rule made from X and y.
+        """Estimate the true error of the classifier that the rule made from one sample.
 
-        `refit(X, y)` trains the rule on other points, and returns that classifier.
+        Parameters
+        ----------
+        X : ndarray of shape (n, features)
+            The points, in random order. On a discrete model, the one column is the bin number.
+        y : ndarray of shape (n,)
+            Their classes, as integers from 0.
+        predict : callable
+            The classifier. `predict(points)` returns the class of each row.
+        refit : callable
+            `refit(X, y)` trains the same rule on other points, and returns a new `predict`.
+        rng : numpy.random.Generator
+            The source of any randomness that the estimate needs.
+
+        Returns
+        -------
+        float
+            The estimated error rate.
         """
 
     def estimate(self, trained: Trained) -> Floats:

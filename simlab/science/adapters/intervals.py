@@ -1,5 +1,7 @@
 """Intervals that are written for one sample at a time."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +17,22 @@ from simlab.science.numerics.arrays import Floats, Ints
 
 
 class SimpleInterval(Interval):
-    """An interval that sees one sample at a time. Define `bounds_one`."""
+    """The base class of an interval that sees one sample at a time. Define `bounds_one`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import SimpleInterval
+    >>> class Hoeffding(SimpleInterval):
+    ...     def bounds_one(self, X, y, predict, refit, rng):
+    ...         half = len(y) // 2
+    ...         wrong = refit(X[:half], y[:half])(X[half:]) != y[half:]
+    ...         margin = np.sqrt(np.log(2 / (1 - self.level)) / (2 * len(wrong)))
+    ...         return wrong.mean() - margin, wrong.mean() + margin
+    >>> intervals = [Hoeffding(level=0.9)]
+    """
+
+    __public__ = ("bounds_one", "check")
 
     @abstractmethod
     def bounds_one(
@@ -26,9 +43,25 @@ class SimpleInterval(Interval):
         refit: Callable[[ArrayLike, ArrayLike], Predict],
         rng: np.random.Generator,
     ) -> tuple[float, float]:
-        """The lower and the upper end at `self.level`, for the classifier `predict` of X and y.
+        """Find the interval at `self.level` for the classifier that was made from one sample.
 
-        `refit(X, y)` trains the rule on other points, and returns that classifier.
+        Parameters
+        ----------
+        X : ndarray of shape (n, features)
+            The points, in random order. On a discrete model, the one column is the bin number.
+        y : ndarray of shape (n,)
+            Their classes, as integers from 0.
+        predict : callable
+            The classifier. `predict(points)` returns the class of each row.
+        refit : callable
+            `refit(X, y)` trains the same rule on other points, and returns a new `predict`.
+        rng : numpy.random.Generator
+            The source of any randomness that the interval needs.
+
+        Returns
+        -------
+        low, high : float
+            The two ends. simlab clips them to the measure's range.
         """
 
     def bounds(self, trained: Trained) -> tuple[Floats, Floats]:

@@ -1,5 +1,7 @@
 """Models that are written as a way to draw points together with their labels."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,16 +31,49 @@ _MOST_ROUNDS = 10_000
 
 
 class JointModel(Model):
-    """One distribution on continuous features. Define `labelled_points`."""
+    """The base class of a model that draws points with their classes. Define `labelled_points`.
+
+    Use it where the class follows from continuous features. Such a model does not state its class
+    probabilities, so stratified sampling needs `n0`, `fraction0` or `sizes`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import JointModel
+    >>> class Ring(JointModel):
+    ...     radius: float = 1.2
+    ...     def labelled_points(self, count, rng):
+    ...         X = rng.normal(size=(count, 2))
+    ...         return X, np.hypot(*X.T) + rng.normal(0, 0.3, count) > self.radius
+    >>> Ring(radius=1.5).space
+    Space(discrete=False, size=2)
+    """
+
+    __public__ = ("labelled_points",)
 
     test_points: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE)] = 10_000
-    """Points that measure each true error."""
+    """The number of fresh points that measure each true error."""
     classes: ClassCount = 2
-    """How many there are."""
+    """The number of classes."""
 
     @abstractmethod
     def labelled_points(self, count: int, rng: np.random.Generator) -> tuple[ArrayLike, ArrayLike]:
-        """X, (count, features), and y, (count,) classes from 0: independent draws."""
+        """Draw independent points from the whole population.
+
+        Parameters
+        ----------
+        count : int
+            The number of points.
+        rng : numpy.random.Generator
+            The source of all randomness.
+
+        Returns
+        -------
+        X : array_like of shape (count, features)
+            The points.
+        y : array_like of shape (count,)
+            Their classes, as integers from 0 or as booleans.
+        """
 
     def __hash__(self) -> int:
         return hash(self.kind)  # a user's fields may be lists

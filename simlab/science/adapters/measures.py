@@ -1,5 +1,7 @@
 """Measures that are written for one set of points at a time."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 from abc import abstractmethod
 from typing import Any
 
@@ -13,15 +15,47 @@ from simlab.science.numerics.arrays import Floats, Ints
 
 
 class SimpleMeasure(Measure):
-    """A measure that sees one set of weighted points. Set `needs` and define `value_one`."""
+    """The base class of a measure that sees one set of points at a time. Define `value_one`.
+
+    That one function gives both the true value and the estimates.
+
+    Attributes
+    ----------
+    needs : {'labels', 'scores', 'probabilities'}
+        The sort of response that it reads. The default is labels.
+    better : {'lower', 'higher', None}
+        Which direction is good. Tuning and the .632+ bootstrap need to know.
+
+    Examples
+    --------
+    >>> from simlab.extending import SimpleMeasure, check_measure
+    >>> class Accuracy(SimpleMeasure):
+    ...     better = "higher"
+    ...     def value_one(self, y, response, weights):
+    ...         return weights @ (response == y)
+    >>> check_measure(Accuracy())
+    """
+
+    __public__ = ("value_one", "needs", "better")
 
     @abstractmethod
     def value_one(self, y: Ints, response: NDArray[Any], weights: Floats) -> float:
-        """The measure of these points, or NaN if it is undefined for them.
+        """Compute the measure on one set of weighted points.
 
-        `y` has their classes. `response` has their labels or scores, (points,), or their
-        probabilities, (points, classes). `weights` are positive and sum to 1. Always use them: a
-        few weighted points may stand for a whole distribution.
+        Parameters
+        ----------
+        y : ndarray of shape (points,)
+            The true classes, as integers from 0.
+        response : ndarray of shape (points,) or (points, classes)
+            What `needs` asks for: the predicted labels, the scores, or each class's probability.
+        weights : ndarray of shape (points,)
+            Positive numbers that sum to 1. Always use them, since a few weighted points may stand
+            for a whole distribution.
+
+        Returns
+        -------
+        float
+            The value, or NaN if it is undefined for these points.
         """
 
     def value(self, responses: Responses) -> Floats:

@@ -1,5 +1,7 @@
 """Models that are written as a way to draw points of each class."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 import traceback
 import warnings
 from abc import abstractmethod
@@ -33,18 +35,48 @@ SAMPLES_AT_ONCE = 32
 
 
 class SimpleModel(Model):
-    """One distribution on continuous features. Define `points`."""
+    """The base class of a model that draws continuous features class by class. Define `points`.
+
+    Examples
+    --------
+    >>> from simlab.extending import SimpleModel
+    >>> class HeavyTails(SimpleModel):
+    ...     freedom: float = 3
+    ...     def points(self, label, count, rng):
+    ...         return label + rng.standard_t(self.freedom, size=(count, 2))
+    >>> HeavyTails(freedom=5, c=0.7).space
+    Space(discrete=False, size=2)
+    """
+
+    __public__ = ("points",)
 
     c: KnownClassProbability = 0.5
-    """P(class 0), or the probability of each class; they are equal by default."""
+    """The probability of class 0, or a list with that of each class. By default, the classes are
+    equally likely.
+    """
     test_points: Annotated[int, Field(ge=2, le=limits.SAMPLE_SIZE)] = 10_000
-    """Points that measure each true error, equally many from each class."""
+    """The number of fresh points that measure each true error. Each class has equally many."""
     classes: ClassCount | None = None
-    """How many there are: as many as `c` has, by default."""
+    """The number of classes. By default, it follows from `c`."""
 
     @abstractmethod
     def points(self, label: int, count: int, rng: np.random.Generator) -> ArrayLike:
-        """(count, features) independent points of class `label`, from 0."""
+        """Draw independent points of one class.
+
+        Parameters
+        ----------
+        label : int
+            The class, counted from 0.
+        count : int
+            The number of points.
+        rng : numpy.random.Generator
+            The source of all randomness.
+
+        Returns
+        -------
+        array_like of shape (count, features)
+            The points.
+        """
 
     def __hash__(self) -> int:
         return hash(self.kind)  # a user's fields may be lists

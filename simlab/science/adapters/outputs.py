@@ -1,5 +1,7 @@
 """Outputs that are written for one trial at a time."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 import copy
 import traceback
 from abc import abstractmethod
@@ -21,17 +23,52 @@ from simlab.science.outputs.base import Output
 
 
 class SimpleOutput(Labelled, Output):
-    """Something to record of each rule in each trial. Define `record_one`."""
+    """The base class of anything else to store for each rule in each trial. Define `record_one`.
+
+    List it under a spec's `record`. The first paragraph of its docstring describes it in the
+    result.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> from simlab.extending import SimpleOutput
+    >>> class CalledPositive(SimpleOutput):
+    ...     def record_one(self, X, y, classifier, distribution):
+    ...         return classifier.predict(X).mean()
+    >>> model = {"kind": "zipf", "bins": 4, "alpha": 1}
+    >>> spec = {"model": model, "sample": {"n": 10}, "rules": ["histogram"]}
+    >>> spec["record"] = [CalledPositive()]
+    >>> simlab.run(spec, "called.zarr", trials=5, workers=1).called_positive.dims
+    ('rule', 'trial')
+    """
+
+    __public__ = ("record_one",)
 
     @abstractmethod
     def record_one(
         self, X: NDArray[Any], y: Ints, classifier: Any, distribution: Any
     ) -> float | Mapping[str, float]:
-        """A number, or numbers by name with the same names every time. NaN means undefined.
+        """Compute what to store for one rule in one trial.
 
-        `classifier` is what the rule made of X and y: the very object of scikit-learn or of a
-        `SimpleRule`, or else a `OneClassifier`. `distribution` has the trial's `c` and the
-        parameters that `simlab replay` shows, as attributes.
+        Parameters
+        ----------
+        X : ndarray of shape (n, features)
+            The sample's points. On a discrete model, the one column is the bin number.
+        y : ndarray of shape (n,)
+            Their classes, as integers from 0.
+        classifier : object
+            What the rule made from them. A scikit-learn classifier, or what a `SimpleRule`
+            returned, comes as it is unless the features were selected or scaled. Any other has
+            `predict`, `decision_function` and `predict_proba`, and also `weights` and `offset` if
+            it is linear.
+        distribution : object
+            The trial's population. Its attributes are `c` and the parameters that `simlab replay`
+            shows, such as `mean0` and `mean1`.
+
+        Returns
+        -------
+        float or dict of str to float
+            One number, or named numbers with the same names every time. NaN means undefined.
         """
 
     def variables(self, cell: Cell) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Rules that are written for one sample at a time."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 from abc import abstractmethod
 from typing import Any, ClassVar
 
@@ -21,17 +23,55 @@ _FITS_AT_ONCE = 16
 
 
 class SimpleRule(FeatureRule):
-    """A rule that sees one training set at a time. Define `train`."""
+    """The base class of a rule that is written for one training set at a time. Define `train`.
+
+    The annotated attributes of a subclass are its parameters. Its name in snake case is its kind,
+    by which a spec can refer to it.
+
+    Attributes
+    ----------
+    trains_on_one_class : bool
+        Whether `train` also gets the training sets that have only one class. By default it does
+        not, and their classifier always predicts that class.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> from simlab.extending import SimpleRule
+    >>> class Midpoint(SimpleRule):
+    ...     feature: int = 0
+    ...     def train(self, X, y, rng):
+    ...         cut = (X[y == 0, self.feature].mean() + X[y == 1, self.feature].mean()) / 2
+    ...         return lambda points: points[:, self.feature] > cut
+    >>> model = {"kind": "gaussian", "features": 2, "mean1": 1, "test_points": 100}
+    >>> spec = {"model": model, "sample": {"n": 20}, "rules": [Midpoint(feature=1)]}
+    >>> simlab.run(spec, "midpoint.zarr", trials=10, workers=1).rule.item()
+    'midpoint'
+    """
+
+    __public__ = ("train", "trains_on_one_class", "check")
 
     trains_on_one_class: ClassVar[bool] = False
-    """Whether `train` gets the sets that have just one class. If not, they give a constant."""
 
     @abstractmethod
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
-        """A function that labels each row of a new X with its class, or an object with `predict`.
+        """Train a classifier on one training set.
 
-        X is (points, features); on a discrete model its one column is the bin number. For measures,
-        the object may also have `decision_function` or `predict_proba`, as in scikit-learn.
+        Parameters
+        ----------
+        X : ndarray of shape (points, features)
+            The points, in random order. On a discrete model, the one column is the bin number.
+        y : ndarray of shape (points,)
+            Their classes, as integers from 0.
+        rng : numpy.random.Generator
+            The source of any randomness that the fit needs.
+
+        Returns
+        -------
+        callable or object
+            A function that takes a new X and returns the class of each row, or an object that has
+            such a `predict` method. For measures such as the AUC, the object may also have
+            `decision_function` or `predict_proba`, as in scikit-learn.
         """
 
     def fit_features(

@@ -21,16 +21,30 @@ _WARNED: set[tuple[str, type[Warning]]] = set()
 
 
 class Sklearn(SimpleRule):
-    """A scikit-learn classifier or pipeline. Every `random_state` in it is set by the trial."""
+    """A scikit-learn classifier or pipeline.
+
+    Each fit is on a fresh clone, in which every `random_state` is set from the trial.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> from simlab.kinds import Sklearn
+    >>> by_object = Sklearn(estimator=SVC(C=10), name="svc")
+    >>> by_name = Sklearn(estimator="sklearn.svm.SVC", params={"C": 10}, name="svc")
+    """
 
     kind: ClassVar[str] = "sklearn"
 
     estimator: Any
-    """A dotted name such as sklearn.svm.SVC, or a list of pipeline steps; in Python, an object."""
+    """The classifier itself, its dotted name such as sklearn.svm.SVC, or a list of the steps of a
+    pipeline.
+    """
     params: dict[str, Any] = Field(default_factory=dict)
-    """Its parameters. Here and in a step, {estimator: …, params: …} stands for an object."""
+    """The classifier's parameters. Here and in a step of a pipeline, a mapping {estimator: …,
+    params: …} stands for an object.
+    """
     linear: bool = False
-    """Say that a pipeline or a search is linear, so that its true error is exact."""
+    """Set this if a pipeline or a search is linear, so that its true error can be found exactly."""
 
     _template: Any = PrivateAttr()
 

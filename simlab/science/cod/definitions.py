@@ -9,10 +9,25 @@ from simlab.science.numerics.arrays import Floats
 
 
 def cod_from_errors(error: Any, baseline: Any) -> Any:
-    """1 − error/baseline, for numbers, arrays or `DataArray`s.
+    """Compute the coefficient of determination (CoD), 1 − error/baseline.
 
-    `baseline` is the error without predictors. Where it is 0 the target is constant, and the CoD
-    is 1: the convention 0/0 = 1. A NaN in either stays NaN.
+    Parameters
+    ----------
+    error : float, ndarray or xarray.DataArray
+        The error of predicting the target from the predictors.
+    baseline : float, ndarray or xarray.DataArray
+        The error without predictors. Where it is 0, the target is constant and the CoD is 1.
+
+    Returns
+    -------
+    float, ndarray or xarray.DataArray
+        The CoD. It is NaN where either argument is.
+
+    Examples
+    --------
+    >>> from simlab.determination import cod_from_errors
+    >>> cod_from_errors(0.1, 0.4)
+    0.75
     """
     is_constant = baseline == 0
     return 1 - error * (baseline != 0) / (baseline + is_constant)

@@ -20,29 +20,79 @@ class NotGivenError(NotImplementedError):
 
 
 class Classifiers(ABC):
-    """One classifier for each training set of each trial. Only `predict` is required.
+    """The base class of what `Rule.fit` returns: a classifier for each training set of each trial.
 
-    Each method takes features laid out as in a `Sample`, and must not write to them.
+    Only `predict` is required. Define `scores` or `probabilities` for measures that read them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import Classifiers
+    >>> class Thresholds(Classifiers):
+    ...     def __init__(self, cuts):  # (trials, sets)
+    ...         self.cuts = cuts
+    ...     def predict(self, features):
+    ...         return features[:, :, :1] > self.cuts[:, None, :]
+    >>> Thresholds(np.zeros((3, 10))).predict(np.ones((3, 20, 2))).shape
+    (3, 20, 10)
     """
 
     @abstractmethod
     def predict(self, features: NDArray[Any]) -> Labels:
-        """(trials, points, sets) labels: booleans, true for class 1; or uint8 for more classes."""
+        """Label each trial's points with each of that trial's classifiers.
+
+        Parameters
+        ----------
+        features : ndarray of shape (trials, points, features)
+            The points, or (trials, points) bin numbers on a discrete model. Do not write to it.
+
+        Returns
+        -------
+        ndarray of shape (trials, points, sets)
+            Booleans that are true for class 1, or uint8 labels if there are more than two classes.
+        """
 
     def scores(self, features: NDArray[Any]) -> Floats:
-        """(trials, points, sets) numbers that rise with the evidence for class 1 of two."""
+        """Score the points, for two classes. By default, the score is the probability of class 1.
+
+        Parameters
+        ----------
+        features : ndarray
+            The points, as in `predict`.
+
+        Returns
+        -------
+        ndarray of shape (trials, points, sets)
+            Numbers that rise with the evidence for class 1.
+        """
         if (probabilities := self.probabilities(features)).shape[-1] > 2:
             raise NotGivenError("a score tells two classes apart, but there are more")
         return probabilities[..., 1]
 
     def probabilities(self, features: NDArray[Any]) -> Floats:
-        """(trials, points, sets, classes) probabilities, which sum to 1 over the classes."""
+        """Give the probability that each point is of each class.
+
+        Parameters
+        ----------
+        features : ndarray
+            The points, as in `predict`.
+
+        Returns
+        -------
+        ndarray of shape (trials, points, sets, classes)
+            Probabilities that sum to 1 over the classes.
+        """
         raise NotGivenError(f"{type(self).__name__} defines no `probabilities`")
 
     def form(self) -> "Form":
-        """What is known of them, from which a distribution may find their errors exactly.
+        """Say what is known of the classifiers, from which a model may find their errors exactly.
 
-        A wrapper that changes no response returns the form of what it wraps.
+        A class that wraps other classifiers, and changes no response, should return their form.
+
+        Returns
+        -------
+        Form
+            By default, one that says nothing, so true errors need the responses to points.
         """
         return Opaque(classifiers=self)
 

@@ -104,6 +104,8 @@ def _alternatives(annotation: Any) -> Iterator[str]:
     elif origin in (tuple, list) and arguments:
         items = {words for each in arguments if each is not ... for words in _alternatives(each)}
         yield "list" if len(items) != 1 or items == {"object"} else f"list of {items.pop()}"
+    elif hasattr(annotation, "model_fields") and not hasattr(annotation, "role"):
+        yield "dict"  # a block that is no kind, whose class users need not know
     elif annotation is Any:
         yield "object"
     elif annotation is not NoneType:

@@ -37,15 +37,29 @@ ResampleCountOrAll = Annotated[
 
 
 class Beta(SpecBlock):
-    """A beta prior on c."""
+    """A beta prior on `c`, the probability of class 0.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Beta, Dirichlet
+    >>> model = Dirichlet(bins=8, c=Beta(beta=(2, 2)))
+    """
 
     beta: tuple[Concentration, Concentration]
+    """The two shape parameters (a, b). The mean of `c` is a / (a + b)."""
 
 
 class DirichletShares(SpecBlock):
-    """A Dirichlet prior on the probabilities of the classes."""
+    """A Dirichlet prior on the probabilities of the classes.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Dirichlet, DirichletShares
+    >>> model = Dirichlet(bins=8, classes=3, c=DirichletShares(dirichlet=(4, 2, 2)))
+    """
 
     dirichlet: Annotated[tuple[Concentration, ...], Field(min_length=2, max_length=limits.CLASSES)]
+    """A positive weight for each class. The mean probabilities are in proportion to them."""
 
 
 def simplest_shares(c: Any) -> Any:

@@ -229,7 +229,7 @@ class Labelled(Kind):
     """A kind that the result names."""
 
     name: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
-    """Its label in the result; the kind by default."""
+    """The label that it has in the result. By default, that is the name of its kind."""
 
     def __hash__(self) -> int:
         return hash((self.kind, self.name))  # a user's fields may be lists

@@ -48,16 +48,34 @@ Law = OneLaw | ChosenLaws
 
 @dataclass(frozen=True)
 class Responses:
-    """Weighted points with their responses, in groups that are measured apart and then averaged.
+    """What classifiers say of some labelled, weighted points. A measure is computed from this.
 
-    The three arrays broadcast to (trials, points, groups). A point of weight 0 is not in its
-    group, and its response may be anything.
+    The three arrays broadcast to (trials, points, groups). Each group, such as one partition of
+    cross-validation, is measured by itself, and the groups' values are then averaged.
+
+    Parameters
+    ----------
+    values : ndarray
+        The predicted labels or the scores. Probabilities have a fourth axis, over the classes.
+    labels : ndarray
+        The true classes.
+    weights : ndarray
+        The weight of each point. A point of weight 0 is not in the group, and its value may be
+        anything.
+    classes : int, default 2
+        The number of classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import Responses
+    >>> said, true, weights = np.reshape([[0, 1, 1], [0, 0, 1], [2, 1, 1]], (3, 1, 3, 1))
+    >>> Responses(said, true, weights).mean(said != true)
+    array([[0.25]])
     """
 
     values: NDArray[Any]
-    """Labels or scores; or probabilities, which have one more axis, over the classes."""
     labels: Ints
-    """The true classes."""
     weights: NDArray[Any]
     classes: int = 2
 
@@ -73,11 +91,22 @@ class Responses:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """(trials, points, groups)"""
+        """The shape that the arrays broadcast to: (trials, points, groups)."""
         return np.broadcast_shapes(self.values.shape[:3], self.labels.shape, self.weights.shape)
 
     def total(self, values: ArrayLike = True) -> Floats:
-        """(trials, groups): the weighted sum of a number for each point."""
+        """Add up a number for each point, times the point's weight.
+
+        Parameters
+        ----------
+        values : array_like, default True
+            Numbers that broadcast to (trials, points, groups). By default, the weights are summed.
+
+        Returns
+        -------
+        ndarray of shape (trials, groups)
+            The weighted sums.
+        """
         if self.weights.dtype == np.asarray(values).dtype == bool:  # counting is far faster
             both = np.broadcast_to(self.weights, self.shape) & np.asarray(values)
             return both.sum(axis=1, dtype=np.int32).astype(float)
@@ -86,7 +115,20 @@ class Responses:
         return terms.sum(axis=1)
 
     def mean(self, values: ArrayLike, among: ArrayLike = True) -> Floats:
-        """(trials, groups): the weighted mean `among` some points; NaN where there are none."""
+        """Average a number for each point, with the points' weights.
+
+        Parameters
+        ----------
+        values : array_like
+            Numbers that broadcast to (trials, points, groups).
+        among : array_like, default True
+            Booleans that broadcast likewise, and say which points count.
+
+        Returns
+        -------
+        ndarray of shape (trials, groups)
+            The weighted means, with NaN where no point counts.
+        """
         chosen = replace(self, weights=self.weights * np.asarray(among))
         with np.errstate(invalid="ignore"):
             return chosen.total(values) / chosen.total()

@@ -57,25 +57,48 @@ def round_half_up(value: float) -> int:
 
 @dataclass(frozen=True)
 class Space:
-    """Where features live: in one of `size` bins, or in `size` real dimensions."""
+    """The features of a model: real numbers, or else a bin number.
+
+    Parameters
+    ----------
+    discrete : bool
+        Whether each point falls in a bin, which is one combination of discrete features' values.
+    size : int
+        The number of bins if `discrete` is true, and otherwise the number of features.
+
+    Examples
+    --------
+    >>> from simlab.extending import Space
+    >>> eight_bins = Space(discrete=True, size=8)
+    """
 
     discrete: bool
     size: int
 
 
 class Sampling(SpecBlock):
-    """How each training sample is drawn."""
+    """How each training sample is drawn. This is a spec's `sample`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Sampling
+    >>> sample = Sampling(n=40, scheme="stratified", n0=30)
+    """
 
     n: Annotated[int, Field(ge=0, le=limits.SAMPLE_SIZE)]
-    """Points in the sample."""
+    """The number of points in the sample."""
     scheme: Literal["full", "stratified"] = "full"
-    """Class sizes are binomial (`full`) or fixed (`stratified`)."""
+    """With `full`, points are drawn from the whole population, so the class sizes are random. With
+    `stratified`, the class sizes are fixed.
+    """
     n0: Annotated[int, Field(ge=0)] | None = None
-    """Points of class 0, under stratified sampling."""
+    """The number of points of class 0, under stratified sampling."""
     fraction0: Probability | None = None
-    """Share of class 0, under stratified sampling; c by default."""
+    """The share of the points that are of class 0, under stratified sampling. By default, it is the
+    model's `c`.
+    """
     sizes: tuple[Annotated[int, Field(ge=0)], ...] | None = None
-    """Points of each class, under stratified sampling. `n` is then their sum by default."""
+    """The number of points of each class, under stratified sampling. `n` may then be left out."""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,7 @@
 """What an error estimator must provide."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 import warnings
 from abc import abstractmethod
 from collections.abc import Set
@@ -20,7 +22,19 @@ from simlab.science.rules.histogram import Histogram
 
 
 class Estimator(Method):
-    """Estimates a classifier's error from its own training sample."""
+    """The base class of estimators, which estimate a classifier's error from its training sample.
+
+    Define `estimate`, which handles many trials at once. `SimpleEstimator` is easier to write.
+
+    Examples
+    --------
+    >>> from simlab.extending import Estimator, check_estimator
+    >>> class Apparent(Estimator):
+    ...     def estimate(self, trained):
+    ...         predicted = trained.classifiers.predict(trained.sample.features)[:, :, 0]
+    ...         return (predicted != trained.sample.labels).mean(axis=1)
+    >>> check_estimator(Apparent(), rule="histogram")
+    """
 
     __public__ = ("estimate", "estimate_measure", "check")
 
@@ -28,10 +42,36 @@ class Estimator(Method):
 
     @abstractmethod
     def estimate(self, trained: Trained) -> Floats:
-        """(trials,): the estimated error of each trial's classifier, `trained.classifiers`."""
+        """Estimate the true error of each trial's classifier.
+
+        Parameters
+        ----------
+        trained : Trained
+            A batch of trials. `trained.sample.features` is (trials, n, features), or (trials, n)
+            bin numbers, and `trained.sample.labels` is (trials, n). `trained.classifiers` are
+            the `Classifiers` that `trained.rule` made from the whole samples, one for each trial.
+
+        Returns
+        -------
+        ndarray of shape (trials,)
+            The estimated error rates.
+        """
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        """(trials,): the same for any measure that it `serves`; NaN where that is undefined."""
+        """Estimate another measure, such as the AUC. A subclass need not define this.
+
+        Parameters
+        ----------
+        trained : Trained
+            A batch of trials, as in `estimate`.
+        measure : Measure
+            What to estimate.
+
+        Returns
+        -------
+        ndarray of shape (trials,)
+            The estimates, with NaN for a trial in which the measure is undefined.
+        """
         raise NotImplementedError
 
     def serves(self, measure: Measure) -> bool:
@@ -84,7 +124,9 @@ class CountingEstimator(GeneralEstimator):
     """An estimator that tests classifiers on sample points."""
 
     c: KnownClassProbability | None = None
-    """P(class 0), or that of each class: it weights them, where their sizes do not reflect it."""
+    """The probability of class 0 in the population, or a list with that of each class. Give it if
+    the sample's class sizes do not reflect the population. The classes are then weighted by it.
+    """
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 1)
@@ -104,7 +146,7 @@ class ResamplingEstimator(CountingEstimator):
     """A counting estimator that splits the sample at random."""
 
     stratify: bool = False
-    """Keep the class shares in every split."""
+    """Whether every split keeps the sample's class shares."""
 
     @property
     @abstractmethod

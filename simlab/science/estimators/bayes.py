@@ -17,12 +17,20 @@ from simlab.science.rules.selection import Selector
 
 
 class Bayes(GeneralEstimator):
-    """The Bayesian MMSE estimate: the posterior mean of the true error."""
+    """The Bayesian estimate: the mean of the true error under the posterior.
+
+    If the population really comes from the prior, no estimator has a lower mean squared error.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Bayes, Dirichlet
+    >>> estimators = [Bayes(), Bayes(name="sparse", prior=Dirichlet(alpha=0.5))]
+    """
 
     kind: ClassVar[str] = "bayes"
 
     prior: AnyPrior | None = None
-    """A prior of its own, in place of the study's."""
+    """The prior that it assumes. By default, it uses the study's."""
 
     def check(self, setting: Setting) -> None:
         checked_belief(setting, self.prior)

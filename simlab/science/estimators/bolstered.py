@@ -25,12 +25,21 @@ from simlab.science.priors.setting import Setting
 
 
 class Bolstered(CountingEstimator):
-    """Resubstitution with each point spread into a spherical Gaussian."""
+    """Resubstitution with each point spread into a spherical Gaussian.
+
+    The estimate is the share of those Gaussians that the classifier mislabels, so a point near the
+    boundary counts as part of a mistake. It needs continuous features.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Bolstered
+    >>> estimators = [Bolstered(draws=50)]
+    """
 
     kind: ClassVar[str] = "bolstered"
 
     draws: Annotated[int, Field(ge=1, le=10**6)] = 100
-    """Draws from each point's Gaussian, where the classifier is not linear."""
+    """The number of draws from each point's Gaussian. A linear classifier needs none."""
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)

@@ -17,7 +17,9 @@ from simlab.science.priors.setting import Setting
 
 class BootstrapEstimator(ResamplingEstimator):
     resamples: ResampleCountOrAll = 100
-    """Bootstrap samples, or `all` for the ideal bootstrap of `histogram`."""
+    """The number of bootstrap samples. For the `histogram` rule, `all` averages over every possible
+    one.
+    """
 
     @property
     def splits(self) -> Bootstrap | EveryBootstrap:
@@ -27,13 +29,27 @@ class BootstrapEstimator(ResamplingEstimator):
 
 
 class Boot0(BootstrapEstimator):
-    """The zero bootstrap: all out-of-bag mistakes over all out-of-bag points."""
+    """The zero bootstrap: the error on the points that each bootstrap sample leaves out.
+
+    The mistakes of all the bootstrap samples are added up, and divided by the number of tests.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Boot0
+    >>> estimators = [Boot0(resamples=200)]
+    """
 
     kind: ClassVar[str] = "boot0"
 
 
 class Boot632(BootstrapEstimator):
-    """The .632 bootstrap: 0.368 · resubstitution + 0.632 · the zero bootstrap."""
+    """The .632 bootstrap: 0.368 times resubstitution plus 0.632 times the zero bootstrap.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Boot632
+    >>> estimators = [Boot632(resamples=200, stratify=True)]
+    """
 
     kind: ClassVar[str] = "boot632"
 
@@ -44,7 +60,13 @@ class Boot632(BootstrapEstimator):
 
 
 class Boot632Plus(BootstrapEstimator):
-    """The .632+ bootstrap: more weight on the zero bootstrap where the rule overfits."""
+    """The .632+ bootstrap, which gives the zero bootstrap more weight where the rule overfits.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Boot632Plus
+    >>> estimators = [Boot632Plus(resamples=200)]
+    """
 
     kind: ClassVar[str] = "boot632plus"
 
@@ -61,12 +83,21 @@ class Boot632Plus(BootstrapEstimator):
 
 
 class Optimism(ResamplingEstimator):
-    """The apparent value, less its mean optimism in bootstrap samples (Efron 1983; Harrell)."""
+    """Resubstitution, corrected for its optimism by the bootstrap (Efron 1983; Harrell).
+
+    A classifier is trained on each bootstrap sample. Its optimism is its value on that bootstrap
+    sample minus its value on the whole sample. The mean of these is subtracted from resubstitution.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Optimism
+    >>> estimators = [Optimism(resamples=200)]
+    """
 
     kind: ClassVar[str] = "optimism"
 
     resamples: ResampleCount = 100
-    """Bootstrap samples."""
+    """The number of bootstrap samples."""
 
     @property
     def splits(self) -> Bootstrap:

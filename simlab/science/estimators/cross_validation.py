@@ -19,7 +19,13 @@ from simlab.science.priors.setting import Setting
 
 
 class Loo(CountingEstimator):
-    """Leave-one-out."""
+    """Leave-one-out: each point is tested on a classifier trained on all the others.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Loo
+    >>> estimators = [Loo(), Loo(name="weighted", c=0.9)]
+    """
 
     kind: ClassVar[str] = "loo"
 
@@ -32,7 +38,15 @@ class Loo(CountingEstimator):
 
 
 class Lpo(CountingEstimator):
-    """Leave-pair-out: each pair of points of different classes, tested on a fit to the rest."""
+    """Leave-pair-out: each pair of points of different classes is tested on a fit to the rest.
+
+    It suits the AUC, since the two scores that it compares come from the same classifier.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Lpo
+    >>> estimators = [Lpo()]
+    """
 
     kind: ClassVar[str] = "lpo"
 
@@ -55,23 +69,38 @@ class Lpo(CountingEstimator):
 
 
 class Cv(ResamplingEstimator):
-    """Repeated k-fold cross-validation: mistakes over points tested.
+    """K-fold cross-validation, which may be repeated.
+
+    Each fold is tested on a classifier that was trained on the other folds. The estimate of the
+    error is the share of mistakes among all the tests.
 
     Examples
     --------
+    >>> import simlab
     >>> from simlab.kinds import Cv
-    >>> Cv(folds=5, repeats=10, stratify=True)
-    Cv(name=None, c=None, stratify=True, folds=5, repeats=10, pool=True)
+    >>> spec = {
+    ...     "sweep": {"k": [2, 5]},
+    ...     "model": {"kind": "zipf", "bins": 8, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": [Cv(folds="$k", repeats=3)],
+    ... }
+    >>> simlab.run(spec, "cv.zarr", trials=100).estimated_error.dims
+    ('k', 'rule', 'estimator', 'trial')
     """
 
     kind: ClassVar[str] = "cv"
 
     folds: Annotated[int, Field(ge=2)] = 10
-    """Parts that the sample is divided into."""
+    """The number of parts that the sample is divided into."""
     repeats: ResampleCountOrAll = 1
-    """Partitions, each drawn anew; or `all` that are possible, for `histogram`."""
+    """The number of random partitions into folds. For the `histogram` rule, `all` averages over
+    every possible partition.
+    """
     pool: bool = True
-    """Measure each partition's held-out responses together; if false, average the folds."""
+    """Whether a measure is computed once from all the folds of a partition. If false, it is
+    computed in each fold and then averaged.
+    """
 
     @property
     def splits(self) -> Folds | EveryFold:

@@ -34,12 +34,18 @@ class SplittingEstimator(ResamplingEstimator):
 
 
 class Holdout(SplittingEstimator):
-    """Part of the sample tests a classifier trained on the rest."""
+    """One random part of the sample tests a classifier that was trained on the rest.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Holdout
+    >>> estimators = [Holdout(test_fraction=0.25, stratify=True)]
+    """
 
     kind: ClassVar[str] = "holdout"
 
     test_fraction: TestFraction = 0.3
-    """Share of the sample that tests, rounded half up."""
+    """The share of the points that are held out, rounded to a whole number of points."""
 
     @property
     def splits(self) -> RandomSplits:
@@ -52,14 +58,20 @@ class Holdout(SplittingEstimator):
 
 
 class Subsampling(SplittingEstimator):
-    """The mean over many random splits, also called Monte Carlo cross-validation."""
+    """The mean of many holdout estimates, also called Monte Carlo cross-validation.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Subsampling
+    >>> estimators = [Subsampling(repeats=50, test_fraction=0.2)]
+    """
 
     kind: ClassVar[str] = "subsampling"
 
     repeats: ResampleCount = 25
-    """Splits, each drawn anew."""
+    """The number of random splits."""
     test_fraction: TestFraction = 0.1
-    """Share of the sample that tests in each, rounded half up."""
+    """The share of the points that each split holds out, rounded to a whole number of points."""
 
     @property
     def splits(self) -> RandomSplits:

@@ -21,12 +21,22 @@ from simlab.science.priors.setting import Setting
 
 
 class PlugInEstimate(CountingEstimator):
-    """The classifier's error on the maximum-likelihood distribution: on bins, or Gaussian."""
+    """The classifier's error on the distribution that maximum likelihood fits to the sample.
+
+    On continuous features, each class is taken to be Gaussian. On bins, this is resubstitution.
+
+    Examples
+    --------
+    >>> from simlab.kinds import PlugInEstimate
+    >>> estimators = [PlugInEstimate()]
+    """
 
     kind: ClassVar[str] = "plug_in"
 
     test_points: PointCount = TEST_POINTS
-    """Points that test a classifier on continuous features, unless it is linear or quadratic."""
+    """The number of points that are drawn from the fitted Gaussians to test a classifier, where no
+    formula gives its error.
+    """
 
     def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
         is_tested = needs and not setting.space.discrete

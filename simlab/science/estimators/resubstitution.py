@@ -9,7 +9,13 @@ from simlab.science.numerics.arrays import Floats
 
 
 class Resub(CountingEstimator):
-    """Resubstitution: the error on the training points."""
+    """Resubstitution: the error on the training points. It is usually optimistic.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Resub
+    >>> estimators = [Resub()]
+    """
 
     kind: ClassVar[str] = "resub"
 

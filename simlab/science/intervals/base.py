@@ -1,5 +1,7 @@
 """What an interval must provide."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar
 
@@ -17,14 +19,32 @@ from simlab.science.rules.base import Method
 
 
 class Interval(Method):
-    """Bounds on a classifier's true value, from its own training sample. Define `bounds`."""
+    """The base class of intervals for a classifier's true error, or for another measure.
+
+    Define `bounds`, which handles many trials at once. `SimpleInterval` is easier to write.
+
+    Examples
+    --------
+    >>> from simlab.extending import Interval
+    >>> class AroundApparent(Interval):
+    ...     margin: float = 0.2
+    ...     def bounds(self, trained):
+    ...         predicted = trained.classifiers.predict(trained.sample.features)[:, :, 0]
+    ...         error = (predicted != trained.sample.labels).mean(axis=1)
+    ...         return error - self.margin, error + self.margin
+    >>> intervals = [AroundApparent(margin=0.1)]
+    """
+
+    __public__ = ("bounds", "check")
 
     role: ClassVar[str] = "interval"
 
     level: Annotated[float, Field(gt=0, lt=1)] = 0.95
-    """How often it is meant to hold the true value."""
+    """The share of samples in which the interval is meant to hold the true value."""
     measure: AnyMeasure | None = None
-    """What it is for: a measure, or the label of one of the study's; the error rate by default."""
+    """The measure that the interval is for; the error rate by default. In a mapping or in YAML, it
+    may also be the label of one of the study's measures.
+    """
 
     @field_validator("measure", mode="before")
     @classmethod
@@ -37,7 +57,19 @@ class Interval(Method):
 
     @abstractmethod
     def bounds(self, trained: Trained) -> tuple[Floats, Floats]:
-        """The lower and the upper end for `target`, each (trials,); NaN where there is none."""
+        """Find each trial's interval at `self.level`, for the measure `self.target`.
+
+        Parameters
+        ----------
+        trained : Trained
+            A batch of trials, as in `Estimator.estimate`.
+
+        Returns
+        -------
+        low, high : ndarray of shape (trials,)
+            The two ends, with NaN for a trial that has no interval. simlab clips them to the
+            measure's range.
+        """
 
     def clipped(self, trained: Trained) -> Floats:
         """(2, trials): the bounds, within the measure's range."""

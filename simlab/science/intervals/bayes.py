@@ -15,14 +15,22 @@ from simlab.science.rules.base import checked_belief
 
 
 class BayesInterval(Interval):
-    """Equal tails of the true value's posterior. It is right if the prior is."""
+    """The credible interval, which leaves equal tails of the true value's posterior outside.
+
+    It covers at its level if the population really comes from the prior.
+
+    Examples
+    --------
+    >>> from simlab.kinds import BayesInterval
+    >>> intervals = [BayesInterval(level=0.9)]
+    """
 
     kind: ClassVar[str] = "bayes"
 
     prior: AnyPrior | None = None
-    """A prior of its own, in place of the study's."""
+    """The prior that it assumes. By default, it uses the study's."""
     draws: Annotated[int, Field(ge=10, le=10**6)] = 1000
-    """From the posterior, in each trial."""
+    """The number of draws from the posterior in each trial."""
 
     def check(self, setting: Setting) -> None:
         checked_belief(setting, self.prior)

@@ -21,14 +21,22 @@ from simlab.science.priors.setting import Setting
 
 
 class Wald(Interval):
-    """Cross-validation's held-out losses, as if they were independent (Bayle et al. 2020)."""
+    """A normal interval around cross-validation (Bayle et al. 2020).
+
+    It treats the held-out losses as independent, so it is often too narrow in a small sample.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Wald
+    >>> intervals = [Wald(folds=5), Wald(name="for_brier", measure="brier")]
+    """
 
     kind: ClassVar[str] = "wald"
 
     folds: Annotated[int, Field(ge=2)] = 10
-    """Parts that the sample is divided into."""
+    """The number of parts that the sample is divided into."""
     stratify: bool = False
-    """Keep the class shares in every fold."""
+    """Whether every fold keeps the sample's class shares."""
 
     def check(self, setting: Setting) -> None:
         self.require_a_mean()
@@ -90,16 +98,24 @@ class FoldPairs(Splits):
 
 
 class NestedCv(Interval):
-    """Cross-validation's own error, measured by nesting it (Bates, Hastie and Tibshirani 2024)."""
+    """The nested cross-validation interval (Bates, Hastie and Tibshirani 2024).
+
+    It cross-validates again inside each training set, to measure how far off cross-validation is.
+
+    Examples
+    --------
+    >>> from simlab.kinds import NestedCv
+    >>> intervals = [NestedCv(folds=5, repeats=20)]
+    """
 
     kind: ClassVar[str] = "nested_cv"
 
     folds: Annotated[int, Field(ge=3)] = 5
-    """Parts that the sample is divided into."""
+    """The number of parts that the sample is divided into."""
     repeats: ResampleCount = 10
-    """Partitions, each drawn anew."""
+    """The number of random partitions into folds."""
     stratify: bool = False
-    """Keep the class shares in every fold."""
+    """Whether every fold keeps the sample's class shares."""
 
     @property
     def splits(self) -> FoldPairs:

@@ -22,9 +22,9 @@ from simlab.science.priors.setting import Setting
 
 class SplittingInterval(Interval):
     test_fraction: TestFraction = 0.1
-    """Share of the sample that tests in each split, rounded half up."""
+    """The share of the points that each split holds out, rounded to a whole number of points."""
     stratify: bool = False
-    """Keep the class shares in every split."""
+    """Whether every split keeps the sample's class shares."""
 
     @property
     def splits(self) -> RandomSplits:
@@ -38,12 +38,21 @@ class SplittingInterval(Interval):
 
 
 class HoldoutInterval(SplittingInterval):
-    """Wilson's interval from one test set; or Wald's, if the measure is not a share."""
+    """An interval from one held-out test set.
+
+    It is Wilson's interval for a share of points, such as the error rate, and a normal interval
+    for any other mean.
+
+    Examples
+    --------
+    >>> from simlab.kinds import HoldoutInterval
+    >>> intervals = [HoldoutInterval(test_fraction=0.5)]
+    """
 
     kind: ClassVar[str] = "holdout"
 
     test_fraction: TestFraction = 0.3
-    """Share of the sample that tests, rounded half up."""
+    """The share of the points that are held out, rounded to a whole number of points."""
 
     def check(self, setting: Setting) -> None:
         self.require_a_mean()
@@ -57,12 +66,18 @@ class HoldoutInterval(SplittingInterval):
 
 
 class CorrectedT(SplittingInterval):
-    """Nadeau and Bengio's t interval from many random splits, widened for their overlap."""
+    """Nadeau and Bengio's t interval from many random splits, widened for their overlap.
+
+    Examples
+    --------
+    >>> from simlab.kinds import CorrectedT
+    >>> intervals = [CorrectedT(measure="auc", test_fraction=0.2, stratify=True)]
+    """
 
     kind: ClassVar[str] = "corrected_t"
 
     repeats: Annotated[int, Field(ge=2, le=limits.RESAMPLES)] = 25
-    """Splits, each drawn anew."""
+    """The number of random splits."""
 
     @property
     def splits(self) -> RandomSplits:
@@ -75,14 +90,22 @@ class CorrectedT(SplittingInterval):
 
 
 class ConservativeZ(SplittingInterval):
-    """Nadeau and Bengio's interval from how much two halves of the sample disagree."""
+    """Nadeau and Bengio's normal interval around the mean of many random splits.
+
+    Its width comes from how much that mean differs between two halves of the sample.
+
+    Examples
+    --------
+    >>> from simlab.kinds import ConservativeZ
+    >>> intervals = [ConservativeZ(halvings=5)]
+    """
 
     kind: ClassVar[str] = "conservative_z"
 
     repeats: ResampleCount = 15
-    """Random splits of the whole sample, and of each half."""
+    """The number of random splits of the whole sample, and of each half."""
     halvings: ResampleCount = 10
-    """Times that the sample is halved."""
+    """The number of times that the sample is divided into two halves."""
 
     @property
     def splits(self) -> RandomSplits:

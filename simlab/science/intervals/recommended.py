@@ -31,17 +31,23 @@ _AUC_DOUBT = 2  # a rank varies less between partitions than a label does
 
 
 class Recommended(Interval):
-    """Wilson's interval around cross-validation, widened as far as the fits are unstable.
+    """Wilson's interval around cross-validation, widened where the fits are unstable.
 
-    The lower end falls where a point's fate depends on the partition, since the whole sample may
-    then have found what the refits miss. The upper end rises with the error on fewer points, since
-    a success that needs every point may be luck.
+    The lower end falls if the same point is labelled rightly in some partitions and wrongly in
+    others. The upper end rises if the error grows when the rule has fewer points to train on.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Recommended
+    >>> intervals = [Recommended(), Recommended(name="for_auc", measure="auc")]
     """
 
     kind: ClassVar[str] = "recommended"
 
     c: KnownClassProbability | None = None
-    """P(class 0), or that of each class: it weights them, where their sizes do not reflect it."""
+    """The probability of class 0 in the population, or a list with that of each class. Give it if
+    the sample's class sizes do not reflect the population. The classes are then weighted by it.
+    """
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 2)

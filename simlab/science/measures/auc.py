@@ -13,7 +13,15 @@ from simlab.science.numerics.normals import normal_error
 
 
 class Auc(Measure):
-    """The chance that a point of class 1 scores above one of class 0. A tie counts a half."""
+    """The area under the ROC curve.
+
+    It is the chance that a point of class 1 scores above one of class 0. A tie counts as a half.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Auc
+    >>> measures = [Auc()]
+    """
 
     kind: ClassVar[str] = "auc"
     needs: ClassVar[Need] = "scores"

@@ -1,5 +1,7 @@
 """What a measure must provide, and the one that every study has."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 import math
 from abc import abstractmethod
 from typing import Annotated, ClassVar, Literal
@@ -20,12 +22,34 @@ Better = Literal["lower", "higher"] | None
 
 
 class Measure(Labelled):
-    """A number that judges a classifier by its responses. Set `needs` and define `value`."""
+    """The base class of measures: numbers that judge a classifier by its responses to points.
+
+    Define `value`, which handles many trials at once. It gives both the true value and the
+    estimates. `SimpleMeasure` is easier to write.
+
+    Attributes
+    ----------
+    needs : {'labels', 'scores', 'probabilities'}
+        The sort of response that it reads. The default is labels.
+    better : {'lower', 'higher', None}
+        Which direction is good. Tuning and the .632+ bootstrap need to know.
+
+    Examples
+    --------
+    >>> from simlab.extending import Measure, check_measure
+    >>> class Youden(Measure):
+    ...     better = "higher"
+    ...     def value(self, responses):
+    ...         is_called, y = responses.values == 1, responses.labels
+    ...         return responses.mean(is_called, y == 1) - responses.mean(is_called, y == 0)
+    >>> check_measure(Youden())
+    """
+
+    __public__ = ("value", "needs", "better")
 
     role: ClassVar[str] = "measure"
     needs: ClassVar[Need] = "labels"
     better: ClassVar[Better] = None
-    """Which way is good, if either is. The .632+ bootstrap needs to know."""
     is_binary: ClassVar[bool] = False
     """Whether it has a meaning for two classes only, as any measure of scores has."""
 
@@ -47,7 +71,19 @@ class Measure(Labelled):
 
     @abstractmethod
     def value(self, responses: Responses) -> Floats:
-        """(trials, groups); NaN where it is undefined."""
+        """Compute the measure in each group of points of each trial.
+
+        Parameters
+        ----------
+        responses : Responses
+            The classifiers' responses, the true classes and the weights, as arrays that broadcast
+            to (trials, points, groups). Always use the weights.
+
+        Returns
+        -------
+        ndarray of shape (trials, groups)
+            The values, with NaN where the measure is undefined.
+        """
 
     def by_group(self, responses: Responses) -> Floats:
         trials, _, groups = responses.shape
@@ -68,14 +104,52 @@ AnyMeasure = Annotated[SerializeAsAny[Measure], BeforeValidator(Measure.parse)]
 
 
 class MeanMeasure(Measure):
-    """A mean over points, whose spread therefore tells its standard error. Define `terms`."""
+    """The base class of measures that are a mean over points. Define `terms`.
+
+    The spread of the terms gives a standard error, so the intervals `wald` and `nested_cv` work
+    with such a measure. Set `needs` and `better` as in `Measure`.
+
+    Examples
+    --------
+    >>> from simlab.extending import MeanMeasure, check_measure
+    >>> class AbsoluteLoss(MeanMeasure):
+    ...     needs = "probabilities"
+    ...     better = "lower"
+    ...     def terms(self, responses):
+    ...         return abs(responses.values[..., 1] - responses.labels)
+    >>> check_measure(AbsoluteLoss())
+    """
+
+    __public__ = ("terms", "among", "needs", "better")
 
     @abstractmethod
     def terms(self, responses: Responses) -> ArrayLike:
-        """Each point's number, which must broadcast to (trials, points, groups)."""
+        """Give each point's number, such as its loss. The measure is their weighted mean.
+
+        Parameters
+        ----------
+        responses : Responses
+            The classifiers' responses and the true classes.
+
+        Returns
+        -------
+        array_like
+            Numbers that broadcast to (trials, points, groups).
+        """
 
     def among(self, responses: Responses) -> ArrayLike:
-        """Which points count."""
+        """Say which points the mean is taken over. By default, it is all of them.
+
+        Parameters
+        ----------
+        responses : Responses
+            The classifiers' responses and the true classes.
+
+        Returns
+        -------
+        array_like
+            Booleans that broadcast to (trials, points, groups).
+        """
         return True
 
     def value(self, responses: Responses) -> Floats:

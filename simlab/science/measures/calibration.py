@@ -11,7 +11,15 @@ from simlab.science.numerics.arrays import Floats, packed
 
 
 class CalibrationSlope(Measure):
-    """The slope of the class on the log odds: 1 at best, and less where they are too extreme."""
+    """The slope in a logistic regression of the class on the predicted log odds.
+
+    It is 1 at best, and below 1 if the predicted probabilities are too extreme.
+
+    Examples
+    --------
+    >>> from simlab.kinds import CalibrationSlope
+    >>> measures = [CalibrationSlope()]
+    """
 
     kind: ClassVar[str] = "calibration_slope"
     is_binary: ClassVar[bool] = True
@@ -22,7 +30,15 @@ class CalibrationSlope(Measure):
 
 
 class CalibrationIntercept(Measure):
-    """The shift of the log odds that makes the mean probability right: 0 at best."""
+    """The shift of the predicted log odds that would make the mean probability right.
+
+    It is 0 at best, and above 0 if the predicted probabilities of class 1 are too low.
+
+    Examples
+    --------
+    >>> from simlab.kinds import CalibrationIntercept
+    >>> measures = [CalibrationIntercept()]
+    """
 
     kind: ClassVar[str] = "calibration_intercept"
     is_binary: ClassVar[bool] = True

@@ -11,13 +11,21 @@ from simlab.science.numerics.arrays import Floats
 
 
 class Cost(MeanMeasure):
-    """The mean cost of a decision, where mistakes have different prices."""
+    """The mean cost of a decision, where mistakes have different prices.
+
+    Examples
+    --------
+    Missing a point of class 1 costs five times as much as a false alarm:
+
+    >>> from simlab.kinds import Cost
+    >>> measures = [Cost(matrix=[[0, 1], [5, 0]])]
+    """
 
     kind: ClassVar[str] = "cost"
     better: ClassVar[Better] = "lower"
 
     matrix: CostMatrix
-    """`matrix[y][i]` is the cost of saying i when the class is y."""
+    """`matrix[y][i]` is the cost of predicting class i when the true class is y."""
 
     def check_classes(self, classes: int) -> None:
         check_costs(self.matrix, classes, "matrix")

@@ -13,9 +13,14 @@ _LEAST_PROBABILITY = np.finfo(float).eps
 
 
 class Brier(MeanMeasure):
-    """The mean squared gap between the probability of class 1 and the label.
+    """The Brier score: the mean squared gap between the probability of class 1 and the label.
 
-    With more classes it is the sum of those gaps over them all, as in scikit-learn.
+    With more than two classes, the squared gaps of all the classes are added, as in scikit-learn.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Brier
+    >>> measures = [Brier()]
     """
 
     kind: ClassVar[str] = "brier"
@@ -37,7 +42,15 @@ class Brier(MeanMeasure):
 
 
 class LogLoss(MeanMeasure):
-    """The mean of −ln(the probability of the true class), which is taken to be 2⁻⁵² at least."""
+    """The mean of −ln(p), where p is the probability that was given to the true class.
+
+    A probability below 2⁻⁵² counts as 2⁻⁵², so the loss is always finite.
+
+    Examples
+    --------
+    >>> from simlab.kinds import LogLoss
+    >>> measures = [LogLoss()]
+    """
 
     kind: ClassVar[str] = "log_loss"
     needs: ClassVar[Need] = "probabilities"

@@ -13,7 +13,13 @@ from simlab.science.numerics.arrays import Floats
 
 
 class Sensitivity(Share):
-    """The share of class 1 that is labelled 1."""
+    """The share of class 1 that is labelled 1, also called recall.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Sensitivity
+    >>> measures = [Sensitivity(name="recall")]
+    """
 
     kind: ClassVar[str] = "sensitivity"
     is_binary: ClassVar[bool] = True
@@ -27,7 +33,13 @@ class Sensitivity(Share):
 
 
 class Specificity(Share):
-    """The share of class 0 that is labelled 0."""
+    """The share of class 0 that is labelled 0.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Specificity
+    >>> measures = [Specificity()]
+    """
 
     kind: ClassVar[str] = "specificity"
     is_binary: ClassVar[bool] = True
@@ -41,7 +53,13 @@ class Specificity(Share):
 
 
 class Ppv(Share):
-    """The positive predictive value: the share of the points labelled 1 that are of class 1."""
+    """The positive predictive value: the share of the points labelled 1 that are of class 1.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Ppv
+    >>> measures = [Ppv(name="precision")]
+    """
 
     kind: ClassVar[str] = "ppv"
     is_binary: ClassVar[bool] = True
@@ -55,7 +73,13 @@ class Ppv(Share):
 
 
 class Npv(Share):
-    """The negative predictive value: the share of the points labelled 0 that are of class 0."""
+    """The negative predictive value: the share of the points labelled 0 that are of class 0.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Npv
+    >>> measures = [Npv()]
+    """
 
     kind: ClassVar[str] = "npv"
     is_binary: ClassVar[bool] = True
@@ -69,13 +93,20 @@ class Npv(Share):
 
 
 class ClassError(Share):
-    """The share of one class that gets another label."""
+    """The error rate on one class: the share of its points that get another label.
+
+    Examples
+    --------
+    >>> from simlab.kinds import ClassError
+    >>> ClassError(number=2).label
+    'class2_error'
+    """
 
     kind: ClassVar[str] = "class_error"
     better: ClassVar[Better] = "lower"
 
     number: Annotated[int, Field(ge=0)]
-    """The class, from 0."""
+    """The number of the class, counted from 0."""
 
     @property
     def label(self) -> str:
@@ -93,7 +124,13 @@ class ClassError(Share):
 
 
 class BalancedError(Measure):
-    """The mean of the classes' error rates."""
+    """The mean of the classes' error rates, in which a rare class counts as much as any other.
+
+    Examples
+    --------
+    >>> from simlab.kinds import BalancedError
+    >>> measures = [BalancedError()]
+    """
 
     kind: ClassVar[str] = "balanced_error"
     better: ClassVar[Better] = "lower"

@@ -23,7 +23,8 @@ class Model(Kind):
 
     @property
     @abstractmethod
-    def space(self) -> Space: ...
+    def space(self) -> Space:
+        """Whether the features are discrete, and the number of bins or of features."""
 
     @property
     @abstractmethod

@@ -24,16 +24,50 @@ Weights = Annotated[
 
 
 class FixedDiscreteModel(Model):
-    """A model whose every trial has the same distribution."""
+    """The base class of models that are one fixed distribution on bins.
+
+    Define `space`, `class_probability` and `bin_probabilities`. True errors are then exact.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> from simlab.extending import FixedDiscreteModel, Space
+    >>> class Coins(FixedDiscreteModel):
+    ...     heads: float = 0.8
+    ...     @property
+    ...     def space(self):
+    ...         return Space(discrete=True, size=2)
+    ...     @property
+    ...     def class_probability(self):
+    ...         return 0.5
+    ...     def bin_probabilities(self, sampling):
+    ...         return [self.heads, 1 - self.heads], [1 - self.heads, self.heads]
+    >>> spec = {"model": Coins(), "sample": {"n": 10}, "rules": ["histogram"]}
+    >>> round(simlab.exact(spec).optimal_error_mean.item(), 3)
+    0.2
+    """
+
+    __public__ = ("space", "class_probability", "bin_probabilities")
 
     @property
     @abstractmethod
     def class_probability(self) -> Shares:
-        """P(class 0) of two classes, or a tuple with the probability of each of more."""
+        """The probability of class 0, or a tuple with that of each class if there are more."""
 
     @abstractmethod
     def bin_probabilities(self, sampling: Sampling) -> tuple[Floats, ...]:
-        """Those of each class, (bins,)."""
+        """Give the distribution of each class over the bins.
+
+        Parameters
+        ----------
+        sampling : Sampling
+            How the study draws its samples. Most models ignore it.
+
+        Returns
+        -------
+        tuple of ndarray of shape (bins,)
+            For each class, the probability of each bin. Each array sums to 1.
+        """
 
     @property
     def has_optimal_error(self) -> bool:
@@ -54,23 +88,34 @@ class DiscreteClass(SpecBlock):
     """One class of a `discrete` model."""
 
     p: Weights | None = None
-    """Weight of each bin."""
+    """The weight of each bin."""
 
 
 class Discrete(ClassBlocks, FixedDiscreteModel):  # type: ignore[misc]
-    """One distribution on bins, given bin by bin."""
+    """One distribution on bins, given bin by bin.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Discrete
+    >>> model = Discrete(p=[4, 3, 2, 1], q=[1, 2, 3, 4], c=0.6)
+    """
 
     kind: ClassVar[str] = "discrete"
     keys_of_two: ClassVar[dict[str, tuple[str, str]]] = {"p": ("p", "q")}
 
     p: Weights | None = None
-    """Weight of each bin in class 0, or in any class whose block has none. They are normalised."""
+    """The weight of each bin in class 0, and in any class that `classes` gives none. Weights are
+    scaled to sum to 1.
+    """
     q: Weights | None = None
-    """Weight of each bin in class 1."""
+    """The weight of each bin in class 1."""
     c: KnownClassProbability = 0.5
-    """P(class 0), or the probability of each class; they are equal by default."""
+    """The probability of class 0, or a list with that of each class. By default, the classes are
+    equally likely.
+    """
     classes: Annotated[Classes[DiscreteClass], blocks_of(DiscreteClass)] = None
-    """In place of `q`: their number, or a block for each, as [{p: [3, 1]}, {p: [1, 3]}]."""
+    """In place of `q`, the number of classes, or a mapping for each, as [{p: [3, 1]}, {p: [1, 3]}].
+    """
 
     @model_validator(mode="after")
     def _check_weights(self) -> Self:

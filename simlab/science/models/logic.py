@@ -51,26 +51,34 @@ Covariances = Annotated[
 
 
 class Logic(FixedDiscreteModel):
-    """A Boolean function of binary predictors, seen through noise.
+    """Binary features whose class is a Boolean function of them, sometimes flipped by noise.
 
-    A bin is a combination of the predictors, the last varying fastest. P(class 0) follows from
-    the rest, and the Bayes error is 1 − `predictive_power`.
+    The features are called predictors. A bin is one combination of their values, with the last
+    predictor varying fastest. The Bayes error is 1 − `predictive_power`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Logic
+    >>> by_name = Logic(gate="xor", predictive_power=0.9)
+    >>> by_table = Logic(truth_table=[0, 1, 1, 0], predictive_power=0.9)
     """
 
     kind: ClassVar[str] = "logic"
 
     gate: Gate | None = None
-    """The function, by name."""
+    """The name of the function."""
     truth_table: TruthTable | None = None
     """The function's value in each bin, in place of `gate`."""
     predictors: Annotated[int, Field(ge=1, le=_MOST_PREDICTORS)] | None = None
-    """Number of predictors; by default that of the truth table or the biases, or else 2."""
+    """The number of predictors. By default, `truth_table` or `bias` implies it, or it is 2."""
     predictive_power: Annotated[float, Field(ge=0.5, le=1)]
     """The probability that the label is the function's value."""
     bias: Biases = 0.5
-    """P(predictor = 1): one number, or one for each predictor."""
+    """The probability that a predictor is 1: one number, or one for each predictor."""
     covariance: Covariances = 0.0
-    """Of two predictors: one number, or one for each pair in the order 12, 13, …, 23, …"""
+    """The covariance of two predictors: one number, or one for each pair. The pairs are in the
+    order 1 and 2, 1 and 3, …, 2 and 3, and so on.
+    """
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -19,23 +19,31 @@ _MOST_TERMS = 2_000_000  # bins · n in each evaluation of an expected error
 
 
 class Zipf(FixedDiscreteModel):
-    """Mirrored power laws: pᵢ ∝ i^−α, and q is p reversed.
+    """Two classes on bins, whose probabilities follow a power law in opposite directions.
 
-    Give the exponent, or an error from which to find it.
+    Class 0 falls in bin i with a probability proportional to i^−alpha, and class 1 has the same
+    probabilities in reverse order. Give one of `alpha`, `bayes_error` and `expected_error`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Zipf
+    >>> model = Zipf(bins=8, bayes_error=0.2)
     """
 
     kind: ClassVar[str] = "zipf"
 
     bins: BinCount
-    """Number of bins."""
+    """The number of bins."""
     c: Probability = 0.5
-    """P(class 0)."""
+    """The probability of class 0."""
     alpha: Annotated[float, Field(ge=0)] | None = None
-    """The exponent."""
+    """The exponent. A larger one separates the classes more."""
     bayes_error: Probability | None = None
-    """The Bayes error to reach."""
+    """Choose the exponent so that this is the least error that any classifier can have."""
     expected_error: Probability | None = None
-    """The expected error of `histogram` to reach, at the cell's sample."""
+    """Choose the exponent so that this is the mean true error of the `histogram` rule, at the
+    study's sample size.
+    """
 
     @model_validator(mode="after")
     def _check_difficulty(self) -> Self:

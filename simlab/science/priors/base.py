@@ -81,7 +81,9 @@ class Prior(Model):
     """A distribution over distributions: a model to draw from, and a belief to update."""
 
     c: ClassProbability = 0.5
-    """P(class 0) or {beta: [a, b]}; for more classes, a list or {dirichlet: […]}."""
+    """The probability of class 0, or a prior on it, as {beta: [a, b]}. For more classes, give a
+    list or {dirichlet: [a, b, c]}. A spec's `prior` that leaves this out takes it from the study.
+    """
 
     @property
     def class_probability(self) -> RandomShares:

@@ -14,15 +14,20 @@ _NO_MODEL = "`calibrated` is fitted to each sample, so it can be a `prior` but n
 
 
 class Calibrated(Prior):
-    """A normal-inverse-Wishart prior matched to the moments of the features that a rule discards.
+    """A normal-inverse-Wishart prior that is fitted to the features that a rule discards.
 
-    It serves as a `prior` only.
+    It suits a rule that selects a few of many similar features. It cannot be a study's `model`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Calibrated, Obc, Ttest
+    >>> prior, rules = Calibrated(), [Obc(select=Ttest(features=2))]
     """
 
     kind: ClassVar[str] = "calibrated"
 
     test_points: PointCount = TEST_POINTS
-    """Points that test a classifier whose expected error has no closed form."""
+    """The number of points that measure an expected error for which there is no formula."""
 
     @property
     def space(self) -> Space:

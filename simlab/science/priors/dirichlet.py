@@ -29,25 +29,39 @@ class DirichletClass(SpecBlock):
     """One class of a `dirichlet` prior."""
 
     alpha: Alpha | None = None
-    """In place of the shared one."""
+    """The concentration in this class. By default, it is the prior's `alpha`."""
 
 
 class Dirichlet(ClassBlocks, Prior):
-    """Independent Dirichlet priors on the bin probabilities of the classes."""
+    """Independent Dirichlet priors on the bin probabilities of the classes.
+
+    As a spec's `model`, it draws a new population for each trial. As a `prior`, it is what the
+    Bayesian rules and estimators assume.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Dirichlet
+    >>> model = Dirichlet(bins=8)
+    >>> prior = Dirichlet(alpha0=[4, 3, 2, 1], alpha1=[1, 2, 3, 4])
+    """
 
     kind: ClassVar[str] = "dirichlet"
     keys_of_two: ClassVar[dict[str, tuple[str, str]]] = {"alpha": ("alpha0", "alpha1")}
 
     bins: BinCount | None = None
-    """Number of bins. A `prior` takes the model's."""
+    """The number of bins. A `prior` takes the model's by default."""
     alpha: Alpha = 1.0
-    """Concentration in every class: a number, or one for each bin."""
+    """The concentration in every class: one number, or one for each bin. It acts as a count of
+    points seen beforehand. With 1, all distributions are equally likely.
+    """
     alpha0: Alpha | None = None
-    """Concentration in class 0."""
+    """The concentration in class 0, if it is not `alpha`."""
     alpha1: Alpha | None = None
-    """Concentration in class 1."""
+    """The concentration in class 1, if it is not `alpha`."""
     classes: Annotated[Classes[DirichletClass], blocks_of(DirichletClass)] = None
-    """Their number, or a block for each, as [{alpha: 2}, {}, {}]. A `prior` takes the model's."""
+    """The number of classes, or a mapping for each, as [{alpha: 2}, {}, {}]. A `prior` takes the
+    model's number by default.
+    """
 
     @property
     def space(self) -> Space:

@@ -1,5 +1,7 @@
 """What a classification rule must provide."""
 
+from __future__ import annotations  # so that `help` shows the types by their short names
+
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
@@ -25,7 +27,14 @@ class Method(Labelled):
     """A rule or an estimator."""
 
     def check(self, setting: Setting) -> None:
-        """Raise `InputError` if this does not apply in the setting."""
+        """Raise `InputError` if this cannot be used in a study. It is called before any trial.
+
+        Parameters
+        ----------
+        setting : Setting
+            What is known besides the sample: the features' `space`, the `sampling` with its size
+            `n`, the number of `classes`, and the model's `c`.
+        """
 
     def require_space(self, setting: Setting, discrete: bool) -> None:
         if setting.space.discrete != discrete:
@@ -62,9 +71,25 @@ class LogOdds(NamedTuple):
 
 
 class Rule(Method):
-    """Turns training sets into classifiers. Define `fit` or, on bins, `bin_decision`."""
+    """The base class of classification rules, which turn training sets into classifiers.
 
-    __public__ = ("fit", "check")
+    Define `fit`, which handles many training sets at once. On discrete features, you may define
+    `bin_decision` instead. `SimpleRule` is easier to write.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import LinearClassifiers, Rule, check_rule
+    >>> class Covariation(Rule):
+    ...     def fit(self, training, setting):
+    ...         signs = np.where(training.sample.labels, 1.0, -1.0)
+    ...         X = training.sample.features
+    ...         weights = np.einsum("tns,tn,tnd->tsd", training.weights, signs, X)
+    ...         return LinearClassifiers(weights, offset=np.zeros(weights.shape[:2]))
+    >>> check_rule(Covariation(), model={"kind": "gaussian", "features": 2, "mean1": 1})
+    """
+
+    __public__ = ("fit", "bin_decision", "check")
 
     role: ClassVar[str] = "rule"
     promised_form: ClassVar[type[Form]] = Opaque
@@ -95,16 +120,43 @@ class Rule(Method):
         return {self.promised_form}
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
-        """One classifier for each training set, from that set's own points alone."""
+        """Train one classifier on each training set, from that set's own points alone.
+
+        Parameters
+        ----------
+        training : TrainingSets
+            `training.sample.features` is (trials, n, features), or (trials, n) bin numbers, and
+            `training.sample.labels` is (trials, n). Do not write to them. `training.weights` is
+            (trials, n, sets), and says how often each point is in each training set.
+        setting : Setting
+            What is known besides the sample, as in `check`.
+
+        Returns
+        -------
+        Classifiers
+            One for each set of each trial.
+        """
         decide = self.bin_decision(setting)
         if decide is None:
             raise NotImplementedError(f"{type(self).__name__} defines no `fit`")
         return BinClassifiers.fit(decide, self.bin_masses(setting), training)
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
-        """The rule as a function of one bin's counts and the class sizes, if it is one.
+        """Give the rule as a function of one bin's counts and the class sizes, if it is one.
 
-        This gives it a closed-form leave-one-out and jackknife, and exact results.
+        Such a rule needs no `fit`, has a fast leave-one-out, and works with `simlab.exact`.
+
+        Parameters
+        ----------
+        setting : Setting
+            What is known besides the sample, as in `check`.
+
+        Returns
+        -------
+        callable or None
+            A function of `counts`. Its `u` and `v` count the points of classes 0 and 1 in each
+            bin, with the bins along the first axis, and its `n0` and `n1` are the class sizes.
+            It returns booleans in the shape of `u`, true where the bin gets class 1.
         """
         return None
 

@@ -25,16 +25,26 @@ from simlab.science.rules.histogram import Histogram
 
 
 class Binned(FeatureRule):
-    """A discrete rule on continuous features, which are cut into levels after any selection."""
+    """A discrete rule on continuous features, which are cut into levels after any selection.
+
+    Each combination of the features' levels is a bin.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Binned, Ttest
+    >>> rules = [Binned(select=Ttest(features=3), cuts=[-1, 1])]
+    """
 
     kind: ClassVar[str] = "binned"
 
     base: AnyRule = Histogram()
-    """The rule on the bins."""
+    """The rule that is trained on the bins."""
     prior: AnyPrior | None = None
-    """The prior on the bins; a flat Dirichlet by default."""
+    """The prior on the bins' probabilities. The default is a flat Dirichlet prior."""
     cuts: Annotated[tuple[float, ...], Field(min_length=1)] = (0.0,)
-    """Where each feature is cut, in rising order. A value on a cut goes below it."""
+    """The values at which each feature is cut, in rising order. A value that equals a cut belongs
+    to the lower level.
+    """
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)

@@ -21,7 +21,7 @@ from simlab.science.rules.histogram import Histogram
 
 class Ensemble(Rule):
     base: AnyRule = Histogram()
-    """The rule of each member."""
+    """The rule that trains each of the voting classifiers."""
 
     @abstractmethod
     def perturb(self, training: TrainingSets) -> Iterator[tuple[TrainingSets, Ints]]:
@@ -43,7 +43,13 @@ class Ensemble(Rule):
 
 
 class Jackknife(Ensemble):
-    """The majority vote of a base rule over the leave-one-out samples."""
+    """The majority vote of a base rule over the leave-one-out samples.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Jackknife
+    >>> rules = [Jackknife(base="histogram")]
+    """
 
     kind: ClassVar[str] = "jackknife"
 
@@ -82,14 +88,20 @@ def _jackknife_votes(decide: BinDecision, counts: BinCounts) -> Ints:
 
 
 class Bagging(Ensemble):
-    """The majority vote of a base rule over bootstrap samples."""
+    """The majority vote of a base rule over bootstrap samples.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Bagging, Tree
+    >>> forest = Bagging(base=Tree(features_per_split="sqrt"), members=101, name="forest")
+    """
 
     kind: ClassVar[str] = "bagging"
 
     members: ResampleCount = 51
-    """Bootstrap samples that vote."""
+    """The number of bootstrap samples, each of which trains one voting classifier."""
     stratify: bool = False
-    """Keep the class sizes in each."""
+    """Whether every bootstrap sample keeps the class sizes."""
 
     def perturb(self, training: TrainingSets) -> Iterator[tuple[TrainingSets, Ints]]:
         one_vote = np.ones(training.shape, np.int32)

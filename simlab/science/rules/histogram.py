@@ -29,12 +29,22 @@ def _unquote(given: Any) -> Any:
 
 
 class Histogram(Rule):
-    """Each bin takes the class that most of its training points have."""
+    """Each bin takes the class that most of its training points have.
+
+    A bin is one combination of the values of discrete features.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Histogram
+    >>> rules = [Histogram(), Histogram(name="coin", ties="random")]
+    """
 
     kind: ClassVar[str] = "histogram"
 
     ties: Annotated[Literal[0, 1, "random"], BeforeValidator(_unquote)] = 0
-    """A tied or empty bin takes its lowest class (0), class 1 of two, or one at `random`."""
+    """The class of a tied or empty bin. With 0 it is the lowest of the tied classes, and with 1 it
+    is class 1 of two. With `random`, each fit breaks each tie with its own coin toss.
+    """
 
     @property
     def tie_chance(self) -> float:

@@ -15,7 +15,15 @@ from simlab.science.rules.base import Rule
 
 
 class Majority(Rule):
-    """Always the class that most training points have."""
+    """Always the class that most training points have.
+
+    It ignores the features, so it is a baseline for other rules.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Majority
+    >>> rules = ["lda", Majority()]
+    """
 
     kind: ClassVar[str] = "majority"
     promised_form: ClassVar[type[Form]] = Constant

@@ -14,12 +14,20 @@ from simlab.science.rules.base import Rule
 
 
 class MaxMeanAccuracy(Rule):
-    """Hughes' rule: `obc` with flat priors on the bins and a known c."""
+    """Hughes' rule, which is best on average if all distributions on the bins are equally likely.
+
+    It equals `obc` with flat Dirichlet priors and a known probability of class 0.
+
+    Examples
+    --------
+    >>> from simlab.kinds import MaxMeanAccuracy
+    >>> rules = [MaxMeanAccuracy(c=0.3)]
+    """
 
     kind: ClassVar[str] = "max_mean_accuracy"
 
     c: Probability | None = None
-    """The c that it assumes; the model's by default."""
+    """The probability of class 0 that it assumes. By default, it is the model's."""
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=True)

@@ -23,7 +23,16 @@ from simlab.science.tuning.rule import Contest, Tuned, Winners, best
 
 
 class Inner(GeneralEstimator):
-    """The estimate by which a `tuned` rule's winner won. Winning makes it optimistic."""
+    """The estimate with which a `tuned` rule's best candidate won.
+
+    It is optimistic, since winning is partly luck. It is NaN for any other rule.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Inner, Tuned
+    >>> rules = [Tuned(base="knn", grid={"neighbors": [1, 3, 5]})]
+    >>> estimators = [Inner(), "cv"]
+    """
 
     kind: ClassVar[str] = "inner"
 
@@ -40,15 +49,22 @@ class Inner(GeneralEstimator):
 
 
 class Bbc(GeneralEstimator):
-    """The bootstrap bias correction of `inner`, which refits nothing (Tsamardinos et al. 2018).
+    """The bootstrap bias correction of `inner` (Tsamardinos et al. 2018).
 
-    The winner on a resample of the held-out responses is measured on the points left out of it.
+    It resamples the held-out predictions of a `tuned` rule's candidates, picks the winner on each
+    resample, and measures it on the points that were left out. Nothing is trained again.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Bbc, Tuned
+    >>> rules = [Tuned(base="knn", grid={"neighbors": [1, 3, 5]})]
+    >>> estimators = ["inner", Bbc(resamples=200)]
     """
 
     kind: ClassVar[str] = "bbc"
 
     resamples: ResampleCount = 100
-    """Bootstrap samples of the points."""
+    """The number of bootstrap samples."""
 
     def applies(self, rule: Rule, measure: Measure) -> bool:
         return isinstance(rule, Tuned) and _partitions(rule.by or Cv()) is not None

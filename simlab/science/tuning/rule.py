@@ -29,20 +29,29 @@ from simlab.science.tuning.grid import grid_rules
 
 
 class Tuned(Rule):
-    """The candidate with the best estimate, refitted on the whole training set."""
+    """The best of several candidate rules by an estimate, refitted on the whole training set.
+
+    The choice is part of the rule, so every fold and resample makes its own.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Cv, Tuned
+    >>> by_grid = Tuned(base="knn", grid={"neighbors": [1, 3, 5]}, by=Cv(folds=5))
+    >>> by_list = Tuned(candidates=["lda", "qda"], measure="auc")
+    """
 
     kind: ClassVar[str] = "tuned"
 
     candidates: Annotated[tuple[AnyRule, ...], Field(max_length=limits.CANDIDATES)] = ()
     """The rules to choose among. The earliest wins a tie."""
     base: Any = None
-    """In place of `candidates`: a rule, whose parameters the `grid` sets."""
+    """A rule whose parameters the `grid` sets. Give these two in place of `candidates`."""
     grid: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(default_factory=dict)
     """The values to try, as {neighbors: [1, 3, 5]} or {select.features: [5, 20]}."""
     by: AnyEstimator | None = None
-    """The estimator that judges the candidates; 10-fold `cv` by default."""
+    """The estimator that judges the candidates. The default is 10-fold cross-validation."""
     measure: AnyMeasure | None = None
-    """What it estimates; the error rate by default."""
+    """The measure by which the candidates are judged. The default is the error rate."""
 
     _options: tuple[Rule, ...] = PrivateAttr(())
 

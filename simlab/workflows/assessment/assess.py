@@ -42,27 +42,61 @@ def assess(
     seed: int = 0,
     **reading: Any,
 ) -> Assessment:
-    """Train a rule on a table, and estimate its error and the accuracy of each estimate.
+    """Train a rule on one real table, estimate its error, and say how sure the estimate is.
 
-    Args:
-        data: A path, a DataFrame, or a name such as `sklearn:breast_cancer`.
-        label: The column of the classes. For more than two, set `classes` to `all`.
-        labels: A sample sheet or a CLS file that has that column: a path, or a DataFrame.
-        groups: The column of each sample's subject. No split parts a subject's samples.
-        missing: `drop` the file's rows that have a gap, or `impute` in every refit.
-        features: The feature columns; by default all but the label and the ids.
-        exclude: Columns that are not features.
-        rule: As in a spec, or a scikit-learn classifier. By default `histogram` on discrete
-            features and `lda` on continuous ones.
-        prior: As in a spec, or the path of a file that holds one; non-informative by default.
-        select: Keep this many features, by a t test that every refit repeats.
-        screen: Use only features that pass a Shapiro-Wilk test.
-        discretize: Split each feature into 2 or 3 levels, or one for each "distinct" value.
-        c: P(class 0) in the population, or that of each class, if their sizes were fixed by design.
-        level: The probability of the intervals.
-        seed: Sets the folds, the resamples and the draws from the posterior.
-        **reading: `transform`, `top_variance`, `class0`, `positive`, `classes`, `genes_in_rows`,
-            `no_header` and `sheet`, as in the `dataset` model.
+    Parameters
+    ----------
+    data : str, path or pandas.DataFrame
+        The table, or a name such as `sklearn:breast_cancer`.
+    label : str, default 'label'
+        The column that holds the classes. For more than two classes, pass `classes="all"`.
+    labels : str, path or pandas.DataFrame, optional
+        A sample sheet or a CLS file that has that column, if the table does not.
+    groups : str, optional
+        The column that names each sample's subject. Every split then keeps a subject's samples
+        together.
+    missing : {'drop', 'impute'}, optional
+        Whether to drop the file's rows that have a missing value, or to impute the values anew in
+        every refit. By default, a missing value is an error.
+    features : list of str, optional
+        The feature columns. By default, they are all but the label and the identifiers.
+    exclude : list of str, optional
+        Columns that are not features.
+    rule : str, dict, Rule or scikit-learn classifier, optional
+        The rule. The default is `histogram` on discrete features, and `lda` on continuous ones.
+    prior : str, path, dict or Prior, optional
+        A prior as in a spec, or a file that holds one. The default is non-informative.
+    select : int, optional
+        Keep this many features, by a t test that every refit repeats.
+    screen : bool, default False
+        Whether to use only the features that pass a Shapiro-Wilk test of normality.
+    discretize : {2, 3, 'distinct'}, optional
+        Cut each feature into 2 or 3 levels, or give each of its distinct values a level.
+    c : float or list of float, optional
+        The probability of class 0 in the population, or that of each class. Give it if the class
+        sizes were fixed by design.
+    level : float, default 0.95
+        The level of the intervals.
+    seed : int, default 0
+        The seed of the folds, the resamples and the draws from the posterior.
+    **reading
+        How to read the table: `transform`, `top_variance`, `class0`, `positive`, `classes`,
+        `genes_in_rows`, `no_header` and `sheet`, as in `simlab.kinds.Dataset`.
+
+    Returns
+    -------
+    Assessment
+        The estimates, their intervals and the trained classifier. Print it for a report.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import simlab
+    >>> marker = [0] * 16 + [1] * 4 + [0] * 4 + [1] * 16
+    >>> table = pd.DataFrame({"marker": marker, "status": ["control"] * 20 + ["sick"] * 20})
+    >>> found = simlab.assess(table, "status")
+    >>> round(found.estimates["cv"], 2), found.beats_baseline
+    (0.2, True)
     """
     with Origin(name="").explaining():
         if not 0 < level < 1:

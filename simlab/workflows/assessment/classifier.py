@@ -24,22 +24,54 @@ from simlab.workflows.assessment.problem import Problem
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """Takes samples as the table's file has them, and transforms, imputes and selects them itself.
+    """The classifier that `simlab.assess` trained, as a scikit-learn estimator.
 
-    X is a DataFrame that has the features in use, or an array of all the features that they were
-    chosen from. Scores and probabilities follow `classes_`, which is sorted.
+    Get it from `Assessment.classifier`. It takes samples as the table's file has them, and
+    transforms, imputes and selects their features itself.
 
-    Args:
-        table: The one that was assessed. It says how to read X.
-        pose: Trains the rule on a table.
-        imputes: Whether X may have gaps.
+    Parameters
+    ----------
+    table : Table
+        The table that was assessed. It says how to read new samples.
+    pose : callable
+        The function that trains the rule on a table.
+    imputes : bool
+        Whether new samples may have missing values.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, in sorted order.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import simlab
+    >>> marker = [0] * 16 + [1] * 4 + [0] * 4 + [1] * 16
+    >>> table = pd.DataFrame({"marker": marker, "status": ["control"] * 20 + ["sick"] * 20})
+    >>> classifier = simlab.assess(table, "status").classifier
+    >>> classifier.predict(pd.DataFrame({"marker": [1, 0]})).tolist()
+    ['sick', 'control']
     """
 
     def __init__(self, table: Table, pose: Callable[[Table], Problem], imputes: bool) -> None:
         self.table, self.pose, self.imputes = table, pose, imputes
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Repeat the whole procedure on other samples of the same classes."""
+        """Repeat the whole procedure, with any selection, on other samples of the same classes.
+
+        Parameters
+        ----------
+        X : DataFrame or array_like of shape (samples, features)
+            The samples, with all the features that the rule may choose from.
+        y : array_like of shape (samples,)
+            Their labels.
+
+        Returns
+        -------
+        TableClassifier
+            This object, fitted.
+        """
         numbers = pd.Index(typed_labels(self.table.classes)).get_indexer(np.ravel(y))
         if (numbers < 0).any():
             raise InputError(f"y must hold only the labels {listed(self.table.classes)}")
@@ -54,14 +86,50 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Label new samples.
+
+        Parameters
+        ----------
+        X : DataFrame or array_like of shape (samples, features)
+            A DataFrame that has the features in use, or an array of all the table's features.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Their predicted labels.
+        """
         return typed_labels(self.table.classes)[self._respond("labels", X).astype(int)]
 
     @available_if(lambda self: self._problem.gives("scores"))
     def decision_function(self, X: ArrayLike) -> Floats:
+        """Score new samples, if the rule gives scores.
+
+        Parameters
+        ----------
+        X : DataFrame or array_like of shape (samples, features)
+            The samples, as in `predict`.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Numbers that rise with the evidence for `classes_[1]`.
+        """
         return self._respond("scores", X) * (1 if self._sorting[0] == 0 else -1)
 
     @available_if(lambda self: self._problem.gives("probabilities"))
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """Give each new sample's probability of each class, if the rule gives probabilities.
+
+        Parameters
+        ----------
+        X : DataFrame or array_like of shape (samples, features)
+            The samples, as in `predict`.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            The probabilities, in the order of `classes_`.
+        """
         return self._respond("probabilities", X)[:, self._sorting]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -30,58 +30,110 @@ class Making(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Assessment:
-    """One classifier, its error estimates and their accuracy. Printing it gives a report."""
+    """What `simlab.assess` finds: a classifier, its error estimates and their accuracy.
+
+    Print it for a report.
+
+    Attributes
+    ----------
+    recommended : dict
+        What to quote: the name of an `estimator`, its `estimate` of the error, and an `interval`.
+    estimates : dict of str to float
+        The estimated error, by estimator.
+    rms : dict of str to float
+        The root mean square distance of each estimate from the true error, given this sample.
+    conditional_rms : float
+        The `rms` of the Bayesian estimate.
+    interval : tuple of float
+        An interval for the true error.
+    basis : {'posterior', 'cross-validation'}
+        Where `rms` and `interval` come from.
+    level : float
+        The level of all the intervals.
+    cross_validated_interval : tuple of float
+        An interval for the true error that needs no prior. It is usually wider than it need be.
+    measures : dict of str to float
+        Cross-validated estimates of the balanced error and of the other measures in `intervals`.
+    intervals : dict of str to tuple of float
+        Cross-validated intervals for the error, and for sensitivity, specificity and AUC. With
+        more than two classes, each class's error takes the place of those three.
+    baseline : float
+        The error of always predicting the commonest class.
+    beats_baseline : bool
+        Whether the whole of `intervals["error"]` lies below the baseline.
+    class_errors : dict of str to float
+        The cross-validated error on each class.
+    confusion : list of list of float
+        How many samples of each class (rows) got each label (columns) when they were held out,
+        on average over the partitions.
+    bounds : dict of str to float
+        Bounds on the RMS that hold for any distribution, for the estimators that have one.
+    n, n0, n1 : int
+        The number of samples in all, in class 0 and in class 1.
+    class0, class1 : str
+        The labels of classes 0 and 1, as the table spells them.
+    classes : dict of str to int
+        The size of every class, in order.
+    subjects : int or None
+        The number of subjects, if `groups` was given.
+    features : tuple of str
+        The features that the classifier uses.
+    candidates : int
+        The number of features that they were selected from.
+    selection : dict of str to float
+        The share of the refits that selected each of `features`, and then the commonest others.
+    bins : int or None
+        The number of bins, if the features are discrete.
+    rule, prior : dict
+        The rule and the prior that were used, as a spec would give them.
+    calibration : dict of str to float or None
+        The `nu`, `kappa` and `scale` that a `calibrated` prior found.
+    notes : tuple of str
+        How the table was read.
+    warnings : tuple of str
+        Reasons to doubt the estimates.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import simlab
+    >>> marker = [0] * 16 + [1] * 4 + [0] * 4 + [1] * 16
+    >>> table = pd.DataFrame({"marker": marker, "status": ["control"] * 20 + ["sick"] * 20})
+    >>> found = simlab.assess(table, "status")
+    >>> found.classes
+    {'control': 20, 'sick': 20}
+    >>> found.write_spec("plan.yaml")
+    """
 
     n: int
     n0: int
     n1: int
     class0: str
-    """The label of class 0, as the table spells it."""
     class1: str
     classes: dict[str, int]
-    """The size of every class, in order."""
     features: tuple[str, ...]
-    """Those that the classifier uses."""
     candidates: int
-    """How many features they were selected from."""
     bins: int | None
-    """None if the features are continuous."""
     rule: dict[str, Any]
     prior: dict[str, Any]
-    """The prior in force, as a block of a spec."""
     calibration: dict[str, float] | None
-    """The `nu`, `kappa` and `scale` that a calibrated prior found for the features in use."""
     estimates: dict[str, float]
     rms: dict[str, float]
-    """Of each estimate, given this sample."""
     conditional_rms: float
-    """The `rms` of `bayes`."""
     interval: Interval
-    """For the true error."""
     level: float
     basis: Literal["posterior", "cross-validation"]
-    """Where `rms` and `interval` come from."""
     cross_validated_interval: Interval
-    """One that needs no prior, from a beta law. It is mostly wider than it need be."""
     recommended: dict[str, Any]
-    """What to quote: an `estimator`, its `estimate`, and an `interval`."""
     baseline: float
-    """The error of always naming the commonest class."""
     beats_baseline: bool
-    """Whether the whole interval by cross-validation lies below that."""
     measures: dict[str, float]
-    """By cross-validation: the balanced error, and those that have `intervals`."""
     intervals: dict[str, Interval]
-    """For the error, and for sensitivity, specificity and AUC, or else each class's error."""
     class_errors: dict[str, float]
     confusion: list[list[float]]
-    """The samples of each class (rows) that get each label, on average over the partitions."""
     selection: dict[str, float]
-    """The share of the refits that selected each of `features`, and then the commonest others."""
     subjects: int | None
-    """How many, under `groups`."""
     bounds: dict[str, float]
-    """Distribution-free bounds on the RMS over all samples of this size, where one is known."""
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     _performance: Performance = field(compare=False)
@@ -90,7 +142,7 @@ class Assessment:
 
     @cached_property
     def classifier(self) -> "TableClassifier":
-        """The one that was trained on the whole table, as a scikit-learn estimator."""
+        """The classifier that was trained on the whole table, as a scikit-learn estimator."""
         from simlab.workflows.assessment.classifier import TableClassifier
 
         table, (pose, missing, _) = self._performance.problem.table, self._making
@@ -98,7 +150,7 @@ class Assessment:
 
     @property
     def predictions(self) -> "pd.DataFrame":
-        """What each sample was called when it was held out, in the table's order."""
+        """A table of what each sample was called when it was held out, in the data's order."""
         import pandas as pd
 
         return pd.DataFrame(self._performance.predictions())
@@ -109,11 +161,23 @@ class Assessment:
         return text.methods(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """The record that `--format json` prints."""
+        """Give the attributes as plain data.
+
+        Returns
+        -------
+        dict
+            What `simlab assess --format json` prints.
+        """
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
     def records(self) -> list[dict[str, Any]]:
-        """A row for each estimator."""
+        """Give the estimates as the rows of a table.
+
+        Returns
+        -------
+        list of dict
+            For each `estimator`, its `estimate`, its `rms`, and its `bound` or None.
+        """
         return [
             {
                 "estimator": name,
@@ -125,11 +189,23 @@ class Assessment:
         ]
 
     def spec(self) -> dict[str, Any]:
-        """A study of samples like this one, at this size and larger ones along the axis `n`."""
+        """Plan a study of samples like this one, to see what a larger sample would gain.
+
+        Returns
+        -------
+        dict
+            A spec whose axis `n` has this sample's size and larger ones.
+        """
         return planning.study(self._performance.problem, self.estimates["cv"])
 
     def write_spec(self, path: str | PathLike[str]) -> None:
-        """Save `spec` as YAML."""
+        """Save the study that `spec` plans.
+
+        Parameters
+        ----------
+        path : str or path
+            The YAML file to write.
+        """
         planning.write(self.spec(), path)
 
     def __repr__(self) -> str:

@@ -24,19 +24,34 @@ _GROSS_BIAS = 0.15
 
 
 def check_estimator(estimator: Any, model: Any = None, rule: Any = None) -> None:
-    """Try an estimator in a few small studies, and raise `AssertionError` at the first fault.
+    """Try an estimator in a few small studies, to find the usual faults.
 
-    The estimator must run on samples with few or no points of a class, give the same values in
-    any batch, leave the sample as it was, and come near the true error in a large sample.
+    The estimator must run on samples with few or no points of a class, give the same values in any
+    batch of trials, leave the sample as it was, and come near the true error in a large sample.
 
     Parameters
     ----------
-    estimator
-        Anything that a spec's `estimators` can hold.
-    model
+    estimator : str, dict or Estimator
+        The estimator, as a spec would give it.
+    model : dict or Model, optional
         The model to try it on. By default, a Gaussian and a discrete one, if it accepts them.
-    rule
+    rule : str, dict or Rule, optional
         The rule whose error it estimates. By default, `lda` or `histogram`.
+
+    Raises
+    ------
+    AssertionError
+        At the first fault, which the message describes.
+
+    Examples
+    --------
+    >>> from simlab.extending import SimpleEstimator, check_estimator
+    >>> class Hopeful(SimpleEstimator):
+    ...     def estimate_one(self, X, y, predict, refit, rng):
+    ...         return 0.0
+    >>> check_estimator(Hopeful(), rule="histogram")
+    Traceback (most recent call last):
+    AssertionError: ... it gives 0 on average, for a true error rate of ...
     """
     estimator = Estimator.parse(estimator)
     measures = map(Measure.parse, ("sensitivity", "auc", "brier"))

@@ -14,15 +14,30 @@ _SHAPE = (3, 60, 2)  # trials, points, groups
 
 
 def check_measure(measure: Any) -> None:
-    """Try a measure on made-up responses, and raise `AssertionError` at the first fault.
+    """Try a measure on made-up responses, to find the usual faults.
 
-    Its value must depend on the weighted points of one group alone, in any order. Only then is it
-    right for a sample and for a distribution alike.
+    Its value must depend only on the weighted points of one group, in any order. Only then is it
+    right both for a sample and for a distribution.
 
     Parameters
     ----------
-    measure
-        Anything that a spec's `measures` can hold.
+    measure : str, dict or Measure
+        The measure, as a spec would give it.
+
+    Raises
+    ------
+    AssertionError
+        At the first fault, which the message describes.
+
+    Examples
+    --------
+    >>> from simlab.extending import SimpleMeasure, check_measure
+    >>> class Unweighted(SimpleMeasure):
+    ...     def value_one(self, y, response, weights):
+    ...         return (response == y).mean()
+    >>> check_measure(Unweighted())
+    Traceback (most recent call last):
+    AssertionError: `unweighted`: two copies of a point, at half its weight, differ from the point
     """
     measure = Measure.parse(measure)
     rng = np.random.default_rng(0)

@@ -24,17 +24,30 @@ from simlab.workflows.checks.studies import (
 
 
 def check_rule(rule: Any, model: Any = None) -> None:
-    """Try a rule in a few small studies, and raise `AssertionError` at the first fault.
+    """Try a rule in a few small studies, to find the usual faults.
 
     The rule must run on samples with few or no points of a class, give the same values in any
-    batch, leave the sample as it was, and learn nothing from the points that a set leaves out.
+    batch of trials, leave the sample as it was, and learn nothing from held-out points.
 
     Parameters
     ----------
-    rule
-        Anything that a spec's `rules` can hold.
-    model
+    rule : str, dict, Rule or scikit-learn classifier
+        The rule, as a spec would give it.
+    model : dict or Model, optional
         The model to try it on. By default, a Gaussian and a discrete one, if it accepts them.
+
+    Raises
+    ------
+    AssertionError
+        At the first fault, which the message describes.
+
+    Examples
+    --------
+    >>> from simlab.extending import SimpleRule, check_rule
+    >>> class AboveAverage(SimpleRule):
+    ...     def train(self, X, y, rng):
+    ...         return lambda points: points[:, 0] > X[:, 0].mean()
+    >>> check_rule(AboveAverage(), model={"kind": "zipf", "bins": 4, "alpha": 1})
     """
     rule = Rule.parse(rule)
     specs = [

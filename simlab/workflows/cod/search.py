@@ -57,26 +57,55 @@ def cod(
     workers: int | None = None,
     client: "Client | None" = None,
 ) -> pd.DataFrame:
-    """Rank every set of `size` columns by how well the histogram rule predicts a target from it.
+    """Rank every set of a few columns by how well they predict a binary target.
 
-    Args:
-        data: A path, a DataFrame, or a name such as `sklearn:breast_cancer`.
-        target: The column to predict; by default each column in turn, from the others.
-        size: Predictors in a set.
-        estimator: The error estimator, as a spec would give it.
-        top: Sets to keep for each target; by default 10, or 1 if every column is a target.
-        permutations: Repeat the search on this many shuffles of the target, for a `p_value`.
-        seed: Of the shuffles, and of the estimator's folds or resamples.
-        features, exclude, top_variance, discretize, class0, classes, genes_in_rows, sheet, labels,
-            positive, missing, transform, no_header:
-            How to read the table, as in the `dataset` model.
-        workers: Local workers; one a core by default.
-        client: A dask client, to search on its cluster.
+    The score is the coefficient of determination (CoD): the share by which the histogram rule on
+    those columns lowers the error of always guessing the commoner class.
 
-    Returns:
-        A row a set, best first: `target`, `predictors` (a tuple of names), `cod`, `imp` and, with
-        permutations, `p_value`. Its `attrs` hold the number of sets `searched`, the numbers of
-        `targets` and `samples`, the `estimator`, and `notes` on how the table was read.
+    Parameters
+    ----------
+    data : str, path or pandas.DataFrame
+        The table, or a name such as `sklearn:breast_cancer`.
+    target : str, optional
+        The column to predict. By default, each column in turn is predicted from the others.
+    size : int, default 2
+        The number of predictors in a set.
+    estimator : str, dict or Estimator, default 'resub'
+        The estimator of each set's error.
+    top : int, optional
+        The number of sets to keep for each target. The default is 10, or 1 if no target is named.
+    permutations : int, default 0
+        Repeat the search on this many shuffles of the target, to find p-values.
+    seed : int, default 0
+        The seed of the shuffles, and of the estimator's folds or resamples.
+    features, exclude, top_variance, discretize : optional
+        Which columns may predict, and how they are cut into levels, as in `simlab.kinds.Dataset`.
+    class0, positive, classes, labels : optional
+        Where the target's classes come from, as in `simlab.kinds.Dataset`.
+    genes_in_rows, sheet, no_header, missing, transform : optional
+        How to read the table, as in `simlab.kinds.Dataset`.
+    workers : int, optional
+        The number of local workers. By default, there is one for each core.
+    client : distributed.Client, optional
+        A dask client, on whose cluster to search.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each set, best first. The columns are `target`, `predictors` (a tuple of names),
+        `cod`, `imp` and, with permutations, `p_value`. `imp` is the set's CoD minus the highest of
+        any smaller set within it. The table's `attrs` hold the numbers of sets `searched`, of
+        `targets` and of `samples`, the `estimator`, and `notes` on how the data were read.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import simlab
+    >>> genes = pd.DataFrame({"a": [0, 0, 1, 1] * 2, "b": [0, 1] * 4, "c": [0] * 4 + [1] * 4})
+    >>> genes["y"] = genes.a ^ genes.b
+    >>> simlab.cod(genes, "y", top=1)
+      target predictors  cod  imp
+    0      y     (a, b)  1.0  1.0
     """
     top = (1 if target is None else 10) if top is None else top
     size = _whole("size", size, 1, _MOST_SIZE)
@@ -192,9 +221,27 @@ def _as_frame(columns: Columns, search: Search, tally: Tally) -> pd.DataFrame:
 
 
 def edge_list(ranked: pd.DataFrame) -> pd.DataFrame:
-    """What `cod` found as a directed graph, with a row from each predictor to its target.
+    """Turn what `simlab.cod` found into a directed graph, from each predictor to its target.
 
-    The edges of one set share its scores and its number, `set`, which counts the rows from 1.
+    Parameters
+    ----------
+    ranked : pandas.DataFrame
+        A result of `simlab.cod`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each edge, with its `source` and `target`. The edges of one set share the set's
+        scores, and its number in the column `set`, which counts from 1.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from simlab.determination import edge_list
+    >>> edge_list(pd.DataFrame({"target": ["y"], "predictors": [("a", "b")], "cod": [0.8]}))
+      source target  set  cod
+    0      a      y    1  0.8
+    1      b      y    1  0.8
     """
     numbered = ranked.assign(set=np.arange(1, len(ranked) + 1))
     edges = numbered.explode("predictors", ignore_index=True).rename(

@@ -25,13 +25,31 @@ ModelSpec = Mapping[str, Any] | Model
 def true_cod(
     model: ModelSpec, predictors: Sequence[int] | None = None, levels: Sequence[int] | None = None
 ) -> float:
-    """1 − ε*/min(c, 1 − c), where ε* is the Bayes error; 1 if the target is constant.
+    """Compute a model's coefficient of determination (CoD), 1 − ε*/min(c, 1 − c).
 
-    Args:
-        model: A fixed discrete model, as a spec gives it: `discrete`, `zipf` or `logic`.
-        predictors: Those that may be used, numbered from 0; all by default.
-        levels: How many levels each predictor has; 2 by default. A bin is a combination of
-            levels, with the last predictor varying fastest.
+    Here ε* is the Bayes error with the predictors, and c is the probability of class 0.
+
+    Parameters
+    ----------
+    model : dict or Model
+        A fixed distribution on bins, such as `discrete`, `zipf` or `logic`.
+    predictors : list of int, optional
+        The predictors that may be used, numbered from 0. By default, all may.
+    levels : list of int, optional
+        The number of levels of each predictor; 2 by default. A bin is one combination of levels,
+        with the last predictor varying fastest.
+
+    Returns
+    -------
+    float
+        The CoD, from 0 to 1. It is 1 if the target is constant.
+
+    Examples
+    --------
+    >>> from simlab.determination import true_cod
+    >>> xor = {"kind": "logic", "gate": "xor", "predictive_power": 0.9}
+    >>> round(true_cod(xor), 3), round(true_cod(xor, predictors=[0]), 3)
+    (0.8, 0.0)
     """
     joint = _joint(model)
     if predictors is None and levels is None:
@@ -42,10 +60,30 @@ def true_cod(
 def imp_score(
     model: ModelSpec, predictors: Sequence[int] | None = None, levels: Sequence[int] | None = None
 ) -> float:
-    """The true CoD of the predictors, less the highest of any proper subset of them.
+    """Compute the true CoD of some predictors, minus the highest of any smaller set of them.
 
-    It is near 1 where they predict the target together and no part of them does, which makes the
-    target *intrinsically multivariate predictive*. The arguments are those of `true_cod`.
+    The score is near 1 if they predict the target together and no part of them does. Such a target
+    is called intrinsically multivariate predictive (IMP).
+
+    Parameters
+    ----------
+    model : dict or Model
+        A fixed distribution on bins, such as `discrete`, `zipf` or `logic`.
+    predictors : list of int, optional
+        The predictors, numbered from 0. By default, they are all of the model's.
+    levels : list of int, optional
+        The number of levels of each predictor, as in `true_cod`.
+
+    Returns
+    -------
+    float
+        The score, from 0 to 1.
+
+    Examples
+    --------
+    >>> from simlab.determination import imp_score
+    >>> round(imp_score({"kind": "logic", "gate": "xor", "predictive_power": 0.9}), 3)
+    0.8
     """
     joint, chosen = _by_predictor(_joint(model), predictors, levels)
     if not chosen:
@@ -86,13 +124,32 @@ def _by_predictor(
 def estimate_cod(
     x: ArrayLike, y: ArrayLike, estimator: EstimatorSpec = "resub", seed: int = 0
 ) -> float:
-    """1 − ε̂/(min(n₀, n₁)/n), where ε̂ estimates the histogram rule's error; 1 if `y` is constant.
+    """Estimate the coefficient of determination (CoD) from one sample.
 
-    Args:
-        x: (samples, predictors) or (samples,). Each distinct value of a predictor is a level.
-        y: (samples,) labels. Class 0 is the first in sorted order.
-        estimator: The error estimator, as a spec would give it.
-        seed: Of the estimator's folds or resamples.
+    The estimate is 1 − ε̂/ε₀. Here ε̂ is the estimated error of the histogram rule, and ε₀ is the
+    rarer class's share of the sample.
+
+    Parameters
+    ----------
+    x : array_like of shape (samples, predictors) or (samples,)
+        The predictors. Each distinct value of a predictor is a level.
+    y : array_like of shape (samples,)
+        The labels, of two classes. Class 0 is the first in sorted order.
+    estimator : str, dict or Estimator, default 'resub'
+        The estimator of the error.
+    seed : int, default 0
+        The seed of the estimator's folds or resamples.
+
+    Returns
+    -------
+    float
+        The estimate. It is 1 if `y` is constant, and negative if ε̂ exceeds ε₀.
+
+    Examples
+    --------
+    >>> from simlab.determination import estimate_cod
+    >>> estimate_cod([0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 1, 1, 1, 0])
+    0.5
     """
     if np.ndim(y) != 1 or np.ndim(x) not in (1, 2) or not np.size(x):
         raise InputError("x must be (samples, predictors) and y (samples,), with some of each")

@@ -38,43 +38,62 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 
 
 class Dataset(Model):
-    """A real table. Each trial trains on n of its rows; the error on the others counts as true."""
+    """A real table, which stands for the population.
+
+    Each trial trains on n of its rows, and the error on the other rows counts as the true error.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Dataset
+    >>> model = Dataset(path="sklearn:breast_cancer", top_variance=5)
+    """
 
     kind: ClassVar[str] = "dataset"
 
     path: str
-    """A table's file, or `sklearn:breast_cancer`; in Python, a DataFrame too."""
+    """The table's file, or a name such as `sklearn:breast_cancer`. In Python, it may be a
+    DataFrame.
+    """
     label: Name = "label"
-    """The column of the classes."""
+    """The name of the column that holds the classes."""
     features: Annotated[Names, Field(min_length=1)] | None = None
-    """The feature columns; by default all but the label and the ids."""
+    """The feature columns. By default, they are all but the label and the identifiers."""
     exclude: Names = ()
     """Columns that are not features."""
     top_variance: FeatureCount | None = None
     """Keep this many features, those of highest variance in the whole table."""
     discretize: Annotated[Literal[2, 3, "distinct"], expecting("2, 3 or `distinct`")] | None = None
-    """Levels of each feature: 2, 3, or its `distinct` values. A bin is a combination of levels."""
+    """Cut each feature into 2 or 3 levels, or give each of its `distinct` values a level. Each
+    combination of levels is then a bin.
+    """
     class0: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
-    """The label of class 0; by default the first in sorted order."""
+    """The label of class 0. By default, it is the first in sorted order."""
     classes: Annotated[
         Annotated[tuple[Name, ...], Field(min_length=2)] | Literal["all"] | None,
         expecting("`all`, or a list of two labels or more"),
     ] = None
-    """Keep only the samples with these labels, of which the first is class 0; or `all`."""
+    """Keep only the samples with these labels, of which the first is class 0. With `all`, every
+    label is a class.
+    """
     genes_in_rows: bool = False
-    """The first column names the features and the label, and each other column is a sample."""
+    """Set this if the first column names the features, and each other column is a sample."""
     sheet: Name | None = None
-    """The sheet of an Excel workbook."""
+    """The sheet to read, if the file is an Excel workbook."""
     labels: str | None = None
-    """A sample sheet or a CLS file that has the `label` column; in Python, a DataFrame too."""
+    """A sample sheet or a CLS file that has the `label` column. In Python, it may be a DataFrame.
+    """
     positive: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
     """The label of class 1."""
     missing: Literal["drop"] | None = None
-    """Leave out the file's rows that have a gap; by default gaps are refused."""
+    """With `drop`, the file's rows that have a missing value are left out. By default, a missing
+    value is an error.
+    """
     transform: Literal["log2", "log_cpm"] | None = None
-    """log2(x + 1), of the values or of their counts per million."""
+    """`log2` takes log2(x + 1) of each value. `log_cpm` first turns each sample's values into
+    counts per million.
+    """
     no_header: bool = False
-    """The first row is data, and the columns are named 1, 2, …."""
+    """Set this if the first row is data. The columns are then named 1, 2 and so on."""
 
     _population: Population = PrivateAttr()
 

@@ -12,13 +12,18 @@ from simlab.science.models.gaussian.errors import tested_note
 
 class NormalModel(Model):
     features: FeatureCount
-    """Dimensions."""
+    """The number of features."""
     covariance: Covariance = 1.0
-    """A multiple of the identity, a matrix, {block: 5, rho: 0.8} or {ar: 0.5}."""
+    """The covariance of the features. A number is the variance of independent features, and a list
+    of rows is the whole matrix. {block: 5, rho: 0.8} correlates the features in groups of five, and
+    {ar: 0.5} correlates them less as they lie further apart.
+    """
     informative: FeatureCount | None = None
-    """How many features, from the first, tell of the class; all by default."""
+    """The number of features, counted from the first, that depend on the class. By default, all of
+    them do.
+    """
     test_points: PointCount = TEST_POINTS
-    """Points that find a true error where it has no closed form."""
+    """The number of fresh points that measure a true error for which there is no formula."""
 
     @property
     def space(self) -> Space:

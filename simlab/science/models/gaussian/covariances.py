@@ -20,11 +20,11 @@ class Blocks(SpecBlock):
     """Consecutive groups of features, correlated within a group and independent between groups."""
 
     block: Annotated[int, Field(ge=1, le=LARGEST_BLOCK)]
-    """Features in a group. The last group has those that remain."""
+    """The number of features in a group. The last group has those that remain."""
     rho: Annotated[float, Field(gt=-1, lt=1)]
     """The correlation of any two features of a group."""
     variance: Variance = 1.0
-    """Of each feature."""
+    """The variance of each feature."""
 
     @model_validator(mode="after")
     def _check_definite(self) -> Self:
@@ -40,7 +40,7 @@ class Autoregressive(SpecBlock):
     ar: Annotated[float, Field(gt=-1, lt=1)]
     """The correlation of two neighbours."""
     variance: Variance = 1.0
-    """Of each feature."""
+    """The variance of each feature."""
 
 
 _plain: Any = expecting(

@@ -36,22 +36,34 @@ class Component(SpecBlock):
     """One Gaussian of a class."""
 
     mean: Vector = 0.0
-    """A list, or one number for every informative feature."""
+    """Its mean: a list, or one number for every informative feature."""
     covariance: Covariance | None = None
-    """In place of the model's."""
+    """Its covariance. By default, it is the model's."""
     weight: Annotated[float, Field(ge=1e-12, le=1e12)] = 1.0
     """The weights of a class are scaled to sum to 1."""
 
 
 class Mixture(NormalModel):
-    """Each class is a weighted list of Gaussians."""
+    """Classes that are each a mixture of Gaussians.
+
+    Examples
+    --------
+    Class 1 lies on both sides of class 0:
+
+    >>> from simlab.kinds import Mixture
+    >>> model = Mixture(features=2, classes=[[{"mean": 0}], [{"mean": 2}, {"mean": -2}]])
+    """
 
     kind: ClassVar[str] = "mixture"
 
     classes: tuple[Annotated[tuple[Component, ...], Field(min_length=1, max_length=1000)], ...]
-    """A list of components for each class, as [[{mean: 0}], [{mean: 1}, {mean: -1}]]."""
+    """A list of Gaussians for each class, as [[{mean: 0}], [{mean: 1}, {mean: -1}]]. Each may have
+    a `mean`, a `covariance` and a `weight`.
+    """
     c: KnownClassProbability = 0.5
-    """P(class 0), or the probability of each class; they are equal by default."""
+    """The probability of class 0, or a list with that of each class. By default, the classes are
+    equally likely.
+    """
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:

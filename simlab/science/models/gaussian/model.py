@@ -35,13 +35,22 @@ class GaussianClass(SpecBlock):
     """One class of a `gaussian` model."""
 
     mean: Vector | None = None
-    """A list, or one number for every informative feature; 0 by default."""
+    """Its mean: a list, or one number for every informative feature. The default is 0."""
     covariance: Covariance | None = None
-    """In place of the model's."""
+    """Its covariance. By default, it is the model's."""
 
 
 class Gaussian(ClassBlocks, NormalModel):
-    """Gaussian classes, given by their means or, if they are two, by their Bayes error."""
+    """Gaussian classes, given by their means or, for two classes, by their Bayes error.
+
+    The Bayes error is the least true error that any classifier can have.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Gaussian
+    >>> by_error = Gaussian(features=20, informative=5, bayes_error=0.1)
+    >>> by_means = Gaussian(features=2, mean0=[0, 0], mean1=[1, 2], covariance={"ar": 0.5})
+    """
 
     kind: ClassVar[str] = "gaussian"
     keys_of_two: ClassVar[dict[str, tuple[str, str]]] = {
@@ -50,19 +59,25 @@ class Gaussian(ClassBlocks, NormalModel):
     }
 
     c: KnownClassProbability = 0.5
-    """P(class 0), or the probability of each class; they are equal by default."""
+    """The probability of class 0, or a list with that of each class. By default, the classes are
+    equally likely.
+    """
     covariance0: Covariance | None = None
-    """Of class 0, in place of `covariance`."""
+    """The covariance of class 0, if it is not `covariance`."""
     covariance1: Covariance | None = None
-    """Of class 1, in place of `covariance`."""
+    """The covariance of class 1, if it is not `covariance`."""
     mean0: Vector = 0.0
-    """Of class 0: a list, or one number for every informative feature."""
+    """The mean of class 0: a list, or one number for every informative feature."""
     mean1: Vector | None = None
-    """Of class 1."""
+    """The mean of class 1, in the same form."""
     bayes_error: Annotated[float, Field(ge=1e-9, le=0.5)] | None = None
-    """In place of `mean1`: sets the means equally apart in the informative features."""
+    """The Bayes error to reach, in place of `mean1`. The two means then differ by the same amount
+    in every informative feature.
+    """
     classes: Annotated[Classes[GaussianClass], blocks_of(GaussianClass)] = None
-    """Their number, or a block for each, as [{mean: 0}, {mean: 1}, {mean: -1}]."""
+    """The number of classes, or a mapping for each with its `mean` and `covariance`, as [{mean: 0},
+    {mean: 1}, {mean: -1}].
+    """
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:

@@ -31,18 +31,31 @@ _RAREST = 1e-6
 
 
 class LogisticModel(NormalModel):
-    """Gaussian features with the mean 0, and then the class by a logistic regression on them."""
+    """Gaussian features with the mean 0, whose class follows a logistic regression on them.
+
+    Give either the `coefficients` and the `intercept`, or the `auc` and `c`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import LogisticModel
+    >>> by_auc = LogisticModel(features=10, auc=0.8, c=0.9)
+    >>> by_coefficients = LogisticModel(features=2, coefficients=[1, -0.5], intercept=-2)
+    """
 
     kind: ClassVar[str] = "logistic"
 
     coefficients: Vector | None = None
-    """Of the log odds of class 1: a list, or one number for every informative feature."""
+    """The coefficients of the log odds of class 1: a list, or one number for every informative
+    feature.
+    """
     intercept: Annotated[float, Field(ge=-1000, le=1000)] | None = None
-    """Of the log odds, with `coefficients`; 0 by default."""
+    """The intercept of the log odds. The default is 0."""
     auc: Annotated[float, Field(ge=0.5, le=0.999)] | None = None
-    """In place of `coefficients`: the AUC of the true log odds, whose coefficients are equal."""
+    """The AUC that the true log odds should have. The informative features then get equal
+    coefficients.
+    """
     c: Annotated[float, Field(ge=_RAREST, le=1 - _RAREST)] | None = None
-    """P(class 0), with `auc`; 0.5 by default."""
+    """The probability of class 0, for use with `auc`. The default is 0.5."""
 
     @model_validator(mode="after")
     def _check_regression(self) -> Self:

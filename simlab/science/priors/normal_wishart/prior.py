@@ -50,17 +50,27 @@ class NormalWishartClass(SpecBlock):
     mean: Mean | None = None
     """The expected mean."""
     nu: Nu | None = None
-    """How many points that is worth."""
+    """The number of points that the guess `mean` is worth."""
     kappa: Kappa | None = None
-    """Degrees of freedom of Σ."""
+    """The degrees of freedom of the covariance."""
     scale: Scale | None = None
-    """A multiple of I, a diagonal or a matrix."""
+    """The scale of the covariance: a number, a diagonal or a matrix."""
 
 
 class NormalWishart(ClassBlocks, Prior):
     """Normal-inverse-Wishart priors on Gaussian classes; non-informative by default.
 
-    μ | Σ ~ N(mean, Σ/nu), and π(Σ) ∝ |Σ|^−(kappa + features + 1)/2 · exp(−tr(scale·Σ⁻¹)/2).
+    Each class has an unknown mean μ and covariance Σ. Given Σ, μ is N(mean, Σ/nu). The density of
+    Σ is proportional to |Σ|^−(kappa + features + 1)/2 · exp(−tr(scale·Σ⁻¹)/2).
+
+    As a spec's `model`, it draws a new population for each trial. As a `prior`, it is what the
+    Bayesian rules and estimators assume.
+
+    Examples
+    --------
+    >>> from simlab.kinds import NormalWishart
+    >>> model = NormalWishart(features=2, mean0=0, mean1=1, nu=5, kappa=8, scale=5)
+    >>> prior = NormalWishart(shared=True)
     """
 
     kind: ClassVar[str] = "normal_wishart"
@@ -69,39 +79,46 @@ class NormalWishart(ClassBlocks, Prior):
     }
 
     features: FeatureCount | None = None
-    """Number of features. A `prior` takes the model's."""
+    """The number of features. A `prior` takes the model's by default."""
     covariance: Structure = "general"
-    """Σ is `scale` (`known`), σ²I (`scaled_identity`) or any matrix (`general`)."""
+    """What Σ may be: any matrix (`general`), a multiple of the identity (`scaled_identity`), or
+    exactly `scale` (`known`).
+    """
     shared: bool = False
-    """Whether the classes have one Σ."""
+    """Whether the classes have the same Σ."""
     mean: Mean = 0.0
-    """Expected mean of every class: a number, or one for each feature."""
+    """Your guess at the mean of every class: one number, or one for each feature."""
     mean0: Mean | None = None
-    """Expected mean of class 0."""
+    """The guess for class 0, if it is not `mean`."""
     mean1: Mean | None = None
-    """Expected mean of class 1."""
+    """The guess for class 1, if it is not `mean`."""
     nu: Nu = 0.0
-    """How many points `mean` is worth in every class; 0 is a flat prior."""
+    """The number of points that the guess `mean` is worth. With 0, the prior on the mean is flat.
+    """
     nu0: Nu | None = None
-    """`nu` of class 0."""
+    """The value of `nu` in class 0 alone."""
     nu1: Nu | None = None
-    """`nu` of class 1."""
+    """The value of `nu` in class 1 alone."""
     kappa: Kappa | None = None
-    """Degrees of freedom of Σ in every class; Jeffreys' prior by default."""
+    """The degrees of freedom of Σ. More of them make the prior surer of Σ. By default, the prior is
+    Jeffreys'.
+    """
     kappa0: Kappa | None = None
-    """`kappa` of class 0."""
+    """The value of `kappa` in class 0 alone."""
     kappa1: Kappa | None = None
-    """`kappa` of class 1."""
+    """The value of `kappa` in class 1 alone."""
     scale: Scale | None = None
-    """In every class: a multiple of I, a diagonal or a matrix. Default 0, or 1 if Σ is known."""
+    """The scale matrix of Σ: a multiple of the identity, a diagonal or a whole matrix. The default
+    is 0, or 1 if the covariance is `known`.
+    """
     scale0: Scale | None = None
-    """`scale` of class 0."""
+    """The value of `scale` in class 0 alone."""
     scale1: Scale | None = None
-    """`scale` of class 1."""
+    """The value of `scale` in class 1 alone."""
     test_points: PointCount = TEST_POINTS
-    """Points that test a classifier whose error, true or expected, has no closed form."""
+    """The number of points that measure a true or expected error for which there is no formula."""
     classes: Annotated[Classes[NormalWishartClass], blocks_of(NormalWishartClass)] = None
-    """Their number, or a block for each, as [{mean: 0}, {mean: 1, nu: 2}, {mean: 2}]."""
+    """The number of classes, or a mapping for each, as [{mean: 0}, {mean: 1, nu: 2}, {mean: 2}]."""
 
     @model_validator(mode="after")
     def _check_structure(self) -> Self:

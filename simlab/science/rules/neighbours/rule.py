@@ -20,12 +20,18 @@ from simlab.science.rules.neighbours import kernels
 
 
 class Knn(FeatureRule):
-    """The class of most of the nearest training points, by Euclidean distance."""
+    """The class of most of the nearest training points, by Euclidean distance.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Knn
+    >>> rules = [Knn(neighbors=5, standardize=True)]
+    """
 
     kind: ClassVar[str] = "knn"
 
     neighbors: Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE)] = 3
-    """How many points vote. A resample's copies count as points."""
+    """The number of points that vote. A point that a resample has drawn twice counts twice."""
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)

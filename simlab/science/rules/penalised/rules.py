@@ -59,14 +59,23 @@ class Penalised(FeatureRule):
 
 
 class Logistic(Penalised):
-    """Logistic regression: the least summed log loss + l2/2·‖w‖² + l1·‖w‖₁."""
+    """Logistic regression, with optional ridge and lasso penalties.
+
+    The weights w minimise the summed log loss + l2/2·‖w‖² + l1·‖w‖₁. The intercept is not
+    penalised.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Logistic
+    >>> rules = [Logistic(), Logistic(name="lasso", l1=1, standardize=True)]
+    """
 
     kind: ClassVar[str] = "logistic"
 
     l2: _Penalty = 0.0
-    """The ridge penalty, which is scikit-learn's 1/C."""
+    """The strength of the ridge penalty, which is 1/C in scikit-learn."""
     l1: _Penalty = 0.0
-    """The lasso penalty."""
+    """The strength of the lasso penalty."""
 
     def works_in_span(self, training: TrainingSets) -> bool:
         return not self.l1 and super().works_in_span(training)
@@ -103,12 +112,20 @@ class Logistic(Penalised):
 
 
 class Svm(Penalised):
-    """The linear support vector machine: the least ‖w‖²/2 + cost · the summed hinge loss."""
+    """The linear support vector machine.
+
+    The weights w minimise ‖w‖²/2 + cost · the summed hinge loss. The intercept is not penalised.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Svm
+    >>> rules = [Svm(cost=0.1, standardize=True)]
+    """
 
     kind: ClassVar[str] = "svm"
 
     cost: Annotated[float, Field(ge=1e-12, le=1e12)] = 1.0
-    """The weight of the loss, which is scikit-learn's C."""
+    """The weight of the loss, which is C in scikit-learn."""
 
     def minimise(self, training: TrainingSets, standardize: bool = False) -> LinearClassifiers:
         features, ridge = training.sample.features, _units(training, standardize) / self.cost

@@ -29,7 +29,7 @@ class PosteriorRule(FeatureRule):
     """On bins these rules are one, since the effective densities are the posterior-mean state."""
 
     prior: AnyPrior | None = None
-    """A prior of its own, in place of the study's."""
+    """The prior that it assumes. By default, it uses the study's."""
 
     @abstractmethod
     def gaussian_classifiers(self, posterior: Posterior) -> Classifiers: ...
@@ -73,14 +73,22 @@ class PosteriorRule(FeatureRule):
 
 
 class Obc(PosteriorRule):
-    """The optimal Bayesian classifier: the least expected error under the posterior."""
+    """The optimal Bayesian classifier: the least expected error under the posterior.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Dirichlet, Obc
+    >>> rules = [Obc(), Obc(name="sparse", prior=Dirichlet(alpha=0.5))]
+    """
 
     kind: ClassVar[str] = "obc"
 
     linear: bool = False
-    """Choose among linear classifiers only, whose errors have closed forms."""
+    """Whether to choose among linear classifiers only, whose errors have formulas."""
     costs: CostMatrix | None = None
-    """Minimise the expected cost: `costs[y][i]` is that of saying i when the class is y."""
+    """Costs whose expectation it minimises in place of the error. `costs[y][i]` is the cost of
+    predicting class i when the true class is y.
+    """
 
     @property
     def _costs(self) -> Any:
@@ -106,7 +114,15 @@ class Obc(PosteriorRule):
 
 
 class PlugIn(PosteriorRule):
-    """The Bayes classifier of the posterior-mean parameters."""
+    """The classifier that would be best if the parameters equalled their posterior means.
+
+    On bins, it is the same as `obc`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import PlugIn
+    >>> rules = ["obc", PlugIn()]
+    """
 
     kind: ClassVar[str] = "plug_in"
     promised_form: ClassVar[type[Form]] = Quadratic
@@ -116,7 +132,16 @@ class PlugIn(PosteriorRule):
 
 
 class Scobc(PosteriorRule):
-    """The state-constrained OBC: the best, under the posterior, of any one state's Bayes rules."""
+    """The state-constrained optimal Bayesian classifier.
+
+    Each possible population has its own best classifier. Among those classifiers only, this rule
+    searches for the least expected error under the posterior. On bins, it is the same as `obc`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Scobc
+    >>> rules = ["obc", Scobc()]
+    """
 
     kind: ClassVar[str] = "scobc"
     promised_form: ClassVar[type[Form]] = Quadratic

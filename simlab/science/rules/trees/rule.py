@@ -25,18 +25,27 @@ _Count = Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE)]
 
 
 class Tree(FeatureRule):
-    """A classification tree: CART with the Gini index. Under `bagging` it makes a random forest."""
+    """A classification tree: CART with the Gini index. Under `bagging` it makes a random forest.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Tree
+    >>> rules = [Tree(max_depth=3, min_leaf=2)]
+    """
 
     kind: ClassVar[str] = "tree"
 
     max_depth: _Count | None = None
-    """The most splits on the way to a leaf; no limit by default."""
+    """The most splits on the way to a leaf. By default, there is no limit."""
     min_leaf: _Count = 1
-    """The fewest training points in a leaf. A resample's copies count as points."""
+    """The fewest training points in a leaf. A point that a resample has drawn twice counts twice.
+    """
     features_per_split: Annotated[
         FeatureCount | Literal["all", "sqrt"], expecting("a number of features, `sqrt` or `all`")
     ] = "all"
-    """How many features, drawn at random, each split chooses among; or `sqrt`, or `all`."""
+    """The number of features, drawn at random, among which each split chooses. `sqrt` stands for
+    the square root of the number of features.
+    """
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)
