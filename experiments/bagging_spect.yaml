@@ -1,6 +1,6 @@
 # Braga-Neto's bagging figure. The data set (SPECT Heart, by Cios, Kurgan and Goodenday, from the UCI
 # Machine Learning Repository), the sampling and the trial count are the paper's. The two features
-# (F13 and F21, whose counts these are), c and the sample sizes are chosen.
+# (F13 and F21, whose counts these are), c and the sample sizes were chosen here.
 name: bagging_spect
 description: Bagging against the histogram rule as the ensemble grows.
 seed: 2009

@@ -1,8 +1,8 @@
 # After Hua, Xiong, Lowey, Suh and Dougherty (2005), "Optimal number of features as a function of
 # sample size for various classification rules". Each further feature lowers the Bayes error, but
-# the true error of a rule turns up again, and the later the larger n is.
-# The paper's: the question, and features that are taken in order, so that selection plays no part.
-# Chosen: the rules and every number.
+# a rule's true error falls and then rises again. The turn comes later in a larger sample.
+# As in the paper, the features are taken in order, so that selection plays no part.
+# The rules and all the numbers were chosen here.
 name: best_feature_count
 description: The number of features at which the true error is least, against the sample size.
 seed: 1

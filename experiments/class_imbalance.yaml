@@ -1,6 +1,6 @@
 # As class 1 grows rare, a rule that estimates the class shares wins on the error rate by giving up
-# on that class. Its sensitivity shows it, and the AUC is the same for both rules. All the settings
-# are chosen.
+# on that class. Its sensitivity shows it, and the AUC is the same for both rules. The numbers are
+# illustrative, and come from no paper.
 name: class_imbalance
 description: What the error rate hides when one class is rare.
 seed: 1

@@ -1,4 +1,4 @@
-# Braga-Neto defines the CoD and its estimates; the setting here is chosen. The store holds errors:
+# Braga-Neto defines the CoD and its estimates; the setting was chosen here. The store holds errors:
 # `simlab.determination.summarize_cod` gives the bias and RMS of the CoDs.
 name: cod_estimators
 description: Estimators of the coefficient of determination, for a noisy gate of three predictors.

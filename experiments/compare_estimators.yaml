@@ -1,5 +1,5 @@
 # After Braga-Neto's comparison of four estimators, whose model, sample size, folds, resamples and
-# trial count these are. The Bayes error, the bins and the other estimators are chosen.
+# trial count these are. The Bayes error, the bins and the other estimators were chosen here.
 name: compare_estimators
 description: Every error estimator for the histogram rule, as the number of bins grows.
 seed: 2009

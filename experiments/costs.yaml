@@ -1,6 +1,6 @@
 # Benign, indolent or aggressive? The more it costs to miss an aggressive tumour, the more readily
 # the rule that knows the costs names that class. It makes more mistakes, and they cost less.
-# Every number is chosen.
+# The numbers are illustrative, and come from no paper.
 name: costs
 description: How the price of missing one class moves the optimal decision.
 seed: 1

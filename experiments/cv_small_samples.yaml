@@ -2,7 +2,7 @@
 # classification?" Cross-validation has little bias but much variance, so its RMS is above that of
 # the .632 bootstrap for LDA and 3-NN. For CART that holds only in the smallest samples, since the
 # bootstrap inherits too much of resubstitution's optimism.
-# The paper's: the three rules, and the estimators that it compares. Chosen: every number.
+# The three rules and the estimators are the paper's. All the numbers were chosen here.
 name: cv_small_samples
 description: Cross-validation against resubstitution and the bootstrap, for LDA, 3-NN and CART.
 seed: 1

@@ -2,7 +2,7 @@
 # multiple classes". With ten points for five classes, the optimal Bayesian classifier is far better
 # than LDA. With 140 it stays ahead only where the classes have covariances of their own.
 # The model and the two ends of n are those of the figure in their toolbox.
-# The other sizes are chosen.
+# The other sizes were chosen here.
 name: five_classes
 description: The optimal Bayesian classifier against LDA and QDA, on five Gaussian classes.
 seed: 1

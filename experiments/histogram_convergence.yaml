@@ -1,5 +1,5 @@
 # The large-sample bounds that Braga-Neto reviews. The paper draws no figure of them, so every
-# setting is chosen. Glick's bounds take random ties, and the others ties to class 0.
+# setting was chosen here. Glick's bounds take random ties, and the others ties to class 0.
 name: histogram_convergence
 description: How the histogram rule and its error estimates converge.
 seed: 2009

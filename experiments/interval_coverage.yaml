@@ -1,6 +1,7 @@
-# How often do 95% intervals for the error hold it in a small sample, and at what width? This is the
-# quick form; `--trials 2000` gives each coverage to about half a point.
-# Schulz-Kümpel et al. (arXiv 2409.18836) compare such intervals from n = 100. All here is chosen.
+# How often do 95% intervals for the error hold it in a small sample, and at what width? This is
+# a quick version. `--trials 2000` gives each coverage to about half a percentage point.
+# Schulz-Kümpel et al. (arXiv 2409.18836) compare such intervals from n = 100 upwards.
+# These settings are not theirs.
 name: interval_coverage
 description: The coverage and width of six intervals for the error, from 20 to 200 samples.
 seed: 1

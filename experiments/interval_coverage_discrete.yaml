@@ -1,4 +1,4 @@
-# The study `interval_coverage` on bins, where the credible interval under a flat prior joins in.
+# The study `interval_coverage` on discrete features, with a flat prior's credible interval added.
 name: interval_coverage_discrete
 description: The coverage and width of seven intervals for the error, on discrete features.
 seed: 1

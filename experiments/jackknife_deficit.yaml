@@ -1,5 +1,5 @@
 # Braga-Neto's jackknife figure. The uniform priors, the bins, c and the sampling are the paper's;
-# the sample sizes are chosen.
+# the sample sizes were chosen here.
 name: jackknife_deficit
 description: The jackknife vote against the histogram rule, over all distributions.
 seed: 2009

@@ -1,5 +1,5 @@
 # Dougherty and Dalton, Fig. 2. The dimension, the sample sizes and the known covariance are the
-# paper's. The stratified sampling, the Bayes errors and the trial count are chosen.
+# paper's. The stratified sampling, the Bayes errors and the trial count were chosen here.
 name: loo_rms_vs_bayes_error
 description: The RMS of leave-one-out against the Bayes error, for LDA with a known covariance.
 seed: 2013

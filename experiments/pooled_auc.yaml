@@ -1,6 +1,6 @@
 # Leave-one-out ranks scores that come from different classifiers, and each was trained without the
 # point that it scores. That biases its AUC down, most of all on noise. Leave-pair-out compares two
-# points on one classifier, and is nearly unbiased. All the settings are chosen.
+# points on one classifier, and is nearly unbiased. The settings come from no paper.
 name: pooled_auc
 description: The bias of a pooled leave-one-out AUC, against leave-pair-out.
 seed: 1

@@ -1,5 +1,5 @@
 # Distributions come from one prior, and the analyst believes another. All beliefs see the same
-# samples, so `simlab.difference(result, belief="right")` gives the price of each mistake.
+# samples, so `simlab.difference(result, belief="right")` gives the cost of each wrong belief.
 name: prior_mismatch
 description: The optimal Bayesian classifier and the Bayesian estimate under wrong priors.
 seed: 1

@@ -1,8 +1,8 @@
 # After Ambroise and McLachlan (2002), "Selection bias in gene extraction on the basis of microarray
 # gene-expression data". If the genes are chosen once, on the whole sample, cross-validation reports
 # almost no error, even on pure noise. If they are chosen anew in every refit, the optimism is gone.
-# The paper's: the comparison, a linear SVM, 10-fold cross-validation and the .632+ bootstrap.
-# Chosen: Gaussian features in place of its real data, the t test as selector, and every number.
+# The comparison, the linear SVM, 10-fold cross-validation and the .632+ bootstrap are the paper's.
+# Gaussian features replace its real data. The t test and all the numbers were chosen here.
 name: selection_bias
 description: The optimism of estimates for which the features were selected only once.
 seed: 1

@@ -1,7 +1,7 @@
 # Dougherty and Dalton, Fig. 4. The paper prints the expected errors 0.2007 (obc), 0.2061 (scobc)
-# and 0.2078 (plug_in), but not its posterior. This one is a reconstruction that gives the first
-# and the last; for scobc it has a state a little better than the printed one. With n = 0 the rules
-# are fitted to it as it stands, and each trial tests them on one distribution drawn from it.
+# and 0.2078 (plug_in), but not its posterior. This posterior is a reconstruction that gives the
+# first and the last. For scobc it gives a slightly lower error than the paper's. With n = 0, the
+# rules are fitted to it with no further data, and each trial tests them on a distribution from it.
 name: three_gaussian_classifiers
 description: Optimal Bayesian, state-constrained and plug-in classifiers of one Gaussian posterior.
 seed: 2013

@@ -1,8 +1,9 @@
 # After Varma and Simon (2006), "Bias in error estimation when using cross-validation for model
 # selection". The cross-validated error of the best of many candidates (`inner`) is too low, even on
 # pure noise. Nested cross-validation (`cv`), which repeats the tuning in every fold, is not.
-# The paper's: the comparison, on data with and without a signal. Chosen: diagonal LDA with its
-# number of genes as the parameter, in place of shrunken centroids and an SVM; `bbc`; every number.
+# The comparison, on data with and without a signal, is the paper's. It tunes shrunken centroids and
+# an SVM, and this study tunes the number of genes of diagonal LDA. The estimator `bbc` and all the
+# numbers were chosen here.
 name: tuning_bias
 description: The optimism of a tuned rule's own cross-validation, against nested cross-validation.
 seed: 1

@@ -1,5 +1,5 @@
 # Braga-Neto's figure of correlations. The model, the sampling and the two Bayes errors are the
-# paper's; the grid is chosen.
+# paper's; the grid was chosen here.
 name: zipf_correlation
 description: Correlation of the true error with resubstitution and with leave-one-out.
 seed: 2009

@@ -1,5 +1,5 @@
 # Braga-Neto's figure of the expected error and its variance. The model and the sampling are the
-# paper's. The exponent, which the text has lost, is reconstructed as √2; the grid is chosen.
+# paper's. The exponent √2 is reconstructed, and the grid was chosen here.
 name: zipf_expected_error
 description: Mean and variance of the histogram rule's error as the bins grow.
 seed: 2009

@@ -2,7 +2,7 @@
 # error of the joint laws are the paper's. Their stratified sampling, and the Bayes error of the
 # conditional curves, are chosen to match the other figure.
 name: zipf_joint_law
-description: The joint law of true and estimated error; try `simlab exact --joint`.
+description: The joint distribution of true and estimated error; try `simlab exact --joint`.
 seed: 2009
 sweep:
   bins: [4, 8]
