@@ -30,10 +30,10 @@ def reference(name):
 
 def shared_data(name):
     """A real data set that the project may not ship."""
-    path = Path(os.environ.get("SIMLAB_TEST_DATA", ROOT.parent / "shared" / "data"), name)
-    if not path.exists():
-        pytest.skip(f"{name} is not distributed with simlab")
-    return path
+    folder = os.environ.get("SIMLAB_TEST_DATA")
+    if not folder or not Path(folder, name).exists():
+        pytest.skip(f"{name} is not in SIMLAB_TEST_DATA; CONTRIBUTING.md says where to get it")
+    return Path(folder, name).absolute()
 
 
 def simulate_in_memory(spec, trials, first=0):
