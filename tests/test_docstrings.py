@@ -59,7 +59,7 @@ def assert_documented(value):
     documented = described(found.get("Parameters", ""))
     assert documented <= names
     assert names <= documented | described(found.get("Attributes", ""))
-    if not inspect.isclass(value) and inspect.signature(value).return_annotation is not None:
+    if inspect.isfunction(value) and str(value.__annotations__.get("return", "")) != "None":
         assert described(found.get("Returns", "")), "it does not say what it returns"
 
 

@@ -49,6 +49,9 @@ TWINS = {
     "rules: [{kind: tuned, base: knn, grid: {neighbors: [1, $k]}}]": {
         "rules": [kinds.Tuned(base="knn", grid={"neighbors": [1, "$k"]})]
     },
+    "rules: [{kind: tuned, base: {kind: knn, neighbors: $k}, grid: {standardize: [true]}}]": {
+        "rules": [kinds.Tuned(base=Knn(neighbors="$k"), grid={"standardize": [True]})]
+    },
     f"rules: [{{kind: sklearn, estimator: {RIDGE}, params: {{alpha: $k}}}}]": {
         "rules": [kinds.Sklearn(estimator=RIDGE, params={"alpha": "$k"})]
     },

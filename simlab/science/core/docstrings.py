@@ -44,9 +44,9 @@ def signature(block: type[BaseModel]) -> inspect.Signature:
     )
 
 
-def public_members(block: type[BaseModel]) -> list[str]:
+def public_members(block: Any) -> list[str]:
     """The names in a class's `__public__`, and those that a user's own classes define."""
-    names = set(getattr(block, "__public__", ()))
+    names = set(block.__public__)
     for each in block.__mro__:
         if each.__module__.partition(".")[0] not in ("simlab", "pydantic"):
             names.update(name for name in vars(each) if not name.startswith("_"))

@@ -48,7 +48,7 @@ _BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
 class _BlockType(ModelMetaclass):
-    """Makes `help` show a block's own fields and methods, and lets a field be `"$axis"`."""
+    # Makes `help` show a block's own fields and methods, and lets a field be "$axis".
 
     def __init_subclass__(mcs) -> None:
         mcs.__doc__ = vars(_BlockType)["__doc__"]  # or else the subclass's own would hide it
@@ -60,14 +60,13 @@ class _BlockType(ModelMetaclass):
     def _set_docstring(cls, text: str | None) -> None:
         vars(type)["__doc__"].__set__(cls, docstrings.Docstring(text or ""))
 
-    __doc__ = property(docstrings.full_docstring, _set_docstring)  # type: ignore[assignment]
-    # pydantic assigns a signature too, but only once the class is first used.
-    __signature__ = property(docstrings.signature, lambda cls, signature: None)
-
     def __dir__(cls: Any) -> list[str]:
         return docstrings.public_members(cls)
 
-    if not TYPE_CHECKING:  # editors should go on checking a call against the fields
+    if not TYPE_CHECKING:  # to a type checker, a docstring stays text and a call takes the fields
+        __doc__ = property(docstrings.full_docstring, _set_docstring)
+        # pydantic assigns a signature too, but only once the class is first used.
+        __signature__ = property(docstrings.signature, lambda cls, signature: None)
 
         def __call__(cls, /, *arguments: Any, **fields: Any) -> Any:
             try:
@@ -81,10 +80,12 @@ class _BlockType(ModelMetaclass):
 class SpecBlock(BaseModel, metaclass=_BlockType):
     """A validated, immutable mapping in a spec.
 
-    If it is `__sweepable__`, a call that gives `"$axis"` for a field returns a `Template`.
+    `__public__` names the members that users may call or override, which `help` shows. If it is
+    `__sweepable__`, a call that gives `"$axis"` for a field returns a `Template`.
     """
 
-    __sweepable__ = True
+    __public__: ClassVar[tuple[str, ...]] = ()
+    __sweepable__: ClassVar[bool] = True
 
     model_config = ConfigDict(
         frozen=True,
@@ -123,12 +124,17 @@ def _later_fields(bases: tuple[Any, ...]) -> set[str]:
     return set() if first is None else first.model_fields.keys() - released_fields(first)
 
 
+@dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
 class _KindType(_BlockType):
     def __new__(mcs, name: str, bases: Any, namespace: Any, **options: Any) -> Any:
         # A user's method keeps its name, though simlab has since added a field of that name.
         for key in _later_fields(bases) & namespace.keys():
             if inspect.isroutine(namespace[key]) or isinstance(namespace[key], property):
                 namespace.setdefault("__annotations__", {})[key] = ClassVar[Any]
+        # Finding the fields' docstrings means parsing the class again, which slows every start.
+        hints = namespace.get("__annotations__", {}).values()
+        has_no_fields = hints and all("ClassVar" in str(hint) for hint in hints)
+        options["use_attribute_docstrings"] = not has_no_fields
         return super().__new__(mcs, name, bases, namespace, **options)
 
     def __init__(cls: Any, name: str, bases: Any, namespace: Any, **options: Any) -> None:
@@ -142,7 +148,6 @@ class Kind(SpecBlock, metaclass=_KindType):
     """A block that a spec selects by name. Defining a subclass registers it.
 
     A built-in one states its `kind`. A user's is the class's name in snake case by default.
-    `__public__` names the members that users may call or override, which `help` shows.
     """
 
     kind: ClassVar[str]

@@ -36,7 +36,7 @@ class Estimator(Method):
     >>> check_estimator(Apparent(), rule="histogram")
     """
 
-    __public__ = ("estimate", "estimate_measure", "check")
+    __public__: ClassVar[tuple[str, ...]] = ("estimate", "estimate_measure", "check")
 
     role: ClassVar[str] = "estimator"
 

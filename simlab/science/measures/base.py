@@ -45,7 +45,7 @@ class Measure(Labelled):
     >>> check_measure(Youden())
     """
 
-    __public__ = ("value", "needs", "better")
+    __public__: ClassVar[tuple[str, ...]] = ("value", "needs", "better")
 
     role: ClassVar[str] = "measure"
     needs: ClassVar[Need] = "labels"

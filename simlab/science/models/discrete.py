@@ -114,8 +114,7 @@ class Discrete(ClassBlocks, FixedDiscreteModel):  # type: ignore[misc]
     equally likely.
     """
     classes: Annotated[Classes[DiscreteClass], blocks_of(DiscreteClass)] = None
-    """In place of `q`, the number of classes, or a mapping for each, as [{p: [3, 1]}, {p: [1, 3]}].
-    """
+    """In place of `q`: their number, or a mapping for each, as [{p: [3, 1]}, {p: [1, 3]}]."""
 
     @model_validator(mode="after")
     def _check_weights(self) -> Self:

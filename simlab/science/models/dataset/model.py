@@ -80,8 +80,7 @@ class Dataset(Model):
     sheet: Name | None = None
     """The sheet to read, if the file is an Excel workbook."""
     labels: str | None = None
-    """A sample sheet or a CLS file that has the `label` column. In Python, it may be a DataFrame.
-    """
+    """A sample sheet or a CLS file that has the `label` column. In Python, a DataFrame will do."""
     positive: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
     """The label of class 1."""
     missing: Literal["drop"] | None = None

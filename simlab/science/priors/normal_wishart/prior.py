@@ -93,8 +93,7 @@ class NormalWishart(ClassBlocks, Prior):
     mean1: Mean | None = None
     """The guess for class 1, if it is not `mean`."""
     nu: Nu = 0.0
-    """The number of points that the guess `mean` is worth. With 0, the prior on the mean is flat.
-    """
+    """The number of points that the guess `mean` is worth. With 0, the mean's prior is flat."""
     nu0: Nu | None = None
     """The value of `nu` in class 0 alone."""
     nu1: Nu | None = None

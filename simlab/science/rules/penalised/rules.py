@@ -59,7 +59,7 @@ class Penalised(FeatureRule):
 
 
 class Logistic(Penalised):
-    """Logistic regression, with optional ridge and lasso penalties.
+    """Logistic regression. It can take ridge and lasso penalties.
 
     The weights w minimise the summed log loss + l2/2·‖w‖² + l1·‖w‖₁. The intercept is not
     penalised.

@@ -38,8 +38,7 @@ class Tree(FeatureRule):
     max_depth: _Count | None = None
     """The most splits on the way to a leaf. By default, there is no limit."""
     min_leaf: _Count = 1
-    """The fewest training points in a leaf. A point that a resample has drawn twice counts twice.
-    """
+    """The fewest training points in a leaf. A point that is drawn twice counts twice."""
     features_per_split: Annotated[
         FeatureCount | Literal["all", "sqrt"], expecting("a number of features, `sqrt` or `all`")
     ] = "all"
