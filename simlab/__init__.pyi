@@ -18,6 +18,7 @@ from .errors import RunError as RunError
 from .reports.gallery import reproduce as reproduce
 from .reports.plot import plot as plot
 from .reports.report import report as report
+from .reports.tabulate import tabulate as tabulate
 from .runner.run import run as run
 from .spec.experiment import Experiment as Experiment
 from .store.reading import open_result as open_result

@@ -18,6 +18,7 @@ METHODS = (
     "quantiles",
     "report",
     "summarize",
+    "tabulate",
     "tail_probability",
     "worst_case",
 )
@@ -25,7 +26,26 @@ METHODS = (
 
 @xr.register_dataset_accessor("simlab")
 class Accessor:
-    """Each method is the function of the same name in `simlab`, given this Dataset."""
+    """Each method is the function of the same name in `simlab`, given this Dataset.
+
+    Parameters
+    ----------
+    dataset
+        A result, any selection of one, or a summary. xarray passes it when you write `.simlab`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> result.sel(rule="histogram").simlab.summarize().rms.dims
+    ('estimator',)
+    """
 
     def __init__(self, dataset: xr.Dataset) -> None:
         self._dataset = dataset

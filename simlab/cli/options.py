@@ -12,6 +12,12 @@ class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
+    LATEX = "latex"
+    MARKDOWN = "markdown"
+
+    @property
+    def is_markup(self) -> bool:
+        return self in (Format.LATEX, Format.MARKDOWN)
 
 
 SpecArgument = Annotated[
@@ -31,9 +37,21 @@ SchedulerOption = Annotated[
 MeasureOption = Annotated[
     str | None, typer.Option(help="One of the spec's `measures`, in place of the error rate.")
 ]
+MetricsOption = Annotated[
+    list[str] | None, typer.Option("--metric", help="Print only this metric. May be repeated.")
+]
+AcrossOption = Annotated[
+    str | None,
+    typer.Option(metavar="AXIS", help="In LaTeX or Markdown, give each of its labels a column."),
+]
 AtOption = Annotated[
     str | None, typer.Option(metavar="bins=8,n=20", help="Select a value on each of these axes.")
 ]
+
+
+def check_across(across: str | None, format: Format) -> None:
+    if across and not format.is_markup:
+        raise InputError("--across needs --format latex or --format markdown")
 
 
 def parse_at(text: str | None) -> dict[str, str]:
@@ -41,3 +59,11 @@ def parse_at(text: str | None) -> dict[str, str]:
     if not all(equals for _, equals, _ in pairs):
         raise InputError(f"--at {text}: write it as axis=value,axis=value")
     return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def parse_pair(text: str, option: str, example: str) -> tuple[float, float]:
+    try:
+        first, second = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"{option} {text}: write two numbers, as in {example}") from None
+    return first, second

@@ -1,4 +1,4 @@
-"""Data on standard output, as a table, CSV or JSON."""
+"""Data on standard output, in any of the formats."""
 
 import csv
 import json
@@ -9,18 +9,23 @@ from functools import partial
 from typing import Any, TextIO
 
 from simlab.cli.options import Format
+from simlab.reports.markup import MARKUPS, digits_of
 
 Records = Sequence[Mapping[str, Any]]
 
 
-def print_records(records: Records, format: Format) -> None:
-    """Print rows that all have the same keys."""
+def print_records(records: Records, format: Format, measure: str | None = None) -> None:
+    """Print rows that all have the same keys. `measure` is the one that their metrics are of."""
     if format is Format.JSON:
         print_json(records)
     elif format is Format.CSV:
         write_csv(records, sys.stdout)
-    else:
+    elif not format.is_markup:
         print_table(records)
+    elif records:
+        from simlab.reports.tabulate import of_records
+
+        print(MARKUPS[format](of_records(_plain(records), measure or "error")))
 
 
 def print_record(record: Mapping[str, Any], format: Format) -> None:
@@ -29,6 +34,9 @@ def print_record(record: Mapping[str, Any], format: Format) -> None:
         print_json(record)
     elif format is Format.CSV:
         write_csv([record], sys.stdout)
+    elif format.is_markup:
+        rows = [{"item": key.replace("_", " "), "value": value} for key, value in record.items()]
+        print_records(rows, format)
     else:
         width = max(map(len, record))
         for key, value in _plain(record).items():
@@ -53,17 +61,11 @@ def print_table(records: Records) -> None:
     columns = []
     for key in rows[0]:
         values = [row[key] for row in rows]
-        cells = [printable(str(key)), *map(partial(_cell, digits=_digits(values)), values)]
+        cells = [printable(str(key)), *map(partial(_cell, digits=digits_of(values)), values)]
         width = max(map(len, cells))
         is_text = any(isinstance(row[key], str) for row in rows)
         columns.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in cells])
     print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
-
-
-def _digits(column: list[Any]) -> int:
-    """Four for a computed column; all of them for one that was typed, such as an axis."""
-    floats = {value for value in column if isinstance(value, float)}
-    return 10 if all(float(f"{value:.10g}") == value for value in floats) else 4
 
 
 def _cell(value: Any, digits: int = 4) -> str:

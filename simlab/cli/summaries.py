@@ -1,7 +1,9 @@
 """Printing a summary: whole for programs, and in short for people."""
 
 import math
+from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,22 +12,37 @@ from simlab.analysis.measures import ERROR, name_of
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.cli.options import Format
 from simlab.cli.output import print_records, print_table, printable
-from simlab.reports.records import axes_of, readable_tables, records, with_error
+from simlab.reports.records import axes_of, readable_tables, records, with_error, with_their_errors
 from simlab.variables import METRICS
 
 _BRIEF_ROWS = 12
 
 
-def print_summary(summary: xr.Dataset, format: Format) -> None:
-    """Every metric. A table gives each with its standard error, in two parts."""
+def print_summary(
+    summary: xr.Dataset, format: Format, metrics: Sequence[str] = (), across: str | None = None
+) -> None:
+    """Every metric, or some. A table gives each with its standard error, in two parts."""
+    if format.is_markup:
+        print_markup(summary, format, metrics, across)
+        return
+    if format is Format.TABLE and not summary.trials.any() and summary.true_mean.notnull().any():
+        summary = summary.drop_vars(["trials", "failed"])  # it is exact
+    if metrics:
+        summary = with_their_errors(summary, metrics)
     if format is not Format.TABLE:
         print_records(records(summary), format)
         return
-    if not summary.trials.any() and summary.true_mean.notnull().any():  # it is exact
-        summary = summary.drop_vars(["trials", "failed"])
     for index, rows in enumerate(readable_tables(summary)):
         print(end="\n" * index)
         print_table(rows)
+
+
+def print_markup(
+    data: Any, format: Any, metrics: Sequence[str] = (), across: str | None = None
+) -> None:
+    from simlab.reports.tabulate import tabulate
+
+    print(tabulate(data, format, metric=metrics, across=across))
 
 
 def print_brief(summary: xr.Dataset) -> None:

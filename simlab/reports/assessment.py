@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from simlab.errors import listed
 from simlab.reports.pages import Image, write_page
-from simlab.reports.style import COLOURS, CURVE, GUIDE, Chart, caption, panels
+from simlab.reports.style import COLOURS, GUIDE, as_text, panels
 from simlab.science.numerics.arrays import midranks
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
@@ -33,7 +34,7 @@ def write_assessment(found: Assessment, path: Path) -> None:
     )
 
 
-def interval_chart(found: Assessment) -> Chart:
+def interval_chart(found: Assessment) -> Figure:
     values, names = {"error": found.estimates["cv"], **found.measures}, text.measure_names(found)
     with panels(1) as (chart, (axes,)):
         chart.set_figheight(max(chart.get_figheight(), 0.3 * len(names)))
@@ -42,13 +43,13 @@ def interval_chart(found: Assessment) -> Chart:
             axes.plot(values[name], row, "o", color=COLOURS[0], markersize=5, clip_on=False)
         axes.plot([found.baseline] * 2, [-0.25, 0.25], color=COLOURS[1])
         axes.text(found.baseline, -0.3, "baseline", color=COLOURS[1], ha="center", va="bottom")
-        axes.set_yticks(range(len(names)), [caption({CURVE: name}) for name in names.values()])
+        axes.set_yticks(range(len(names)), [as_text(name) for name in names.values()])
         axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.7))
         axes.set_xlabel(f"estimate and {100 * found.level:g}% interval")
     return chart
 
 
-def roc_chart(found: Assessment) -> Chart:
+def roc_chart(found: Assessment) -> Figure:
     """Each partition's curve, and their mean, whose area is the AUC."""
     from sklearn.metrics import roc_curve
 

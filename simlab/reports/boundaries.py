@@ -3,14 +3,15 @@
 from itertools import cycle
 
 import numpy as np
+from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
-from simlab.reports.style import GUIDE, Chart, caption, line_style, panels
+from simlab.reports.style import GUIDE, Canvas, caption, line_style
 from simlab.workflows.regions import Regions
 
 
-def boundary_chart(regions: Regions) -> Chart:
-    with panels(1) as (chart, (panel,)):
+def boundary_chart(regions: Regions, canvas: Canvas) -> Figure:
+    with canvas.panels(1) as (chart, (panel,)):
         for label, marker in zip(np.unique(regions.labels).astype(int), cycle("ox^s+vD")):
             points = regions.points[regions.labels == label].T
             look = {"marker": marker, "ls": "", "color": GUIDE, "mfc": "none", "mew": 0.6}
@@ -20,7 +21,7 @@ def boundary_chart(regions: Regions) -> Chart:
             if called.min() == called.max():
                 name += f" (class {called.max():d} everywhere)"
             else:
-                looks = {"colors": style["color"], "linestyles": style["linestyle"]}
+                looks = {"colors": style["color"], "linestyles": [style["linestyle"]]}
                 for label in np.unique(called)[1:]:
                     smooth = gaussian_filter(1.0 * (called == label), 1.5)  # hides the grid
                     panel.contour(regions.x, regions.y, smooth, [0.5], linewidths=1.8, **looks)

@@ -1,25 +1,32 @@
 """The coverage of intervals, as a figure and as tables."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import xarray as xr
+from matplotlib.figure import Figure
 
 from simlab.analysis.coverage import aims, metric
 from simlab.errors import InputError
-from simlab.reports.records import Rows, records, with_errors
-from simlab.reports.style import GUIDE, MOST_PANELS, Chart, caption, line_style, panels
+from simlab.reports.records import Rows, records, with_errors, with_their_errors
+from simlab.reports.style import GUIDE, MOST_PANELS, Canvas, caption, line_style
+from simlab.reports.words import words
 
 _MOST_WITH_BARS = 12
 
 
-def coverage_rows(found: xr.Dataset) -> Rows:
+def coverage_rows(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
     """A row for each cell, rule and interval."""
-    return records(found, [str(dim) for dim in metric(found, "coverage").dims])
+    shown = with_their_errors(found, metrics) if metrics else found
+    return records(shown, [str(dim) for dim in metric(found, "coverage").dims])
 
 
-def coverage_table(found: xr.Dataset) -> Rows:
+def coverage_table(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
     """The same for people, with each figure and its standard error in one column."""
     unsaid = ["trials"] if found.failed.any() else ["trials", "failed"]
-    return [*map(with_errors, coverage_rows(found.drop_vars(unsaid)))]
+    return [
+        *map(with_errors, coverage_rows(found if metrics else found.drop_vars(unsaid), metrics))
+    ]
 
 
 def coverage_overview(found: xr.Dataset) -> Rows:
@@ -40,7 +47,7 @@ def is_worth_drawing(found: xr.Dataset) -> bool:
     return bool(metric(found, "coverage_se").notnull().any())
 
 
-def coverage_chart(found: xr.Dataset) -> Chart:
+def coverage_chart(found: xr.Dataset, canvas: Canvas | None = None) -> Figure:
     """A panel for each rule and measure, with a point for each cell and interval."""
     if metric(found, "coverage").isnull().all():
         raise InputError("there is nothing to draw: no interval has a value")
@@ -49,7 +56,8 @@ def coverage_chart(found: xr.Dataset) -> Chart:
     measures = list(dict.fromkeys(aim[each]["measure"] for each in labels))
     shown = [(measure, rule) for measure in measures for rule in found.rule.values][:MOST_PANELS]
     columns = found.sizes["rule"] if len(measures) > 1 else None
-    with panels(len(shown), columns, share_x=len(measures) == 1) as (chart, axes):
+    canvas = canvas or Canvas()
+    with canvas.panels(len(shown), columns, share_x=len(measures) == 1) as (chart, axes):
         for (measure, rule), panel in zip(shown, axes, strict=True):
             own = [each for each in labels if aim[each]["measure"] == measure]
             for level in {level for each in own for level in aim[each]["levels"]}:
@@ -64,7 +72,7 @@ def coverage_chart(found: xr.Dataset) -> Chart:
                 style = line_style(labels.index(each))
                 style.update(linestyle="none", alpha=0.8)
                 panel.errorbar(x, y, *bars, label=caption({"rule": each}), elinewidth=0.8, **style)
-            of_measure = {} if measure == "error" else {"measure": measure}
+            of_measure = {} if measure == "error" else {"measure": words(measure)}
             panel.set(
                 title=caption({"rule": rule} | of_measure), xlabel="mean width", ylabel="coverage"
             )

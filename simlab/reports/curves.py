@@ -1,76 +1,105 @@
 """A metric against an axis, with error bands and a panel for each remaining cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from simlab.analysis.measures import ERROR, in_words, name_of
+from simlab.analysis.measures import name_of
 from simlab.errors import InputError, unknown
-from simlab.reports.style import CURVE, MOST_LINES, Chart, caption, line_style, panels
+from simlab.reports.records import check_metrics
+from simlab.reports.style import CURVE, MOST_LINES, Canvas, as_text, caption, line_style
+from simlab.reports.words import axis_words, metric_words, words
 
 _METHODS = ("estimator", "rule")
 _MOST_MARKERS = 20
-_NAMES = {
-    "true_mean": "mean true error",
-    "true_variance": "variance of the true error",
-    "optimal_error_mean": "Bayes error",
-    "estimate_mean": "mean estimated error",
-    "rms": "RMS",
-}
 
 
 def metric_chart(
-    summary: xr.Dataset, metrics: Sequence[str] = (), x: str | None = None, hue: str | None = None
-) -> Chart:
+    summary: xr.Dataset,
+    metrics: Sequence[str] = ("true_mean",),
+    x: str | None = None,
+    hue: str | None = None,
+    canvas: Canvas | None = None,
+) -> Figure:
     """Bands span two standard errors each way. Several metrics share their panels."""
-    metrics = metrics or ["true_mean" if "true_mean" in summary else str(next(iter(summary)))]
-    for name in metrics:
-        if name not in summary:
-            valid = [each for each in summary if not str(each).endswith("_se")]
-            raise InputError(unknown("metric", name, valid))
-    names = [_in_words(name, name_of(summary)) for name in metrics]
-    values = stacked({label: summary[name] for label, name in zip(names, metrics, strict=True)})
+    values = stacked({metric_words(name, name_of(summary)): summary[name] for name in metrics})
     errors = values.copy(
         data=stacked({m: summary.get(f"{m}_se", 0 * summary[m]) for m in metrics}).values
     )
-    title = names[0] if len(metrics) == 1 else summary.attrs.get("measure", "value")
-    title = caption({CURVE: title})
-    if baseline := summary.attrs.get("baseline"):
-        title = f"{title}, less that of {caption(dict([baseline.split(' = ', 1)]))}"
     x = x or default_x(values)
-    lines = hue or default_hue(values, x)
-    for dim in filter(None, (x, lines)):
-        if dim not in values.dims:
-            raise InputError(unknown("axis", dim, values.dims[1:]))
-    if x == lines:
-        raise InputError(f"{x!r} cannot be both the x axis and the hue")
-    facets = [dim for dim in values.dims if dim not in (x, lines) and values.sizes[dim] > 1]
-    shape = [values.sizes[dim] for dim in facets]
-    fixed = {
-        dim: values[dim].item()
-        for dim in values.dims[1:]
-        if values.sizes[dim] == 1 and dim not in (x, lines)
-    }
-    with panels(int(np.prod(shape)), shape[-1] if len(shape) > 1 else None) as (chart, axes):
-        for panel, index in zip(axes, np.ndindex(*shape), strict=True):
-            at = dict(zip(facets, index, strict=True))
-            draw_curves(panel, values.isel(at), x, lines, errors.isel(at))
-            labels = {dim: values[dim][i].item() for dim, i in at.items()}
-            panel.set(title=caption(labels or fixed), ylabel=title)
-        if facets and fixed:
-            chart.suptitle(caption(fixed), fontsize=9)
+    hue = hue or default_hue(values, x)
+    check_axes(values, x, hue, "the hue")
+    with facets(values, (x, hue), canvas or Canvas()) as (chart, shown):
+        for panel, at in shown:
+            draw_curves(panel, values.isel(at), x, hue, errors.isel(at))
+            panel.set_ylabel(metric_label(summary, metrics))
     return chart
 
 
-def _in_words(metric: str, measure: str) -> str:
-    words = _NAMES.get(metric, metric.replace("_", " "))
-    if measure == ERROR or ERROR in words:
-        return in_words(words, measure)
-    return f"{words} of the estimated {measure}"
+def drawable_metrics(summary: xr.Dataset, asked: str | Sequence[str]) -> Sequence[str]:
+    """Those that a user asked for, if they have values, or else the summary's main one."""
+    metrics = [asked] if isinstance(asked, str) else asked
+    check_metrics(summary, metrics)
+    if empty := [name for name in metrics if summary[name].isnull().all()]:
+        raise InputError(f"there is nothing to draw: `{empty[0]}` has no value")
+    return metrics or ["true_mean" if "true_mean" in summary else str(next(iter(summary)))]
+
+
+def metric_label(summary: xr.Dataset, metrics: Sequence[str]) -> str:
+    label = metric_words(metrics[0], name_of(summary))
+    label = as_text(label if len(metrics) == 1 else words(summary.attrs.get("measure", "value")))
+    if baseline := summary.attrs.get("baseline"):
+        return f"{label},\nless that of {caption(dict([baseline.split(' = ', 1)]))}"
+    return label
+
+
+def axis_label(coordinate: xr.DataArray) -> str:
+    """As in xarray's own figures, a `long_name` comes first."""
+    return as_text(coordinate.attrs.get("long_name") or axis_words(coordinate.name))
+
+
+def check_axes(values: xr.DataArray, x: str | None, other: str | None, role: str) -> None:
+    for dim in filter(None, (x, other)):
+        if dim not in values.dims:
+            raise InputError(unknown("axis", dim, [each for each in values.dims if each != CURVE]))
+    if x and x == other:
+        raise InputError(f"{x!r} cannot be both the x axis and {role}")
+
+
+@contextmanager
+def facets(
+    values: xr.DataArray, drawn: Sequence[str | None], canvas: Canvas
+) -> Iterator[tuple[Figure, list[tuple[Axes, dict[Any, int]]]]]:
+    """A titled panel for each position on the dimensions that are not `drawn` within one."""
+    rest = {dim: size for dim, size in values.sizes.items() if dim not in drawn}
+    varied = {dim: size for dim, size in rest.items() if size > 1}
+    fixed = caption({dim: values[dim].item() for dim in rest if dim not in (*varied, CURVE)})
+    shape = list(varied.values())
+    places = [dict(zip(varied, index, strict=True)) for index in np.ndindex(*shape)]
+    columns, title = shape[-1] if len(shape) > 1 else None, fixed if varied else ""
+    with canvas.panels(len(places), columns, title=title) as (chart, axes):
+        for panel, at in zip(axes, places, strict=True):
+            panel.set_title(caption({dim: values[dim][i].item() for dim, i in at.items()}) or fixed)
+        yield chart, list(zip(axes, places, strict=True))
+
+
+def name_ticks(axis: Axis, labels: Sequence[Any] | np.ndarray, most: int = MOST_LINES) -> None:
+    """Labels at 0, 1, 2 and so on. Numbers are thinned to the `most`; long names are slanted."""
+    are_names = any(isinstance(label, str) for label in labels)
+    places = range(0, len(labels), 1 if are_names else -(-len(labels) // most))
+    names = [f"{x:g}" if isinstance(x := labels[at], float) else as_text(x) for at in places]
+    panel: Any = axis.axes
+    inches = panel.bbox.width / panel.figure.dpi
+    is_crowded = axis is panel.xaxis and len(names) * (max(map(len, names)) + 1) > 13 * inches
+    slanted: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    axis.set_ticks(places, names, **slanted)
 
 
 def stacked(curves: dict[str, xr.DataArray]) -> xr.DataArray:
@@ -117,11 +146,9 @@ def draw_curves(
         else:
             shift = 0.5 * (number - (count - 1) / 2) / count
             panel.errorbar(places + shift, y, margin, **style | {"linestyle": "", "markersize": 5})
-    panel.set_xlabel("" if x == CURVE else x.replace("_", " "))
+    panel.set_xlabel("" if x == CURVE else axis_label(values[x]))
     if not is_numeric:
-        names = [caption({CURVE: label}) for label in values[x].values]
-        slanted: Any = {"rotation": 35, "ha": "right"} if len("".join(names)) > 30 else {}
-        panel.set_xticks(places, names, **slanted)
+        name_ticks(panel.xaxis, values[x].values)
         panel.set_xlim(-0.5, len(places) - 0.5)
     elif _is_geometric(places):
         panel.set_xscale("log")

@@ -3,26 +3,19 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
 from simlab.analysis.conditioning import conditional_rows
 from simlab.analysis.laws import JointLaw, Labels
-from simlab.analysis.measures import ERROR
-from simlab.errors import InputError
-from simlab.reports.style import (
-    COLOURS,
-    CURVE,
-    GUIDE,
-    MOST_PANELS,
-    Chart,
-    caption,
-    line_style,
-    panels,
-)
+from simlab.errors import InputError, unknown
+from simlab.reports.style import COLOURS, GUIDE, MOST_PANELS, Canvas, as_text, caption, line_style
+from simlab.reports.words import words
 from simlab.science.numerics.arrays import Floats
 
 Laws = Iterable[tuple[Labels, JointLaw]]
@@ -34,12 +27,12 @@ _MOST_SERIES = 96
 _RAREST_ESTIMATE, _FEWEST_TRIALS = 1e-4, 20
 
 
-def scatter_chart(laws: Laws, measure: str = ERROR) -> Chart:
+def scatter_chart(laws: Laws, measure: str, canvas: Canvas) -> Figure:
     """True against estimated error, with the regression line and the two means."""
-    return _panel_each(laws, _draw_scatter, measure)
+    return _panel_each(laws, _draw_scatter, measure, canvas)
 
 
-def joint_chart(laws: Laws, measure: str = ERROR) -> Chart:
+def joint_chart(laws: Laws, measure: str, canvas: Canvas) -> Figure:
     """The probability of each pair of estimated and true error, on one colour scale."""
     series = _collected(laws, MOST_PANELS)
     rows = _edges([(law.x, law.probability) for _, law in series], 30)
@@ -49,7 +42,7 @@ def joint_chart(laws: Laws, measure: str = ERROR) -> Chart:
         for (_, law), edges in zip(series, columns, strict=True)
     ]
     scale = PowerNorm(0.5, 0, max(grid.max() for grid in grids))
-    with panels(len(series), _columns(series)) as (chart, axes):
+    with canvas.panels(len(series), _columns(series)) as (chart, axes):
         for panel, (labels, _), edges, grid in zip(axes, series, columns, grids, strict=True):
             mesh = panel.pcolormesh(edges, rows, grid, norm=scale, cmap="Blues", rasterized=True)
             panel.grid(False)
@@ -58,53 +51,65 @@ def joint_chart(laws: Laws, measure: str = ERROR) -> Chart:
     return chart
 
 
-def conditional_chart(laws: Laws, measure: str = ERROR, level: float = 0.95) -> Chart:
+def conditional_chart(laws: Laws, measure: str, canvas: Canvas, level: float) -> Figure:
     """The true error given the estimate. Estimates too rare to judge are left out."""
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, not {level}")
-    return _panel_each(laws, partial(_draw_conditional, level=level), measure)
+    return _panel_each(laws, partial(_draw_conditional, level=level), measure, canvas)
 
 
-def density_chart(laws: Laws, name: str, smooth: bool = False) -> Chart:
+def density_chart(laws: Laws, name: str, canvas: Canvas, smooth: bool = False) -> Figure:
     """The density of x, with a line for each estimator or, without those, for each rule."""
-    series = _collected(laws, _MOST_SERIES)
-    hue = next((dim for dim in ("estimator", "rule") if dim in series[0][0]), None)
-    titles = [caption({k: v for k, v in labels.items() if k != hue}) for labels, _ in series]
-    lines = list(dict.fromkeys(labels.get(hue or "") for labels, _ in series))
-    with panels(len(set(titles))) as (chart, axes):
-        panel_of = dict(zip(dict.fromkeys(titles), axes, strict=True))
-        for title, (labels, law) in zip(titles, series, strict=True):
-            style = line_style(lines.index(labels.get(hue or "")), markers=False)
-            density, edges = _density(law, smooth)
-            label = caption({hue: labels[hue]}) if hue else None
-            panel_of[title].stairs(density, edges, label=label, linewidth=1.4, **style)
-            panel_of[title].set(title=title, xlabel=caption({CURVE: name}), ylabel="density")
+    hue, lines, groups = side_by_side(laws)
+    with canvas.panels(len(groups)) as (chart, axes):
+        for panel, (title, group) in zip(axes, groups, strict=True):
+            for number, law in group.items():
+                label = as_text(lines[number]) if hue else None
+                style = line_style(number, markers=False)
+                panel.stairs(*density(law, smooth), label=label, linewidth=1.4, **style)
+            panel.set(title=title, xlabel=as_text(name), ylabel="density")
     return chart
 
 
-def _density(law: JointLaw, smooth: bool) -> tuple[Floats, Floats]:
+def side_by_side(
+    laws: Laws, dim: str | None = None
+) -> tuple[str | None, list[Any], list[tuple[str, dict[int, JointLaw]]]]:
+    """The dimension whose laws share a panel, its labels, and the laws by title and by place."""
+    series = _collected(laws, _MOST_SERIES, dim)
+    dim = dim or next((each for each in ("estimator", "rule") if each in series[0][0]), None)
+    shared = list(dict.fromkeys(labels.get(dim or "", "") for labels, _ in series))
+    groups: dict[tuple[tuple[str, Any], ...], dict[int, JointLaw]] = {}
+    for labels, law in series:
+        place = shared.index(labels.pop(dim or "", ""))
+        groups.setdefault(tuple(labels.items()), {})[place] = law
+    return dim, shared, [(caption(dict(labels)), group) for labels, group in groups.items()]
+
+
+def density(law: JointLaw, smooth: bool) -> tuple[Floats, Floats]:
     """Counted errors take few values, which only smoothing makes comparable by eye."""
     edges = _edges([(law.x, law.probability)], _BINS)
     width = _SMOOTHING * law.mean((law.x - law.mean(law.x)) ** 2) ** 0.5 * smooth
     if width:
         edges = np.linspace(edges[0] - 3 * width, edges[-1] + 3 * width, 10 * _BINS)
-    density = np.histogram(law.x, edges, weights=law.probability)[0] / np.diff(edges)
-    return gaussian_filter(density, width / (edges[1] - edges[0])), edges
+    heights = np.histogram(law.x, edges, weights=law.probability)[0] / np.diff(edges)
+    return gaussian_filter(heights, width / (edges[1] - edges[0])), edges
 
 
-def _collected(laws: Laws, most: int) -> list[tuple[Labels, JointLaw]]:
+def _collected(laws: Laws, most: int, kept: str | None = None) -> list[tuple[Labels, JointLaw]]:
     """The laws that have trials, each under the labels that tell it from the others."""
     series = list(islice(((labels, law) for labels, law in laws if len(law.x)), most + 1))
     if not series:
         raise InputError("there is nothing to draw: no trial of the selection has a value")
     if len(series) > most:
         raise InputError(f"this would draw more than the limit of {most} series; select with --at")
-    keys = [key for key in series[0][0] if len({labels[key] for labels, _ in series}) > 1]
+    if kept and kept not in series[0][0]:
+        raise InputError(unknown("axis", kept, series[0][0]))
+    keys = [key for key in series[0][0] if key == kept or len({at[key] for at, _ in series}) > 1]
     return [({key: labels[key] for key in keys or labels}, law) for labels, law in series]
 
 
 def _axis_labels(measure: str) -> dict[str, str]:
-    name = caption({CURVE: measure})
+    name = as_text(words(measure))
     return {"xlabel": f"estimated {name}", "ylabel": f"true {name}"}
 
 
@@ -113,9 +118,11 @@ def _columns(series: list[tuple[Labels, JointLaw]]) -> int | None:
     return len({labels[keys[-1]] for labels, _ in series}) if len(keys) > 1 else None
 
 
-def _panel_each(laws: Laws, draw: Callable[[Axes, JointLaw], None], measure: str) -> Chart:
+def _panel_each(
+    laws: Laws, draw: Callable[[Axes, JointLaw], None], measure: str, canvas: Canvas
+) -> Figure:
     series = _collected(laws, MOST_PANELS)
-    with panels(len(series), _columns(series)) as (chart, axes):
+    with canvas.panels(len(series), _columns(series)) as (chart, axes):
         for panel, (labels, law) in zip(axes, series, strict=True):
             draw(panel, law)
             panel.set(title=caption(labels), **_axis_labels(measure))

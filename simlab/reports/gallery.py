@@ -45,10 +45,36 @@ def reproduce(
     workers: int | None = None,
     client: "Client | None" = None,
 ) -> pd.DataFrame:
-    """Compute the papers' figures into `out/index.html`, and return each claim with its verdict.
+    """Compute the figures of the two papers, and check each of the papers' claims.
 
-    The folder also gets each figure as a PNG file, and the stores, which a later call reuses.
-    `quick` takes a fiftieth of the trials. `nki` is the table of Fig. 1, which is not shipped.
+    Parameters
+    ----------
+    figures
+        The names of the figures, as `simlab reproduce --help` lists them. All by default.
+    out
+        The folder for `index.html`, a PNG file of each figure, and the stores, which a later call
+        reuses.
+    quick
+        Take a fiftieth of the trials.
+    nki
+        The table of breast cancer patients for Fig. 1, which simlab may not ship. Without it,
+        scikit-learn's breast cancer data stands in.
+    workers
+        Local workers; one a core by default.
+    client
+        A dask.distributed client or cluster, to compute there instead.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `claim`, with its `figure`, whether it `holds`, and what was `computed`.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> claims = simlab.reproduce("hughes", "gallery")
+    >>> bool(claims.holds.all())
+    True
     """
     asked = [figures] if isinstance(figures, str) else figures
     names = [f"fig{name}" if str(name).isdecimal() else name for name in asked] or list(FIGURES)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import xarray as xr
+from matplotlib.figure import Figure
 
 from simlab.reports.curves import default_hue, default_x, metric_chart, stacked
-from simlab.reports.style import Chart
 
 _MOST_PANELS, _MOST_LINES = 6, 9
 
 
-def overview_chart(summary: xr.Dataset, metric: str | None = None) -> Chart:
+def overview_chart(summary: xr.Dataset, metric: str | None = None) -> Figure:
     """Rules by their mean true error or, for one rule, estimators by their RMS, in a few cells."""
     if metric is None:
         metric = "rms" if "rms" in summary and summary.sizes["rule"] == 1 else "true_mean"

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
+from matplotlib.figure import Figure
 
 from simlab.errors import InputError
-from simlab.reports.style import Chart
+from simlab.reports.style import png
 
 
 class Image(NamedTuple):
@@ -16,8 +17,8 @@ class Image(NamedTuple):
     width: int
 
     @classmethod
-    def of(cls, chart: Chart) -> "Image":
-        encoded = base64.b64encode(chart.png()).decode()
+    def of(cls, chart: Figure) -> "Image":
+        encoded = base64.b64encode(png(chart)).decode()
         return cls(f"data:image/png;base64,{encoded}", round(100 * chart.get_figwidth()))
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
@@ -16,18 +18,26 @@ from simlab.analysis.measures import name_of
 from simlab.analysis.quantities import measured, quantity
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
-from simlab.reports import distributions
+from simlab.reports import distributions, spreads
 from simlab.reports.coverage import coverage_chart
-from simlab.reports.curves import metric_chart
-from simlab.reports.style import Chart, check_format, save
+from simlab.reports.curves import drawable_metrics, metric_chart
+from simlab.reports.heatmap import Optimum, heatmap_chart
+from simlab.reports.style import Canvas, check_format, save
+from simlab.reports.words import words
 from simlab.runner.replay import cell_at, study_of
 from simlab.spec.loading import Spec
-from simlab.store.reading import as_dataset, as_lazy
+from simlab.store.reading import as_dataset
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Kind = Literal[
     "metric",
+    "heatmap",
     "scatter",
     "deviation",
+    "box",
+    "violin",
     "joint",
     "conditional",
     "conditional_rms",
@@ -43,75 +53,144 @@ def plot(
     metric: str | Sequence[str] = (),
     measure: str | None = None,
     x: str | None = None,
+    y: str | None = None,
     hue: str | None = None,
     at: Mapping[str, Any] | None = None,
+    optimum: Optimum | None = None,
     level: float = 0.95,
     trial: int = 0,
     spec: Spec | None = None,
+    size: Sequence[float] | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
     out: str | PathLike[str] | None = None,
-) -> Chart:
-    """Draw a result, and return the matplotlib figure.
+    client: "Client | None" = None,
+) -> Figure:
+    """Draw a result, with a panel for each cell that the figure's own axes leave over.
 
     Parameters
     ----------
     source
-        A store or a selection of one; for `metric`, also a summary or what `exact` gives; for
-        `scatter`, `deviation`, `joint` and `conditional`, also what `exact_joint` gives.
-    metric, x, hue
-        For `metric`: what to draw, against which axis, and with a line for each value of which.
+        A store or a selection of one. For `metric` and `heatmap` it may be a summary, a
+        `difference` or what `exact` gives. For `scatter`, `deviation`, `box`, `violin`, `joint` and
+        `conditional` it may be what `exact_joint` gives.
+    kind
+        `metric` draws curves and `heatmap` a grid of a summary's metric. `deviation`, `box` and
+        `violin` show the law of estimated − true error. `scatter`, `joint` and `conditional` show
+        true against estimated error. The others are `conditional_rms`, `coverage` and `boundaries`.
+    metric
+        For `metric` and `heatmap`: which one; `true_mean` by default. `metric` takes a list too.
     measure
-        The label of one of the study's `measures`, to draw in place of the error rate.
+        The label of one of the study's `measures`, in place of the error rate.
+    x
+        For `metric`, `heatmap`, `box` and `violin`: the horizontal axis. It may be a sweep axis,
+        `rule` or `estimator`.
+    y
+        For `heatmap`: the vertical axis.
+    hue
+        For `metric`: the axis that has a line for each value.
     at
         A label to select on some of the axes, `rule` and `estimator`.
+    optimum
+        For `heatmap`: mark the `least` value, the `greatest`, the `nearest_zero`, or `none`. By
+        default it follows from the metric and the measure.
     level
         For `conditional`: the probability of the bound and of the interval.
-    trial, spec
-        For `boundaries`: the trial, and the spec if the study uses your own code.
+    trial
+        For `boundaries`: the trial whose sample and classifiers to draw.
+    spec
+        For `boundaries`: the spec, if the study uses your own code.
+    size
+        The width and the height of the whole figure, in inches.
+    ax
+        Your own matplotlib axes to draw on: one for each panel.
     out
-        A .png, .svg or .pdf file to save it in.
+        A .png, .svg or .pdf file to save the figure in.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new figure, which pyplot does not manage; or the one that `ax` belongs to.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub", "loo"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> figure = simlab.plot(result, "box", size=(3.4, 2.8))
+    >>> figure.axes[0].get_ylabel()
+    'estimated − true error'
     """
     if kind not in get_args(Kind):
         raise InputError(unknown("kind of figure", kind, get_args(Kind)))
     if out is not None:
         check_format(out)
-    at = dict(at or {})
+    if kind != "heatmap" and (y or optimum):
+        raise InputError(f"`y` and `optimum` are for the kind `heatmap`, not for `{kind}`")
+    at, canvas = dict(at or {}), Canvas(size, ax)
+    of_laws = partial(_law_chart, kind=kind, x=x, level=level, canvas=canvas, client=client)
     if isinstance(source, pd.DataFrame):
-        chart = _law_chart(measured_source(_select_rows(source, at), measure), kind, level)
-    elif kind == "metric":
-        summary = as_summary(select(as_dataset(source), at), measure)
-        metrics = [metric] if isinstance(metric, str) else metric
-        if empty := [name for name in metrics if name in summary and summary[name].isnull().all()]:
-            raise InputError(f"there is nothing to draw: `{empty[0]}` has no value")
-        chart = metric_chart(summary, metrics, x, hue)
+        chart = of_laws(measured_source(_select_rows(source, at), measure))
+    elif kind in ("metric", "heatmap"):
+        summary = as_summary(select(as_dataset(source), at), measure, client)
+        metrics = drawable_metrics(summary, metric)
+        if kind == "metric":
+            chart = metric_chart(summary, metrics, x, hue, canvas)
+        elif len(metrics) == 1:
+            chart = heatmap_chart(summary, metrics[0], x, y, optimum, canvas)
+        else:
+            raise InputError(f"a heat map shows one metric, not {len(metrics)}")
     elif kind == "coverage":
-        dataset = select(as_lazy(source), at)
-        chart = coverage_chart(coverage(dataset) if "trial" in dataset.dims else dataset)
+        dataset = select(as_dataset(source), at)
+        found = coverage(dataset, client=client) if "trial" in dataset.dims else dataset
+        chart = coverage_chart(found, canvas)
     elif kind == "boundaries":
-        chart = _boundary_chart(source, at, trial, spec)
+        chart = _boundary_chart(source, at, trial, spec, canvas)
     elif kind == "conditional_rms":
         dataset, rms = quantity(measured(source, measure), "estimator_rms")
-        chart = distributions.density_chart(
-            laws_of(select(dataset, at), rms), "RMS given the sample"
-        )
+        laws = laws_of(select(dataset, at), rms, client=client)
+        chart = distributions.density_chart(laws, "RMS given the sample", canvas)
     else:
-        chart = _law_chart(measured(select(as_lazy(source), at), measure), kind, level)
+        chart = of_laws(measured(select(as_dataset(source), at), measure))
     if out is not None:
         save(chart, out)
     return chart
 
 
-def _law_chart(source: xr.Dataset | pd.DataFrame, kind: str, level: float) -> Chart:
-    if kind == "deviation":
-        laws = ((labels, law._replace(x=law.y - law.x)) for labels, law in joint_laws(source))
-        return distributions.density_chart(laws, f"estimated − true {name_of(source)}", smooth=True)
-    charts: dict[str, Any] = {
-        "scatter": distributions.scatter_chart,
-        "joint": distributions.joint_chart,
-        "conditional": partial(distributions.conditional_chart, level=level),
-    }
-    if kind not in charts:
-        raise InputError(f"a joint law can be drawn as deviation, {', '.join(charts)}; not {kind}")
-    return charts[kind](joint_laws(source), name_of(source))
+def _law_chart(
+    source: xr.Dataset | pd.DataFrame,
+    kind: str,
+    x: str | None,
+    level: float,
+    canvas: Canvas,
+    client: "Client | None",
+) -> Figure:
+    measure, laws = name_of(source), joint_laws(source, client)
+    name = f"estimated − true {words(measure)}"
+    deviations = ((labels, law._replace(x=law.y - law.x)) for labels, law in laws)
+    match kind:
+        case "deviation":
+            return distributions.density_chart(deviations, name, canvas, smooth=True)
+        case "box":
+            return spreads.spread_chart(deviations, name, spreads.draw_box, x, canvas)
+        case "violin":
+            return spreads.spread_chart(deviations, name, spreads.draw_violin, x, canvas)
+        case "scatter":
+            return distributions.scatter_chart(laws, measure, canvas)
+        case "joint":
+            return distributions.joint_chart(laws, measure, canvas)
+        case "conditional":
+            return distributions.conditional_chart(laws, measure, canvas, level)
+    raise InputError(
+        "a joint law can be drawn as deviation, box, violin, scatter, joint or conditional; "
+        f"not {kind}"
+    )
 
 
 def _select_rows(law: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
@@ -121,7 +200,9 @@ def _select_rows(law: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
     return law
 
 
-def _boundary_chart(source: Any, at: dict[str, Any], trial: int, spec: Spec | None) -> Chart:
+def _boundary_chart(
+    source: Any, at: dict[str, Any], trial: int, spec: Spec | None, canvas: Canvas
+) -> Figure:
     from simlab.reports.boundaries import boundary_chart
     from simlab.workflows.regions import decision_regions
 
@@ -130,4 +211,4 @@ def _boundary_chart(source: Any, at: dict[str, Any], trial: int, spec: Spec | No
     cell = study.cells[np.ravel_multi_index(cell_at(study.axes, chosen), study.sweep.shape)]
     regions = decision_regions(cell, trial)
     rules = {rule: regions.called[rule] for rule in np.atleast_1d(dataset.rule.values)}
-    return boundary_chart(regions._replace(called=rules))
+    return boundary_chart(regions._replace(called=rules), canvas)

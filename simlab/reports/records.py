@@ -1,11 +1,14 @@
 """A summary as rows."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import xarray as xr
 
 from simlab.analysis.pieces import METHOD_DIMS
+from simlab.errors import InputError, unknown
+from simlab.reports.markup import exact_value
 
 Rows = list[dict[str, Any]]
 
@@ -13,6 +16,19 @@ Rows = list[dict[str, Any]]
 def axes_of(summary: xr.Dataset) -> list[str]:
     dims = dict.fromkeys(str(dim) for each in summary.values() for dim in each.dims)
     return [dim for dim in dims if dim not in METHOD_DIMS]
+
+
+def check_metrics(summary: xr.Dataset, metrics: Iterable[str]) -> None:
+    for name in metrics:
+        if name not in summary:
+            valid = [each for each in summary if not str(each).endswith("_se")]
+            raise InputError(unknown("metric", name, valid))
+
+
+def with_their_errors(summary: xr.Dataset, metrics: Iterable[str]) -> xr.Dataset:
+    """These metrics, each followed by its standard error if it has one."""
+    check_metrics(summary, metrics)
+    return summary[[name for each in metrics for name in (each, f"{each}_se") if name in summary]]
 
 
 def records(summary: xr.Dataset, dims: list[str] | None = None) -> Rows:
@@ -41,10 +57,7 @@ def with_errors(record: dict[str, Any]) -> dict[str, Any]:
 
 def with_error(value: float, se: float) -> str:
     """To the first digit of the standard error, and at least four places."""
-    if not math.isfinite(value):
-        return "–"
-    if not se > 1e-12:
-        value = round(value, 13) + 0.0  # what is left of an exact 0 is rounding
-        return f"{value:.4f}" if abs(value) >= 0.01 or value == 0 else f"{value:.3g}"
+    if not (math.isfinite(value) and se > 1e-12):
+        return exact_value(value)
     places = max(4, -math.floor(math.log10(se)))
     return f"{value:.{places}f} ± {se:.{places}f}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
+from matplotlib.figure import Figure
 from ruamel.yaml import YAML
 
 from simlab.analysis.comparison import difference
@@ -27,7 +28,7 @@ from simlab.reports.overview import overview_chart
 from simlab.reports.pages import Image, page_path, write_page
 from simlab.reports.plot import plot
 from simlab.reports.records import Rows, axes_of, readable_tables, records
-from simlab.reports.style import Chart, caption
+from simlab.reports.style import caption
 from simlab.store.location import locate
 from simlab.store.reading import Result, as_dataset, as_lazy
 from simlab.store.status import stopped_at_precision
@@ -195,7 +196,7 @@ def _intervals(
 
 def _figures(
     dataset: xr.Dataset, summary: xr.Dataset, client: "Client | None"
-) -> Iterator[tuple[str, Chart]]:
+) -> Iterator[tuple[str, Figure]]:
     bands = "Bands and bars span two standard errors each way."
     measure = name_of(summary)
     yield f"The mean true {measure} of each rule. {bands}", overview_chart(summary, "true_mean")
@@ -208,7 +209,10 @@ def _figures(
         fullest = valid.argmax(...)
         cell = dataset.isel(fullest).isel(estimator=slice(_MOST_ESTIMATORS))
         where = caption({dim: cell[dim].item() for dim in valid.dims})
-        yield f"True against estimated {measure}, for {where}.", plot(cell, "scatter")
+        yield (
+            f"True against estimated {measure}, for {where}.",
+            plot(cell, "scatter", client=client),
+        )
 
 
 def _first_cells(summary: xr.Dataset) -> xr.Dataset:

@@ -49,17 +49,24 @@ def solve(
 ) -> pd.DataFrame:
     """The least value in an axis's range at which a metric meets a target.
 
-    There is a row for each remaining cell, rule and estimator. The answer stands under the axis's
-    name, and is missing where the target is out of reach. `AXIS_low` and `AXIS_high` span a 95%
-    interval, with an end missing where it lies outside the range. `holds_beyond` says whether
-    no easier value that was tried clearly fails. A `bias` counts by its size.
+    It tries the values that the spec lists, and then searches between them. It uses exact results
+    where there are any, and simulates otherwise.
 
     Parameters
     ----------
+    spec
+        A path, a bundled experiment's name, a mapping or an `Experiment`.
+    axis
+        The sweep axis to search, which must be numeric.
     metric
         One of the summary's. Unless the target is a plain `at_most`, `true_mean` replaces `rms`.
-    at_most, at_least, between
-        The target: give one of them. `between` is a pair of numbers.
+        A `bias` counts by its size.
+    at_most
+        The target, as an upper bound. Give this, `at_least` or `between`.
+    at_least
+        The target, as a lower bound.
+    between
+        The target, as a pair of bounds.
     chance
         Ask instead that each trial's true value meets those bounds with this probability.
     measure
@@ -70,8 +77,34 @@ def solve(
         After the listed values, search between the first that meets the target and the one before.
     simulate
         Simulate even where there is an exact route.
+    trials
+        Trials a cell, in place of the spec's.
     out
         Keep the trials of the listed values in this store, and use those that it has.
+    workers
+        Local workers; one a core by default.
+    client
+        A dask.distributed client or cluster, to compute there instead.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each remaining cell, rule and estimator. The answer stands under the axis's name,
+        and is missing where the target is out of reach. `AXIS_low` and `AXIS_high` span a 95%
+        interval, with an end missing where it lies outside the range. `holds_beyond` says whether
+        no easier value that was tried clearly fails.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "sweep": {"n": [5, 40]},
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": "$n"},
+    ...     "rules": ["histogram"],
+    ... }
+    >>> int(simlab.solve(spec, "n", "true_mean", at_most=0.25).n.item())
+    15
     """
     study = prepare(spec, trials=trials)
     _check_axis(study, axis)

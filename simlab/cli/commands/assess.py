@@ -117,6 +117,10 @@ def command(
     elif format is Format.CSV:
         low, high = result.interval
         print_records([row | {"low": low, "high": high} for row in result.records()], format)
+    elif format.is_markup:
+        from simlab.cli.summaries import print_markup
+
+        print_markup(result, format)
     else:
         print(result, flush=True)
     for warning in caught:

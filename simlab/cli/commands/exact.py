@@ -3,13 +3,17 @@ from typing import Annotated
 import typer
 
 from simlab.cli.options import (
+    AcrossOption,
     Format,
     FormatOption,
+    MetricsOption,
     SchedulerOption,
     SetOption,
     SpecArgument,
     WorkersOption,
+    check_across,
 )
+from simlab.errors import InputError
 
 GROUP = "Run"
 
@@ -23,6 +27,8 @@ def command(
     joint: Annotated[
         bool, typer.Option("--joint", help="Give the joint law of true and estimated error.")
     ] = False,
+    metric: MetricsOption = None,
+    across: AcrossOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     format: FormatOption = Format.TABLE,
@@ -34,6 +40,9 @@ def command(
     from simlab.spec.loading import load
     from simlab.workflows.exact import exact, exact_joint
 
+    check_across(across, format)
+    if joint and (metric or across):
+        raise InputError("--metric and --across arrange a summary, which --joint does not give")
     experiment = load(spec, settings=set or ())
     with connect(scheduler) as client:
         if joint:
@@ -41,4 +50,4 @@ def command(
             print_records(law.to_dict("records"), format)
         else:
             summary = exact(experiment, means_only=means_only, workers=workers, client=client)
-            print_summary(summary, format)
+            print_summary(summary, format, metric or (), across)

@@ -1,10 +1,18 @@
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from simlab.cli.options import AtOption, MeasureOption, SetOption, parse_at
+from simlab.cli.options import (
+    AtOption,
+    MeasureOption,
+    SchedulerOption,
+    SetOption,
+    parse_at,
+    parse_pair,
+)
 from simlab.errors import InputError
 from simlab.progress import note
 
@@ -16,8 +24,8 @@ def command(
     kind: Annotated[
         str,
         typer.Option(
-            help="metric, scatter, deviation, joint, conditional, conditional_rms, boundaries "
-            "or coverage."
+            help="metric, heatmap, box, violin, deviation, scatter, joint, conditional, "
+            "conditional_rms, boundaries or coverage."
         ),
     ] = "metric",
     metric: Annotated[
@@ -26,8 +34,13 @@ def command(
     ] = None,
     measure: MeasureOption = None,
     x: Annotated[str | None, typer.Option(metavar="AXIS", help="The horizontal axis.")] = None,
+    y: Annotated[str | None, typer.Option(metavar="AXIS", help="Of a heat map.")] = None,
     hue: Annotated[str | None, typer.Option(metavar="AXIS", help="A line for each value.")] = None,
     at: AtOption = None,
+    optimum: Annotated[
+        str | None,
+        typer.Option(help="What a heat map marks: least, greatest, nearest_zero or none."),
+    ] = None,
     level: Annotated[float, typer.Option(help="Of the conditional bound and interval.")] = 0.95,
     trial: Annotated[int, typer.Option(help="The trial whose boundaries to draw.")] = 0,
     spec: Annotated[
@@ -35,29 +48,53 @@ def command(
     ] = None,
     exact: Annotated[bool, typer.Option("--exact", help="Draw a spec's exact results.")] = False,
     set: SetOption = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="W,H", help="The figure's width and height, in inches.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="A .png, .svg or .pdf file; NAME_KIND.png by default.")
     ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Draw a figure of a store, or of a spec's exact results."""
     from simlab.reports.plot import plot
-    from simlab.science.exact.metrics import MEANS
-    from simlab.spec.loading import load
-    from simlab.workflows import exact as exactly
+    from simlab.runner.cluster import connect
 
-    source: Any = store
     if exact and measure not in (None, "error"):
         raise InputError(f"--exact draws the error rate alone; run the study to draw `{measure}`")
-    if exact:
-        experiment = load(store, settings=set or ())
-        if kind == "metric":
-            source = exactly.exact(experiment, means_only=MEANS.issuperset(metric or ()))
-        else:
-            source = exactly.exact_joint(experiment)
-    elif set:
+    if set and not exact:
         raise InputError("--set changes a spec, so it needs --exact; --at selects from a store")
-    parts = [Path(store).stem, re.sub(r"\W", "_", measure or ""), *(metric or [kind])]
+    shown = [*(metric or ()), kind] if kind == "heatmap" else metric or [kind]
+    parts = [Path(store).stem, re.sub(r"\W", "_", measure or ""), *shown]
     out = out or Path(f"{'_'.join(filter(None, parts))}.png")
-    options: Any = {"metric": metric or (), "x": x, "hue": hue, "level": level, "trial": trial}
-    plot(source, kind, at=parse_at(at), measure=measure, spec=spec, out=out, **options)  # type: ignore[arg-type]
+    options: dict[str, Any] = {
+        "kind": kind,
+        "metric": metric or (),
+        "measure": measure,
+        "x": x,
+        "y": y,
+        "hue": hue,
+        "at": parse_at(at),
+        "optimum": optimum,
+        "level": level,
+        "trial": trial,
+        "spec": spec,
+        "size": None if size is None else parse_pair(size, "--size", "3.4,2.6"),
+    }
+    with connect(scheduler) as client:
+        source = _exact_results(store, set or (), kind, metric or (), client) if exact else store
+        plot(source, out=out, client=client, **options)
     note(f"Figure: {out}")
+
+
+def _exact_results(
+    spec: str, settings: Sequence[str], kind: str, metrics: Sequence[str], client: Any
+) -> Any:
+    from simlab.science.exact.metrics import MEANS
+    from simlab.spec.loading import load
+    from simlab.workflows.exact import exact, exact_joint
+
+    experiment = load(spec, settings=settings)
+    if kind in ("metric", "heatmap"):
+        return exact(experiment, means_only=MEANS.issuperset(metrics), client=client)
+    return exact_joint(experiment, client=client)

@@ -25,7 +25,7 @@ def command(
     shown = replay(store, parse_at(at), trial, spec)
     if format is Format.JSON:
         print_json(shown)
-    elif format is Format.CSV:
+    elif format is not Format.TABLE:
         print_records([{"item": key, "value": value} for key, value in _leaves(shown)], format)
     else:
         if "errors" in shown and repr(shown["errors"]) == repr(shown["stored"]):

@@ -1,5 +1,6 @@
 import os
 import time
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,6 +22,11 @@ from simlab.progress import note
 
 if TYPE_CHECKING:
     import xarray as xr
+    from distributed import Client
+    from matplotlib.figure import Figure
+
+    from simlab.spec.study import Study
+    from simlab.store.location import Location
 
 GROUP = "Run"
 _FIGURE_MAKER = "simlab run"
@@ -49,13 +55,7 @@ def command(
     study = prepare(spec, settings=set or (), trials=trials)
     study.check_measure(measure)
 
-    from simlab.analysis.coverage import coverage
-    from simlab.analysis.summary import summarize
-    from simlab.cli.output import print_table
     from simlab.cli.summaries import print_brief, print_summary
-    from simlab.reports.coverage import coverage_chart, coverage_overview, is_worth_drawing
-    from simlab.reports.overview import overview_chart
-    from simlab.reports.plot import plot
     from simlab.runner.cluster import connect
     from simlab.runner.run import default_store, run_study
     from simlab.store.folder import Folder
@@ -64,58 +64,93 @@ def command(
     from simlab.store.store import DamagedChunkError
 
     location = locate(default_store(study) if out is None else out)
+    others = study.measures if measure is None and format is Format.TABLE else ()
 
-    def complete(overwrite: bool) -> None:
+    def complete(client: "Client | None", overwrite: bool) -> None:
         started = time.monotonic()
         try:
-            with connect(scheduler) as client:
-                ran = run_study(
-                    study, location, workers=workers, client=client, overwrite=overwrite
-                )
+            ran = run_study(study, location, workers=workers, client=client, overwrite=overwrite)
         except KeyboardInterrupt:
             note("Interrupted. Finished work is kept; the same command carries on from there.")
             raise
         took = f"Ran {ran:,} trials in {time.monotonic() - started:.1f} s."
         note(took if ran else "The store has every trial already.")
 
-    def summaries() -> "tuple[list[xr.Dataset], xr.Dataset | None]":
-        others = study.measures if measure is None and format is Format.TABLE else ()
-        found = [summarize(location.address, each) for each in (measure, *others)]
-        return found, coverage(location.address) if study.intervals else None
-
-    complete(overwrite)
-    try:
-        (summary, *others), covered = summaries()
-    except DamagedChunkError:
-        # Resuming a large store reads few of its chunks, so the summary is the first to see this.
-        verify(location)
-        complete(overwrite=False)
-        (summary, *others), covered = summaries()
+    with connect(scheduler) as client:
+        complete(client, overwrite)
+        try:
+            summaries, covered = _read(study, location, measure, others, client)
+        except DamagedChunkError:
+            # Resuming a large store reads few of its chunks, so the summary is first to see this.
+            verify(location)
+            complete(client, overwrite=False)
+            summaries, covered = _read(study, location, measure, others, client)
+    summary = summaries[measure]
     if format is Format.TABLE:
-        print_brief(summary)
-        for each in others:
-            print()
-            print_brief(each)
+        for number, each in enumerate((measure, *others)):
+            print(end="\n" * bool(number))
+            print_brief(summaries[each])
         if covered:
-            print("\nIntervals (`simlab coverage` gives every cell)")
-            print_table(coverage_overview(covered))
+            _print_intervals(covered)
     else:
         print_summary(summary, format)
     beside = location.path if isinstance(location, Folder) else default_store(study).absolute()
     figure = _figure_path(beside)
     figure.parent.mkdir(parents=True, exist_ok=True)
-    chart = None
-    if measure is None and (wanted := study.experiment.figure):
-        try:
-            chart = plot(location.address, **dict(wanted))
-        except InputError as error:  # the trials are safe, so this is no reason to fail
-            note(f"\nThe spec's `figure` cannot be drawn: {error}.")
-    elif measure is None and covered and is_worth_drawing(covered):
-        chart = coverage_chart(covered)
-    (chart or overview_chart(summary)).savefig(figure, metadata={"Software": _FIGURE_MAKER})
+    _chart(study, summaries, covered, measure).savefig(figure, metadata={"Software": _FIGURE_MAKER})
     for approximation in summary.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")
     note(f"\nStore:  {location}  (`simlab summary` gives every metric)\nFigure: {Folder(figure)}")
+
+
+def _read(
+    study: "Study",
+    location: "Location",
+    measure: str | None,
+    others: Sequence[str],
+    client: "Client | None",
+) -> "tuple[dict[str | None, xr.Dataset], xr.Dataset | None]":
+    """Each summary that the tables or the figure need, by measure, and the intervals' coverage."""
+    from simlab.analysis.coverage import coverage
+    from simlab.analysis.summary import summarize
+    from simlab.store.reading import as_dataset
+
+    result, figure = as_dataset(location.address), study.experiment.figure
+    drawn = figure.measure if figure and measure is None else measure
+    measures = dict.fromkeys([measure, *others, drawn])
+    summaries = {each: summarize(result, each, client=client) for each in measures}
+    return summaries, coverage(result, client=client) if study.intervals else None
+
+
+def _print_intervals(covered: "xr.Dataset") -> None:
+    from simlab.cli.output import print_table
+    from simlab.reports.coverage import coverage_overview
+
+    print("\nIntervals (`simlab coverage` gives every cell)")
+    print_table(coverage_overview(covered))
+
+
+def _chart(
+    study: "Study",
+    summaries: "dict[str | None, xr.Dataset]",
+    covered: "xr.Dataset | None",
+    measure: str | None,
+) -> "Figure":
+    """The spec's own figure, or the coverage of its intervals, or an overview."""
+    from simlab.analysis.labels import select
+    from simlab.reports.coverage import coverage_chart, is_worth_drawing
+    from simlab.reports.curves import drawable_metrics, metric_chart
+    from simlab.reports.overview import overview_chart
+
+    if measure is None and (wanted := study.experiment.figure):
+        try:
+            shown = select(summaries[wanted.measure], wanted.at)
+            return metric_chart(shown, drawable_metrics(shown, wanted.metric), wanted.x, wanted.hue)
+        except InputError as error:  # the trials are safe, so this is no reason to fail
+            note(f"\nThe spec's `figure` cannot be drawn: {error}.")
+    elif measure is None and covered and is_worth_drawing(covered):
+        return coverage_chart(covered)
+    return overview_chart(summaries[measure])
 
 
 def _figure_path(store: Path) -> Path:

@@ -11,8 +11,8 @@ from simlab.cli.options import (
     SpecArgument,
     TrialsOption,
     WorkersOption,
+    parse_pair,
 )
-from simlab.errors import InputError
 from simlab.progress import note
 from simlab.variables import METRICS
 
@@ -66,7 +66,7 @@ def command(
             metric,
             at_most=at_most,
             at_least=at_least,
-            between=None if between is None else _parse_bounds(between),
+            between=None if between is None else parse_pair(between, "--between", "0.85,1.15"),
             chance=chance,
             measure=measure,
             greatest=greatest,
@@ -76,17 +76,10 @@ def command(
             workers=workers,
             client=client,
         )
-    if format is Format.TABLE and (answers.get("method_", answers["method"]) == "exact").all():
+    is_for_people = format is Format.TABLE or format.is_markup
+    if is_for_people and (answers.get("method_", answers["method"]) == "exact").all():
         errors = [f"{name}_se" for name in METRICS]
         answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", *errors], errors="ignore")
-    print_records(answers.to_dict("records"), format)
-    if format is Format.TABLE and f"{axis}_low" in answers:
+    print_records(answers.to_dict("records"), format, measure)
+    if is_for_people and f"{axis}_low" in answers:
         note(f"\n{axis}_low to {axis}_high is a 95% interval for the simulation's own noise.")
-
-
-def _parse_bounds(text: str) -> tuple[float, float]:
-    try:
-        low, high = map(float, text.split(","))
-    except ValueError:
-        raise InputError(f"--between {text}: write two numbers, as in 0.85,1.15") from None
-    return low, high

@@ -1,10 +1,13 @@
 from simlab.cli.options import (
+    AcrossOption,
     AtOption,
     Format,
     FormatOption,
     MeasureOption,
+    MetricsOption,
     SchedulerOption,
     StoreArgument,
+    check_across,
     parse_at,
 )
 from simlab.progress import note
@@ -16,6 +19,8 @@ def command(
     store: StoreArgument,
     at: AtOption = None,
     measure: MeasureOption = None,
+    metric: MetricsOption = None,
+    across: AcrossOption = None,
     scheduler: SchedulerOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
@@ -30,10 +35,11 @@ def command(
     from simlab.store.status import stopped_at_precision
     from simlab.store.store import Store
 
+    check_across(across, format)
     result = as_dataset(store)
     with connect(scheduler) as client:
         summary = summarize(select(result, parse_at(at)), measure, client=client)
-    print_summary(summary, format)
+    print_summary(summary, format, metric or (), across)
     if format is Format.TABLE and name_of(summary) == ERROR and (others := measures_in(result)):
         note(f"\nThis is the error rate. --measure gives the others: {', '.join(others)}.")
     done, room = int(summary.trials.sum()), summary.trials.size * result.sizes["trial"]

@@ -20,7 +20,7 @@ from simlab.reports.papers.exhibit import (
     shown,
 )
 from simlab.reports.plot import plot
-from simlab.reports.style import COLOURS, panels
+from simlab.reports.style import COLOURS, Canvas, panels
 from simlab.science.exact.bounds import loo_rms
 from simlab.workflows.exact import exact
 
@@ -48,7 +48,7 @@ def regression(bench: Bench) -> Exhibit:
             spreads[0] > spreads[1],
         ),
     ]
-    chart = plot(result, "scatter", at={"estimator": "loo"})
+    chart = plot(result, "scatter", at={"estimator": "loo"}, client=bench.client)
     return Exhibit("True against estimated error on real data", name, chart, claims, remark)
 
 
@@ -91,7 +91,7 @@ def conditional_densities(bench: Bench) -> Exhibit:
     result = bench.simulate(name).squeeze("rule", drop=True)
     summary = summarize(result, client=bench.client)
     laws = list(laws_of(*quantity(result, "estimator_rms"), client=bench.client))
-    chart = density_chart(laws, "RMS given the sample")
+    chart = density_chart(laws, "RMS given the sample", Canvas())
     for colour, rms in zip(COLOURS, summary.rms.values, strict=False):
         chart.axes[0].plot(rms, 0, "^", color=colour, markersize=7, clip_on=False, zorder=3)
     (_, bayes), (_, loo) = laws

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import xarray as xr
+from matplotlib.figure import Figure
 
 from simlab.reports.records import with_error
-from simlab.reports.style import Chart
 from simlab.runner.run import run
 from simlab.spec.experiment import Experiment
 from simlab.spec.loading import bundled_experiments, load
@@ -29,7 +29,7 @@ class Claim(NamedTuple):
 class Exhibit(NamedTuple):
     title: str
     experiment: str
-    chart: Chart
+    chart: Figure
     claims: list[Claim]
     remark: str = ""
 

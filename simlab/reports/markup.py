@@ -1,0 +1,149 @@
+"""A table as LaTeX or Markdown, with all its text escaped."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+MISSING = "–"
+
+_LATEX = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    **{char: f"{{{char}}}" for char in "[]*`"},  # they would join a line break or a ligature
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r'\texttt{"}',
+    MISSING: "--",
+    "−": "$-$",
+    "±": r"$\pm$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "≈": r"$\approx$",
+    "∞": r"$\infty$",
+}
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+# An underscore within a word has no meaning in Markdown, and labels have many.
+_MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+class Estimated(NamedTuple):
+    """A value and its Monte Carlo standard error."""
+
+    value: float
+    se: float
+
+    def rounded(self) -> tuple[str, str]:
+        """Both to the second digit of the standard error, which is empty if there is none."""
+        if not (math.isfinite(self.value) and 1e-12 < self.se < math.inf):
+            return exact_value(self.value), ""
+        places = 1 - int(f"{self.se:.1e}".partition("e")[2])
+        value, se = (f"{round(each, places):z.{max(places, 0)}f}" for each in self)
+        return value, se
+
+
+class TableColumn(NamedTuple):
+    heading: str
+    cells: Sequence[Any]
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(each is None or _is_number(each) for each in self.cells)
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Each cell as text, and its standard error."""
+        digits = digits_of(self.cells)
+        for cell in self.cells:
+            if isinstance(cell, Estimated):
+                yield cell.rounded()
+            elif cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
+                yield MISSING, ""
+            elif isinstance(cell, list | tuple):
+                yield ", ".join(map(str, cell)), ""
+            else:
+                yield f"{cell:.{digits}g}" if isinstance(cell, float) else str(cell), ""
+
+
+def exact_value(value: float) -> str:
+    """Four places, or three digits of a small value."""
+    if not math.isfinite(value):
+        return MISSING
+    value = round(value, 13) + 0.0  # what is left of an exact 0 is rounding
+    return f"{value:.4f}" if abs(value) >= 0.01 or value == 0 else f"{value:.3g}"
+
+
+def digits_of(column: Sequence[Any]) -> int:
+    """Four for a computed column; all of them for one that was typed, such as an axis."""
+    floats = {value for value in column if isinstance(value, float) and math.isfinite(value)}
+    return 10 if all(float(f"{value:.10g}") == value for value in floats) else 4
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, Real | Estimated) and not isinstance(cell, bool)
+
+
+def markdown(columns: Sequence[TableColumn]) -> str:
+    """A pipe table, padded so that it also reads well as text."""
+    drawn = []
+    for column in columns:
+        texts = (" ± ".join(filter(None, each)) for each in column.texts())
+        heading, *cells = map(_escape_markdown, (column.heading, *texts))
+        width = max(3, *map(len, (heading, *cells)))
+        pad, rule = (str.rjust, "-:") if column.is_numeric else (str.ljust, "--")
+        drawn.append([pad(each, width) for each in (heading, rule.rjust(width, "-"), *cells)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*drawn, strict=True))
+
+
+def latex(columns: Sequence[TableColumn]) -> str:
+    """A booktabs `tabular`. A standard error has a column of its own, so that the ± line up."""
+    layout, headings, drawn = "", [], []
+    for column in columns:
+        values, errors = zip(*column.texts(), strict=True)
+        heading = _escape_latex(column.heading)
+        drawn.append([*map(_latex_number if column.is_numeric else _escape_latex, values)])
+        if any(errors):
+            layout += "r@{}l"
+            headings.append(rf"\multicolumn{{2}}{{c}}{{{heading}}}")
+            drawn.append([rf"${{}}\pm {se}$" if se else "" for se in errors])
+        else:
+            layout += "r" if column.is_numeric else "l"
+            headings.append(heading)
+    head, *rows = (rf"{' & '.join(row)} \\" for row in (headings, *zip(*drawn, strict=True)))
+    lines = [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head, r"\midrule", *rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+
+MARKUPS: dict[str, Callable[[Sequence[TableColumn]], str]] = {"latex": latex, "markdown": markdown}
+
+
+def one_line(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _escape_markdown(text: str) -> str:
+    return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
+
+
+def _escape_latex(text: str) -> str:
+    apart = re.split(r"(?<=-)(?=-)", one_line(text))  # two hyphens would make a dash
+    return "{}".join("".join(map(_latex_character, part)) for part in apart)
+
+
+def _latex_character(char: str) -> str:
+    if char not in _GREEK:
+        return _LATEX.get(char, char)
+    name = unicodedata.name(char).split()[-1].lower().replace("lamda", "lambda")
+    return f"$\\{name.capitalize() if char.isupper() else name}$"
+
+
+def _latex_number(text: str) -> str:
+    if text == MISSING:
+        return _LATEX[MISSING]
+    mantissa, _, exponent = text.partition("e")
+    return rf"${mantissa} \times 10^{{{int(exponent)}}}$" if exponent else f"${text}$"

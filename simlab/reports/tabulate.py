@@ -1,0 +1,178 @@
+"""Any result as tables for a paper."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simlab.analysis.labels import select
+from simlab.analysis.measures import ERROR, name_of
+from simlab.analysis.pieces import METHOD_DIMS
+from simlab.analysis.summary import as_summary
+from simlab.errors import InputError, unknown
+from simlab.reports.markup import MARKUPS, Estimated, TableColumn
+from simlab.reports.records import axes_of, with_their_errors
+from simlab.reports.words import axis_words, metric_words, words
+from simlab.store.reading import Result, as_dataset
+from simlab.workflows.assessment import text
+from simlab.workflows.assessment.result import Assessment
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+# All the metrics together would not fit across a page, so each of these begins a new table.
+_FIRST_IN_A_TABLE = ("estimate_mean", "bias", "correlation", "coverage_of_mean")
+
+
+def tabulate(
+    source: Result | xr.DataArray | pd.DataFrame | Assessment,
+    format: Literal["markdown", "latex"] = "markdown",
+    *,
+    metric: str | Sequence[str] = (),
+    across: str | None = None,
+    measure: str | None = None,
+    at: Mapping[str, Any] | None = None,
+    client: "Client | None" = None,
+) -> str:
+    """Write a result as Markdown or LaTeX tables, with headings in words and labels escaped.
+
+    Each estimate stands with its Monte Carlo standard error. That has two significant digits,
+    and the estimate is rounded to the same place.
+
+    Parameters
+    ----------
+    source
+        A store or a selection of one, which is summarized first; or what another function gives,
+        such as `summarize`, `difference`, `coverage`, `exact`, `solve` or `assess`.
+    format
+        `markdown`, or `latex` for a `tabular` that needs the package booktabs.
+    metric
+        The metrics of one table. By default there are a few tables, with all the metrics.
+    across
+        An axis, `rule` or `estimator`, to give each of its labels a column.
+    measure
+        The label of one of the study's `measures`, in place of the error rate.
+    at
+        A label to select on some of the axes, `rule` and `estimator`.
+    client
+        A dask.distributed client or cluster, whose workers then read the trials.
+
+    Returns
+    -------
+    str
+        The tables, with a blank line between them.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> spec = {
+    ...     "sweep": {"n": [10, 20]},
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": "$n"},
+    ...     "rules": ["histogram"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> print(simlab.tabulate(result, metric="true_mean", across="rule"))
+    | Sample size |       histogram |
+    | ----------: | --------------: |
+    |          10 | 0.2710 ± 0.0066 |
+    |          20 | 0.2338 ± 0.0038 |
+    """
+    if format not in MARKUPS:
+        raise InputError(unknown("format", format, MARKUPS))
+    if not isinstance(source, pd.DataFrame | Assessment):
+        if isinstance(source, xr.DataArray) and "trial" not in source.dims:
+            source = source.to_dataset(name=source.name or "value")
+        summary = as_summary(select(as_dataset(source), at or {}), measure, client)  # type: ignore[arg-type]
+        metrics = [metric] if isinstance(metric, str) else list(metric)
+        groups = [metrics] if metrics else _groups(summary, across)
+        tables = [_of_metrics(summary, each, across) for each in groups]
+    elif metric or across or measure or at:
+        raise InputError("`metric`, `across`, `measure` and `at` need a store or a Dataset")
+    elif isinstance(source, Assessment):
+        tables = [_of_assessment(source), of_records(text.estimators(source))]
+    else:
+        tables = [of_records(source.to_dict("records"), name_of(source))]
+    return "\n\n".join(MARKUPS[format](each) for each in tables if each and len(each[0].cells))
+
+
+def of_records(records: Sequence[Mapping[Any, Any]], measure: str = ERROR) -> list[TableColumn]:
+    """Rows that all have the same keys. `NAME_se` joins `NAME`."""
+    columns, keys = [], records[0] if records else {}
+    for key in keys:
+        cells = [None if row[key] is pd.NA else row[key] for row in records]
+        if f"{key}_se" in keys:
+            errors = [row[f"{key}_se"] for row in records]
+            cells = [*map(Estimated, np.array(cells, float), np.array(errors, float))]
+        if not (str(key).endswith("_se") and key.removesuffix("_se") in keys):
+            columns.append(TableColumn(_heading(key, measure), cells))
+    return columns
+
+
+def _heading(key: Any, measure: str = ERROR) -> str:
+    phrase = metric_words(key, measure)
+    phrase = axis_words(key) if phrase == key else phrase
+    is_symbol = len(phrase.partition(" ")[0]) < 3
+    return phrase if is_symbol else phrase[0].upper() + phrase[1:]
+
+
+def _groups(summary: xr.Dataset, across: str | None) -> Iterator[list[str]]:
+    """The metrics of each table. Counts are shown only where they say something."""
+    errors = {f"{name}_se" for name in summary}
+    names = [str(name) for name in summary if name not in errors and name != "trials"]
+    names = [name for name in names if name != "failed" or summary.failed.any()]
+    if across:
+        yield from ([n] for n in [n for n in names if across in summary[n].dims] or names[:1])
+        return
+    for by_estimator in (False, True):
+        group: list[str] = []
+        for name in (each for each in names if ("estimator" in summary[each].dims) == by_estimator):
+            if group and name in _FIRST_IN_A_TABLE:
+                yield group
+                group = []
+            group.append(name)
+        if group:
+            yield group
+
+
+def _of_metrics(summary: xr.Dataset, metrics: list[str], across: str | None) -> list[TableColumn]:
+    """A row for each cell, rule and estimator, except that `across` goes along the row."""
+    part = with_their_errors(summary, metrics)
+    last = [dim for dim in (*METHOD_DIMS, "interval") if dim in part.dims]
+    dims = [*(axis for axis in axes_of(part) if axis not in last), *last]
+    if across and across not in dims:
+        raise InputError(f"across: {unknown('axis', across, dims)}")
+    down = [dim for dim in dims if dim != across]
+    places = np.indices([part.sizes[dim] for dim in down])
+    columns = [
+        TableColumn(_heading(dim), part[dim].values[place.ravel()].tolist())
+        for dim, place in zip(down, places, strict=True)
+    ]
+    labels = part[across].values.tolist() if across else [None]
+    for name in metrics:
+        arrays = [
+            part.variables[each].set_dims({dim: part.sizes[dim] for dim in dims})
+            for each in with_their_errors(part, [name])
+        ]
+        grids = [each.transpose(..., *down).values.reshape(len(labels), -1) for each in arrays]
+        for label, *rows in zip(labels, *(grid.tolist() for grid in grids), strict=True):
+            heading = _heading(name, name_of(part))
+            if across:
+                own = str(label) if across in last else f"{words(across)} = {label}"
+                heading = f"{heading}, {own}" if len(metrics) > 1 else own
+            columns.append(TableColumn(heading, [*map(Estimated, *rows)] if rows[1:] else rows[0]))
+    return columns
+
+
+def _of_assessment(found: Assessment) -> list[TableColumn]:
+    values, names = {"error": found.estimates["cv"], **found.measures}, text.measure_names(found)
+    return [
+        TableColumn("Measure", list(names.values())),
+        TableColumn("By cross-validation", [f"{values[key]:.3f}" for key in names]),
+        TableColumn(
+            f"{100 * found.level:g}% interval",
+            ["{:.3f} to {:.3f}".format(*found.intervals[key]) for key in names],
+        ),
+    ]

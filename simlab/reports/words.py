@@ -1,0 +1,54 @@
+"""The keys of results in words, for the labels of figures and the headings of tables."""
+
+from typing import Any
+
+from simlab.analysis.measures import ERROR, in_words
+
+_METRICS = {
+    "true_mean": "mean true error",
+    "true_variance": "variance of the true error",
+    "true_variance_approx": "approximate variance of the true error",
+    "optimal_error_mean": "Bayes error",
+    "estimate_mean": "mean estimated error",
+    "estimate_variance": "variance of the estimated error",
+    "bias": "bias",
+    "deviation_variance": "deviation variance",
+    "rms": "RMS",
+    "correlation": "correlation",
+    "slope": "slope",
+    "intercept": "intercept",
+}
+_NAMES = {
+    "auc": "AUC",
+    "bayes_error": "Bayes error",
+    "brier": "Brier score",
+    "cod": "CoD",
+    "coverage_of_mean": "coverage of the mean",
+    "npv": "NPV",
+    "ppv": "PPV",
+}
+_AXES = {
+    "n": "sample size",
+    "c": "probability of class 0",
+    "bins": "number of bins",
+    "features": "number of features",
+}
+
+
+def words(key: Any) -> str:
+    """A measure, an axis or a column."""
+    return _NAMES.get(key, str(key).replace("_", " ").strip())
+
+
+def axis_words(axis: Any) -> str:
+    """An axis where no value stands beside it, so that a letter alone would not do."""
+    return _AXES.get(axis) or words(axis)
+
+
+def metric_words(metric: str, measure: str = ERROR) -> str:
+    if metric not in _METRICS:
+        return words(metric)
+    phrase = _METRICS[metric]
+    if measure == ERROR or ERROR in phrase:
+        return in_words(phrase, words(measure))
+    return f"{phrase} of the estimated {words(measure)}"
