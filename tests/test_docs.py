@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 import simlab
 from simlab.cli.app import app
 from simlab.science.core import kinds
+from simlab.spec.loading import bundled_experiments
 from simlab.spec.study import prepare
 from tests.helpers import ROOT, cli
 
@@ -67,6 +68,19 @@ def test_the_readme_lists_every_page_and_the_test_command():
     assert [page.name for page in PAGES if f"(docs/{page.name})" not in readme] == []
     command = re.search(r"^uv run --group test pytest[^#\n]*", readme, re.MULTILINE)[0].strip()
     assert {command, f"{command} -m slow"} <= set((ROOT / ".ci" / "run").read_text().splitlines())
+
+
+def test_the_gallery_shows_every_bundled_study():
+    gallery = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"\(figures/(\w+)\.png\)", gallery)) == set(bundled_experiments())
+
+
+def test_the_readme_shows_the_study_of_the_tutorial():
+    readme, tutorial = (
+        YAML(typ="safe").load(dict(BLOCK.findall(page.read_text(encoding="utf-8")))["yaml"])
+        for page in (ROOT / "README.md", ROOT / "docs" / "getting-started.md")
+    )
+    assert readme == tutorial
 
 
 def test_the_reference_lists_every_public_name():

@@ -30,7 +30,7 @@ def map_in_order(
     """Only a few tasks a worker are under way at once, so memory does not grow with the items."""
     if client is None:
         with ThreadPoolExecutor(CPU_COUNT) as pool:
-            yield from _in_order(partial(pool.submit, function), items, 2 * CPU_COUNT)
+            yield from _in_order(lambda item: pool.submit(function, item), items, 2 * CPU_COUNT)
         return
     from distributed import KilledWorker
 

@@ -19,11 +19,11 @@ _BRIEF_ROWS = 12
 
 
 def print_summary(
-    summary: xr.Dataset, format: Format, metrics: Sequence[str] = (), across: str | None = None
+    summary: xr.Dataset, format: Format, metrics: Sequence[str] = (), **arrangement: Any
 ) -> None:
     """Every metric, or some. A table gives each with its standard error, in two parts."""
     if format.is_markup:
-        print_markup(summary, format, metrics, across)
+        print_markup(summary, format, metric=metrics, **arrangement)
         return
     if format is Format.TABLE and not summary.trials.any() and summary.true_mean.notnull().any():
         summary = summary.drop_vars(["trials", "failed"])  # it is exact
@@ -37,12 +37,11 @@ def print_summary(
         print_table(rows)
 
 
-def print_markup(
-    data: Any, format: Any, metrics: Sequence[str] = (), across: str | None = None
-) -> None:
+def print_markup(data: Any, format: Any, **arrangement: Any) -> None:
+    """Tables for a paper. The `arrangement` is as in `tabulate`."""
     from simlab.reports.tabulate import tabulate
 
-    print(tabulate(data, format, metric=metrics, across=across))
+    print(tabulate(data, format, **arrangement))
 
 
 def print_brief(summary: xr.Dataset) -> None:

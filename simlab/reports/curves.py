@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from simlab.reports.words import axis_words, metric_words, words
 
 _METHODS = ("estimator", "rule")
 _MOST_MARKERS = 20
+_LETTERS_AN_INCH = 16  # of a panel before the layout, which then widens it
 
 
 def metric_chart(
@@ -97,7 +99,8 @@ def name_ticks(axis: Axis, labels: Sequence[Any] | np.ndarray, most: int = MOST_
     names = [f"{x:g}" if isinstance(x := labels[at], float) else as_text(x) for at in places]
     panel: Any = axis.axes
     inches = panel.bbox.width / panel.figure.dpi
-    is_crowded = axis is panel.xaxis and len(names) * (max(map(len, names)) + 1) > 13 * inches
+    widest = max((len(a + b) / 2 + 1 for a, b in pairwise(names)), default=0)
+    is_crowded = axis is panel.xaxis and len(names) * widest > _LETTERS_AN_INCH * inches
     slanted: Any = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axis.set_ticks(places, names, **slanted)
 

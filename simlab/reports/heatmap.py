@@ -39,7 +39,7 @@ def heatmap_chart(
     optimum: Optimum | None,
     canvas: Canvas,
 ) -> Figure:
-    """All panels share one scale, whose shades darken steadily so that it survives in grey."""
+    """All panels share one scale, whose lightness rises steadily, so it survives in grey."""
     optimum = optimum or _usual_optimum(summary, metric)
     if optimum not in (*_SHORTFALLS, "none"):
         raise InputError(unknown("optimum", optimum, [*_SHORTFALLS, "none"]))
@@ -86,4 +86,4 @@ def _mark(panel: Axes, shortfalls: Floats, name: str) -> None:
     label = f"{name} in each column"
     panel.plot(columns, rows, "o-", lw=0.9, ms=3, color="white", path_effects=edge, label=label)
     row, column = np.unravel_index(shortfalls.argmin(), shortfalls.shape)
-    panel.plot(column, row, "*", markersize=12, label=f"{name} of all", clip_on=False, **_MARK)
+    panel.plot(column, row, "*", markersize=12, label=f"{name} overall", clip_on=False, **_MARK)

@@ -37,7 +37,7 @@ class Estimated(NamedTuple):
     """A value and its Monte Carlo standard error."""
 
     value: float
-    se: float
+    se: float = 0.0
 
     def rounded(self) -> tuple[str, str]:
         """Both to the second digit of the standard error, which is empty if there is none."""

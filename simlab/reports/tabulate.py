@@ -1,6 +1,7 @@
 """Any result as tables for a paper."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -55,7 +56,7 @@ def tabulate(
     measure
         The label of one of the study's `measures`, in place of the error rate.
     at
-        A label to select on some of the axes, `rule` and `estimator`.
+        A label to select on some of the axes, `rule` and `estimator`, which then have no column.
     client
         A dask.distributed client or cluster, whose workers then read the trials.
 
@@ -86,6 +87,9 @@ def tabulate(
         if isinstance(source, xr.DataArray) and "trial" not in source.dims:
             source = source.to_dataset(name=source.name or "value")
         summary = as_summary(select(as_dataset(source), at or {}), measure, client)  # type: ignore[arg-type]
+        summary = summary.squeeze(
+            [dim for dim in at or () if dim != across and dim in summary.dims]
+        )
         metrics = [metric] if isinstance(metric, str) else list(metric)
         groups = [metrics] if metrics else _groups(summary, across)
         tables = [_of_metrics(summary, each, across) for each in groups]
@@ -124,7 +128,8 @@ def _groups(summary: xr.Dataset, across: str | None) -> Iterator[list[str]]:
     names = [str(name) for name in summary if name not in errors and name != "trials"]
     names = [name for name in names if name != "failed" or summary.failed.any()]
     if across:
-        yield from ([n] for n in [n for n in names if across in summary[n].dims] or names[:1])
+        # If no metric has that dimension, any one will do to say so.
+        yield from [[name] for name in names if across in summary[name].dims] or [names[:1]]
         return
     for by_estimator in (False, True):
         group: list[str] = []
@@ -162,7 +167,9 @@ def _of_metrics(summary: xr.Dataset, metrics: list[str], across: str | None) -> 
             if across:
                 own = str(label) if across in last else f"{words(across)} = {label}"
                 heading = f"{heading}, {own}" if len(metrics) > 1 else own
-            columns.append(TableColumn(heading, [*map(Estimated, *rows)] if rows[1:] else rows[0]))
+            is_real = part[name].dtype.kind == "f"
+            cells = [*starmap(Estimated, zip(*rows, strict=True))] if is_real else rows[0]
+            columns.append(TableColumn(heading, cells))
     return columns
 
 

@@ -43,10 +43,12 @@ def command(
     check_across(across, format)
     if figure:
         check_format(figure)
+    chosen = parse_at(at)
     with connect(scheduler) as client:
-        found = coverage(select(as_dataset(store), parse_at(at)), client=client)
+        found = coverage(select(as_dataset(store), chosen), client=client)
     if format.is_markup:
-        print_markup(found, format, metric or (), across)
+        kept = {dim: chosen[dim] for dim in chosen if dim in found.dims}
+        print_markup(found, format, metric=metric or (), across=across, at=kept)
     else:
         rows = coverage_table if format is Format.TABLE else coverage_rows
         print_records(rows(found, metric or ()), format)

@@ -50,4 +50,4 @@ def command(
             print_records(law.to_dict("records"), format)
         else:
             summary = exact(experiment, means_only=means_only, workers=workers, client=client)
-            print_summary(summary, format, metric or (), across)
+            print_summary(summary, format, metric or (), across=across)

@@ -36,10 +36,16 @@ def command(
     from simlab.store.store import Store
 
     check_across(across, format)
-    result = as_dataset(store)
+    result, chosen = as_dataset(store), parse_at(at)
     with connect(scheduler) as client:
-        summary = summarize(select(result, parse_at(at)), measure, client=client)
-    print_summary(summary, format, metric or (), across)
+        summary = summarize(select(result, chosen), measure, client=client)
+    print_summary(
+        summary,
+        format,
+        metric or (),
+        across=across,
+        at={dim: chosen[dim] for dim in chosen if dim in summary.dims},
+    )
     if format is Format.TABLE and name_of(summary) == ERROR and (others := measures_in(result)):
         note(f"\nThis is the error rate. --measure gives the others: {', '.join(others)}.")
     done, room = int(summary.trials.sum()), summary.trials.size * result.sizes["trial"]

@@ -1,0 +1,67 @@
+"""Draw the manual's figures, by running the commands that its pages show.
+
+    python docs/figures/draw.py [NAME ...]
+
+The stores are kept in results/figures, so a second run only draws. `nki_regression` is skipped
+unless SIMLAB_TEST_DATA names a folder with nki295.csv.gz.
+"""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from simlab.cli.app import app
+
+FIGURES = Path(__file__).resolve().parent
+DOCS = FIGURES.parent
+WORK = DOCS.parent / "results" / "figures"
+NKI = "nki295.csv.gz"
+MOST_PIXELS = 1400
+
+
+def recipes() -> Iterator[tuple[str, list[str]]]:
+    """The name of each figure, and the commands that draw it."""
+    gallery = (DOCS / "gallery.md").read_text(encoding="utf-8").replace("\\\n", "")
+    for block, name in re.findall(r"```console\n([^`]*)```\s+!\[.*\]\(figures/(\w+)", gallery):
+        yield name, [line.removeprefix("$ ") for line in block.splitlines()]
+    tutorial = (DOCS / "getting-started.md").read_text(encoding="utf-8")
+    Path("trust.yaml").write_text(re.findall(r"# file: trust.yaml\n([^`]*)", tutorial)[0])
+    yield "trust", re.findall(r"^simlab (?:run|plot) \S*trust.*", tutorial, re.MULTILINE)
+
+
+def draw(name: str, commands: list[str]) -> None:
+    for command in commands:
+        print("$", command, flush=True)
+        app(shlex.split(command)[1:], standalone_mode=False)
+    drawn = f"{name}.png" if "--out" in commands[-1] else f"results/{name}.png"
+    with Image.open(drawn) as original:
+        image = original.convert("RGB")
+    image.thumbnail((MOST_PIXELS, MOST_PIXELS), Image.Resampling.LANCZOS)
+    # A palette makes the file several times smaller.
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(FIGURES / f"{name}.png", optimize=True)
+
+
+def main(wanted: list[str]) -> None:
+    WORK.mkdir(parents=True, exist_ok=True)
+    if (folder := os.environ.get("SIMLAB_TEST_DATA")) and Path(folder, NKI).exists():
+        shutil.copyfile(Path(folder, NKI), WORK / NKI)
+    with contextlib.chdir(WORK):
+        known = dict(recipes())
+        if unknown := set(wanted) - set(known):
+            sys.exit(f"there is no figure {min(unknown)!r}; choose from {', '.join(known)}")
+        for name in wanted or known:
+            if NKI in known[name][0] and not Path(NKI).exists():
+                print(f"Skipping {name}, which needs {NKI}.")
+            else:
+                draw(name, known[name])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
