@@ -1,9 +1,13 @@
 from simlab.cli.options import (
+    AcrossOption,
     AtOption,
     Format,
     FormatOption,
     MeasureOption,
+    MetricsOption,
+    SchedulerOption,
     StoreArgument,
+    check_across,
     parse_at,
 )
 from simlab.progress import note
@@ -15,6 +19,9 @@ def command(
     store: StoreArgument,
     at: AtOption = None,
     measure: MeasureOption = None,
+    metric: MetricsOption = None,
+    across: AcrossOption = None,
+    scheduler: SchedulerOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Every metric of a store, with its Monte Carlo standard error."""
@@ -22,14 +29,23 @@ def command(
     from simlab.analysis.measures import ERROR, measures_in, name_of
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_summary
+    from simlab.runner.cluster import connect
     from simlab.store.location import locate
     from simlab.store.reading import as_dataset
     from simlab.store.status import stopped_at_precision
     from simlab.store.store import Store
 
-    result = as_dataset(store)
-    summary = summarize(select(result, parse_at(at)), measure)
-    print_summary(summary, format)
+    check_across(across, format)
+    result, chosen = as_dataset(store), parse_at(at)
+    with connect(scheduler) as client:
+        summary = summarize(select(result, chosen), measure, client=client)
+    print_summary(
+        summary,
+        format,
+        metric or (),
+        across=across,
+        at={dim: chosen[dim] for dim in chosen if dim in summary.dims},
+    )
     if format is Format.TABLE and name_of(summary) == ERROR and (others := measures_in(result)):
         note(f"\nThis is the error rate. --measure gives the others: {', '.join(others)}.")
     done, room = int(summary.trials.sum()), summary.trials.size * result.sizes["trial"]

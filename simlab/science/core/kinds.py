@@ -16,8 +16,10 @@ from pydantic.alias_generators import to_snake
 
 from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
+from simlab.science.core import docstrings
 from simlab.science.core.digests import digest_of, stable_repr
 from simlab.science.core.first_release import released_fields, was_released
+from simlab.science.core.templates import KindName, Template, deferred
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -44,8 +46,46 @@ _OWN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 _BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
 
-class SpecBlock(BaseModel):
-    """A validated, immutable mapping in a spec."""
+@dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
+class _BlockType(ModelMetaclass):
+    # Makes `help` show a block's own fields and methods, and lets a field be "$axis".
+
+    def __init_subclass__(mcs) -> None:
+        mcs.__doc__ = vars(_BlockType)["__doc__"]  # or else the subclass's own would hide it
+
+    def __init__(cls, name: str, bases: Any, namespace: Any, **options: Any) -> None:
+        super().__init__(name, bases, namespace, **options)
+        cls.__doc__ = namespace.get("__doc__")
+
+    def _set_docstring(cls, text: str | None) -> None:
+        vars(type)["__doc__"].__set__(cls, docstrings.Docstring(text or ""))
+
+    def __dir__(cls: Any) -> list[str]:
+        return docstrings.public_members(cls)
+
+    if not TYPE_CHECKING:  # to a type checker, a docstring stays text and a call takes the fields
+        __doc__ = property(docstrings.full_docstring, _set_docstring)
+        # pydantic assigns a signature too, but only once the class is first used.
+        __signature__ = property(docstrings.signature, lambda cls, signature: None)
+
+        def __call__(cls, /, *arguments: Any, **fields: Any) -> Any:
+            try:
+                return super().__call__(*arguments, **fields)
+            except Exception as error:
+                if arguments or not cls.__sweepable__ or cls._bad_key(fields):
+                    raise
+                return deferred(cls, fields, error)
+
+
+class SpecBlock(BaseModel, metaclass=_BlockType):
+    """A validated, immutable mapping in a spec.
+
+    `__public__` names the members that users may call or override, which `help` shows. If it is
+    `__sweepable__`, a call that gives `"$axis"` for a field returns a `Template`.
+    """
+
+    __public__: ClassVar[tuple[str, ...]] = ()
+    __sweepable__: ClassVar[bool] = True
 
     model_config = ConfigDict(
         frozen=True,
@@ -60,16 +100,22 @@ class SpecBlock(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
+        if isinstance(given, Template):
+            raise given.misuse()
+        if isinstance(given, Mapping) and (error := cls._bad_key(given)):
+            raise error
+        return given
+
+    @classmethod
+    def _bad_key(cls, given: Mapping[Any, Any]) -> InputError | None:
         keys = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key, value in given.items():
             if key not in keys:
-                raise InputError(unknown("key", key, keys), (key,))
+                return InputError(unknown("key", key, keys), (key,))
             # Python would take `true` for the number 1.
             if isinstance(value, bool) and "bool" not in str(keys[key].annotation):
-                raise InputError(f"cannot be {str(value).lower()}", (key,))
-        return given
+                return InputError(f"cannot be {str(value).lower()}", (key,))
+        return None
 
 
 def _later_fields(bases: tuple[Any, ...]) -> set[str]:
@@ -79,12 +125,16 @@ def _later_fields(bases: tuple[Any, ...]) -> set[str]:
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
-class _KindType(ModelMetaclass):
+class _KindType(_BlockType):
     def __new__(mcs, name: str, bases: Any, namespace: Any, **options: Any) -> Any:
         # A user's method keeps its name, though simlab has since added a field of that name.
         for key in _later_fields(bases) & namespace.keys():
             if inspect.isroutine(namespace[key]) or isinstance(namespace[key], property):
                 namespace.setdefault("__annotations__", {})[key] = ClassVar[Any]
+        # Finding the fields' docstrings means parsing the class again, which slows every start.
+        hints = namespace.get("__annotations__", {}).values()
+        has_no_fields = hints and all("ClassVar" in str(hint) for hint in hints)
+        options["use_attribute_docstrings"] = not has_no_fields
         return super().__new__(mcs, name, bases, namespace, **options)
 
     def __init__(cls: Any, name: str, bases: Any, namespace: Any, **options: Any) -> None:
@@ -124,8 +174,14 @@ class Kind(SpecBlock, metaclass=_KindType):
             return given
         if isinstance(given, type) and issubclass(given, cls):
             return given._create({}, folder)
+        if isinstance(given, Template):
+            raise given.misuse()
         fields = {"kind": given} if isinstance(given, str) else given
         name = fields.get("kind") if isinstance(fields, Mapping) else None
+        if isinstance(name, KindName):
+            if not issubclass(name.owner, cls):
+                raise InputError(f"{name.owner.__name__} is not a kind of {cls.__name__.lower()}")
+            return name.owner._create(_without_kind(fields), folder)
         if isinstance(name, str) and name not in kinds_of(cls.role):
             load_installed_kinds()
         choices = {name: kind for name, kind in kinds_of(cls.role).items() if issubclass(kind, cls)}
@@ -133,8 +189,7 @@ class Kind(SpecBlock, metaclass=_KindType):
             raise InputError(f"needs a `kind`, one of {', '.join(choices)}")
         if not isinstance(fields["kind"], str) or fields["kind"] not in choices:
             raise InputError(cls.explain_unknown(fields["kind"], choices), ("kind",))
-        parameters = {key: value for key, value in fields.items() if key != "kind"}
-        return choices[fields["kind"]]._create(parameters, folder)
+        return choices[fields["kind"]]._create(_without_kind(fields), folder)
 
     @classmethod
     def explain_unknown(cls, name: object, choices: Iterable[str]) -> str:
@@ -179,7 +234,7 @@ class Labelled(Kind):
     """A kind that the result names."""
 
     name: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
-    """Its label in the result; the kind by default."""
+    """The label that it has in the result. By default, that is the name of its kind."""
 
     def __hash__(self) -> int:
         return hash((self.kind, self.name))  # a user's fields may be lists
@@ -187,6 +242,10 @@ class Labelled(Kind):
     @property
     def label(self) -> str:
         return self.name or self.kind
+
+
+def _without_kind(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key != "kind"}
 
 
 def _register(cls: type[Kind]) -> None:
