@@ -239,7 +239,7 @@ def test_the_shortcut_refits_few_sets_in_batches_of_any_size(monkeypatch):
         return fitted.rule.fit(training, fitted.setting)
 
     monkeypatch.setattr(lda_shortcuts, "BATCH_BYTES", 6000)
-    fast = lda_shortcuts.fast_route(splits, sample, None, "equal", fit_and_count).mistakes()
+    fast = lda_shortcuts.linear_route(splits, sample, None, "equal", fit_and_count).mistakes()
     np.testing.assert_array_equal(fast.wrong, fitted.refit(splits).wrong)
     assert sum(refitted) < 0.01 * 30 * 100
 

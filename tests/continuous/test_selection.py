@@ -37,6 +37,21 @@ def test_each_set_ranks_by_its_own_t_statistics(splits, outlier):
     assert checked > 1
 
 
+@pytest.mark.parametrize("count", [1, 10, 333])
+def test_units_offsets_and_near_ties_do_not_disturb_the_ranking(count):
+    sample = random_sample(11, 14, 333, trials=3)
+    rng = np.random.default_rng(1)
+    # Twins whose t statistics single precision cannot tell apart.
+    sample.features[..., 200:] = sample.features[..., :133] + 1e-6 * rng.normal(size=(3, 25, 133))
+    units = 2.0 ** rng.integers(-100, 100, 333)
+    rescaled = Sample((sample.features + 1000) * units, sample.labels, sample.streams)
+    training = Bootstrap(20, stratify=True).training_sets(rescaled, range(20))
+    selected = Ttest(features=count).choose(training)
+    for trial, column in np.ndindex(3, 20):
+        x, y = points_of(sample, training.weights, trial, column)
+        np.testing.assert_array_equal(selected[trial, column], highest_t(x, y, count))
+
+
 def test_constant_features_come_last_perfect_ones_first_and_equals_in_order():
     sample = random_sample(6, 6, 1)
     x, labels = sample.features[0, :, 0], sample.labels[0]

@@ -1,6 +1,5 @@
 """Random resamples and partitions of a sample's points."""
 
-
 import numpy as np
 
 from simlab.science.numerics.arrays import Ints, Seeds, inlined, kernel

@@ -1,5 +1,6 @@
 """Names for array types, and the defaults of every compiled kernel."""
 
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -18,7 +19,7 @@ Seeds = NDArray[np.uint64]
 BATCH_BYTES = 2**23
 
 # AVX-512 has twice the registers, each twice as long, and can multiply 64-bit integers.
-HAS_WIDE_VECTORS = "+avx512dq" in (numba.config.CPU_FEATURES or get_host_cpu_features())
+HAS_WIDE_VECTORS = "+avx512dq" in os.environ.get("NUMBA_CPU_FEATURES", get_host_cpu_features())
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

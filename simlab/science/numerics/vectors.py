@@ -2,9 +2,9 @@
 
 numba vectorises long loops well, but cannot keep a short row in registers across an inner loop.
 LLVM maps these vectors to whatever registers the processor has. They take Python's arithmetic and
-bitwise operators, `abs`, `math.sqrt`, `min` and `max`, with a vector of the same type or with a number. `>` and
-`==` give 1 or 0. Single precision may multiply and add in one step; double precision does so only
-in a `fused` kernel, as numbers do.
+bitwise operators, `abs`, `math.sqrt`, `min` and `max`, with a vector of the same type or with a
+number. `>` and `==` give 1 or 0. Single precision may multiply and add in one step; double
+precision does so only in a `fused` kernel, as numbers do.
 """
 
 import math
@@ -24,7 +24,7 @@ WIDTH = 16
 class VectorType(types.Type):
     def __init__(self, dtype: Any, lanes: int = WIDTH) -> None:
         self.lanes = lanes
-        self.dtype = types.uint8 if dtype == types.boolean else dtype
+        self.dtype: Any = types.uint8 if dtype == types.boolean else dtype
         self.is_real = isinstance(dtype, types.Float)
         super().__init__(f"vector of {lanes} {self.dtype}")
 
@@ -151,7 +151,7 @@ for _function, _name in ((abs, "fabs"), (math.sqrt, "sqrt")):
 def _vector_among(a: Any, b: Any) -> Any:
     """The type of two operands, unless they are two numbers or vectors of two types."""
     kinds = {each for each in (a, b) if not isinstance(each, types.Number | types.Boolean)}
-    return kinds.pop() if len(kinds) == 1 and isinstance([*kinds][0], VectorType) else None
+    return kind if len(kinds) == 1 and isinstance(kind := kinds.pop(), VectorType) else None
 
 
 def _compare(builder: Any, kind: VectorType, sign: str, a: Any, b: Any) -> Any:

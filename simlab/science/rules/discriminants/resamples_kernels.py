@@ -106,7 +106,7 @@ def quadratic(z: Floats, labels: Bools, repeats: Ints, odds: Floats) -> tuple[In
             store(volumes, 0, ratio)
             np.log(volumes, volumes)
             offset = cast(load(volumes, 0), np.float32)
-            sure *= abs(offset) < 500  # or the product may have overflowed
+            sure *= spread(500) > abs(offset)  # or the product may have overflowed
             offset += _prior(odds, means, d, spare)
             error0 = unit * _measure(
                 scatters[0], means[0], by_point, d, spare, margins, distances[0]
