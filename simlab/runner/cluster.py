@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
+from simlab.analysis.workers import as_client
 from simlab.errors import InputError, RunError
 from simlab.progress import note
 from simlab.runner.native_threads import limit_this_thread, single_threaded_blas
@@ -48,7 +49,7 @@ def check_reach(client: "Client", location: Location) -> None:
     """Make sure that the workers present see the store's place as the driver does."""
     token = uuid.uuid4().hex
     with location.marked(token):
-        answers = _as_client(client).run(location.check_mark, token, on_error="return")
+        answers = as_client(client).run(location.check_mark, token, on_error="return")
     for worker, answer in answers.items():
         if answer is not None:
             raise RunError(
@@ -59,7 +60,7 @@ def check_reach(client: "Client", location: Location) -> None:
 
 @contextmanager
 def cluster_executor(context: Any, client: "Client") -> Iterator["_Cluster"]:
-    client = _as_client(client)
+    client = as_client(client)
     try:
         client.run_on_scheduler(_import_tasks)
     except ImportError as error:
@@ -86,11 +87,6 @@ def cluster_executor(context: Any, client: "Client") -> Iterator["_Cluster"]:
 
 def _import_tasks() -> None:
     import simlab.runner.tasks  # noqa: F401
-
-
-def _as_client(client: Any) -> "Client":
-    """A cluster object serves as well as its client."""
-    return client.get_client() if hasattr(client, "get_client") else client
 
 
 def _require_versions(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:

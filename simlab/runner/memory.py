@@ -64,6 +64,10 @@ def check_memory(study: Study, room: Callable[[int], float]) -> None:
     warnings.warn(f"the study may run out of memory: {message}", stacklevel=2)
 
 
+def processes_fit(study: Study, workers: int) -> bool:
+    return Need.of(study).per_worker < local_room(workers, workers, processes=True)
+
+
 def local_room(workers: int, tasks: int, *, processes: bool) -> float:
     """Bytes for each task that runs. Threads share the limits of their process."""
     from distributed.system import memory_limit  # of the machine, or of its container

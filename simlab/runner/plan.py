@@ -1,4 +1,4 @@
-"""How a study is cut into blocks, and which blocks a store still lacks."""
+"""How a study is cut into blocks, which blocks a store still lacks, and what should run them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,15 +8,18 @@ from simlab.errors import InputError
 from simlab.runner.pilot import Pace
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.study import Study
+from simlab.store.flags import Flags
 from simlab.store.layout import Block, Layout, Outputs
 from simlab.store.location import Location
-from simlab.store.store import Store
 
 _LONGEST_SECONDS = 2.0  # the most work that an interruption costs a worker
 _SHORTEST_SECONDS = 0.1  # below this, writing a block costs as much as computing it
 _BLOCK_BYTES = 2**24
 _BLOCKS_PER_WORKER = 8
 _PRECISION_LENGTH = 2**16  # a cell may stop long before the ceiling
+_PROCESS_START_SECONDS = 2.5
+_LEAST_LOCKED_SHARE = 0.05  # of a task's time: Python runs between a batch's kernels too
+_TOLERABLE_WAITING = 0.1
 
 
 class Task(NamedTuple):
@@ -49,6 +52,17 @@ def choose_layout(study: Study, cost: Pace, workers: int, length: int) -> Layout
     return Layout(study.axes, outputs, length, (*spans, block_length))
 
 
+def processes_pay(cost: Pace, workers: int, trials: int, batch: int) -> bool:
+    """Whether threads would wait longer for Python's lock than processes take to start.
+
+    A batch's fixed cost is spent in Python, where only one thread can be at a time.
+    """
+    fixed = cost.per_cell * trials / batch
+    seconds = fixed + trials * cost.typical_per_trial
+    waiting = max(fixed, _LEAST_LOCKED_SHARE * seconds) * (1 - 1 / workers)
+    return waiting > max(_PROCESS_START_SECONDS, _TOLERABLE_WAITING * seconds / workers)
+
+
 def _even_part(whole: int, most: float) -> int:
     """The size of the fewest equal parts, each at most `most`, that cover the whole."""
     return math.ceil(whole / math.ceil(whole / max(1, int(most))))
@@ -71,21 +85,13 @@ def check_room(study: Study, location: Location, trials: int) -> None:
 
 
 def missing_tasks(
-    store: Store, stop: int, cells: Bools, erased: Sequence[Block] = ()
+    flags: Flags, stop: int, cells: Bools, erased: Sequence[Block] = ()
 ) -> Iterator[Task]:
     """The work that completes the first `stop` trials of the chosen cells, and `erased` blocks."""
-    layout = store.layout
-    # One listing, and no probes: NFS would remember for a minute that a probed file was absent.
-    stored = store.location.sizes("done")
+    layout = flags.store.layout
     ends = {layout.chunk_key("done", block): block.trials.stop for block in erased}
     for block in layout.blocks(max([stop, *ends.values()])):
-        key, wanted = layout.chunk_key("done", block), cells[block.cell_index]
-        end = max(stop, ends.get(key, 0))
-        trials = min(end, block.trials.stop) - block.trials.start
-        if trials <= 0 or not wanted.any():
-            continue
-        missing = int(wanted.sum()) * trials
-        if key in stored:
-            missing -= int(store.read("done", block.index)[wanted][:, :trials].sum())
-        if missing:
+        end = max(stop, ends.get(layout.chunk_key("done", block), 0)) if ends else stop
+        trials, wanted = min(end, block.trials.stop) - block.trials.start, cells[block.cell_index]
+        if trials > 0 and (missing := int((trials - flags.count(block, trials))[wanted].sum())):
             yield Task(block, end, wanted, missing)

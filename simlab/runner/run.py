@@ -14,13 +14,17 @@ import xarray as xr
 
 from simlab.errors import InputError, RunError
 from simlab.progress import progress
-from simlab.runner import cluster, opening, pilot, plan, precision
+from simlab.runner import cluster, memory, opening, pilot, plan, precision
+from simlab.runner.compiling import announcing_compilation
 from simlab.runner.executors import Executor, local_workers, open_executor
+from simlab.runner.local import Threads
 from simlab.runner.tasks import Destination, run_task
 from simlab.science.numerics.arrays import Bools
+from simlab.science.simulation import batch_length
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
 from simlab.store import building, inspection, ownership
+from simlab.store.flags import Flags
 from simlab.store.layout import Block, Layout
 from simlab.store.location import Location, StorePath, locate
 from simlab.store.reading import open_result
@@ -29,8 +33,6 @@ from simlab.store.store import Store
 if TYPE_CHECKING:
     from distributed import Client
 
-# Past a few threads, the Python between kernels holds them up; processes take seconds to start.
-_MOST_THREADS, _TRIALS_WORTH_PROCESSES = 4, 10**7
 # NFS may show a folder as it was up to a minute ago.
 VISIBLE_WITHIN_SECONDS = 90.0
 
@@ -48,18 +50,32 @@ def run(
 
     Parameters
     ----------
-    spec
-        A path, a bundled experiment's name, a mapping or an `Experiment`.
-    out
+    spec : str, path, mapping or Experiment
+        The study: a file, the name of a bundled study, or the spec itself.
+    out : str or path, optional
         A folder or an `s3://` address; `results/NAME.zarr` by default.
-    trials
+    trials : int, optional
         Trials a cell, in place of the spec's.
-    workers
+    workers : int, optional
         Local workers; one a core by default.
-    client
-        A dask.distributed client or cluster, to run there instead.
-    overwrite
+    client : dask.distributed.Client or cluster, optional
+        Run on this cluster instead.
+    overwrite : bool
         Discard the store at `out`. Without this, a store of a different study is refused.
+
+    Returns
+    -------
+    xarray.Dataset
+        The true and estimated errors of every trial. They are read only when they are used.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> model = {"kind": "zipf", "bins": 4, "bayes_error": 0.2}
+    >>> spec = {"model": model, "sample": {"n": 10}, "rules": ["histogram"], "estimators": ["loo"]}
+    >>> result = simlab.run(spec, "study.zarr", trials=100)
+    >>> dict(result.estimated_error.sizes)
+    {'rule': 1, 'estimator': 1, 'trial': 100}
     """
     study = prepare(spec, trials=trials)
     location = locate(default_store(study) if out is None else out)
@@ -87,7 +103,7 @@ def run_study(
         plan.check_room(
             study, location, len(study.cells) * next(precision.checkpoints(study.experiment))
         )
-    with location.locked(), ExitStack() as resources:
+    with location.locked(), announcing_compilation(), ExitStack() as resources:
         try:
             return _Run(study, location, workers, client, resources).complete(overwrite)
         except OSError as error:
@@ -125,7 +141,9 @@ class _Run:
             store = building.update(store, self.study, stop)
             computed += self.fill(store, stop, cells)
             if experiment.precision:
-                cells = cells & precision.imprecise_cells(experiment, self.location, stop)
+                cells = cells & precision.imprecise_cells(
+                    experiment, self.location, stop, self.client
+                )
                 if not cells.any():
                     break
         if experiment.precision and cells.any():
@@ -136,18 +154,18 @@ class _Run:
         return computed
 
     def fill(self, store: Store, stop: int, cells: Bools) -> int:
-        tasks = list(plan.missing_tasks(store, stop, cells, self.erased))
-        if not tasks:
+        # Listed anew for each use, so that the driver's memory does not grow with the study.
+        tasks = partial(plan.missing_tasks, Flags(store), stop, cells, self.erased)
+        if not (missing := sum(task.missing for task in tasks())):
             return 0
         opening.warn_of_versions(store)
-        executor = self.executor
+        executor = self.executor_for(missing, stop)
         target = Destination(self.location, store.claim())
         ownership.tidy(store)
-        missing = sum(task.missing for task in tasks)
         total = max(int(cells.sum()) * stop, missing)
         failed, traceback = 0, None
         with progress(self.study.experiment.name, total, total - missing) as advance:
-            for receipt in executor.map(partial(run_task, target), tasks):
+            for receipt in executor.map(partial(run_task, target), tasks()):
                 advance(receipt.trials)
                 failed, traceback = failed + receipt.failed, traceback or receipt.traceback
         if self.client is not None:
@@ -163,10 +181,11 @@ class _Run:
     def await_results(self, store: Store, stop: int, cells: Bools) -> None:
         """Wait until this machine sees all that the workers have reported."""
         deadline, pause = time.monotonic() + VISIBLE_WITHIN_SECONDS, 0.05
-        while unseen := (
-            list(plan.missing_tasks(store, stop, cells, self.erased))
-            or inspection.inspect(store).broken
-        ):
+        while True:
+            found = inspection.inspect(store)
+            tasks = plan.missing_tasks(found.flags, stop, cells, self.erased)
+            if not (unseen := found.broken or [task.block for task in tasks]):
+                return
             if time.monotonic() > deadline:
                 raise RunError(
                     f"{self.location}: the workers wrote {len(unseen):,} blocks that this machine "
@@ -175,18 +194,30 @@ class _Run:
             time.sleep(pause := min(2 * pause, 5))
 
     def ideal_layout(self, length: int) -> Layout:
-        cost = pilot.measure(self.study, self.executor)
-        return plan.choose_layout(self.study, cost, self.executor.workers, length)
+        return plan.choose_layout(self.study, self.pace, self.executor.workers, length)
+
+    @cached_property
+    def pace(self) -> pilot.Pace:
+        return pilot.measure(self.study, self.executor)
 
     @cached_property
     def executor(self) -> Executor:
         """Started only if there is work."""
-        trials = len(self.study.cells) * self.study.experiment.trials
-        is_wide = local_workers(self.workers) > _MOST_THREADS and trials > _TRIALS_WORTH_PROCESSES
-        processes = is_wide or self.study.runs_user_code
-        executor = self.resources.enter_context(
-            open_executor(self.study, workers=self.workers, client=self.client, processes=processes)
-        )
+        executor = self.open(processes=self.study.runs_user_code)
         if self.client is not None:
             cluster.check_reach(self.client, self.location)
         return executor
+
+    def executor_for(self, trials: int, stop: int) -> Executor:
+        """Local threads give way to processes once there is enough work to pay for those."""
+        if isinstance(self.executor, Threads) and (workers := self.executor.workers) > 1:
+            batch = min(stop, batch_length(self.study.cells[-1]))
+            pays = plan.processes_pay(self.pace, workers, trials, batch)
+            if pays and memory.processes_fit(self.study, workers):
+                self.executor = self.open(processes=True)
+        return self.executor
+
+    def open(self, processes: bool) -> Executor:
+        return self.resources.enter_context(
+            open_executor(self.study, workers=self.workers, client=self.client, processes=processes)
+        )

@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
-from typing import Any
+from hashlib import md5
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import boto3
 from botocore import UNSIGNED
@@ -20,6 +23,9 @@ from obstore.store import S3Store
 from simlab.errors import InputError, RunError
 from simlab.store import lease
 from simlab.store.location import Location, ReadOnlyError
+
+if TYPE_CHECKING:
+    from obstore import ObjectMeta
 
 _MARK = "_simlab/mark"
 
@@ -103,14 +109,26 @@ class Bucket(Location):
         return [*top["common_prefixes"], *files]
 
     def sizes(self, folder: str) -> dict[str, int]:
-        return dict(self._list(folder))
+        return {each["path"]: each["size"] for each in self._list(folder)}
 
-    def _list(self, folder: str | None = None) -> Iterator[tuple[str, int]]:
+    def read_all(self, folder: str) -> dict[str, bytes]:
+        """Where an object's tag proves to be its MD5, it is read for all that have the same tag."""
+        by_tag = defaultdict(list)
+        for each in self._list(folder):
+            by_tag[(each["e_tag"] or "").strip('"')].append(each["path"])
+        found = self.read_many([keys[0] for keys in by_tag.values()])
+        for tag, keys in by_tag.items():
+            data = found.get(keys[0])
+            if data is not None and md5(data, usedforsecurity=False).hexdigest() == tag:
+                found |= dict.fromkeys(keys, data)
+        return found | self.read_many([key for key in chain(*by_tag.values()) if key not in found])
+
+    def _list(self, folder: str | None = None) -> Iterator["ObjectMeta"]:
         # Consoles mark a folder with an empty object, which is listed under the folder's own name.
         passed_over = (lease.KEY, _MARK, folder or "")
         with self._objects() as objects:
             for page in objects.list(folder):
-                yield from ((x["path"], x["size"]) for x in page if x["path"] not in passed_over)
+                yield from (each for each in page if each["path"] not in passed_over)
 
     def has(self, key: str) -> bool:
         with self._objects() as objects, suppress(FileNotFoundError):
@@ -140,7 +158,7 @@ class Bucket(Location):
         """There is no rename, so build in place. What shows whose the rest is goes last."""
         assert keep is None
         last = ("zarr.json", "_simlab/zarr.json")
-        for key in (*(key for key in dict(self._list()) if key not in last), *last):
+        for key in (*(each["path"] for each in self._list() if each["path"] not in last), *last):
             self.delete(key)
         yield self
 

@@ -10,7 +10,7 @@ import numpy as np
 from simlab.spec import provenance
 from simlab.spec.study import Study
 from simlab.store import metadata, ownership
-from simlab.store.files import with_checksum
+from simlab.store.files import plain_chunk
 from simlab.store.layout import Layout
 from simlab.store.location import Location
 from simlab.store.metadata import DISTRIBUTION_CHUNK, FORMAT, PRIVATE, Document
@@ -56,7 +56,7 @@ def save(store: Store, unnumbered: Iterable[int] = ()) -> None:
     """
     for name in store.wrong_labels:
         values = metadata.label_values(store.layout.coordinates[name])
-        store.location.write(f"{name}/c/0", with_checksum(values.tobytes()), durable=True)
+        store.location.write(f"{name}/c/0", plain_chunk(values), durable=True)
     shared = store.samples_per_distribution
     for start in unnumbered if shared > 1 else ():
         stop = min(start + DISTRIBUTION_CHUNK, store.layout.length)

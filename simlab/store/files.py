@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
+from typing import Any, cast
 
 import google_crc32c
+import numpy as np
 import zarr.abc.store
+from numpy.typing import NDArray
 from zarr.abc.store import ByteRequest, OffsetByteRequest, RangeByteRequest, SuffixByteRequest
 from zarr.core.buffer import Buffer, BufferPrototype
 
@@ -14,8 +17,11 @@ CHECKSUM_BYTES = 4
 _RESIDUE = 0x48674BC7  # the CRC-32C of any bytes that are followed by their own
 
 
-def with_checksum(data: bytes) -> bytes:
-    return data + google_crc32c.value(data).to_bytes(CHECKSUM_BYTES, "little")
+def plain_chunk(values: NDArray[Any]) -> memoryview:
+    """An array as a chunk that is not compressed: its bytes, and their checksum."""
+    data = np.ascontiguousarray(values, values.dtype.newbyteorder("<")).reshape(-1).view(np.uint8)
+    checksum = np.array([google_crc32c.value(cast(bytes, data))], "<u4").view(np.uint8)
+    return np.concatenate([data, checksum]).data
 
 
 def is_sound(chunk: bytes) -> bool:

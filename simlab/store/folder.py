@@ -1,5 +1,6 @@
 """Stores in a folder, on a local or a shared file system."""
 
+import io
 import os
 import shutil
 import uuid
@@ -34,14 +35,17 @@ class Folder(Location):
         return [each.name for each in self.path.iterdir()] if self.path.is_dir() else []
 
     def sizes(self, folder: str) -> dict[str, int]:
-        sizes = {}
-        with suppress(FileNotFoundError, NotADirectoryError):
-            for entry in list(os.scandir(self.path / folder)):
-                if entry.is_dir():
-                    sizes.update(self.sizes(f"{folder}/{entry.name}"))
-                    continue
-                with suppress(FileNotFoundError):  # a writer has just renamed it
-                    sizes[f"{folder}/{entry.name}"] = entry.stat().st_size
+        # Paths are text: with 100,000 chunks, pathlib would take most of the time.
+        sizes, unlisted = {}, [folder]
+        while unlisted:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                parent = unlisted.pop()
+                for entry in list(os.scandir(f"{self.path}/{parent}")):
+                    if entry.is_dir():
+                        unlisted.append(f"{parent}/{entry.name}")
+                        continue
+                    with suppress(FileNotFoundError):  # a writer has just renamed it
+                        sizes[f"{parent}/{entry.name}"] = entry.stat().st_size
         return sizes
 
     def has(self, key: str) -> bool:
@@ -49,7 +53,8 @@ class Folder(Location):
 
     def read(self, key: str) -> bytes | None:
         try:
-            return (self.path / key).read_bytes()
+            with io.FileIO(f"{self.path}/{key}") as file:
+                return file.read()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
 

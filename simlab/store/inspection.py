@@ -8,14 +8,14 @@ from typing import NamedTuple
 from simlab.progress import progress
 from simlab.store import building, metadata, recovery
 from simlab.store.files import is_sound
+from simlab.store.flags import Flags
 from simlab.store.layout import Block
-from simlab.store.location import PARTIAL, Location, ReadOnlyError
+from simlab.store.location import PARTIAL, READERS, Location, ReadOnlyError
 from simlab.store.metadata import DISTRIBUTION_CHUNK, INHERITED
 from simlab.store.store import Fault, Store
 
 # A store is small, and is always read whole, up to this many bytes and this many chunks.
 SMALL_BYTES, _SMALL_CHUNKS = 2**27, 1024
-_READERS = 8
 _MOST_NAMED = 3
 
 
@@ -25,8 +25,9 @@ class Findings(NamedTuple):
     """The blocks that must be computed again."""
     unnumbered: list[int]
     """The first trial of each chunk of `distribution` that must be written again."""
-    done: set[str]
-    """The keys of the chunks of `done` that vouch for sound blocks."""
+    sound: list[Block]
+    """The blocks that have been begun, and have no fault."""
+    flags: Flags
 
 
 def inspect(store: Store, thorough: bool = False) -> Findings:
@@ -35,24 +36,26 @@ def inspect(store: Store, thorough: bool = False) -> Findings:
     Of a large store, only the chunks that are in doubt are read, unless this is `thorough`.
     """
     layout = store.layout
-    sizes: dict[str, int] = {}
+    # `done` is written last, so it is read first: a live store then shows no false loss.
+    flags = Flags(store)
+    sizes = {key: len(chunk) for key, chunk in flags.chunks.items()}
     numbered = ["distribution"] if "distribution" in store.documents else []
-    # `done` is written last, so it is listed first: a live store then shows no false loss.
-    for name in (*reversed(store.array_names), *numbered):
+    for name in (*reversed(store.array_names[:-1]), *numbered):
         listed = store.location.sizes(name).items()
         sizes |= {key: size for key, size in listed if not PARTIAL.fullmatch(key)}
     is_small = len(sizes) <= _SMALL_CHUNKS and sum(sizes.values()) <= SMALL_BYTES
     in_doubt = _doubt(store, sizes)
 
     blocks = list(layout.blocks())
-    keys = [{name: layout.chunk_key(name, block) for name in store.array_names} for block in blocks]
+    keys = [layout.chunk_keys(store.array_names, block) for block in blocks]
     starts = range(0, layout.length if numbered else 0, DISTRIBUTION_CHUNK)
     numbers = {f"distribution/c/{index}": start for index, start in enumerate(starts)}
     present = [key for each in (*map(dict.values, keys), numbers) for key in each if key in sizes]
     chosen = present if thorough or is_small else list(filter(in_doubt, present))
-    damaged = _damaged(store.location, chosen)
+    damaged = _damaged(store.location, [key for key in chosen if key not in flags.chunks])
+    damaged |= {key for key, chunk in flags.chunks.items() if not is_sound(chunk)}
 
-    findings = Findings(list(store.faults), [], [], set())
+    findings = Findings(list(store.faults), [], [], [], flags)
     for block, own in zip(blocks, keys, strict=True):
         faults = [
             Fault(key, "damaged" if key in damaged else "missing")
@@ -64,7 +67,7 @@ def inspect(store: Store, thorough: bool = False) -> Findings:
         if faults:
             findings.broken.append(block)
         elif own["done"] in sizes:
-            findings.done.add(own["done"])
+            findings.sound.append(block)
     for key, start in numbers.items():
         if key in damaged or key not in sizes:
             findings.faults.append(Fault(key, "damaged" if key in damaged else "missing"))
@@ -91,17 +94,17 @@ def is_due(store: Store, name: str, block: Block, has: Callable[[str], bool]) ->
 
 
 def _doubt(store: Store, sizes: dict[str, int]) -> Callable[[str], bool]:
-    """A test for the flags, for chunks of a wrong size, and for those that `verify` has marked."""
+    """A test for chunks of a wrong size, and for those that `verify` has marked."""
     marked = set(store.record.get("damaged", ()))
     exact = {
         name: recovery.plain_chunk_bytes(store.documents[name])
         for name in store.layout.outputs.variables
-        if not metadata.is_compressed(store.documents[name])
+        if metadata.is_plain(store.documents[name])
     }
 
     def in_doubt(key: str) -> bool:
         name, size = key.rpartition("/c/")[0], sizes[key]
-        return name == "done" or key in marked or size == 0 or size != exact.get(name, size)
+        return key in marked or size == 0 or size != exact.get(name, size)
 
     return in_doubt
 
@@ -110,7 +113,7 @@ def _damaged(location: Location, keys: Sequence[str]) -> set[str]:
     def is_damaged(key: str) -> bool:
         return (chunk := location.read(key)) is not None and not is_sound(chunk)
 
-    damaged, pool = set(), ThreadPoolExecutor(_READERS)
+    damaged, pool = set(), ThreadPoolExecutor(READERS)
     try:
         with progress("checking the store", len(keys), unit="chunks") as advance:
             for key, is_bad in zip(keys, pool.map(is_damaged, keys), strict=True):

@@ -1,7 +1,7 @@
 """The shape of a store, and its division into blocks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
 from typing import Any
@@ -169,7 +169,10 @@ class Layout:
         return np.arange(math.prod(self.shape)).reshape(self.shape)[block.cell_index]
 
     def chunk_key(self, variable: str, block: Block) -> str:
-        starts = (*(each.start for each in block.cells), block.trials.start)
-        *cells, trials = (start // n for start, n in zip(starts, self.block_shape, strict=True))
-        inner = [0] * len(self.outputs.dims(variable))
-        return "/".join(map(str, [variable, "c", *cells, *inner, trials]))
+        return self.chunk_keys([variable], block)[variable]
+
+    def chunk_keys(self, variables: Iterable[str], block: Block) -> dict[str, str]:
+        spans = zip(block.cells, self.block_shape, strict=False)
+        cells = "".join([f"/{each.start // span}" for each, span in spans])
+        trials, dims = block.trials.start // self.block_shape[-1], self.outputs.dims
+        return {name: f"{name}/c{cells}{'/0' * len(dims(name))}/{trials}" for name in variables}

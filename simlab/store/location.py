@@ -1,16 +1,20 @@
 """Where a store lives: a folder, or a prefix on object storage."""
 
+import operator
 import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from functools import reduce
 from pathlib import Path
 from urllib.request import url2pathname
 
 from simlab.errors import InputError
 
 StorePath = str | os.PathLike[str]
+READERS = 8  # threads, which hide the delay of a network
 PARTIAL = re.compile(r"(.*/)?(\d+|zarr)\.[0-9a-f]{32}\.partial")
 """A chunk or a metadata file that was never renamed into place. zarr names its own alike."""
 
@@ -42,6 +46,21 @@ class Location(ABC):
 
     @abstractmethod
     def read(self, key: str) -> bytes | None: ...
+
+    def read_all(self, folder: str) -> dict[str, bytes]:
+        """Every file under a folder, by key. It is meant for small files that are mostly alike."""
+        return self.read_many(list(self.sizes(folder)))
+
+    def read_many(self, keys: list[str]) -> dict[str, bytes]:
+        """Those of the files that are there. Equal contents are held once."""
+        distinct: dict[bytes, bytes] = {}
+
+        def read_share(first: int) -> dict[str, bytes]:
+            found = ((key, self.read(key)) for key in keys[first::READERS])
+            return {key: distinct.setdefault(data, data) for key, data in found if data is not None}
+
+        with ThreadPoolExecutor(READERS) as pool:
+            return reduce(operator.ior, pool.map(read_share, range(READERS)))
 
     @abstractmethod
     def write(self, key: str, data: bytes | memoryview, durable: bool = False) -> None:

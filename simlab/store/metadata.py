@@ -115,8 +115,9 @@ def chunk_shape(document: Document) -> list[int]:
     return document["chunk_grid"]["configuration"]["chunk_shape"]
 
 
-def is_compressed(document: Document) -> bool:
-    return len(document["codecs"]) > 2
+def is_plain(document: Document) -> bool:
+    """Whether a chunk is just its values and their checksum."""
+    return document["codecs"] == _codecs(None)
 
 
 def _codecs(item_bytes: int | None, shuffle: str = "noshuffle", level: int = 1) -> list[Document]:

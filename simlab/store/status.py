@@ -9,10 +9,10 @@ from simlab.store.store import Store
 
 def trials_done(store: Store, findings: Findings | None = None) -> Ints:
     """Trials that have been run in each cell, less those that are lost."""
-    sound = (findings or inspect(store)).done
+    findings = findings or inspect(store)
     counts = np.zeros(store.layout.shape, np.int64)
-    for block in map(store.layout.block_of, sound):
-        counts[block.cell_index] += np.count_nonzero(store.read("done", block.index), axis=-1)
+    for block in findings.sound:
+        counts[block.cell_index] += findings.flags.count(block)
     return counts
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from simlab.errors import InputError, RunError
 from simlab.store import metadata, recovery
+from simlab.store.files import plain_chunk
 from simlab.store.layout import Block, Layout
 from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, FORMAT, INHERITED, PRIVATE, Document
@@ -152,9 +153,13 @@ class Store:
         return np.full(shape, array.fill_value, array.dtype)
 
     def write(self, block: Block, arrays: Arrays) -> None:
-        for name in self.array_names:
-            if name in arrays:
-                self.array(name)[block.index] = arrays[name]
+        for name in filter(arrays.__contains__, self.array_names):
+            document, values = self.documents[name], arrays[name]
+            # zarr would copy a chunk several times, on a thread that all workers share.
+            if metadata.is_plain(document) and [*values.shape] == metadata.chunk_shape(document):
+                self.location.write(self.layout.chunk_key(name, block), plain_chunk(values))
+            else:
+                self.array(name)[block.index] = values
 
     def erase(self, block: Block) -> None:
         for name in reversed(self.array_names):

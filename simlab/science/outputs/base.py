@@ -71,7 +71,8 @@ class Column(NamedTuple):
         return found[self.variable] if isinstance(found, Mapping) else found
 
     def at(self, dim: str) -> int | None:
-        return dict(zip(self.output.dims, self.position, strict=True)).get(dim)
+        dims = self.output.dims
+        return self.position[dims.index(dim)] if dim in dims else None
 
     def measure(self, cell: Cell) -> Measure:
         if (interval := self.at("interval")) is not None:

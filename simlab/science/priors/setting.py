@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from simlab.caching import cached_property
 from simlab.science.core.fields import RandomShares, check_shares, class_count, flat_shares
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.base import Model
@@ -26,10 +27,16 @@ class Setting:
 
     def belief(self, own: Prior | None = None) -> Belief:
         """The prior in force for a rule or estimator that may carry its `own`."""
-        prior = own or self.prior or self.default_prior
+        return _belief(*(self._terms(own) if own else self._usual_terms))
+
+    @cached_property
+    def _usual_terms(self) -> tuple[Prior, Space, ClassPrior]:
+        return self._terms(self.prior or self.default_prior)
+
+    def _terms(self, prior: Prior) -> tuple[Prior, Space, ClassPrior]:
         c = (prior if "c" in prior.model_fields_set else self.default_prior).class_probability
         check_shares(c, self.classes)
-        return _belief(prior, self.space, ClassPrior(c, learns=not self.sampling.stratified))
+        return prior, self.space, ClassPrior(c, learns=not self.sampling.stratified)
 
 
 @lru_cache(maxsize=16)
