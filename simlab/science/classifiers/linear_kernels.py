@@ -113,9 +113,9 @@ def gather(features: Floats, selected: Ints) -> Floats:
     for t in range(trials):
         own = min(t, len(features) - 1)
         places = selected[t].astype(np.uint32)
-        for i in range(features.shape[1]):
-            for s in range(sets):
-                row = np.uint64(t * sets + s)
+        for s in range(sets):
+            row = np.uint64(t * sets + s)
+            for i in range(features.shape[1]):
                 for j in range(k):
                     out[row, i, j] = features[own, i, places[s, j]]
     return out

@@ -9,7 +9,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from simlab.science.numerics.arrays import HAS_WIDE_VECTORS
 from simlab.science.numerics.vectors import WIDTH, VectorType, as_vector, call
+
+LONG = (4 if HAS_WIDE_VECTORS else 2) * WIDTH
+"""Single-precision numbers in four registers, so that a sum need not wait for its last step."""
 
 
 class _Place(NamedTuple):
@@ -30,42 +34,53 @@ def _number(value: int) -> Any:
     return cgutils.intp_t(value)
 
 
-def _place(context: Any, builder: Any, signature: Any, values: Any, whole: bool) -> _Place:
+def _place(context: Any, builder: Any, signature: Any, values: Any, kind: Any) -> _Place:
+    """`kind` is that of a whole vector that the row must hold, or None for part of one."""
     array, index = signature.args[:2]
     if isinstance(index, types.Integer):
         given = [(values[1], index)]
     else:
         given = list(zip(cgutils.unpack_tuple(builder, values[1]), index, strict=True))
-    places = [context.cast(builder, value, kind, types.intp) for value, kind in given]
+    places = [context.cast(builder, value, type_, types.intp) for value, type_ in given]
     places += [_number(0)] * (array.ndim - len(places))
     held = context.make_array(array)(context, builder, values[0])
     if context.enable_boundscheck:
-        last = [*places[:-1], builder.add(places[-1], _number(WIDTH - 1 if whole else 0))]
+        last = [*places[:-1], builder.add(places[-1], _number(kind.lanes - 1 if kind else 0))]
         cgutils.get_item_pointer(context, builder, array, held, last, boundscheck=True)
     first = cgutils.get_item_pointer(context, builder, array, held, places)
     left = builder.sub(cgutils.unpack_tuple(builder, held.shape)[-1], places[-1])
     latest = builder.gep(held.data, [builder.sub(held.nitems, _number(WIDTH))])
-    pointer = builder.bitcast(first, VectorType(array.dtype).in_llvm.as_pointer())
+    pointer = builder.bitcast(first, (kind or VectorType(array.dtype)).in_llvm.as_pointer())
     return _Place(pointer, left, builder.icmp_signed("<=", first, latest))
 
 
-def _kind_of(array: Any) -> Any:
+def _kind_of(array: Any, lanes: int = WIDTH) -> Any:
     is_packed = isinstance(array, types.Array) and array.layout == "C"
-    return VectorType(array.dtype) if is_packed else None
+    return VectorType(array.dtype, lanes) if is_packed else None
+
+
+def _load_whole(kind: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_place(context, builder, signature, values, kind).pointer, align=1)
+
+    return (kind(array, index), emit) if kind else None
 
 
 def _load(_: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_place(context, builder, signature, values, True).pointer, align=1)
+    return _load_whole(_kind_of(array), array, index)
 
-    return (kind(array, index), emit) if (kind := _kind_of(array)) else None
+
+def _load_long(_: Any, array: Any, index: Any) -> Any:
+    return _load_whole(_kind_of(array, LONG), array, index)
 
 
 def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _place(context, builder, signature, values, True).pointer, align=1)
+        place = _place(context, builder, signature, values, value)
+        builder.store(values[2], place.pointer, align=1)
 
-    return (types.none(array, index, value), emit) if value == _kind_of(array) else None
+    fits = value in (_kind_of(array), _kind_of(array, LONG))
+    return (types.none(array, index, value), emit) if fits else None
 
 
 def _copy_part(builder: Any, target: Any, source: Any, place: _Place, kind: VectorType) -> None:
@@ -74,7 +89,7 @@ def _copy_part(builder: Any, target: Any, source: Any, place: _Place, kind: Vect
 
 def _load_part(_: Any, array: Any, index: Any, fill: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = _place(context, builder, signature, values, False)
+        place = _place(context, builder, signature, values, None)
         spare, source = (
             cgutils.alloca_once(builder, x) for x in (kind.in_llvm, place.pointer.type)
         )
@@ -93,7 +108,7 @@ def _load_part(_: Any, array: Any, index: Any, fill: Any) -> Any:
 
 def _store_part(_: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = _place(context, builder, signature, values, False)
+        place = _place(context, builder, signature, values, None)
         is_whole = builder.icmp_signed(">=", place.left_in_row, _number(WIDTH))
         with builder.if_else(is_whole, likely=True) as (whole, part):
             with whole:
@@ -108,6 +123,8 @@ def _store_part(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 load: Any = intrinsic(_load)
 """`load(array, index)`. The row must hold a whole vector from there on."""
+load_long: Any = intrinsic(_load_long)
+"""The same, for a vector of LONG numbers."""
 store: Any = intrinsic(_store)
 """`store(array, index, vector)`, likewise."""
 load_part: Any = intrinsic(_load_part)

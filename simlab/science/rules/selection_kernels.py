@@ -6,34 +6,39 @@ rises with F. Only where those bounds leave the ranking open is F found in doubl
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Floats, Ints, kernel
-from simlab.science.numerics.vector_memory import load, load_part, store
-from simlab.science.numerics.vectors import WIDTH, anywhere, cast, spread
+from simlab.science.numerics.arrays import Floats, Ints, inlined, kernel
+from simlab.science.numerics.vector_memory import LONG, load, load_long, load_part, store
+from simlab.science.numerics.vectors import WIDTH, anywhere, cast
 
-_TILE = 2 * WIDTH  # features whose sums stay in registers
+Changes = tuple[Ints, Ints, Floats]
+"""How a set differs from the whole sample: points, where their runs end, and the class sizes.
+
+Each class has two runs: the points that the set lacks, then each extra copy.
+"""
+
 _ROUNDING = 2e-7  # a generous multiple of the error of one operation
 _LEAST, _GREATEST = 1e-15, 1e15  # offsets whose squares single precision can add up
 
 
 @kernel
 def tiled(features: Floats) -> Floats:
-    """(trials, tiles, n, _TILE): the points less the first, in single precision.
+    """(trials, tiles, n, LONG): the points less the first, in single precision.
 
     A feature that this would spoil is NaN.
     """
     trials, n, d = features.shape
-    out = np.zeros((trials, -(-d // _TILE), n, _TILE), np.float32)
-    reach = np.empty(out.shape[1] * _TILE)
+    out = np.zeros((trials, -(-d // LONG), n, LONG), np.float32)
+    reach = np.empty(out.shape[1] * LONG)
     for t in range(trials):
         reach[:] = 0
         for i in range(1, n):
             for j in range(0, d, WIDTH):
                 offset = load_part(features, (t, i, j), 0) - load_part(features, (t, 0, j), 0)
-                store(out, (t, j // _TILE, i, j % _TILE), cast(offset, np.float32))
+                store(out, (t, j // LONG, i, j % LONG), cast(offset, np.float32))
                 store(reach, j, max(load(reach, j), abs(offset)))
         for j in range(d):
             if reach[j] and not _LEAST < reach[j] < _GREATEST:
-                out[t, j // _TILE, 0, j % _TILE] = np.nan
+                out[t, j // LONG, 0, j % LONG] = np.nan
     return out
 
 
@@ -42,32 +47,26 @@ def highest_f(
     features: Floats, tiles: Floats, labels: Ints, weights: Ints, count: int, classes: int
 ) -> Ints:
     """(trials, sets, count): the features of highest F in each set, best first."""
-    (trials, _, sets), d, padded = weights.shape, features.shape[2], tiles.shape[1] * _TILE
-    selected = np.empty((trials, sets, count), np.int64)
-    whole, bounds = np.empty((classes + 1, padded), np.float32), np.empty((2, padded))
-    found, ranked, usual = np.empty(padded, np.int64), np.empty(count + 1, np.int64), 0.0
+    (trials, n, sets), d, padded = weights.shape, features.shape[2], tiles.shape[1] * LONG
+    selected, hopefuls = np.empty((trials, sets, count), np.int64), np.empty(padded, np.int64)
+    whole, bounds = np.empty((classes + 1, padded), np.float32), np.empty((2, padded), np.float32)
+    peaks = np.empty(min(padded, -(-2 * count // LONG) * LONG), np.float32)
+    spare, places = (
+        np.zeros((2, 2 * len(peaks)), np.float32),
+        np.empty((2, 2 * len(peaks)), np.int32),
+    )
+    points = np.empty(n * max(1, np.int64(weights.max())) + 1, np.uint32)
+    changes = points, np.zeros(2 * classes + 1, np.uint64), np.empty(classes)
     for t in range(trials):
         _sum_whole(tiles[t], labels[t], whole)
         for s in range(sets):
-            changes = _changes(labels[t], weights[t, :, s], classes)
-            # A guess at what the best surely pass. It affects only the time that this takes.
-            for bar in (0.8 * usual, 0.5 * usual, 0.0):
-                size = _screen(tiles[t], whole, changes, bar, d, found, bounds)
-                best = ranked[: min(count + 1, size)]
-                _keep_highest(bounds[1, :size], best)
-                passed = bounds[0][best[:count]].min() if size >= count else -1.0
-                if passed >= bar:
-                    break
-            usual = 0.7 * usual + 0.3 * passed if usual else passed
-            hopefuls = found[:size]
-            for place in range(len(best) - 1):
-                if bounds[0, best[place]] <= bounds[1, best[place + 1]]:
-                    hopefuls = hopefuls[bounds[1, :size] >= passed]
-                    f = _f(features[t], hopefuls, labels[t], weights[t, :, s], classes)
-                    _keep_highest(f, ranked[:count])
-                    break
-            for place in range(count):
-                selected[t, s, place] = hopefuls[ranked[place]]
+            _list_changes(labels[t], weights[t, :, s], changes)
+            _bound_shares(tiles[t], whole, changes, bounds, peaks)
+            size = _list_hopefuls(bounds[1], _nth_highest(peaks, count, places[0]), d, hopefuls)
+            own, best = hopefuls[:size], selected[t, s]
+            if size > spare.shape[1] or not _rank_by_bounds(own, bounds, spare, places, best):
+                _keep_highest(_f(features[t], own, labels[t], weights[t, :, s], classes), best)
+                best[:] = own[best]
     return selected
 
 
@@ -77,87 +76,116 @@ def _sum_whole(tiles: Floats, labels: Ints, whole: Floats) -> None:
     whole[:], last = 0, len(whole) - 1
     for tile in range(len(tiles)):
         for i in range(len(labels)):
-            for half in range(0, _TILE, WIDTH):
-                x, j = load(tiles, (tile, i, half)), tile * _TILE + half
-                store(whole, (labels[i], j), load(whole, (labels[i], j)) + x)
-                store(whole, (last, j), load(whole, (last, j)) + x * x)
+            x, j = load_long(tiles, (tile, i)), tile * LONG
+            store(whole, (labels[i], j), load_long(whole, (labels[i], j)) + x)
+            store(whole, (last, j), load_long(whole, (last, j)) + x * x)
 
 
 @kernel
-def _changes(labels: Ints, weights: Ints, classes: int) -> tuple[Ints, Ints, Floats]:
-    """How a set differs from the whole sample, and its class sizes.
-
-    The points come in two runs for each class: those that it lacks, then each extra copy.
-    """
-    ends, sizes = np.zeros(2 * classes + 1, np.uint64), np.zeros(classes, np.float32)
-    for i in range(len(labels)):
-        sizes[labels[i]] += weights[i]
-        ends[2 * labels[i] + 1 + (weights[i] > 0)] += abs(np.int64(weights[i]) - 1)
-    ends = ends.cumsum()
-    points, filled = np.empty(ends[-1], np.uint32), ends.astype(np.int64)
-    for i in range(len(labels)):
-        run = 2 * labels[i] + (weights[i] > 0)
-        for _ in range(abs(np.int64(weights[i]) - 1)):
-            points[filled[run]] = i
-            filled[run] += 1
-    return points, ends, sizes
+def _list_changes(labels: Ints, weights: Ints, out: Changes) -> None:
+    (points, ends, sizes), size = out, 0
+    for label in range(len(sizes)):
+        held = 0
+        for i in range(len(labels)):
+            points[size] = i
+            size += (labels[i] == label) & (weights[i] == 0)
+            held += (labels[i] == label) * np.int64(weights[i])
+        ends[2 * label + 1], sizes[label], copy, is_left = size, held, 1, True
+        # A pass for each copy, without branches, which the weights would make unpredictable.
+        while is_left:
+            before = size
+            for i in range(len(labels)):
+                points[size] = i
+                size += (labels[i] == label) & (weights[i] > copy)
+            copy, is_left = copy + 1, size > before
+        ends[2 * label + 2] = size
 
 
 @kernel
-def _screen(
-    tiles: Floats,
-    whole: Floats,
-    changes: tuple[Ints, Ints, Floats],
-    bar: float,
-    d: int,
-    found: Ints,
-    bounds: Floats,
-) -> int:
-    """Count the features whose share between the classes may reach a bar.
+def _bound_shares(
+    tiles: Floats, whole: Floats, changes: Changes, bounds: Floats, peaks: Floats
+) -> None:
+    """Write the least and the greatest that each feature's share may be, in two rows.
 
-    They are listed in `found`, with the least and the greatest that it may be in `bounds`.
+    The features are dealt into groups, and `peaks` gets the highest least bound of each.
     """
-    (points, ends, sizes), classes, size = changes, len(whole) - 1, 0
-    shares, share = 1 / np.maximum(sizes, np.float32(1)), np.float32(1 / max(sizes.sum(), 1))
-    unit = np.float32(_ROUNDING * (tiles.shape[1] + len(points)) * np.sqrt(shares.max()) / 2)
-    own = np.empty((2, WIDTH), np.float32)
+    (points, ends, sizes), classes = changes, len(whole) - 1
+    share, fewest = np.float32(1 / max(sizes.sum(), 1)), max(sizes.min(), 1)
+    unit = np.float32(_ROUNDING * (tiles.shape[1] + ends[-1]) / np.sqrt(fewest) / 2)
+    peaks[:], group = 0, 0
     for tile in range(len(tiles)):
-        j, k = tile * _TILE, tile * _TILE + WIDTH
-        # Each name stands for two vectors, so that neither sum waits for its own last step.
-        squares0, squares1 = load(whole, (classes, j)), load(whole, (classes, k))
-        sum0 = sum1 = between0 = between1 = spread(0)
+        j = tile * LONG
+        squares = load_long(whole, (classes, j))
+        sums = between = 0 * squares
         for label in range(classes):
-            own0, own1 = load(whole, (label, j)), load(whole, (label, k))
+            own = load_long(whole, (label, j))
             for at in range(ends[2 * label], ends[2 * label + 1]):
-                x, y = load(tiles, (tile, points[at])), load(tiles, (tile, points[at], WIDTH))
-                own0, own1 = own0 - x, own1 - y
-                squares0, squares1 = squares0 - x * x, squares1 - y * y
+                x = load_long(tiles, (tile, points[at]))
+                own, squares = own - x, squares - x * x
             for at in range(ends[2 * label + 1], ends[2 * label + 2]):
-                x, y = load(tiles, (tile, points[at])), load(tiles, (tile, points[at], WIDTH))
-                own0, own1 = own0 + x, own1 + y
-                squares0, squares1 = squares0 + x * x, squares1 + y * y
-            sum0, between0 = sum0 + own0, between0 + own0 * own0 * shares[label]
-            sum1, between1 = sum1 + own1, between1 + own1 * own1 * shares[label]
-        for at, squares, between, level in (
-            (j, squares0, between0, sum0 * sum0 * share),
-            (k, squares1, between1, sum1 * sum1 * share),
-        ):
-            error = unit * (load(whole, (classes, at)) + squares)
-            most, divisor = between - level + error, max(squares - level - error, 1e-37)
-            if not anywhere((bar * divisor > max(0, most)) == 0):
-                continue
-            # A share is from 0 to 1. NaN gives the widest bounds.
-            store(own, 0, max((most - 4 * error) / divisor, 0))
-            store(own, 1, max(min(most / divisor, 2), 0))
-            for lane in range(min(WIDTH, d - at)):
-                if own[1, lane] >= bar:
-                    found[size], bounds[0, size], bounds[1, size] = (
-                        at + lane,
-                        own[0, lane],
-                        own[1, lane],
-                    )
-                    size += 1
+                x = load_long(tiles, (tile, points[at]))
+                own, squares = own + x, squares + x * x
+            sums, between = sums + own, between + own * own * (1 / max(sizes[label], 1))
+        level, error = sums * sums * share, unit * (load_long(whole, (classes, j)) + squares)
+        most, scale = between - level + error, 1 / max(squares - level - error, 1e-37)
+        # A share is from 0 to 1. NaN gives the widest bounds.
+        least = max((most - 4 * error) * scale, 0)
+        store(bounds, (0, j), least)
+        store(bounds, (1, j), max(min(most * scale, 2), 0))
+        store(peaks, group, max(least, load_long(peaks, group)))
+        group = group + LONG if group + LONG < len(peaks) else 0
+
+
+@inlined
+def _count_above(values: Floats, bars: Floats, size: int, out: Ints) -> None:
+    """For each of the first `size` bars, how many of as many values are higher."""
+    for i in range(0, size, WIDTH):
+        bar, above = load(bars, i), cast(0, np.float32)
+        for j in range(size):
+            above += values[j] > bar
+        store(out, i, cast(above, np.int32))
+
+
+@kernel
+def _nth_highest(values: Floats, n: int, places: Ints) -> float:
+    _count_above(values, values, len(values), places)
+    found = np.float32(np.inf)
+    for i in range(len(values)):
+        found = min(found, values[i] if places[i] < n else found)
+    return float(found)
+
+
+@kernel
+def _list_hopefuls(most: Floats, bar: float, d: int, out: Ints) -> int:
+    """List and count the features that may reach a bar."""
+    size = 0
+    for first in range(0, d, WIDTH):
+        if anywhere((bar > load(most, first)) == 0):
+            for j in range(first, min(first + WIDTH, d)):
+                out[size] = j
+                size += most[j] >= bar
     return size
+
+
+@kernel
+def _rank_by_bounds(
+    features: Ints, bounds: Floats, spare: Floats, places: Ints, best: Ints
+) -> bool:
+    """Fill `best` with the highest of the features, if their bounds settle which and how."""
+    least, most, size = spare[0], spare[1], len(features)
+    for i, feature in enumerate(features):
+        least[i], most[i] = bounds[0, feature], bounds[1, feature]
+    _count_above(least, most, size, places[0])
+    for i in range(size):
+        least[i] = np.nextafter(least[i], np.float32(-1))
+    _count_above(most, least, size, places[1])
+    for i, feature in enumerate(features):
+        surely_above = places[0, i]
+        if surely_above < len(best):
+            if places[1, i] - 1 != surely_above:  # the count of those that may be includes itself
+                return False
+            best[surely_above] = feature
+    return True
 
 
 @kernel
