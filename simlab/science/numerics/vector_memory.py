@@ -5,15 +5,24 @@ A vector lies along the last axis from an index, whose last places may be left o
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from simlab.science.numerics.arrays import HAS_WIDE_VECTORS
+from simlab.science.numerics.arrays import HAS_WIDE_VECTORS, Floats, kernel
 from simlab.science.numerics.vectors import WIDTH, VectorType, as_vector, call
 
 LONG = (4 if HAS_WIDE_VECTORS else 2) * WIDTH
 """Single-precision numbers in four registers, so that a sum need not wait for its last step."""
+
+
+@kernel
+def aligned_zeros(size: int) -> Floats:
+    """In single precision, and placed so that no vector straddles two cache lines."""
+    room = np.zeros(size + WIDTH, np.float32)
+    skip = -np.int64(room.ctypes.data) // 4 % WIDTH
+    return room[skip : skip + size]
 
 
 class _Place(NamedTuple):

@@ -7,15 +7,23 @@ rises with F. Only where those bounds leave the ranking open is F found in doubl
 import numpy as np
 
 from simlab.science.numerics.arrays import Floats, Ints, inlined, kernel
-from simlab.science.numerics.vector_memory import LONG, load, load_long, load_part, store
+from simlab.science.numerics.vector_memory import (
+    LONG,
+    aligned_zeros,
+    load,
+    load_long,
+    load_part,
+    store,
+)
 from simlab.science.numerics.vectors import WIDTH, anywhere, cast
 
 Changes = tuple[Ints, Ints, Floats]
-"""How a set differs from the whole sample: points, where their runs end, and the class sizes.
+"""How sets differ from the whole sample: rows of points, of the ends of runs, and of class sizes.
 
 Each class has two runs: the points that the set lacks, then each extra copy.
 """
 
+_SETS_AT_ONCE = 16  # which read a tile while it is in the nearest cache
 _ROUNDING = 2e-7  # a generous multiple of the error of one operation
 _LEAST, _GREATEST = 1e-15, 1e15  # offsets whose squares single precision can add up
 
@@ -27,8 +35,9 @@ def tiled(features: Floats) -> Floats:
     A feature that this would spoil is NaN.
     """
     trials, n, d = features.shape
-    out = np.zeros((trials, -(-d // LONG), n, LONG), np.float32)
-    reach = np.empty(out.shape[1] * LONG)
+    tiles = -(-d // LONG)
+    out = aligned_zeros(trials * tiles * n * LONG).reshape(trials, tiles, n, LONG)
+    reach = np.empty(tiles * LONG)
     for t in range(trials):
         reach[:] = 0
         for i in range(1, n):
@@ -48,25 +57,33 @@ def highest_f(
 ) -> Ints:
     """(trials, sets, count): the features of highest F in each set, best first."""
     (trials, n, sets), d, padded = weights.shape, features.shape[2], tiles.shape[1] * LONG
+    at_once, groups = min(sets, _SETS_AT_ONCE), min(padded, -(-2 * count // LONG) * LONG)
     selected, hopefuls = np.empty((trials, sets, count), np.int64), np.empty(padded, np.int64)
-    whole, bounds = np.empty((classes + 1, padded), np.float32), np.empty((2, padded), np.float32)
-    peaks = np.empty(min(padded, -(-2 * count // LONG) * LONG), np.float32)
-    spare, places = (
-        np.zeros((2, 2 * len(peaks)), np.float32),
-        np.empty((2, 2 * len(peaks)), np.int32),
+    whole = aligned_zeros((classes + 1) * padded).reshape(classes + 1, padded)
+    bounds = aligned_zeros(at_once * 2 * padded).reshape(at_once, 2, padded)
+    peaks = aligned_zeros(at_once * groups).reshape(at_once, groups)
+    spare, places = np.zeros((2, 2 * groups), np.float32), np.empty((2, 2 * groups), np.int32)
+    changes = (
+        np.empty((at_once, n * max(1, np.int64(weights.max())) + 1), np.uint32),
+        np.zeros((at_once, 2 * classes + 1), np.uint64),
+        np.empty((at_once, classes), np.float32),
     )
-    points = np.empty(n * max(1, np.int64(weights.max())) + 1, np.uint32)
-    changes = points, np.zeros(2 * classes + 1, np.uint64), np.empty(classes)
     for t in range(trials):
         _sum_whole(tiles[t], labels[t], whole)
-        for s in range(sets):
-            _list_changes(labels[t], weights[t, :, s], changes)
-            _bound_shares(tiles[t], whole, changes, bounds, peaks)
-            size = _list_hopefuls(bounds[1], _nth_highest(peaks, count, places[0]), d, hopefuls)
-            own, best = hopefuls[:size], selected[t, s]
-            if size > spare.shape[1] or not _rank_by_bounds(own, bounds, spare, places, best):
-                _keep_highest(_f(features[t], own, labels[t], weights[t, :, s], classes), best)
-                best[:] = own[best]
+        for first in range(0, sets, at_once):
+            rows = min(at_once, sets - first)
+            for row in range(rows):
+                _list_changes(labels[t], weights[t, :, first + row], changes, row)
+            _bound_shares(tiles[t], whole, changes, bounds[:rows], peaks)
+            for row in range(rows):
+                # So many groups have a feature that surely reaches the bar.
+                bar, best = _nth_highest(peaks[row], count, places[0]), selected[t, first + row]
+                own = hopefuls[: _list_hopefuls(bounds[row, 1], bar, d, hopefuls)]
+                is_few = len(own) <= spare.shape[1]
+                if not (is_few and _rank_by_bounds(own, bounds[row], spare, places, best)):
+                    f = _f(features[t], own, labels[t], weights[t, :, first + row], classes)
+                    _keep_highest(f, best)
+                    best[:] = own[best]
     return selected
 
 
@@ -82,8 +99,8 @@ def _sum_whole(tiles: Floats, labels: Ints, whole: Floats) -> None:
 
 
 @kernel
-def _list_changes(labels: Ints, weights: Ints, out: Changes) -> None:
-    (points, ends, sizes), size = out, 0
+def _list_changes(labels: Ints, weights: Ints, out: Changes, row: int) -> None:
+    points, ends, sizes, size = out[0][row], out[1][row], out[2][row], 0
     for label in range(len(sizes)):
         held = 0
         for i in range(len(labels)):
@@ -105,35 +122,39 @@ def _list_changes(labels: Ints, weights: Ints, out: Changes) -> None:
 def _bound_shares(
     tiles: Floats, whole: Floats, changes: Changes, bounds: Floats, peaks: Floats
 ) -> None:
-    """Write the least and the greatest that each feature's share may be, in two rows.
+    """Write the least and the greatest that each feature's share may be, (sets, 2, features).
 
     The features are dealt into groups, and `peaks` gets the highest least bound of each.
     """
     (points, ends, sizes), classes = changes, len(whole) - 1
-    share, fewest = np.float32(1 / max(sizes.sum(), 1)), max(sizes.min(), 1)
-    unit = np.float32(_ROUNDING * (tiles.shape[1] + ends[-1]) / np.sqrt(fewest) / 2)
-    peaks[:], group = 0, 0
-    for tile in range(len(tiles)):
-        j = tile * LONG
-        squares = load_long(whole, (classes, j))
-        sums = between = 0 * squares
-        for label in range(classes):
-            own = load_long(whole, (label, j))
-            for at in range(ends[2 * label], ends[2 * label + 1]):
-                x = load_long(tiles, (tile, points[at]))
-                own, squares = own - x, squares - x * x
-            for at in range(ends[2 * label + 1], ends[2 * label + 2]):
-                x = load_long(tiles, (tile, points[at]))
-                own, squares = own + x, squares + x * x
-            sums, between = sums + own, between + own * own * (1 / max(sizes[label], 1))
-        level, error = sums * sums * share, unit * (load_long(whole, (classes, j)) + squares)
-        most, scale = between - level + error, 1 / max(squares - level - error, 1e-37)
-        # A share is from 0 to 1. NaN gives the widest bounds.
-        least = max((most - 4 * error) * scale, 0)
-        store(bounds, (0, j), least)
-        store(bounds, (1, j), max(min(most * scale, 2), 0))
-        store(peaks, group, max(least, load_long(peaks, group)))
-        group = group + LONG if group + LONG < len(peaks) else 0
+    shares, terms = 1 / np.maximum(sizes, np.float32(1)), np.empty((len(bounds), 2), np.float32)
+    for s in range(len(bounds)):
+        terms[s, 0] = 1 / max(sizes[s].sum(), 1)
+        terms[s, 1] = _ROUNDING * (tiles.shape[1] + ends[s, -1]) * np.sqrt(shares[s].max()) / 2
+    peaks[:] = 0
+    for tile in range(np.uint64(len(tiles))):
+        j = tile * np.uint64(LONG)
+        group = j % np.uint64(peaks.shape[1])
+        for s in range(np.uint64(len(bounds))):
+            squares = load_long(whole, (classes, j))
+            sums = between = 0 * squares
+            for label in range(classes):
+                own = load_long(whole, (label, j))
+                for at in range(ends[s, 2 * label], ends[s, 2 * label + 1]):
+                    x = load_long(tiles, (tile, points[s, at]))
+                    own, squares = own - x, squares - x * x
+                for at in range(ends[s, 2 * label + 1], ends[s, 2 * label + 2]):
+                    x = load_long(tiles, (tile, points[s, at]))
+                    own, squares = own + x, squares + x * x
+                sums, between = sums + own, between + own * own * shares[s, label]
+            level = sums * sums * terms[s, 0]
+            error = terms[s, 1] * (load_long(whole, (classes, j)) + squares)
+            most, scale = between - level + error, 1 / max(squares - level - error, 1e-37)
+            # A share is from 0 to 1. NaN gives the widest bounds.
+            least = max((most - 4 * error) * scale, 0)
+            store(bounds, (s, 0, j), least)
+            store(bounds, (s, 1, j), max(min(most * scale, 2), 0))
+            store(peaks, (s, group), max(least, load_long(peaks, (s, group))))
 
 
 @inlined

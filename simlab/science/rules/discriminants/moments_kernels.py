@@ -1,67 +1,74 @@
 """Class sizes, means and scatter matrices, written into the arrays of a `LaneMoments`."""
 
+from typing import Any
+
 import numpy as np
 
-from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, kernel, summing
+from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, fused_inline, kernel, summing
+from simlab.science.numerics.vector_memory import load, load_part, store
+from simlab.science.numerics.vectors import WIDTH, cast
 
 # A variance this far below the sum of squares that it came from is rounding error.
 _CANCELLED = 1e-13
 _LOST = 100 * _CANCELLED
 
 
-@summing
+@fused
 def set_by_set(
     x: Floats, labels: Bools, weights: Ints, counts: Floats, means: Floats, scatter: Floats
 ) -> None:
     """For a few sets a trial. There is one group, with a lane for each set of each trial."""
     trials, n, sets = weights.shape
     d, matrices = x.shape[2], len(scatter)
-    z, weight, members = np.empty((d, n)), np.empty(n), np.empty(n, np.uint32)
-    mean = np.empty(d)
+    z, weight = np.zeros((n, -(-d // WIDTH) * WIDTH)), np.empty(n + 1)
+    members, spare = np.empty(n + 1, np.uint32), np.empty((2, WIDTH))
     for t in range(trials):
         for s in range(sets):
-            lane, held = t * sets + s, 0
+            lane, held = t * sets + s, np.uint64(0)
             for label in range(2):
-                first, size = held, 0.0
+                first, size = held, 0
                 for i in range(n):
-                    if labels[t, i] == label and weights[t, i, s]:
-                        members[held], weight[held] = i, weights[t, i, s]
-                        size += weight[held]
-                        held += 1
+                    times = (labels[t, i] == label) * np.int64(weights[t, i, s])
+                    members[held], weight[held] = i, times
+                    held, size = held + np.uint64(times > 0), size + times
                 counts[0, label, 0, lane], counts[1, label, 0, lane] = size, held - first
-                mean[:] = 0
-                if size:
-                    # About a point of the class, the mean of a constant feature is exact.
-                    origin = members[first]
-                    for m in range(first, held):
-                        i, times = members[m], weight[m]
-                        for j in range(d):
-                            mean[j] += times * (x[t, i, j] - x[t, origin, j])
-                    for j in range(d):
-                        mean[j] = x[t, origin, j] + mean[j] / size
-                for j in range(d):
-                    means[label, 0, j, lane] = mean[j]
-                if matrices:
-                    for m in range(first, held):
-                        i, root = members[m], np.sqrt(weight[m])
-                        for j in range(d):
-                            z[j, m - first * (matrices - 1)] = root * (x[t, i, j] - mean[j])
+                for j in range(0, d, WIDTH):
+                    mean = cast(0, np.float64)
+                    if size:
+                        # About a point of the class, the mean of a constant feature is exact.
+                        origin = load_part(x, (t, members[first], j), 0)
+                        for m in range(first, held):
+                            mean += weight[m] * (load_part(x, (t, members[m], j), 0) - origin)
+                        mean = origin + mean / size
+                    store(spare, 0, mean)
+                    for k in range(min(WIDTH, d - j)):
+                        means[label, 0, j + k, lane] = spare[0, k]
+                    for m in range(first, held if matrices else first):
+                        store(z, (m, j), load_part(x, (t, members[m], j), 0) - mean)
                 if matrices == 2:
-                    _products(z, held - first, scatter[label, 0], lane)
+                    _products(z, weight, first, held, d, spare, scatter[label, 0], lane)
             if matrices == 1:
-                _products(z, held, scatter[0, 0], lane)
+                _products(z, weight, np.uint64(0), held, d, spare, scatter[0, 0], lane)
 
 
-@summing
-def _products(z: Floats, points: int, out: Floats, lane: int) -> None:
-    row = 0
-    for j in range(len(z)):
-        for k in range(j + 1):
-            total = 0.0
-            for m in range(points):
-                total += z[j, m] * z[k, m]
-            out[row, lane] = total
-            row += 1
+@fused_inline
+def _products(
+    z: Floats, weight: Floats, first: Any, last: Any, d: int, spare: Floats, out: Floats, lane: int
+) -> None:
+    """Two rows of the triangle at a time, so that neither sum waits for its own last step."""
+    for j in range(0, d, 2):
+        for start in range(0, j + 1, WIDTH):
+            upper = lower = cast(0, np.float64)
+            for m in range(first, last):
+                weighted = weight[m] * load(z, (m, start))
+                upper += weighted * z[m, np.uint64(j)]
+                lower += weighted * z[m, np.uint64(j + 1)]
+            store(spare, 0, upper)
+            store(spare, 1, lower)
+            for row in range(j, min(j + 2, d)):
+                at = (row * (row + 1) >> 1) + start
+                for k in range(min(WIDTH, row + 1 - start)):
+                    out[np.uint64(at + k), lane] = spare[row - j, k]
 
 
 @kernel

@@ -10,7 +10,7 @@ from math import sqrt
 import numpy as np
 
 from simlab.science.numerics.arrays import HAS_WIDE_VECTORS, Bools, Floats, Ints, inlined, kernel
-from simlab.science.numerics.vector_memory import load, load_part, store, store_part
+from simlab.science.numerics.vector_memory import aligned_zeros, load, load_part, store, store_part
 from simlab.science.numerics.vectors import WIDTH, Vector, cast, spread, total, where
 
 _ROWS_AT_ONCE = 8 if HAS_WIDE_VECTORS else 4  # sums that fill half of the registers
@@ -139,11 +139,9 @@ def _at(row: int, column: int) -> int:
 
 @kernel
 def _zeros(rows: int, columns: int) -> Floats:
-    """Padded to whole steps on both axes, and aligned so that no vector straddles cache lines."""
+    """Padded to whole steps on both axes."""
     shape = -(-rows // _ROWS_AT_ONCE) * _ROWS_AT_ONCE, -(-columns // WIDTH) * WIDTH
-    room = np.zeros(shape[0] * shape[1] + WIDTH, np.float32)
-    skip = -np.int64(room.ctypes.data) // 4 % WIDTH
-    return room[skip : skip + shape[0] * shape[1]].reshape(shape)
+    return aligned_zeros(shape[0] * shape[1]).reshape(shape)
 
 
 @kernel
