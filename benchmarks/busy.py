@@ -1,71 +1,76 @@
-"""How busy a rule that sleeps keeps the threads of a dask cluster.
+"""A stand-in for a big cluster: 256 threads of dask workers, and a rule that sleeps.
 
 A sleeping fit needs no core, so any time in which a thread is not in one was lost to waiting.
+The scheduler is in this process, so its time and memory count as the driver's.
 """
 
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
+import psutil
 from distributed import LocalCluster
 
 import simlab
 from simlab.extending import SimpleRule
 
-WORKERS, THREADS = 2, 8
-FIT_SECONDS, WINDOW_SECONDS = 0.25, 10
-TRIALS = 1200
-LEAST_SHARE = 0.7
+WORKERS, THREADS = 4, 64
+FIT_SECONDS, WORK_SECONDS = 0.25, 60
+LEAST_SHARE = 0.85
 
 
 class Sleeper(SimpleRule):
-    log: str
-
     def train(self, X, y, rng):
-        started = time.time()
         time.sleep(FIT_SECONDS)
-        with Path(self.log).open("a") as file:
-            file.write(f"{started} {time.time()}\n")
         return lambda X: np.zeros(len(X), int)
 
 
-def fit_times(folder):
-    """When each fit of one study started and ended."""
-    log = folder / "fits.txt"
-    spec = {
-        "trials": TRIALS,
+def study(seconds):
+    return {
+        "trials": round(WORKERS * THREADS * seconds / FIT_SECONDS),
         "model": {"kind": "dirichlet", "bins": 2},
         "sample": {"n": 10, "scheme": "stratified"},
-        "rules": [Sleeper(log=str(log))],
+        "rules": [Sleeper()],
     }
-    with LocalCluster(
-        n_workers=WORKERS,
-        threads_per_worker=THREADS,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address="127.0.0.1:0",
-    ) as cluster:
-        simlab.run(spec, folder / "out.zarr", client=cluster)
-    return np.loadtxt(log)
 
 
-def busy_share(fits, start, seconds):
-    inside = np.clip(fits, start, start + seconds)
-    return np.diff(inside).sum() / (seconds * WORKERS * THREADS)
+def watched_run(cluster, store):
+    """The run's result, and the driver's memory in MB at each second of it."""
+    memory = []
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(simlab.run, study(WORK_SECONDS), store, client=cluster)
+        while wait([running], timeout=1).not_done:
+            memory.append(psutil.Process().memory_info().rss / 1e6)
+    return running.result(), memory
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        fits = fit_times(Path(folder))
-    middle = busy_share(fits, np.median(fits) - WINDOW_SECONDS / 2, WINDOW_SECONDS)
-    whole = busy_share(fits, fits.min(), np.ptp(fits))
-    print(f"Python {sys.version.split()[0]}, {WORKERS} workers of {THREADS} threads")
-    print(f"Busy in the middle {WINDOW_SECONDS} s: {middle:.0%}")
-    print(f"Busy in all {np.ptp(fits):.0f} s from the pilot's first fit: {whole:.0%}")
-    if middle < LEAST_SHARE:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(
+            n_workers=WORKERS,
+            threads_per_worker=THREADS,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            worker_dashboard_address="127.0.0.1:0",
+        ) as cluster,
+    ):
+        simlab.run(study(1), Path(folder, "imports.zarr"), client=cluster)
+        started, used = time.perf_counter(), time.process_time()
+        result, memory = watched_run(cluster, Path(folder, "out.zarr"))
+        seconds, used = time.perf_counter() - started, time.process_time() - used
+    tasks, busy = len(result.chunksizes["trial"]), WORK_SECONDS / seconds
+    task_seconds = WORKERS * THREADS * WORK_SECONDS / tasks
+    quarters = ", ".join(f"{part.max():.0f}" for part in np.array_split(np.array(memory), 4))
+    print(f"{WORKERS * THREADS} threads were {busy:.0%} busy over the run's {seconds:.0f} s")
+    print(f"The driver's peak memory in each quarter of it: {quarters} MB")
+    print(f"The driver took {1000 * used / tasks:.1f} ms for each of {tasks:,} tasks", end=" ")
+    print(f"of {task_seconds:.1f} s, so it could feed {task_seconds * tasks / used:,.0f} cores")
+    if busy < LEAST_SHARE:
         sys.exit(f"The threads should be at least {LEAST_SHARE:.0%} busy.")
 
 
