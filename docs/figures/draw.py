@@ -22,6 +22,7 @@ from simlab.cli.app import app
 FIGURES = Path(__file__).resolve().parent
 DOCS = FIGURES.parent
 WORK = DOCS.parent / "results" / "figures"
+GUIDES = ("getting-started.md", "publication.md")  # each draws from the first spec that it shows
 NKI = "nki295.csv.gz"
 MOST_PIXELS = 1400
 
@@ -31,9 +32,12 @@ def recipes() -> Iterator[tuple[str, list[str]]]:
     gallery = (DOCS / "gallery.md").read_text(encoding="utf-8").replace("\\\n", "")
     for block, name in re.findall(r"```console\n([^`]*)```\s+!\[.*\]\(figures/(\w+)", gallery):
         yield name, [line.removeprefix("$ ") for line in block.splitlines()]
-    tutorial = (DOCS / "getting-started.md").read_text(encoding="utf-8")
-    Path("trust.yaml").write_text(re.findall(r"# file: trust.yaml\n([^`]*)", tutorial)[0])
-    yield "trust", re.findall(r"^simlab (?:run|plot) \S*trust.*", tutorial, re.MULTILINE)
+    for page in GUIDES:
+        text = (DOCS / page).read_text(encoding="utf-8").replace("\\\n", "")
+        file, spec = re.findall(r"# file: (\S+)\n([^`]*)", text)[0]
+        Path(file).write_text(spec, encoding="utf-8")
+        for command, name in re.findall(r"^(simlab plot .* --out (\w+)\.png)$", text, re.MULTILINE):
+            yield name, [f"simlab run {file}", command]
 
 
 def draw(name: str, commands: list[str]) -> None:
