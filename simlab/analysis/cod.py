@@ -25,11 +25,38 @@ _MEANINGS = {
 
 
 def cod_trials(result: Result) -> xr.Dataset:
-    """Each trial's `true_cod`, `designed_cod` and `estimated_cod`, lazily.
+    """Turn each trial's errors into coefficients of determination (CoDs).
 
-    They come from `optimal_error`, `true_error` and `estimated_error`, and are there if those are.
-    The first two have the baseline min(c, 1 − c), and the estimate has min(n₀, n₁)/n. The study
-    must record `drawn_n0`, and also `drawn_c` unless c is a fixed number of a built-in model.
+    A CoD is the share of a baseline error that the features remove. The baseline is the error of
+    always naming the commoner class: min(c, 1 − c) in the population, where c is the probability
+    of class 0, and min(n₀, n₁)/n in a sample.
+
+    Parameters
+    ----------
+    result
+        A store or a selection of one. The study must record `drawn_n0`, and also `drawn_c` unless
+        c is a fixed number of a built-in model.
+
+    Returns
+    -------
+    xarray.Dataset
+        `true_cod` from `optimal_error`, `designed_cod` from `true_error` and `estimated_cod` from
+        `estimated_error`, for those that the result has. They are computed when you read them.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> from simlab.determination import cod_trials
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub"],
+    ...     "record": ["optimal_error", "drawn_n0"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> round(float(cod_trials(result).true_cod.mean()), 2)  # (0.5 − 0.2) / 0.5
+    0.6
     """
     dataset = result if isinstance(result, xr.Dataset) else open_result(result)
     if "true_error" not in dataset or "spec" not in dataset.attrs:
@@ -56,10 +83,36 @@ def cod_trials(result: Result) -> xr.Dataset:
 
 
 def summarize_cod(result: Result, against: Literal["true", "designed"] = "true") -> xr.Dataset:
-    """The metrics of `summarize`, with their standard errors, for CoDs in place of errors.
+    """Summarize a result in coefficients of determination (CoDs), in place of errors.
 
-    `bias`, `rms` and the others compare `estimated_cod` with `true_cod` or, if `against` says so,
-    with `designed_cod`. `true_mean` and `true_variance` are those of the one that is chosen.
+    Parameters
+    ----------
+    result
+        A store or a selection of one, which has recorded what `cod_trials` needs.
+    against
+        What the estimated CoD is compared with: the `true` CoD, which is the Bayes classifier's,
+        or that of the classifier `designed` on the sample.
+
+    Returns
+    -------
+    xarray.Dataset
+        The metrics of `summarize`, with their standard errors. `true_mean` and `true_variance` are
+        those of the CoD that `against` names.
+
+    Examples
+    --------
+    >>> import simlab
+    >>> from simlab.determination import summarize_cod
+    >>> spec = {
+    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
+    ...     "sample": {"n": 20},
+    ...     "rules": ["histogram"],
+    ...     "estimators": ["resub"],
+    ...     "record": ["optimal_error", "drawn_n0"],
+    ... }
+    >>> result = simlab.run(spec, "study.zarr", trials=1000)
+    >>> round(summarize_cod(result).true_mean.item(), 2)
+    0.6
     """
     if against not in ("true", "designed"):
         raise InputError(f"against: {unknown('CoD', against, ['true', 'designed'])}")

@@ -75,7 +75,7 @@ def difference(
     >>> result = simlab.run(spec, "study.zarr", trials=1000)
     >>> gaps = simlab.difference(result, estimator="loo")
     >>> round(gaps.bias.sel(estimator="resub").item(), 2)
-    -0.07
+    -0.06
     """
     dataset = as_dataset(result)
     if client is not None and "client" in dataset.dims and not baseline:

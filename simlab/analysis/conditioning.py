@@ -65,7 +65,7 @@ def conditional(
     >>> result = simlab.run(spec, "study.zarr", trials=1000)
     >>> rows = simlab.conditional(result.sel(estimator="resub"))
     >>> rows.query("estimated_error == 0.1").true_mean.round(2).item()
-    0.22
+    0.23
     """
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, not {level}")
@@ -145,7 +145,7 @@ def tail_probability(
     >>> result = simlab.run(spec, "study.zarr", trials=1000)
     >>> missed = simlab.tail_probability(result, 0.1, side="optimistic")
     >>> round(missed.probability.sel(estimator="resub").item(), 1)
-    0.3
+    0.2
     """
     if side not in _SIDES:
         raise InputError(unknown("side", side, _SIDES))

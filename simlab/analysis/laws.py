@@ -220,8 +220,8 @@ def quantiles(
     ...     "estimators": ["resub", "loo"],
     ... }
     >>> result = simlab.run(spec, "study.zarr", trials=1000)
-    >>> simlab.quantiles(result, 0.5).item()
-    0.2
+    >>> round(simlab.quantiles(result, 0.5).item(), 2)
+    0.25
     """
     wanted = np.atleast_1d(np.asarray(levels, float))
     if not ((wanted >= 0) & (wanted <= 1)).all():

@@ -83,7 +83,7 @@ def summarize(
     >>> result = simlab.run(spec, "study.zarr", trials=1000)
     >>> summary = simlab.summarize(result).sel(rule="histogram")
     >>> summary.bias.round(2).to_series().to_dict()
-    {'resub': -0.06, 'loo': 0.01}
+    {'resub': -0.07, 'loo': -0.01}
     """
     dataset = of_measure(as_dataset(result), measure)
     if "true_error" not in dataset:

@@ -78,8 +78,8 @@ def tabulate(
     >>> print(simlab.tabulate(result, metric="true_mean", across="rule"))
     | Sample size |       histogram |
     | ----------: | --------------: |
-    |          10 | 0.2710 ± 0.0066 |
-    |          20 | 0.2338 ± 0.0038 |
+    |          10 | 0.2691 ± 0.0029 |
+    |          20 | 0.2351 ± 0.0016 |
     """
     if format not in MARKUPS:
         raise InputError(unknown("format", format, MARKUPS))

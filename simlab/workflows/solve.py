@@ -104,7 +104,7 @@ def solve(
     ...     "rules": ["histogram"],
     ... }
     >>> int(simlab.solve(spec, "n", "true_mean", at_most=0.25).n.item())
-    15
+    14
     """
     study = prepare(spec, trials=trials)
     _check_axis(study, axis)

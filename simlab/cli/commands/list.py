@@ -1,4 +1,3 @@
-import inspect
 from typing import Annotated
 
 import typer
@@ -18,6 +17,7 @@ def command(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show the bundled experiments, and the kinds of model, rule, measure and so on."""
+    from simlab.science.core.docstrings import prose
     from simlab.science.core.kinds import kinds_of, load_installed_kinds, roles
     from simlab.science.rules.usual_names import usual_rule
     from simlab.spec.document import read_yaml
@@ -31,16 +31,13 @@ def command(
             ("experiment", each, read_yaml(path)[0].get("description", ""))
             for each, path in experiments.items()
         ]
-        rows += [(kind.role, kind.kind, kind.__doc__ or "") for kind in kinds]
+        rows += [(kind.role, kind.kind, prose(kind)) for kind in kinds]
         print_records([{"is": a, "name": b, "about": _headline(c)} for a, b, c in rows], format)
     elif name in experiments:
         print(experiments[name].read_text(encoding="utf-8"), end="")
     elif named := [kind for kind in kinds if kind.kind == name]:
         if format is Format.TABLE:
-            print(
-                *(f"{k.role} {name}: {inspect.cleandoc(k.__doc__ or '')}\n" for k in named),
-                sep="\n",
-            )
+            print(*(f"{kind.role} {name}: {prose(kind)}\n" for kind in named), sep="\n")
         parameters = [
             {
                 "of": kind.role,
@@ -48,7 +45,7 @@ def command(
                 "default": "required"
                 if field.is_required()
                 else _as_typed(field.get_default(call_default_factory=True)),
-                "about": _headline(field.description or ""),
+                "about": " ".join((field.description or "").split()),
             }
             for kind in named
             for key, field in kind.model_fields.items()

@@ -44,12 +44,28 @@ class ConstantClassifiers(Classifiers):
 
 @dataclass(frozen=True)
 class LinearClassifiers(Classifiers):
-    """The score is weights · x + offset. With zero weights, the classifier is a constant."""
+    """Classifiers that predict class 1 where the score, weights · x + offset, is above 0.
+
+    If your `Rule.fit` returns these, their true error on a Gaussian model is computed exactly.
+
+    Parameters
+    ----------
+    weights : ndarray of shape (trials, sets, features)
+        The weights of the classifier of each training set. If all are 0, it is a constant.
+    offset : ndarray of shape (trials, sets)
+        The score at the origin. It may be infinite.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import LinearClassifiers
+    >>> fitted = LinearClassifiers(weights=np.array([[[1.0, -1.0]]]), offset=np.array([[0.0]]))
+    >>> fitted.predict(np.array([[[2.0, 1.0], [0.0, 3.0]]])).ravel().tolist()
+    [True, False]
+    """
 
     weights: Floats
-    """(trials, sets, d)"""
     offset: Floats
-    """(trials, sets); it may be infinite."""
 
     def predict(self, features: Floats) -> Bools:
         weights, offset = packed(self.weights), packed(self.offset)
@@ -67,7 +83,23 @@ class LinearClassifiers(Classifiers):
 
 
 class LogisticClassifiers(LinearClassifiers):
-    """Linear classifiers whose score is the log odds of class 1, which gives probabilities."""
+    """Linear classifiers whose score is the log odds of class 1, which gives probabilities.
+
+    Parameters
+    ----------
+    weights : ndarray of shape (trials, sets, features)
+        The weights of the classifier of each training set. If all are 0, it is a constant.
+    offset : ndarray of shape (trials, sets)
+        The score at the origin. It may be infinite.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import LogisticClassifiers
+    >>> fitted = LogisticClassifiers(weights=np.array([[[1.0, -1.0]]]), offset=np.array([[0.0]]))
+    >>> fitted.probabilities(np.array([[[2.0, 1.0]]])).round(2).ravel().tolist()
+    [0.27, 0.73]
+    """
 
     def probabilities(self, features: Floats) -> Floats:
         return logistic(self.scores(features))

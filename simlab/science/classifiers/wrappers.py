@@ -16,10 +16,41 @@ from simlab.science.numerics.arrays import Bools, Floats, Ints
 
 
 class Wrapper(Classifiers):
-    """Classifiers that treat all sorts of response alike. Define `respond`."""
+    """The base class of classifiers that are built on others. Define `respond`.
+
+    That one method then gives the labels, the scores and the probabilities.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from simlab.extending import LinearClassifiers, Wrapper
+    >>> class OnLogarithms(Wrapper):
+    ...     def __init__(self, inner):
+    ...         self.inner = inner
+    ...     def respond(self, need, features):
+    ...         return self.inner.respond(need, np.log(features))
+    >>> linear = LinearClassifiers(weights=np.ones((1, 1, 1)), offset=np.zeros((1, 1)))
+    >>> OnLogarithms(linear).predict(np.array([[[0.5], [2.0]]])).ravel().tolist()
+    [False, True]
+    """
 
     @abstractmethod
-    def respond(self, need: Need, features: NDArray[Any]) -> NDArray[Any]: ...
+    def respond(self, need: Need, features: NDArray[Any]) -> NDArray[Any]:
+        """Give one sort of response at each trial's points, from each of its classifiers.
+
+        Parameters
+        ----------
+        need : {"labels", "scores", "probabilities"}
+            The sort of response.
+        features : ndarray of shape (trials, points, features)
+            The points, or (trials, points) bin numbers on a discrete model. Do not write to it.
+
+        Returns
+        -------
+        ndarray
+            Labels or scores of shape (trials, points, sets), or probabilities of shape
+            (trials, points, sets, classes).
+        """
 
     def predict(self, features: NDArray[Any]) -> Bools:
         return self.respond("labels", features)

@@ -19,9 +19,9 @@ class FeatureRule(Rule):
     """A rule that can select and scale its features. Define `fit_features`."""
 
     select: AnySelector | None = None
-    """Keeps some features, chosen anew in every fit: {kind: ttest, features: 10}."""
+    """Chooses the features to use, anew in every fit. An example is {kind: ttest, features: 10}."""
     standardize: bool = False
-    """Give each feature the mean 0 and the variance 1 in each training set."""
+    """Whether to scale each feature to mean 0 and variance 1, anew in each training set."""
 
     @abstractmethod
     def fit_features(

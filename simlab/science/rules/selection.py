@@ -22,9 +22,12 @@ class Selector(Kind):
     role: ClassVar[str] = "selector"
 
     features: FeatureCount
-    """How many to keep."""
+    """The number of features to keep."""
     once: bool = False
-    """Choose on the whole sample and keep that in every refit, which makes estimates optimistic."""
+    """Whether to choose the features only once, on the whole sample, and keep them in every refit.
+
+    The held-out points have then helped to choose them, so error estimates are optimistic.
+    """
 
     @property
     def is_shared(self) -> bool:
@@ -53,7 +56,13 @@ class Selector(Kind):
 
 
 class First(Selector):
-    """The first features, whatever the sample."""
+    """Keeps the first features, in the model's order, whatever the sample.
+
+    Examples
+    --------
+    >>> from simlab.kinds import First, Lda
+    >>> rules = [Lda(select=First(features=5))]
+    """
 
     kind: ClassVar[str] = "first"
 
@@ -66,7 +75,15 @@ class First(Selector):
 
 
 class Ttest(Selector):
-    """The features of highest |t|, by the t test with pooled variance; of more classes, by F."""
+    """Keeps the features whose class means differ most, by the t test with pooled variance.
+
+    With more than two classes it uses the F statistic of the analysis of variance.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Lda, Ttest
+    >>> rules = [Lda(select=Ttest(features=5))]
+    """
 
     kind: ClassVar[str] = "ttest"
 
@@ -83,15 +100,21 @@ def _best(sample: Sample, weights: Ints, count: int) -> Ints:
 
 
 class ShapiroWilk(Selector):
-    """The features of highest |t| among those that pass a Shapiro-Wilk test in every class.
+    """Keeps the features of highest |t| among those that look Gaussian in every class.
 
-    If too few pass, the failing ones of highest |t| make up the number.
+    A Shapiro-Wilk test decides that. If too few features pass it, the failing ones of highest |t|
+    make up the number.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Lda, ShapiroWilk
+    >>> rules = [Lda(select=ShapiroWilk(features=5, alpha=0.01))]
     """
 
     kind: ClassVar[str] = "shapiro_wilk"
 
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """The share of Gaussian features that fail. The classes' tests share it."""
+    """The chance that a Gaussian feature fails, in the tests of all the classes together."""
 
     def choose(self, training: TrainingSets) -> Ints:
         selected = np.empty((*training.shape, self.features), np.int64)

@@ -39,9 +39,16 @@ class Discriminant(FeatureRule):
         expecting("`equal`, `estimated`, or P(class 0) strictly between 0 and 1, or a list"),
         AfterValidator(simplest_shares),
     ] = "equal"
-    """The class probabilities: `equal`, `estimated`, P(class 0), or one for each class."""
+    """The class probabilities that the rule assumes.
+
+    They are `equal`, or `estimated` by the classes' shares of the training set. Or give the
+    probability of class 0, or a list with one for each class.
+    """
     costs: CostMatrix | None = None
-    """Name the class of least expected cost: `costs[y][i]` is that of saying i for class y."""
+    """Makes the rule predict the class of least expected cost.
+
+    `costs[y][i]` is the cost of predicting class i for a point of class y.
+    """
 
     @abstractmethod
     def fit_gaussians(
@@ -121,12 +128,18 @@ def _known(covariance: Covariance | None, features: int) -> BlockNormals | None:
 
 
 class Lda(LinearDiscriminant):
-    """Linear discriminant analysis: the classes share one covariance, the pooled one."""
+    """Linear discriminant analysis: the classes share one covariance, the pooled one.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Lda
+    >>> rules = [Lda(), Lda(priors="estimated", name="lda_estimated")]
+    """
 
     kind: ClassVar[str] = "lda"
 
     covariance: Covariance | None = None
-    """A known covariance of all the features, in place of the pooled one."""
+    """A known covariance of all the features, to use in place of the sample's pooled one."""
 
     def known_covariance(self) -> Covariance | None:
         return self.covariance
@@ -143,7 +156,13 @@ class Lda(LinearDiscriminant):
 
 
 class NearestMean(LinearDiscriminant):
-    """The class of the nearer sample mean: LDA with the identity for a covariance."""
+    """The class of the nearer sample mean: LDA with the identity for a covariance.
+
+    Examples
+    --------
+    >>> from simlab.kinds import NearestMean
+    >>> rules = [NearestMean(standardize=True)]
+    """
 
     kind: ClassVar[str] = "nearest_mean"
 
@@ -152,7 +171,13 @@ class NearestMean(LinearDiscriminant):
 
 
 class Dlda(Discriminant):
-    """Diagonal LDA: the features are taken to be independent, each with its pooled variance."""
+    """Diagonal LDA: the features are taken to be independent, each with its pooled variance.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Dlda, Ttest
+    >>> rules = [Dlda(select=Ttest(features=10))]
+    """
 
     kind: ClassVar[str] = "dlda"
     promised_form: ClassVar[type[Form]] = Linear
@@ -164,7 +189,13 @@ class Dlda(Discriminant):
 
 
 class Qda(Discriminant):
-    """Quadratic discriminant analysis: each class has its own covariance, with divisor nₖ − 1."""
+    """Quadratic discriminant analysis: each class has its own covariance, with divisor nₖ − 1.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Qda
+    >>> rules = [Qda(priors="estimated")]
+    """
 
     kind: ClassVar[str] = "qda"
     promised_form: ClassVar[type[Form]] = Quadratic
