@@ -15,7 +15,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from simlab.cli.app import app
 
@@ -48,6 +48,9 @@ def draw(name: str, commands: list[str]) -> None:
     with Image.open(drawn) as original:
         image = original.convert("RGB")
     image.thumbnail((MOST_PIXELS, MOST_PIXELS), Image.Resampling.LANCZOS)
+    # Pages stretch a figure to their width, so margins keep a narrow one's text at the usual size.
+    left = (MOST_PIXELS - image.width) // 2
+    image = ImageOps.expand(image, (left, 0), "white")
     # A palette makes the file several times smaller.
     image.quantize(256, Image.Quantize.MAXCOVERAGE).save(FIGURES / f"{name}.png", optimize=True)
 
