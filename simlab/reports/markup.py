@@ -25,7 +25,10 @@ _LATEX = {
     "≤": r"$\leq$",
     "≥": r"$\geq$",
     "≈": r"$\approx$",
+    "≠": r"$\neq$",
     "∞": r"$\infty$",
+    "√": r"$\surd$",
+    "′": "$'$",
 }
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 # An underscore within a word has no meaning in Markdown, and labels have many.
@@ -41,11 +44,20 @@ class Estimated(NamedTuple):
 
     def rounded(self) -> tuple[str, str]:
         """Both to the second digit of the standard error, which is empty if there is none."""
-        if not (math.isfinite(self.value) and 1e-12 < self.se < math.inf):
-            return exact_value(self.value), ""
-        places = 1 - int(f"{self.se:.1e}".partition("e")[2])
-        value, se = (f"{round(each, places):z.{max(places, 0)}f}" for each in self)
-        return value, se
+        size = abs(self.value)
+        # A smaller error is what floating point has left of 0.
+        if not (math.isfinite(size) and 1e-12 * max(1, size) < self.se < math.inf):
+            return f"{self.value:.3e}" if 1e6 <= size < math.inf else exact_value(self.value), ""
+        places, power = 1 - _exponent(self.se), _exponent(max(size, self.se))
+        power = 0 if -6 < power < 6 else power  # or else the digits would be lost among zeros
+        places, suffix = places + power, f"e{power:+03}" if power else ""
+        value, se = (round(each / 10.0**power, places) for each in self)
+        return f"{value:z.{max(places, 0)}f}{suffix}", f"{se:.{max(places, 0)}f}{suffix}"
+
+
+def _exponent(value: float) -> int:
+    """The power of ten, once it is rounded to two digits."""
+    return int(f"{value:.1e}".partition("e")[2])
 
 
 class TableColumn(NamedTuple):
@@ -67,7 +79,7 @@ class TableColumn(NamedTuple):
             elif isinstance(cell, list | tuple):
                 yield ", ".join(map(str, cell)), ""
             else:
-                yield f"{cell:.{digits}g}" if isinstance(cell, float) else str(cell), ""
+                yield f"{cell:z.{digits}g}" if isinstance(cell, float) else str(cell), ""
 
 
 def exact_value(value: float) -> str:
@@ -110,7 +122,7 @@ def latex(columns: Sequence[TableColumn]) -> str:
         if any(errors):
             layout += "r@{}l"
             headings.append(rf"\multicolumn{{2}}{{c}}{{{heading}}}")
-            drawn.append([rf"${{}}\pm {se}$" if se else "" for se in errors])
+            drawn.append([_latex_number(se, r"{}\pm ") if se else "" for se in errors])
         else:
             layout += "r" if column.is_numeric else "l"
             headings.append(heading)
@@ -136,14 +148,18 @@ def _escape_latex(text: str) -> str:
 
 
 def _latex_character(char: str) -> str:
+    form = unicodedata.decomposition(char).partition(" ")[0]
+    if form in ("<sub>", "<super>"):  # pdfLaTeX stops at most of them
+        return rf"\text{form[1:-1]}script{{{_escape_latex(unicodedata.normalize('NFKC', char))}}}"
     if char not in _GREEK:
         return _LATEX.get(char, char)
     name = unicodedata.name(char).split()[-1].lower().replace("lamda", "lambda")
     return f"$\\{name.capitalize() if char.isupper() else name}$"
 
 
-def _latex_number(text: str) -> str:
+def _latex_number(text: str, sign: str = "") -> str:
     if text == MISSING:
         return _LATEX[MISSING]
     mantissa, _, exponent = text.partition("e")
-    return rf"${mantissa} \times 10^{{{int(exponent)}}}$" if exponent else f"${text}$"
+    power = rf" \times 10^{{{int(exponent)}}}" if exponent else ""
+    return f"${sign}{mantissa}{power}$"

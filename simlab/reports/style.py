@@ -149,6 +149,11 @@ class Canvas:
                     each.set_ylabel("")
             if title:
                 chart.suptitle(title, fontsize=9)
+            if self.size is None:  # slanted names would take their room from the panels
+                slanted = (
+                    x.get_text() for x in axes[count - 1].get_xticklabels() if x.get_rotation()
+                )
+                chart.set_figheight(size[1] + 0.04 * max(map(len, slanted), default=0))
             self._add_legend(chart, _legend_entries(axes[:count]))
 
     def _own_panels(self, count: int) -> Iterator[tuple[Figure, list[Axes]]]:
@@ -160,7 +165,7 @@ class Canvas:
             )
         yield axes[0].figure.figure, axes
         if entries := _legend_entries(axes):
-            axes[-1].legend(entries.values(), entries)
+            axes[-1].legend(entries.values(), entries, fontsize="small")
 
     def _add_legend(self, chart: Figure, entries: dict[str, Any]) -> None:
         """Beside the panels; but below them where the width is given, and so is precious."""

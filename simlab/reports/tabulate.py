@@ -1,5 +1,6 @@
 """Any result as tables for a paper."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, Literal
@@ -92,7 +93,7 @@ def tabulate(
         )
         metrics = [metric] if isinstance(metric, str) else list(metric)
         groups = [metrics] if metrics else _groups(summary, across)
-        tables = [_of_metrics(summary, each, across) for each in groups]
+        tables = [_of_metrics(summary, each, across, len(metrics) != 1) for each in groups]
     elif metric or across or measure or at:
         raise InputError("`metric`, `across`, `measure` and `at` need a store or a Dataset")
     elif isinstance(source, Assessment):
@@ -128,8 +129,8 @@ def _groups(summary: xr.Dataset, across: str | None) -> Iterator[list[str]]:
     names = [str(name) for name in summary if name not in errors and name != "trials"]
     names = [name for name in names if name != "failed" or summary.failed.any()]
     if across:
-        # If no metric has that dimension, any one will do to say so.
-        yield from [[name] for name in names if across in summary[name].dims] or [names[:1]]
+        # If no metric has that dimension, the error that follows lists those that there are.
+        yield from [[name] for name in names if across in summary[name].dims] or [names]
         return
     for by_estimator in (False, True):
         group: list[str] = []
@@ -142,7 +143,9 @@ def _groups(summary: xr.Dataset, across: str | None) -> Iterator[list[str]]:
             yield group
 
 
-def _of_metrics(summary: xr.Dataset, metrics: list[str], across: str | None) -> list[TableColumn]:
+def _of_metrics(
+    summary: xr.Dataset, metrics: list[str], across: str | None, names_metric: bool
+) -> list[TableColumn]:
     """A row for each cell, rule and estimator, except that `across` goes along the row."""
     part = with_their_errors(summary, metrics)
     last = [dim for dim in (*METHOD_DIMS, "interval") if dim in part.dims]
@@ -164,9 +167,11 @@ def _of_metrics(summary: xr.Dataset, metrics: list[str], across: str | None) -> 
         grids = [each.transpose(..., *down).values.reshape(len(labels), -1) for each in arrays]
         for label, *rows in zip(labels, *(grid.tolist() for grid in grids), strict=True):
             heading = _heading(name, name_of(part))
+            if baseline := part.attrs.get("baseline"):
+                heading += f" less that of {re.sub('^(rule|estimator) = ', '', baseline)}"
             if across:
                 own = str(label) if across in last else f"{words(across)} = {label}"
-                heading = f"{heading}, {own}" if len(metrics) > 1 else own
+                heading = f"{heading}, {own}" if names_metric else own
             is_real = part[name].dtype.kind == "f"
             cells = [*starmap(Estimated, zip(*rows, strict=True))] if is_real else rows[0]
             columns.append(TableColumn(heading, cells))

@@ -24,6 +24,7 @@ _NAMES = {
     "brier": "Brier score",
     "cod": "CoD",
     "coverage_of_mean": "coverage of the mean",
+    "imp": "IMP",
     "npv": "NPV",
     "ppv": "PPV",
 }

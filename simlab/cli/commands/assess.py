@@ -119,8 +119,10 @@ def command(
         print_records([row | {"low": low, "high": high} for row in result.records()], format)
     elif format.is_markup:
         from simlab.cli.summaries import print_markup
+        from simlab.workflows.assessment.text import basis
 
         print_markup(result, format)
+        note(f"\n{basis(result)}")
     else:
         print(result, flush=True)
     for warning in caught:
