@@ -15,9 +15,10 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 autodoc_typehints = "none"  # the docstrings give the types in words
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_param = False
 napoleon_use_rtype = False
+strip_signature_backslash = True  # or `classes_` loses its underscore
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

@@ -36,7 +36,9 @@ class RootPage(SphinxDirective):
 def write_formula(translator: HTML5Translator, node: nodes.Element) -> None:
     """Browsers draw MathML themselves, so the site needs no script from the network."""
     display = "block" if isinstance(node, nodes.math_block) else "inline"
-    translator.body.append(convert(node.astext(), display=display))
+    formula = convert(node.astext(), display=display)
+    # Without a space, "ln N" would read as one word.
+    translator.body.append(formula.replace("<mi>ln</mi>", '<mi>ln</mi><mspace width="0.15em"/>'))
     raise nodes.SkipNode
 
 

@@ -54,13 +54,15 @@ def _entry(module: object, name: str, value: object) -> Iterator[str]:
 
 
 def _own_members(cls: type) -> Iterator[str]:
-    """The documented methods and properties that `help` lists, and that simlab defines."""
+    """The members that are meant for users. The rest have a docstring with no sections."""
     for name in dir(cls):
         member = inspect.getattr_static(cls, name, None)
         function = getattr(member, "fget", None) or getattr(member, "__func__", member)
         is_ours = inspect.isfunction(function) and function.__module__.startswith("simlab.")
-        if is_ours and not name.startswith("_") and inspect.getdoc(function):
-            yield name
+        if is_ours and not name.startswith("_") and (text := inspect.getdoc(function)):
+            is_required = getattr(member, "__isabstractmethod__", False)
+            if is_required or "\n---" in text:
+                yield name
 
 
 def escape_bars(app: Sphinx, what: str, name: str, obj: object, options: object, lines: list[str]):
