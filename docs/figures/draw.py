@@ -15,13 +15,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from simlab.cli.app import app
 
 FIGURES = Path(__file__).resolve().parent
 DOCS = FIGURES.parent
 WORK = DOCS.parent / "results" / "figures"
+GUIDES = ("getting-started.md", "publication.md")  # each draws from the first spec that it shows
 NKI = "nki295.csv.gz"
 MOST_PIXELS = 1400
 
@@ -31,9 +32,12 @@ def recipes() -> Iterator[tuple[str, list[str]]]:
     gallery = (DOCS / "gallery.md").read_text(encoding="utf-8").replace("\\\n", "")
     for block, name in re.findall(r"```console\n([^`]*)```\s+!\[.*\]\(figures/(\w+)", gallery):
         yield name, [line.removeprefix("$ ") for line in block.splitlines()]
-    tutorial = (DOCS / "getting-started.md").read_text(encoding="utf-8")
-    Path("trust.yaml").write_text(re.findall(r"# file: trust.yaml\n([^`]*)", tutorial)[0])
-    yield "trust", re.findall(r"^simlab (?:run|plot) \S*trust.*", tutorial, re.MULTILINE)
+    for page in GUIDES:
+        text = (DOCS / page).read_text(encoding="utf-8").replace("\\\n", "")
+        file, spec = re.findall(r"# file: (\S+)\n([^`]*)", text)[0]
+        Path(file).write_text(spec, encoding="utf-8")
+        for command, name in re.findall(r"^(simlab plot .* --out (\w+)\.png)$", text, re.MULTILINE):
+            yield name, [f"simlab run {file}", command]
 
 
 def draw(name: str, commands: list[str]) -> None:
@@ -44,6 +48,9 @@ def draw(name: str, commands: list[str]) -> None:
     with Image.open(drawn) as original:
         image = original.convert("RGB")
     image.thumbnail((MOST_PIXELS, MOST_PIXELS), Image.Resampling.LANCZOS)
+    # Pages stretch a figure to their width, so margins keep a narrow one's text at the usual size.
+    left = (MOST_PIXELS - image.width) // 2
+    image = ImageOps.expand(image, (left, 0), "white")
     # A palette makes the file several times smaller.
     image.quantize(256, Image.Quantize.MAXCOVERAGE).save(FIGURES / f"{name}.png", optimize=True)
 
