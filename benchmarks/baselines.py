@@ -127,7 +127,43 @@ def gaussian_lda_in_sklearn(rng, trials, d=10, n=40):
     return np.transpose(errors)
 
 
-BATCHES = {prior_sweep: 4096, resampling: 64, gaussian_lda: 16, gaussian_lda_in_sklearn: 2}
+def selection(rng, trials, d=2000, informative=20, n=50, folds=10, kept=10):
+    assert trials == 1, "one trial's statistics fill the cache"
+    shift = np.where(np.arange(d) < informative, -2 * ndtri(0.1) / informative**0.5, 0)
+    y = np.arange(n) >= n // 2
+    x = rng.normal(size=(n, d)) + shift * y[:, None]
+    in_folds = rng.permutation(n) % folds != np.arange(folds)[:, None]
+    resampled = _counts(rng.integers(n, size=(RESAMPLES, n)), n)
+    weights = np.concatenate([1 - np.eye(n + 1, n, -1), in_folds, resampled])
+    shares = [weights * each / (weights @ each)[:, None] for each in (~y, y)]
+
+    # The squared t statistic rises with the squared correlation of a feature and the label.
+    rough, plain = x.astype(np.float32), (weights / weights.sum(1, keepdims=True)).astype("f4")
+    gaps = (shares[1] - shares[0]).astype(np.float32) @ rough
+    strength = gaps**2 / (plain @ rough**2 - (plain @ rough) ** 2)
+    best = np.argpartition(strength, -kept, axis=1)[:, -kept:]
+
+    points = x.T[best]
+    mean0, mean1 = (points @ each[..., None] for each in shares)
+    residuals = points - np.where(y, mean1, mean0)
+    scatter = (residuals * weights[:, None]) @ residuals.swapaxes(1, 2)
+    normal = np.linalg.solve(scatter, mean1 - mean0).swapaxes(1, 2)
+    offset = -normal @ (mean0 + mean1) / 2
+    wrong = ((normal @ points + offset)[:, 0] > 0) != y
+    whole, singly, by_fold, by_resample = np.split(wrong, np.cumsum([1, n, folds]))
+    scores = np.array([offset[0, 0, 0], -offset[0, 0, 0] - normal[0, 0] @ shift[best[0]]])
+    true, resub = ndtr(scores / np.linalg.norm(normal[0])).mean(), whole.mean()
+    boot632 = _blend(resub, by_resample, resampled == 0)
+    return np.c_[[true, resub, singly.diagonal().mean(), by_fold[~in_folds].mean(), boot632]]
+
+
+BATCHES = {
+    prior_sweep: 4096,
+    resampling: 64,
+    gaussian_lda: 16,
+    selection: 1,
+    gaussian_lda_in_sklearn: 2,
+}
 
 
 def rate(baseline, seconds=2.0):

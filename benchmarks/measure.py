@@ -2,12 +2,11 @@
 
     python benchmarks/measure.py [PART ...] [--nki TABLE] [--nki-binary TABLE]
 
-The parts are ratios, start, variants, growth, exact and slow, which run by default; and billion,
+The parts are ratios, start, large, blocks, exact and slow, which run by default; and billion,
 which needs 15 GB of disk. Run it on an idle machine.
 """
 
 import argparse
-import os
 import resource
 import statistics
 import subprocess
@@ -15,33 +14,20 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from itertools import pairwise
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import baselines
 import workloads
+from timing import WORKERS, process_seconds, run_seconds, seconds_of, simlab_rate
 
 import simlab
+from simlab.runner import plan
 
-WORKERS, REPEATS = 2, 3
-
-
-def seconds_of(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
-
-
-def run_seconds(spec, trials=None, workers=WORKERS):
-    with tempfile.TemporaryDirectory() as folder:
-        return seconds_of(simlab.run, spec, Path(folder, "s"), trials=trials, workers=workers)
-
-
-def simlab_rate(spec, trials, workers=WORKERS):
-    """Trials a second of wall time, store included, less the time of a run of 10 trials."""
-    run_seconds(spec, 10)  # compiles
-    return (trials - 10) / (run_seconds(spec, trials, workers) - run_seconds(spec, 10))
+REPEATS = 3
 
 
 def baseline_rate(baseline):
@@ -69,29 +55,19 @@ def ratios():
 
 def start():
     def command(*arguments, **environment):
-        with tempfile.TemporaryDirectory() as folder:
-            options = {"cwd": folder, "env": os.environ | environment, "capture_output": True}
-            line = [sys.executable, "-m", "simlab", *arguments]
-            return seconds_of(subprocess.run, line, check=True, **options)
+        return process_seconds("-m", "simlab", *arguments, **environment)
 
     print(f"simlab --help: {command('--help'):.2f} s")
     with tempfile.TemporaryDirectory() as cache:
         first, *later = (
             command("run", "obc_vs_histogram", NUMBA_CACHE_DIR=cache) for _ in range(1 + REPEATS)
         )
-    one_core = 7_800_000 / baselines.rate(baselines.prior_sweep)[0]
-    print(
-        f"Fig. 5, whole: {first:.1f} s at first, then {statistics.median(later):.1f} s; "
-        f"the one-core baseline needs {one_core:.1f} s for as many trials"
-    )
-
-
-def variants():
-    for name, spec in workloads.VARIANTS.items():
-        trials = 200
-        while run_seconds(spec, trials) < 0.6 or trials == 200:
-            trials *= 4
-        print(f"{name}: {simlab_rate(spec, 2 * trials):,.0f} trials/s")
+    print(f"obc_vs_histogram: {first:.1f} s at first, then {statistics.median(later):.1f} s")
+    tiny = f"import simlab; simlab.run({workloads.PRIOR_SWEEP}, 's', trials=100)"
+    programs = ("import xarray, zarr, numba", tiny)
+    turns = [[process_seconds("-c", program) for program in programs] for _ in range(9)]
+    imports, study = map(statistics.median, zip(*turns, strict=True))
+    print(f"a tiny study: {study:.2f} s, {study / imports:.2f} times its libraries' imports")
 
 
 def _run_and_summarize(spec, workers):
@@ -114,14 +90,27 @@ def in_a_fresh_process(name, spec, workers=WORKERS):
         print(f"{name}: {pool.submit(_run_and_summarize, spec, workers).result()}")
 
 
-def growth():
+def large():
     for trials in (10**7, 10**8):
         in_a_fresh_process(f"{trials:,} trials", workloads.lean(trials))
     in_a_fresh_process(f"{10**8:,} trials, one worker", workloads.lean(10**8), workers=1)
     for cells in (1000, 10_000):
         in_a_fresh_process(f"{cells:,} cells", workloads.many_cells(cells))
-    for name in ("prior_sweep, 4096 bins", "prior_sweep, n = 20000"):
-        in_a_fresh_process(f"10⁵ trials of {name}", workloads.VARIANTS[name] | {"trials": 10**5})
+    short = workloads.PRIOR_SWEEP | {"trials": 10**5}
+    in_a_fresh_process("10⁵ trials on 4,096 bins", workloads.changed(short, bins=4096))
+    in_a_fresh_process("10⁵ trials at n = 20,000", workloads.changed(short, 20_000))
+
+
+def blocks():
+    """A store with as many blocks as a long run on a cluster leaves, but a trial in each."""
+    spec, choose = workloads.lean(100_000), plan.choose_layout
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder, "s")
+        with patch.object(plan, "choose_layout", lambda *a: replace(choose(*a), block_shape=(1,))):
+            simlab.run(spec, store, workers=WORKERS)
+        print(f"status of 100,000 blocks: {process_seconds('-m', 'simlab', 'status', store):.1f} s")
+        Path(store, "done/c/0").unlink()
+        print(f"resuming, with one to do: {seconds_of(simlab.run, spec, store):.1f} s")
 
 
 def billion():
@@ -173,9 +162,7 @@ def slow():
 
 
 def main():
-    parts = {
-        part.__name__: part for part in (ratios, start, variants, growth, exact, slow, billion)
-    }
+    parts = {part.__name__: part for part in (ratios, start, large, blocks, exact, slow, billion)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", default=list(parts)[:-1])
     parser.add_argument("--nki", help="also run nki.py on this table")

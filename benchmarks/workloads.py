@@ -21,6 +21,13 @@ GAUSSIAN_LDA = {
     "rules": ["lda"],
     "estimators": ["resub", "loo", "boot632"],
 }
+SELECTION = {
+    "trials": 5000,
+    "model": {"kind": "gaussian", "features": 2000, "informative": 20, "bayes_error": 0.1},
+    "sample": {"n": 50, "scheme": "stratified"},
+    "rules": [{"kind": "lda", "select": {"kind": "ttest", "features": 10}}],
+    "estimators": ["resub", "loo", {"kind": "cv", "folds": 10}, "boot632"],
+}
 
 
 def changed(spec, n=None, rules=None, **model):
@@ -41,15 +48,3 @@ def many_cells(cells):
 def lean(trials):
     """The least that a trial can store, so that 10⁹ of them fit on a laptop's disk."""
     return PRIOR_SWEEP | {"rules": ["obc"], "estimators": ["loo"], "trials": trials}
-
-
-VARIANTS = {
-    **{f"prior_sweep, {b} bins": changed(PRIOR_SWEEP, bins=b) for b in (2, 8, 64, 512, 4096)},
-    **{f"prior_sweep, n = {n}": changed(PRIOR_SWEEP, n) for n in (200, 2000, 20_000)},
-    **{f"resampling, n = {n}": changed(RESAMPLING, n) for n in (20, 100, 500)},
-    "resampling, 256 bins": changed(RESAMPLING, bins=256),
-    "resampling, obc": changed(RESAMPLING, rules=["obc"]),
-    **{f"gaussian_lda, {d} features": changed(GAUSSIAN_LDA, features=d) for d in (2, 10, 20, 50)},
-    "gaussian_lda, n = 200": changed(GAUSSIAN_LDA, 200),
-    "gaussian_lda, qda": changed(GAUSSIAN_LDA, rules=["qda"]),
-}

@@ -202,3 +202,17 @@ def test_a_profile_gives_the_credentials_and_the_region(s3, prefix, hook, tmp_pa
     assert "there is no store here" in cli("status", store).err
     assert signatures
     assert all("Credential=lab/" in each and "/eu-west-1/" in each for each in signatures)
+
+
+def test_status_and_resuming_list_the_blocks_and_do_not_ask_for_each(s3, blocks, hook):
+    blocks(cells=3, trials=5)
+    requests, counts = [], []
+    hook(lambda request: requests.append(request.path))
+    for trials in (10, 100):
+        store = f"s3://results/{uuid.uuid4().hex}.zarr"
+        simlab.run(SPEC, store, trials=trials)
+        requests.clear()
+        assert cli("status", store).status == 0
+        simlab.run(SPEC, store, trials=trials)
+        counts.append(len(requests))
+    assert counts[0] == counts[1]
