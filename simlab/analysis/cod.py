@@ -33,7 +33,7 @@ def cod_trials(result: Result) -> xr.Dataset:
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store or a selection of one. The study must record `drawn_n0`, and also `drawn_c` unless
         c is a fixed number of a built-in model.
 
@@ -87,9 +87,9 @@ def summarize_cod(result: Result, against: Literal["true", "designed"] = "true")
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store or a selection of one, which has recorded what `cod_trials` needs.
-    against
+    against : {'true', 'designed'}, default 'true'
         What the estimated CoD is compared with: the `true` CoD, which is the Bayes classifier's,
         or that of the classifier `designed` on the sample.
 

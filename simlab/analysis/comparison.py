@@ -48,11 +48,11 @@ def difference(
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store, or any selection of one.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
     **baseline
         One label on one dimension: `rule="histogram"`, `estimator="loo"`, or a sweep axis.
@@ -128,15 +128,15 @@ def worst_case(
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store, a selection of one, or a summary.
-    over
+    over : str or list of str
         One axis, or a list of them.
-    metric
+    metric : str, default 'rms'
         One of the summary's metrics.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

@@ -33,16 +33,16 @@ def conditional(
 
     Parameters
     ----------
-    source
+    source : str, path, xarray.Dataset or pandas.DataFrame
         A store, any selection of one, or the joint law that `exact_joint` gives.
-    level
+    level : float, default 0.95
         The probability of the upper bound and of the interval.
-    groups
+    groups : int, optional
         Pool the estimates into this many groups of equal width. By default they are pooled into
         40, and only where they take more than 256 values.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`. The columns keep their names.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns
@@ -117,15 +117,15 @@ def tail_probability(
 
     Parameters
     ----------
-    source
+    source : str, path, xarray.Dataset or pandas.DataFrame
         A store, any selection of one, or the joint law that `exact_joint` gives.
-    tolerance
+    tolerance : float
         The largest gap between estimate and truth that is not a miss.
-    side
+    side : {'both', 'optimistic', 'pessimistic'}, default 'both'
         Which misses count. An `optimistic` estimate looks better than the truth.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

@@ -34,9 +34,9 @@ def coverage(result: Result, *, client: "Client | None" = None) -> xr.Dataset:
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store, or any selection of one.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

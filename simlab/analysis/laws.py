@@ -143,11 +143,11 @@ def joint_law(
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store, or any selection of one.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`. The columns keep their names.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

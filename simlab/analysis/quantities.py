@@ -56,9 +56,9 @@ def estimator_rms(result: Result, measure: str | None = None) -> xr.DataArray:
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store, or a selection of one, with the estimator `bayes` and `record: [conditional_rms]`.
-    measure
+    measure : str, optional
         The label of a `cost` among the study's `measures`, in place of the error rate.
 
     Returns

@@ -56,11 +56,11 @@ def summarize(
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store, or any selection of one.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

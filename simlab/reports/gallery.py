@@ -49,19 +49,19 @@ def reproduce(
 
     Parameters
     ----------
-    figures
+    figures : str or list of str, optional
         The names of the figures, as `simlab reproduce --help` lists them. All by default.
-    out
+    out : str or path, default 'results/gallery'
         The folder for `index.html`, a PNG file of each figure, and the stores, which a later call
         reuses.
-    quick
+    quick : bool, default False
         Take a fiftieth of the trials.
-    nki
+    nki : str or path, optional
         The table of breast cancer patients for Fig. 1, which simlab may not ship. Without it,
         scikit-learn's breast cancer data stands in.
-    workers
+    workers : int, optional
         Local workers; one a core by default.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, to compute there instead.
 
     Returns

@@ -69,43 +69,43 @@ def plot(
 
     Parameters
     ----------
-    source
+    source : str, path, xarray.Dataset or pandas.DataFrame
         A store or a selection of one. For `metric` and `heatmap` it may be a summary, a
         `difference` or what `exact` gives. For `scatter`, `deviation`, `box`, `violin`, `joint` and
         `conditional` it may be what `exact_joint` gives.
-    kind
+    kind : str, default 'metric'
         `metric` draws curves and `heatmap` a grid of a summary's metric. `deviation`, `box` and
         `violin` show the law of estimated − true error. `scatter`, `joint` and `conditional` show
         true against estimated error. The others are `conditional_rms`, `coverage` and `boundaries`.
-    metric
+    metric : str or list of str, optional
         For `metric` and `heatmap`: which one; `true_mean` by default. `metric` takes a list too.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
-    x
+    x : str, optional
         For `metric`, `heatmap`, `box` and `violin`: the horizontal axis. It may be a sweep axis,
         `rule` or `estimator`.
-    y
+    y : str, optional
         For `heatmap`: the vertical axis.
-    hue
+    hue : str, optional
         For `metric`: the axis that has a line for each value.
-    at
+    at : mapping, optional
         A label to select on some of the axes, `rule` and `estimator`.
-    optimum
+    optimum : str, optional
         For `heatmap`: mark the `least` value, the `greatest`, the `nearest_zero`, or `none`. By
         default it follows from the metric and the measure.
-    level
+    level : float, default 0.95
         For `conditional`: the probability of the bound and of the interval.
-    trial
+    trial : int, default 0
         For `boundaries`: the trial whose sample and classifiers to draw.
-    spec
+    spec : str, path, mapping or Experiment, optional
         For `boundaries`: the spec, if the study uses your own code.
-    size
+    size : (float, float), optional
         The width and the height of the whole figure, in inches.
-    ax
+    ax : Axes or list of Axes, optional
         Your own matplotlib axes to draw on: one for each panel.
-    out
+    out : str or path, optional
         A .png, .svg or .pdf file to save the figure in.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

@@ -56,17 +56,17 @@ def report(
 
     Parameters
     ----------
-    result
+    result : str, path, xarray.Dataset or Assessment
         A store, or any selection of one. For a result of `assess`, the page is the one that
         `simlab assess --report` writes.
-    out
+    out : str or path
         The page's path, which must end in `.html`.
-    at
+    at : mapping, optional
         A label to select on some of the axes.
-    measure
+    measure : str, optional
         The label of the one measure to report. By default the page is about the error rate, and
         has a table of each other measure.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

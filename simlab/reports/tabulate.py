@@ -45,20 +45,20 @@ def tabulate(
 
     Parameters
     ----------
-    source
+    source : str, path, Dataset, DataArray, DataFrame or Assessment
         A store or a selection of one, which is summarized first; or what another function gives,
         such as `summarize`, `difference`, `coverage`, `exact`, `solve` or `assess`.
-    format
+    format : {'markdown', 'latex'}, default 'markdown'
         `markdown`, or `latex` for a `tabular` that needs the package booktabs.
-    metric
+    metric : str or list of str, optional
         The metrics of one table. By default there are a few tables, with all the metrics.
-    across
+    across : str, optional
         An axis, `rule` or `estimator`, to give each of its labels a column.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
-    at
+    at : mapping, optional
         A label to select on some of the axes, `rule` and `estimator`, which then have no column.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns

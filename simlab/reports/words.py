@@ -31,6 +31,8 @@ _NAMES = {
 _AXES = {
     "n": "sample size",
     "c": "probability of class 0",
+    "fraction0": "share of class 0 in the sample",
+    "informative": "number of informative features",
     "bins": "number of bins",
     "features": "number of features",
 }

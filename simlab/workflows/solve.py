@@ -54,36 +54,36 @@ def solve(
 
     Parameters
     ----------
-    spec
+    spec : str, path, mapping or Experiment
         A path, a bundled experiment's name, a mapping or an `Experiment`.
-    axis
+    axis : str, default 'n'
         The sweep axis to search, which must be numeric.
-    metric
+    metric : str, default 'rms'
         One of the summary's. Unless the target is a plain `at_most`, `true_mean` replaces `rms`.
         A `bias` counts by its size.
-    at_most
+    at_most : float, optional
         The target, as an upper bound. Give this, `at_least` or `between`.
-    at_least
+    at_least : float, optional
         The target, as a lower bound.
-    between
+    between : (float, float), optional
         The target, as a pair of bounds.
-    chance
+    chance : float, optional
         Ask instead that each trial's true value meets those bounds with this probability.
-    measure
+    measure : str, optional
         The label of one of the spec's `measures`, in place of the error rate.
-    greatest
+    greatest : bool, optional
         Seek the greatest value instead; by default, where the axis sets the model's Bayes error.
-    refine
+    refine : bool, default True
         After the listed values, search between the first that meets the target and the one before.
-    simulate
+    simulate : bool, default False
         Simulate even where there is an exact route.
-    trials
+    trials : int, optional
         Trials a cell, in place of the spec's.
-    out
+    out : str or path, optional
         Keep the trials of the listed values in this store, and use those that it has.
-    workers
+    workers : int, optional
         Local workers; one a core by default.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, to compute there instead.
 
     Returns
