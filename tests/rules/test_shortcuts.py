@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal
 
 from simlab.science.batch import Batch
-from simlab.science.core.samples import Sample
+from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut
 from simlab.spec.study import prepare
 from tests.continuous.plain import random_sample, trained
@@ -60,3 +61,18 @@ def test_the_histogram_rule(n, bins, ties):
     fitted = Batch(prepare(spec).cells[0], range(40)).trained(0)
     for splits in RESAMPLINGS:
         assert_counts_as_refits(fitted, splits)
+
+
+def test_rounding_does_not_make_a_singular_class_regular():
+    """Class 0 has 10 distinct points, and a repeat, in 10 features; 9 are nearly dependent."""
+    sample = altered(random_sample(20, 20, 10, trials=12), CHANGES["copies"])[7:8]
+    weights = np.ascontiguousarray(Bootstrap(100, False).weights(sample, range(56, 57)))
+    fitted, kept = trained({"kind": "qda"}, sample), np.repeat(np.arange(40), weights.ravel())
+    x, y = sample.features[0, kept], sample.labels[0, kept]
+    assert len(np.unique(x[~y], axis=0)) == 10
+    own = np.cov(x[y].T)
+    pooled = (np.cov(x[~y].T) * ((~y).sum() - 1) + own * (y.sum() - 1)) / (len(y) - 2)
+    expected = multivariate_normal(x[y].mean(axis=0), own).logpdf(x)
+    expected -= multivariate_normal(x[~y].mean(axis=0), pooled).logpdf(x)
+    classifier = fitted.rule.fit(TrainingSets(sample, weights, None), fitted.setting)
+    np.testing.assert_allclose(classifier.scores(x[None]).ravel(), expected, rtol=1e-7)

@@ -10,11 +10,13 @@ from math import sqrt
 import numpy as np
 
 from simlab.science.numerics.arrays import Floats, fused, fused_inline, inlined, summing
-from simlab.science.numerics.vector_memory import load_part, store_part
-from simlab.science.numerics.vectors import WIDTH, Vector, cast, where
+from simlab.science.numerics.vector_memory import load, load_part, store, store_part
+from simlab.science.numerics.vectors import WIDTH, Vector, cast, total, where
 
 # A feature counts as dependent if earlier ones explain all but this share of its variance.
 _DEPENDENT = 1e-10
+# Below this share, it also does if rounding could account for what they leave.
+_DOUBTFUL, _ROUNDING = 1e-4, 1e-14
 
 
 @inlined
@@ -26,15 +28,18 @@ def _at(row: int, column: int) -> np.uint64:
 def factor(lower: Floats, most: Floats, scales: Floats) -> Floats:
     """Factor in place, keeping `most` features at most, and return how many are kept."""
     groups, d, lanes = scales.shape
-    ranks = np.empty((groups, lanes))
+    ranks, slopes = np.empty((groups, lanes)), np.empty((d, WIDTH), lower.dtype)
     for g in range(groups):
         for s in range(0, lanes, WIDTH):
             rank = cast(0, lower.dtype)
             room = cast(load_part(most, (g, s), 0), lower.dtype)
             for j in range(d):
-                least = _DEPENDENT * load_part(lower, (g, _at(j, j), s), 0)
+                whole = load_part(lower, (g, _at(j, j), s), 0)
                 pivot = _less_products(lower, g, s, j, j)
-                kept = (pivot > least) * (room > rank)
+                kept = (pivot > _DEPENDENT * whole) * (room > rank)
+                if total(cast(kept * (_DOUBTFUL * whole > pivot), np.int32)):
+                    noise = _ROUNDING * _cancelled(lower, scales, g, s, j, slopes)
+                    kept *= pivot > min(noise, _DOUBTFUL * whole)
                 scale, rank = where(kept, 1 / sqrt(pivot), 0), rank + kept
                 store_part(scales, (g, j, s), scale)
                 store_part(lower, (g, _at(j, j), s), pivot * scale)
@@ -42,6 +47,22 @@ def factor(lower: Floats, most: Floats, scales: Floats) -> Floats:
                     store_part(lower, (g, _at(i, j), s), _less_products(lower, g, s, i, j) * scale)
             store_part(ranks, (g, s), cast(rank, np.float64))
     return ranks
+
+
+@fused_inline
+def _cancelled(lower: Floats, scales: Floats, g: int, s: int, j: int, slopes: Floats) -> Vector:
+    """The summed variances of the terms in feature j's regression on the earlier features."""
+    variances = cast(0, lower.dtype)
+    for k in range(j - 1, -1, -1):
+        slope = load_part(lower, (g, _at(j, k), s), 0)
+        for i in range(k + 1, j):
+            slope -= load_part(lower, (g, _at(i, k), s), 0) * load(slopes, i)
+        slope *= load_part(scales, (g, k, s), 0)
+        store(slopes, k, slope)
+        for i in range(k + 1):
+            term = slope * load_part(lower, (g, _at(k, i), s), 0)
+            variances += term * term
+    return variances
 
 
 @fused_inline
