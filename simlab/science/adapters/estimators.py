@@ -113,5 +113,5 @@ class _OneTrial:
             sample = DiscreteSample.from_points(
                 points, labels, space.size, streams, classes=classes
             )
-        sample = sample.cut_from(self.sample, slice(None))
+        sample = sample.cut_from(self.sample, np.zeros(1, np.int64))
         return OneClassifier(self.rule.fit(sample.whole(), self.setting), space).predict

@@ -71,12 +71,15 @@ class Sample(Memo):
         return self
 
     def sliced_from(self, whole: "Sample", trials: slice) -> Self:
-        copies, groups = (
+        """These are the very points of some trials of `whole`."""
+        self.origin = whole, trials
+        self.copies, self.groups = (
             each if each is None else each[trials] for each in (whole.copies, whole.groups)
         )
-        return self.cut_from(whole, trials, copies).grouped(groups)
+        return self
 
-    def cut_from(self, whole: "Sample", trials: slice | Ints, copies: Ints | None = None) -> Self:
+    def cut_from(self, whole: "Sample", trials: Ints, copies: Ints | None = None) -> Self:
+        """These are training sets, each from one of the `trials` of `whole`."""
         self.origin, self.copies = (whole, trials), copies
         return self
 
