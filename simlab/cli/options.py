@@ -29,7 +29,9 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="a.b=v", help="Change one value of the spec. May be repeated."),
 ]
-TrialsOption = Annotated[int | None, typer.Option(help="Trials a cell, in place of the spec's.")]
+TrialsOption = Annotated[
+    int | None, typer.Option(help="Trials in each cell, in place of the spec's.")
+]
 WorkersOption = Annotated[int | None, typer.Option(help="Local workers; one a core by default.")]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Use the dask scheduler at this address.")

@@ -71,9 +71,19 @@ def check_destinations(outputs: Mapping[str, Path | None], inputs: Iterable[str 
         taken[path.resolve()] = f"also the file of {option}"
 
 
-def with_flags(message: str) -> str:
-    """Messages name Python's arguments, which on the command line are options."""
-    argument = rf"^({_KEYS}|c)(?:\[\d+\]|\.kind)?(?=[:.])|`({_KEYS})`"
+def with_flags(message: str, files: Iterable[str | Path | None] = ()) -> str:
+    """Messages name Python's arguments, which on the command line are options.
+
+    A message may also begin with one of the `files`, whose name may be like an argument's.
+    """
+    leading, quoted = rf"^({_KEYS}|c)(?:\[\d+\]|\.kind)?(?=[:.])", rf"`({_KEYS})`"
     if re.match(r"prior: |rule[.:]|.*\.(ya?ml|json)(, line \d+)?: ", message):
-        argument = r"^(prior|rule)(?:\.kind)?"  # the rest speaks of the keys of a block
-    return re.sub(argument, lambda m: "--" + m[m.lastindex or 0].replace("_", "-"), message)
+        leading, quoted = r"^(prior|rule)(?:\.kind)?", ""  # the rest speaks of the keys of a block
+    if any(message.startswith(str(Path(each))) for each in files if each and Path(each).suffix):
+        leading = ""
+    argument = "|".join(filter(None, (leading, quoted)))
+    return re.sub(argument, _as_flag, message) if argument else message
+
+
+def _as_flag(found: re.Match[str]) -> str:
+    return "--" + found[found.lastindex or 0].replace("_", "-")

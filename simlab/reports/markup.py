@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -63,6 +64,8 @@ def _exponent(value: float) -> int:
 class TableColumn(NamedTuple):
     heading: str
     cells: Sequence[Any]
+    group: str = ""
+    """A heading that it shares with its neighbours."""
 
     @property
     def is_numeric(self) -> bool:
@@ -105,7 +108,8 @@ def markdown(columns: Sequence[TableColumn]) -> str:
     drawn = []
     for column in columns:
         texts = (" ± ".join(filter(None, each)) for each in column.texts())
-        heading, *cells = map(_escape_markdown, (column.heading, *texts))
+        title = ", ".join(filter(None, (column.group, column.heading)))
+        heading, *cells = map(_escape_markdown, (title, *texts))
         width = max(3, *map(len, (heading, *cells)))
         pad, rule = (str.rjust, "-:") if column.is_numeric else (str.ljust, "--")
         drawn.append([pad(each, width) for each in (heading, rule.rjust(width, "-"), *cells)])
@@ -115,6 +119,7 @@ def markdown(columns: Sequence[TableColumn]) -> str:
 def latex(columns: Sequence[TableColumn]) -> str:
     """A booktabs `tabular`. A standard error has a column of its own, so that the ± line up."""
     layout, headings, drawn = "", [], []
+    groups: list[str] = []
     for column in columns:
         values, errors = zip(*column.texts(), strict=True)
         heading = _escape_latex(column.heading)
@@ -126,9 +131,21 @@ def latex(columns: Sequence[TableColumn]) -> str:
         else:
             layout += "r" if column.is_numeric else "l"
             headings.append(heading)
+        groups += [column.group] * (len(drawn) - len(groups))
     head, *rows = (rf"{' & '.join(row)} \\" for row in (headings, *zip(*drawn, strict=True)))
-    lines = [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head, r"\midrule", *rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+    lines = [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", *_spanners(groups), head]
+    return "\n".join([*lines, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"])
+
+
+def _spanners(groups: Sequence[str]) -> list[str]:
+    """A row of the headings that columns share, and a rule under each."""
+    cells, rules, last = [], "", 0
+    for group, members in groupby(groups):
+        width = len(list(members))
+        cells.append(rf"\multicolumn{{{width}}}{{c}}{{{_escape_latex(group)}}}")
+        rules += rf"\cmidrule(lr){{{last + 1}-{last + width}}}" if group else ""
+        last += width
+    return [rf"{' & '.join(cells)} \\", rules] if rules else []
 
 
 MARKUPS: dict[str, Callable[[Sequence[TableColumn]], str]] = {"latex": latex, "markdown": markdown}

@@ -55,7 +55,9 @@ def draw_box(panel: Axes, place: int, law: JointLaw) -> None:
         medianprops={"color": "black", "linewidth": 1.4},
     )
     drawn["boxes"][0].set_label("middle 50%")
-    drawn["whiskers"][0].set_label("middle 90%")
+    drawn["medians"][0].set_label("median")
+    # A whisker would lie flat in the legend, and so pass for the median.
+    panel.plot([], [], "|", color="black", ms=10, label="middle 90%")
 
 
 def draw_violin(panel: Axes, place: int, law: JointLaw) -> None:

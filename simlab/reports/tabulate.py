@@ -169,12 +169,12 @@ def _of_metrics(
             heading = _heading(name, name_of(part))
             if baseline := part.attrs.get("baseline"):
                 heading += f" less that of {re.sub('^(rule|estimator) = ', '', baseline)}"
+            group = heading if across and names_metric else ""
             if across:
-                own = str(label) if across in last else f"{words(across)} = {label}"
-                heading = f"{heading}, {own}" if names_metric else own
+                heading = str(label) if across in last else f"{words(across)} = {label}"
             is_real = part[name].dtype.kind == "f"
             cells = [*starmap(Estimated, zip(*rows, strict=True))] if is_real else rows[0]
-            columns.append(TableColumn(heading, cells))
+            columns.append(TableColumn(heading, cells, group))
     return columns
 
 

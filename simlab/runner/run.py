@@ -55,7 +55,7 @@ def run(
     out : str or path, optional
         A folder or an `s3://` address; `results/NAME.zarr` by default.
     trials : int, optional
-        Trials a cell, in place of the spec's.
+        Trials in each cell, in place of the spec's.
     workers : int, optional
         Local workers; one a core by default.
     client : dask.distributed.Client or cluster, optional

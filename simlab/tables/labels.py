@@ -40,7 +40,7 @@ def read_labels(
             labels.index(common[2]),
             column,
             f"{common[2]!r} is a third class, besides {common[0]!r} and {common[1]!r}; "
-            "correct it, or choose two with `classes`, or set that to all",
+            "correct it, or choose two with `classes`, or set `classes` to all",
         )
     names = _listed(labels, classes or "all")
     if class0 is not None:

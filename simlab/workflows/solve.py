@@ -78,7 +78,7 @@ def solve(
     simulate : bool, default False
         Simulate even where there is an exact route.
     trials : int, optional
-        Trials a cell, in place of the spec's.
+        Trials in each cell, in place of the spec's.
     out : str or path, optional
         Keep the trials of the listed values in this store, and use those that it has.
     workers : int, optional

@@ -73,7 +73,7 @@ def test_a_list_of_classes_in_the_users_order_and_shares():
 @pytest.mark.parametrize(
     ("odd", "options", "message"),
     [
-        ("c", (), "choose two with --classes, or set that to all"),
+        ("c", (), "choose two with --classes, or set --classes to all"),
         ("d", ("--classes", "all"), "too small to assess, with one sample: 'd'"),
         ("C", ("--classes", "all"), "'C' is nearly 'c'"),
         ("c", ("--classes", "all", "--positive", "c"), "--positive: is for two classes"),

@@ -119,7 +119,7 @@ def test_internal_variance_of_a_measure(result):
 def test_a_figure_names_its_measure(result, kind):
     figure = simlab.plot(result, kind, measure="auc", at={"n": 30, "rule": "lda"})
     labels = figure.axes[0].get_xlabel() + figure.axes[0].get_ylabel()
-    assert "auc" in labels
+    assert "AUC" in labels
     assert "error" not in labels
 
 

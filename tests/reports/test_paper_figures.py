@@ -53,7 +53,10 @@ def test_a_box_has_the_quartiles_and_the_mean_of_the_deviation(store, deviations
     (panel,) = simlab.plot(store, "box", at=CELL).axes
     assert [each.get_text() for each in panel.get_xticklabels()] == ["resub", LONG]
     assert lines(panel, "mean")[0].get_ydata() == pytest.approx(deviations.mean(axis=1), abs=1e-6)
-    whiskers = lines(panel, "middle 90%")
+    uprights = [
+        line for line in panel.lines if len(line.get_xdata()) == 2 and not np.ptp(line.get_xdata())
+    ]
+    whiskers = uprights[::2]
     for box, whisker, values in zip(panel.patches, whiskers, deviations, strict=True):
         assert np.unique(box.get_path().vertices[:, 1]) == quantiles(values, [0.25, 0.75])
         assert whisker.get_ydata() == quantiles(values, [0.25, 0.05])
@@ -134,3 +137,9 @@ def test_a_saved_figure_has_the_size_asked(store, tmp_path):
 def test_a_wrong_option_is_named(store, kind, options, message):
     with pytest.raises(simlab.InputError, match=message):
         simlab.plot(store, kind, **options)
+
+
+def test_one_command_saves_several_formats(store, tmp_path):
+    pdf, png = tmp_path / "box.pdf", tmp_path / "box.png"
+    assert cli("plot", store, "--kind", "box", "--out", pdf, "--out", png).status == 0
+    assert (pdf.read_bytes()[:4], png.read_bytes()[1:4]) == (b"%PDF", b"PNG")

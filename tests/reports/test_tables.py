@@ -172,3 +172,13 @@ def test_an_assessment_gives_the_same_numbers_as_python(tmp_path):
 def test_a_wrong_option_is_named(store, options, message):
     with pytest.raises(simlab.InputError, match=re.escape(message)):
         simlab.tabulate(store, **options)
+
+
+def test_a_metric_spans_its_columns_in_latex(store):
+    options = {"metric": ["bias", "rms"], "across": "n", "at": {"bins": 4, "rule": "histogram"}}
+    spanners, rules, headings = simlab.tabulate(store, "latex", **options).splitlines()[2:5]
+    assert (
+        spanners == r"\multicolumn{1}{c}{} & \multicolumn{4}{c}{Bias} & \multicolumn{4}{c}{RMS} \\"
+    )
+    assert rules == r"\cmidrule(lr){2-5}\cmidrule(lr){6-9}"
+    assert headings.count("{n = ") == 4

@@ -12,7 +12,7 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 import simlab
-from simlab.store import lease
+from simlab.store import inspection, lease
 from simlab.store.location import locate
 from tests.helpers import cli
 from tests.runner.tools import SPEC, assert_same, wait_for, write_spec
@@ -204,7 +204,8 @@ def test_a_profile_gives_the_credentials_and_the_region(s3, prefix, hook, tmp_pa
     assert all("Credential=lab/" in each and "/eu-west-1/" in each for each in signatures)
 
 
-def test_status_and_resuming_list_the_blocks_and_do_not_ask_for_each(s3, blocks, hook):
+def test_status_and_resuming_list_the_blocks_and_do_not_ask_for_each(s3, blocks, hook, monkeypatch):
+    monkeypatch.setattr(inspection, "SMALL_BYTES", 0)  # or else every checksum would be tested
     blocks(cells=3, trials=5)
     requests, counts = [], []
     hook(lambda request: requests.append(request.path))

@@ -163,8 +163,8 @@ def test_a_cluster_run_ends_only_when_the_driver_sees_what_workers_wrote(tmp_pat
     monkeypatch.setattr(running, "open_executor", lambda study, **_: open_executor(study))
 
     def lagging(self, folder):
-        stale[0] -= folder == "done"
-        return {} if folder == "done" and stale[0] >= 0 else sizes(self, folder)
+        stale[0] -= folder == "done/c"
+        return {} if folder == "done/c" and stale[0] >= 0 else sizes(self, folder)
 
     monkeypatch.setattr(Folder, "sizes", lagging)
     spec = write_spec(tmp_path, SPEC)

@@ -13,8 +13,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import all_estimators
 
+import simlab
 from simlab.errors import InputError
-from simlab.science.adapters.sklearn_objects import Template
+from simlab.science.adapters.sklearn_objects import Unfitted
 from simlab.science.batch import Batch
 from simlab.science.core.classifiers import Linear
 from simlab.spec.provenance import definitions, resolved_spec
@@ -90,7 +91,7 @@ def test_every_nested_random_state_is_set():
     search = GridSearchCV(pipeline, {"step": [SVC()]}, cv=KFold(shuffle=True))
 
     def states(seed):
-        copy = Template(search).seeded(np.random.default_rng(seed))
+        copy = Unfitted(search).seeded(np.random.default_rng(seed))
         return [
             each.random_state for each in (copy.estimator[0], *copy.param_grid["step"], copy.cv)
         ]
@@ -189,3 +190,20 @@ def test_a_spec_can_name_a_function():
     assert_rules_agree(spec(*rules, model=GAUSSIAN | {"test_points": 100}, estimators=["resub"]), 4)
     with pytest.raises(InputError, match=r"score_func.*did you mean 'f_classif'"):
         prepare(spec(pipeline(dotted[:-1], "d")))
+
+
+def test_a_class_may_come_from_a_plug_in_and_its_parameter_be_swept(tmp_path):
+    (tmp_path / "centres.py").write_text(
+        "from sklearn.neighbors import NearestCentroid\nclass Mine(NearestCentroid): pass\n"
+    )
+    rules = [
+        rule(name, shrink_threshold="$shrink") | {"name": name}
+        for name in ("centres.Mine", "sklearn.neighbors.NearestCentroid")
+    ]
+    study = spec(*rules) | {"sweep": {"shrink": [0.1, 0.5]}}
+    with pytest.raises(InputError, match="list it under `plugins`"):
+        prepare(study)
+    study |= {"plugins": [tmp_path / "centres.py"]}
+    errors = simlab.run(study, tmp_path / "out.zarr", trials=4, workers=2).true_error.values
+    np.testing.assert_allclose(errors[:, 0], errors[:, 1], equal_nan=False)
+    assert (errors[0] != errors[1]).any()

@@ -109,7 +109,7 @@ def command(
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             result = assess(data, label, **options)
     except InputError as error:
-        raise InputError(tables.with_flags(str(error))) from None
+        raise InputError(tables.with_flags(str(error), (data, labels, prior))) from None
     for text in result.notes:
         note(text)
     if format is Format.JSON:

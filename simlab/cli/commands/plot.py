@@ -52,12 +52,14 @@ def command(
         str | None, typer.Option(metavar="W,H", help="The figure's width and height, in inches.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="A .png, .svg or .pdf file; NAME_KIND.png by default.")
+        list[Path] | None,
+        typer.Option(help="A .png, .svg or .pdf file; NAME_KIND.png by default. May be repeated."),
     ] = None,
     scheduler: SchedulerOption = None,
 ) -> None:
     """Draw a figure of a store, or of a spec's exact results."""
     from simlab.reports.plot import plot
+    from simlab.reports.style import check_format, save
     from simlab.runner.cluster import connect
 
     if exact and measure not in (None, "error"):
@@ -66,7 +68,9 @@ def command(
         raise InputError("--set changes a spec, so it needs --exact; --at selects from a store")
     shown = [*(metric or ()), kind] if kind == "heatmap" else metric or [kind]
     parts = [Path(store).stem, re.sub(r"\W", "_", measure or ""), *shown]
-    out = out or Path(f"{'_'.join(filter(None, parts))}.png")
+    files = out or [Path(f"{'_'.join(filter(None, parts))}.png")]
+    for file in files:
+        check_format(file)
     options: dict[str, Any] = {
         "kind": kind,
         "metric": metric or (),
@@ -83,8 +87,10 @@ def command(
     }
     with connect(scheduler) as client:
         source = _exact_results(store, set or (), kind, metric or (), client) if exact else store
-        plot(source, out=out, client=client, **options)
-    note(f"Figure: {out}")
+        chart = plot(source, client=client, **options)
+    for file in files:
+        save(chart, file)
+        note(f"Figure: {file}")
 
 
 def _exact_results(

@@ -32,7 +32,10 @@ def command(
     ] = None,
     axis: Annotated[str, typer.Option(help="The sweep axis to search.")] = "n",
     metric: Annotated[
-        str, typer.Option(help="A summary metric. With a lower bound, true_mean replaces rms.")
+        str,
+        typer.Option(
+            help="A summary metric. With --at-least or --between, the default is true_mean."
+        ),
     ] = "rms",
     measure: MeasureOption = None,
     greatest: Annotated[
@@ -82,4 +85,7 @@ def command(
         answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", *errors], errors="ignore")
     print_records(answers.to_dict("records"), format, measure)
     if is_for_people and f"{axis}_low" in answers:
-        note(f"\n{axis}_low to {axis}_high is a 95% interval for the simulation's own noise.")
+        note(
+            f"\n{axis}_low to {axis}_high is a 95% interval for the simulation's own noise. "
+            "Plan for its cautious end, or narrow it with more --trials."
+        )

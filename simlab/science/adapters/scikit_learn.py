@@ -57,9 +57,9 @@ class Sklearn(SimpleRule):
 
     @model_validator(mode="after")
     def _build(self) -> Self:
-        from simlab.science.adapters.sklearn_objects import Template, build_classifier
+        from simlab.science.adapters.sklearn_objects import Unfitted, build_classifier
 
-        self._template = Template(build_classifier(self.estimator, self.params))
+        self._template = Unfitted(build_classifier(self.estimator, self.params))
         return self
 
     @field_serializer("estimator", "params", when_used="json")

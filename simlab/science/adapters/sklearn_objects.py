@@ -41,7 +41,7 @@ def _resolve(name: str, place: Place) -> type:
     module, _, attribute = name.rpartition(".")
     if not module:
         raise InputError(f"needs a full name, such as sklearn.svm.SVC, not {name!r}", place)
-    home = _imported(module, place)
+    home = _module(module, place)
     found = getattr(home, attribute, None)
     if found is None:
         names = {each.lower(): each for each in dir(home) if each[0].isupper()}
@@ -59,18 +59,19 @@ def _function(name: Any, place: Place) -> Callable[..., Any]:
     if not module:
         example = "sklearn.feature_selection.f_classif"
         raise InputError(f"needs a function's full name, such as {example}, not {name!r}", place)
-    home = PLUGIN_MODULES.get(module) or _imported(module, place)
+    home = _module(module, place)
     if not callable(found := getattr(home, attribute, None)):
         names = [each for each in dir(home) if inspect.isroutine(getattr(home, each, None))]
         raise InputError(f"{module}: {unknown('function', attribute, names)}", place)
     return found
 
 
-def _imported(module: str, place: Place) -> Any:
+def _module(name: str, place: Place) -> Any:
     try:
-        return pkgutil.resolve_name(module)
+        return PLUGIN_MODULES.get(name) or pkgutil.resolve_name(name)
     except Exception as error:
-        raise InputError(f"cannot import {module}: {error}", place) from None
+        hint = "" if "." in name else f". If {name}.py is a file of yours, list it under `plugins`"
+        raise InputError(f"cannot import {name}: {error}{hint}", place) from None
 
 
 def _build(estimator: Any, params: Any, place: Place) -> Any:
@@ -162,7 +163,7 @@ def nested_objects(value: Any) -> Iterator[Any]:
             yield from nested_objects(part)
 
 
-class Template:
+class Unfitted:
     """An unfitted classifier, and what can be worked out once for all of its fits."""
 
     def __init__(self, classifier: Any) -> None:

@@ -42,6 +42,11 @@ _FOLDERS_OF_KINDS = (
     "adapters",
 )
 _IMPORTED_WHEN_USED = ("kernels", "sklearn_objects", "sklearn_planes")  # these are slow to import
+# The key that is nearest in spelling to one of these means something else.
+_KEYS_OF_OTHER_TOOLS = {
+    "prevalence": ("c", "give `c`, the share of class 0, which is 1 minus the prevalence"),
+    "auc": ("bayes_error", "set how well the classes can be told apart with `bayes_error`"),
+}
 _OWN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 _BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 
@@ -111,7 +116,9 @@ class SpecBlock(BaseModel, metaclass=_BlockType):
         keys = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key, value in given.items():
             if key not in keys:
-                return InputError(unknown("key", key, keys), (key,))
+                meant, advice = _KEYS_OF_OTHER_TOOLS.get(key, ("", ""))
+                known = f"unknown key {key!r}; {advice}"
+                return InputError(known if meant in keys else unknown("key", key, keys), (key,))
             # Python would take `true` for the number 1.
             if isinstance(value, bool) and "bool" not in str(keys[key].annotation):
                 return InputError(f"cannot be {str(value).lower()}", (key,))

@@ -195,6 +195,7 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         notes=table.notes,
         warnings=(
             *cautions.about_subjects(problem),
+            *cautions.about_raw_counts(problem),
             *cautions.about_small_classes(problem),
             *cautions.about_flat_features(problem),
             *cautions.about_the_baseline(performance, found["cv"]),

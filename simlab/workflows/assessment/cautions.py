@@ -22,15 +22,18 @@ from simlab.workflows.assessment.problem import Problem, sklearn_parts
 _UNEVEN = 0.1
 _LEAST_IN_A_CLASS = 5
 _MOST_PROBED = 50
+_MANY_GENES, _HIGH_COUNT = 200, 1000
 
 
 def posterior_is_unfit(problem: Problem) -> str | None:
     """Why the RMS and the interval must come from cross-validation, if they must."""
     setting, sizes = problem.final.setting, problem.final.sample.class_sizes
-    if problem.complete.sample.groups is not None:
-        return "the prior takes a subject's samples to be independent, so `bayes` means little"
+    has_subjects = problem.complete.sample.groups is not None
+    repeated = "the prior takes a subject's samples to be independent, so `bayes` means little"
     if problem.selects:
-        if setting.prior and setting.belief().allows_for_selection:
+        if has_subjects:
+            reason = f"and {repeated}"
+        elif setting.prior and setting.belief().allows_for_selection:
             reason = "so `bayes` is only as good as the prior's idea of how features differ"
         else:
             reason = "which flatters `bayes`"
@@ -38,6 +41,8 @@ def posterior_is_unfit(problem: Problem) -> str | None:
             f"the features were selected on these same samples, {reason}; "
             "`resub` and `plug_in` tend to be too low"
         )
+    if has_subjects:
+        return repeated
     if not setting.space.discrete and not setting.prior and setting.space.size >= sizes.min():
         return (
             f"one class has only {sizes.min():,} samples for {setting.space.size:,} "
@@ -99,6 +104,18 @@ def about_normality(problem: Problem) -> Iterator[str]:
             f"not Gaussian by the Shapiro-Wilk test: {listed(failing)} ({len(failing):,} of "
             f"{len(names):,} features). `bayes` assumes Gaussian classes, which "
             "cross-validation does not; try `transform`, `screen` or `discretize`"
+        )
+
+
+def about_raw_counts(problem: Problem) -> Iterator[str]:
+    table = problem.table
+    if len(table.features) < _MANY_GENES or table.is_discrete or table.recipe.transform:
+        return
+    values = np.nan_to_num(table.values)
+    if values.min() >= 0 and values.max() > _HIGH_COUNT and not (values % 1).any():
+        yield (
+            "the values look like raw counts, which depend on each sample's sequencing depth; "
+            "if they are, set `transform` to log_cpm"
         )
 
 

@@ -76,8 +76,12 @@ def measure_names(found: "Assessment") -> dict[str, str]:
 
 
 def measures(found: "Assessment") -> Rows:
-    rates = {name: f"in {name!r}, whose error is {e:.3f}" for name, e in found.class_errors.items()}
-    meanings = {"sensitivity": rates[found.class1], "specificity": rates[found.class0]}
+    classes = {"sensitivity": found.class1, "specificity": found.class0}
+    meanings = {
+        key: f"in {name!r}, whose error is {1 - round(found.measures[key], 3):.3f}"
+        for key, name in classes.items()
+        if key in found.measures
+    }
     return [
         {
             "measure": name,
@@ -116,13 +120,15 @@ def estimators(found: "Assessment") -> Rows:
     ]
     if bounds := {name: f"{rms:.3f}" for name, rms in found.bounds.items() if rms < _TRIVIAL_RMS}:
         key = "distribution-free bound on the RMS"
+        if "holdout" in bounds:
+            bounds["holdout"] += ", for the classifier that it tests"
         return [row | {key: bounds.get(row["estimator"], "")} for row in rows]
     return rows
 
 
 def basis(found: "Assessment") -> str:
     if found.basis == "cross-validation":
-        return "The RMS comes from cross-validation, not from the prior."
+        return "The RMS of each estimate is worked out from cross-validation."
     if found._posterior_is_doubted:
         return "`bayes` and the RMS rest on a model that these data may not suit; see the warnings."
     text = "`bayes` and the RMS are right only if the prior and its model are."
@@ -190,7 +196,7 @@ def _on_the_data(found: "Assessment") -> Iterator[str]:
         yield "Missing values were replaced by the feature's mean in the training set."
     rule = problem.complete.rule
     if selector := next((part for part in rule.with_parts() if isinstance(part, Selector)), None):
-        yield f"We kept {len(found.features):,} features: {_described(selector)}."
+        yield f"We chose {len(found.features):,} of them by a method that {_described(selector)}."
     options = {key: value for key, value in found.rule.items() if key != "select"}
     yield f"The classification rule was simlab's {_inline(options)} ({_described(rule)})."
 
@@ -207,10 +213,10 @@ def _on_the_estimates(found: "Assessment") -> Iterator[str]:
     problem = found._performance.problem
     splits = partitions(problem.trained.sample)
     together = ", with each subject's samples kept in one fold" if found.subjects else ""
-    yield (
-        f"Performance was estimated by {splits.folds}-fold cross-validation, repeated "
-        f"{splits.repeats} times{together}."
-    )
+    scheme = f"{splits.folds}-fold cross-validation, repeated {splits.repeats} times"
+    if splits.folds == problem.trained.sample.subject_count:
+        scheme = "leave-one-out cross-validation"
+    yield f"Performance was estimated by {scheme}{together}."
     if "auc" in found.measures:
         yield "For the AUC the folds were stratified, and each partition's scores were pooled."
     if any(getattr(part, "once", False) for part in problem.complete.rule.with_parts()):

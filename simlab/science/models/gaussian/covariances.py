@@ -50,6 +50,11 @@ _plain: Any = expecting(
 
 def _validate(given: Any, handler: Any) -> Any:
     if isinstance(given, dict):
+        if "rho" in given and not given.keys() & {"block", "ar"}:
+            raise InputError(
+                "needs `block`, the number of features in each correlated group, "
+                "as in {block: 5, rho: 0.8}"
+            )
         return (Autoregressive if "ar" in given else Blocks).model_validate(given)
     return _plain(given, handler)
 

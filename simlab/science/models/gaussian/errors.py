@@ -49,7 +49,7 @@ def tested_note(form: type[Form], need: Need, test_points: int, classes: int) ->
     if need == "labels" and form is Opaque:
         return f"The true error of a classifier that is neither linear nor quadratic comes {points}"
     if need != "labels" and form not in (Linear, Constant):
-        return f"True measures of scores or probabilities that are not linear come {points}"
+        return f"For a nonlinear classifier, true measures such as the AUC come {points}"
     return None
 
 
