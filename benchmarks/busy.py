@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import dask
 import numpy as np
 import psutil
 from distributed import LocalCluster
@@ -49,6 +50,8 @@ def watched_run(cluster, store):
 
 def main():
     with (
+        # dask's profiler would sample 256 stacks, on the few cores that stand in for 256.
+        dask.config.set({"distributed.worker.profile.enabled": False}),
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
             n_workers=WORKERS,
