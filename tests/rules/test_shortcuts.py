@@ -1,5 +1,7 @@
 """A rule's shortcut must count the mistakes that refitting it on every training set counts."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
@@ -7,6 +9,7 @@ from scipy.stats import multivariate_normal
 from simlab.science.batch import Batch
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut
+from simlab.science.rules.discriminants.shortcuts import linear_route
 from simlab.spec.study import prepare
 from tests.continuous.plain import random_sample, trained
 
@@ -48,6 +51,21 @@ def test_lda_with_fewer_points_than_features(n0, n1, d, change, priors):
     sample = altered(random_sample(n0, n1, d, trials=6), CHANGES[change])
     for splits in [LeaveOneOut(), *RESAMPLINGS]:
         assert_counts_as_refits(trained({"kind": "lda", "priors": priors}, sample), splits)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize(("n0", "n1", "d"), [(20, 20, 19), (20, 20, 23), (20, 20, 26), (5, 9, 7)])
+def test_lda_with_about_as_many_distinct_points_as_features(n0, n1, d, change):
+    sample = altered(random_sample(n0, n1, d, trials=12), CHANGES[change])
+    fitted, splits = trained("lda", sample), Bootstrap(100, False)
+    assert_counts_as_refits(fitted, splits)
+    route = linear_route(
+        splits, sample, None, "equal", partial(fitted.rule.fit, setting=fitted.setting)
+    )
+    for found in route.log_odds():
+        part = sample[found.trials]
+        refits = fitted.rule.fit(TrainingSets(part, found.weights, None), fitted.setting)
+        np.testing.assert_array_equal(found.values > 0, refits.predict(part.features))
 
 
 @pytest.mark.parametrize("ties", [0, 1])

@@ -44,9 +44,12 @@ def linear_route(
     if variance or not _are_plain(splits, sample):
         return None
     # A bootstrap sample has about 0.63·n distinct points, and needs d + 2 to be regular.
-    if d + 2 >= (0.72 * n if isinstance(splits, Bootstrap) else n):
+    is_bootstrap = isinstance(splits, Bootstrap)
+    if d + 2 >= (0.72 * n if is_bootstrap else n):
         return _FewPoints(splits, sample, _inner_products(sample), priors, fit)
-    return _Linear(splits, sample, _whitened(sample), priors, fit) if n >= 2 * (d + 2) else None
+    if n >= 2 * (d + 2):
+        return _Linear(splits, sample, _whitened(sample), priors, fit)
+    return _Borderline(splits, sample, _whitened(sample), priors, fit) if is_bootstrap else None
 
 
 def quadratic_mistakes(splits: Splits, sample: Sample, priors: Priors, fit: Fit) -> Mistakes | None:
@@ -157,7 +160,7 @@ class _Found(NamedTuple):
 
 class _ByKernel(Route):
     @abstractmethod
-    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found: ...
+    def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found: ...
 
     def bytes_per_set(self) -> int:
         return 4 * self.sample.n
@@ -194,7 +197,7 @@ class _ByKernel(Route):
         for trials, sets in self.splits.parts(self.sample, at_once):
             part = self.sample[trials]
             weights = np.ascontiguousarray(self.splits.weights(part, sets))
-            found = self.find(self.z[trials], np.ascontiguousarray(part.labels), weights, keep)
+            found = self.find(trials, np.ascontiguousarray(part.labels), weights, keep)
             if (crowded := np.flatnonzero(found.unsure.mean(axis=1) > _MOST_UNSURE)).size:
                 self._refit_whole_trials(part, weights, crowded, found, keep)
             yield trials, sets, weights, found
@@ -220,15 +223,15 @@ class _ByKernel(Route):
 
 
 class _Linear(_ByKernel):
-    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found:
-        values = np.empty(weights.shape if keep else (0, 0, 0), np.float32)
+    def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found:
+        z, values = self.z[trials], np.empty(weights.shape if keep else (0, 0, 0), np.float32)
         *counts, unsure = resamples_kernels.linear(z, labels, weights, self.odds, values)
         return _Found(Mistakes(*counts), unsure, values)
 
 
 class _Quadratic(_ByKernel):
-    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found:
-        *counts, unsure = resamples_kernels.quadratic(z, labels, weights, self.odds)
+    def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found:
+        *counts, unsure = resamples_kernels.quadratic(self.z[trials], labels, weights, self.odds)
         return _Found(Mistakes(*counts), unsure, np.empty(0))
 
 
@@ -238,10 +241,33 @@ class _FewPoints(_ByKernel):
         n = self.sample.n
         return 4 * n * n if 4 * n * n * self.splits.count(n) > BATCH_BYTES else 16 * n
 
-    def find(self, z: Floats, labels: Bools, weights: Ints, keep: bool) -> _Found:
-        values, unsure = few_points_kernels.log_odds(z, labels, weights, self.odds)
+    def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found:
+        values, unsure = few_points_kernels.log_odds(self.z[trials], labels, weights, self.odds)
         counted = weights | unsure[:, None]
         return _Found(Mistakes.held_out(values > 0, labels, counted), unsure, values)
+
+
+class _Borderline(_Linear):
+    """Some sets have more points than features and some have fewer, so each takes its own route."""
+
+    @cached_property
+    def for_few(self) -> _FewPoints:
+        products = _inner_products(self.sample)
+        return _FewPoints(self.splits, self.sample, products, self.priors, self.fit)
+
+    def bytes_per_set(self) -> int:
+        return self.for_few.bytes_per_set()
+
+    def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found:
+        found = super().find(trials, labels, weights, keep)
+        is_few = np.count_nonzero(weights, axis=1) <= self.z.shape[2] + 2
+        if (left := found.unsure & is_few).any():
+            few = self.for_few.find(trials, labels, weights * left[:, None], keep)
+            found.mistakes.add(slice(None), few.mistakes)  # an empty set is unsure, so not counted
+            found.unsure[~few.unsure] = False
+            if keep:
+                np.copyto(found.log_odds, few.log_odds, where=~few.unsure[:, None])
+        return found
 
 
 def _training_sets(sample: Sample, trials: Ints, weights: Ints) -> TrainingSets:
