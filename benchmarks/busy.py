@@ -21,6 +21,12 @@ from simlab.extending import SimpleRule
 WORKERS, THREADS = 4, 64
 FIT_SECONDS, WORK_SECONDS = 0.25, 60
 LEAST_SHARE = 0.85
+SETTINGS = {
+    # dask's profiler would sample 256 stacks, on the few cores that stand in for 256.
+    "distributed.worker.profile.enabled": False,
+    # Its logs of the last 1,000 messages on each connection would look like a leak as they fill.
+    "distributed.admin.low-level-log-length": 0,
+}
 
 
 class Sleeper(SimpleRule):
@@ -50,8 +56,7 @@ def watched_run(cluster, store):
 
 def main():
     with (
-        # dask's profiler would sample 256 stacks, on the few cores that stand in for 256.
-        dask.config.set({"distributed.worker.profile.enabled": False}),
+        dask.config.set(SETTINGS),
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
             n_workers=WORKERS,
