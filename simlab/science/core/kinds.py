@@ -55,6 +55,12 @@ _BUILT_IN: dict[str, dict[str, type["Kind"]]] = defaultdict(dict)
 class _BlockType(ModelMetaclass):
     # Makes `help` show a block's own fields and methods, and lets a field be "$axis".
 
+    def __new__(mcs, name: str, bases: Any, namespace: Any, **options: Any) -> Any:
+        # To read the fields' docstrings, `inspect` would else search every module for each file.
+        if file := getattr(sys.modules.get(namespace.get("__module__")), "__file__", None):
+            inspect.modulesbyfile[file] = namespace["__module__"]
+        return super().__new__(mcs, name, bases, namespace, **options)
+
     def __init_subclass__(mcs) -> None:
         mcs.__doc__ = vars(_BlockType)["__doc__"]  # or else the subclass's own would hide it
 
