@@ -3,6 +3,7 @@
 import operator
 import os
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from simlab.errors import InputError
 
 StorePath = str | os.PathLike[str]
 READERS = 8  # threads, which hide the delay of a network
+_TIMED_READS, _QUICK_READ_SECONDS = 16, 1e-4
 PARTIAL = re.compile(r"(.*/)?(\d+|zarr)\.[0-9a-f]{32}\.partial")
 """A chunk or a metadata file that was never renamed into place. zarr names its own alike."""
 
@@ -55,12 +57,18 @@ class Location(ABC):
         """Those of the files that are there. Equal contents are held once."""
         distinct: dict[bytes, bytes] = {}
 
-        def read_share(first: int) -> dict[str, bytes]:
-            found = ((key, self.read(key)) for key in keys[first::READERS])
+        def read_share(share: list[str]) -> dict[str, bytes]:
+            found = ((key, self.read(key)) for key in share)
             return {key: distinct.setdefault(data, data) for key, data in found if data is not None}
 
-        with ThreadPoolExecutor(READERS) as pool:
-            return reduce(operator.ior, pool.map(read_share, range(READERS)))
+        started = time.perf_counter()
+        first, rest = read_share(keys[:_TIMED_READS]), keys[_TIMED_READS:]
+        # Threads on a local disk would only queue for Python's lock.
+        is_quick = time.perf_counter() - started < _TIMED_READS * _QUICK_READ_SECONDS
+        readers = 1 if is_quick else READERS
+        with ThreadPoolExecutor(readers) as pool:
+            shares = pool.map(read_share, (rest[start::readers] for start in range(readers)))
+            return reduce(operator.ior, shares, first)
 
     @abstractmethod
     def write(self, key: str, data: bytes | memoryview, durable: bool = False) -> None:
