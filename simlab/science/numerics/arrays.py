@@ -39,7 +39,7 @@ def kernel(function: Function, **options: Any) -> Function:
     A kernel may call only kernels of its own file, `splitmix`, `vectors`, `vector_memory` and
     `cholesky_kernels`: numba's cache misses changes in any other file.
     """
-    options = {"nogil": True, "error_model": "numpy", **options}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # nowhere to write

@@ -168,7 +168,9 @@ def _dirichlet_weights(seeds: Seeds, alpha: Floats, out: Floats) -> None:
                 store(out, (k, t), _exponential(word_at(load_part(seeds, t, 0), k)))
         else:
             shapes = np.full(len(seeds), alpha[k] + (alpha[k] < 1))
-            out[k, : len(seeds)] = gammas(words(seeds, k, k + 1).ravel(), shapes)
+            # Assigning to a slice would take two seconds more to compile.
+            for t, variate in enumerate(gammas(words(seeds, k, k + 1).ravel(), shapes)):
+                out[k, t] = variate
     if alpha.min() < 1:
         _lower_shapes(seeds, alpha, out)
 
