@@ -70,11 +70,11 @@ def start():
     print(f"a tiny study: {study:.2f} s, {study / imports:.2f} times its libraries' imports")
 
 
-def _run_and_summarize(spec, workers):
+def _run_and_summarize(spec):
     run_seconds(workloads.lean(10) | {"model": workloads.PRIOR_SWEEP["model"]})
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "s")
-        running = seconds_of(simlab.run, spec, store, workers=workers)
+        running = seconds_of(simlab.run, spec, store, workers=WORKERS)
         summarising = seconds_of(simlab.summarize, store)
         size = sum(file.stat().st_size for file in store.rglob("*"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
@@ -84,16 +84,15 @@ def _run_and_summarize(spec, workers):
     return f"run {running:.1f} s, summary {summarising:.1f} s, {space}"
 
 
-def in_a_fresh_process(name, spec, workers=WORKERS):
+def in_a_fresh_process(name, spec):
     # A spawned process would report this one's peak of memory as its own.
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        print(f"{name}: {pool.submit(_run_and_summarize, spec, workers).result()}")
+        print(f"{name}: {pool.submit(_run_and_summarize, spec).result()}")
 
 
 def large():
     for trials in (10**7, 10**8):
         in_a_fresh_process(f"{trials:,} trials", workloads.lean(trials))
-    in_a_fresh_process(f"{10**8:,} trials, one worker", workloads.lean(10**8), workers=1)
     for cells in (1000, 10_000):
         in_a_fresh_process(f"{cells:,} cells", workloads.many_cells(cells))
     short = workloads.PRIOR_SWEEP | {"trials": 10**5}
