@@ -9,9 +9,10 @@ from scipy.stats import multivariate_normal
 from simlab.science.batch import Batch
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut
+from simlab.science.rules.discriminants import few_points_kernels
 from simlab.science.rules.discriminants.shortcuts import linear_route
 from simlab.spec.study import prepare
-from tests.continuous.plain import random_sample, trained
+from tests.continuous.plain import lda, points_of, random_sample, trained
 
 RESAMPLINGS = [Bootstrap(100, False), Bootstrap(37, True), Folds(5, 4, False)]
 
@@ -94,3 +95,26 @@ def test_rounding_does_not_make_a_singular_class_regular():
     expected -= multivariate_normal(x[~y].mean(axis=0), pooled).logpdf(x)
     classifier = fitted.rule.fit(TrainingSets(sample, weights, None), fitted.setting)
     np.testing.assert_allclose(classifier.scores(x[None]).ravel(), expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize(("n", "d"), [(6, 8), (4, 9), (8, 12), (10, 20)])
+def test_lda_on_few_binary_points_is_the_pseudo_inverse(n, d):
+    """Such points have symmetries, so many variances and scores are 0 on paper."""
+    rng, splits = np.random.default_rng(n), Bootstrap(40, True)
+    sample = random_sample(n // 2, n // 2, d, trials=150)
+    sample = altered(sample, lambda x, y: rng.integers(2, size=x.shape).astype(float))
+    fitted, weights = trained("lda", sample), splits.weights(sample, range(40))
+    refits = fitted.rule.fit(TrainingSets(sample, weights, None), fitted.setting)
+    expected = np.empty(weights.shape)
+    for trial, column in np.ndindex(len(sample), 40):
+        slopes, offset = lda(*points_of(sample, weights, trial, column))
+        expected[trial, :, column] = sample.features[trial] @ slopes + offset
+    np.testing.assert_allclose(refits.scores(sample.features), expected, atol=1e-6)
+
+    points = sample.features - sample.features[:, :1]
+    values, unsure = few_points_kernels.log_odds(
+        points @ points.swapaxes(1, 2), sample.labels, weights, np.zeros((2, n + 1))
+    )
+    found, expected = (each.swapaxes(1, 2)[~unsure] for each in (values, expected))
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    np.testing.assert_array_equal(found > 0, expected > 1e-9)

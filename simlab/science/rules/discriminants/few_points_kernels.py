@@ -12,6 +12,7 @@ from simlab.science.numerics.cholesky_kernels import factor, solve
 
 _ROUNDING = 1e-13  # a generous multiple of the error of one operation
 _WORST_CONDITION = 1e7
+_LEAST_WEIGHTS = 1e-9  # any less may be what rounding has left of 0
 
 
 @fused
@@ -59,7 +60,8 @@ def log_odds(products: Floats, labels: Bools, weights: Ints, odds: Floats) -> tu
                 nearest = min(nearest, abs(values[t, i, s]))
             is_regular = ranks[0, s] == rows[s] and condition < _WORST_CONDITION and n0 * n1 > 0
             error = _ROUNDING * condition * freedom * size * longest
-            unsure[t, s] = not (is_regular and size > 0 and nearest > error)
+            has_weights = size * longest > _LEAST_WEIGHTS
+            unsure[t, s] = not (is_regular and has_weights and nearest > error)
     return values, unsure
 
 
