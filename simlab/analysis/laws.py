@@ -193,16 +193,16 @@ def quantiles(
 
     Parameters
     ----------
-    result
+    result : str, path or xarray.Dataset
         A store, or any selection of one.
-    levels
+    levels : float or list of float, default (0.05, 0.5, 0.95)
         One share from 0 to 1, or several.
-    of
+    of : str, default 'true_error'
         A stored variable, `deviation` (estimated − true error) or `estimator_rms`.
-    measure
+    measure : str, optional
         The label of one of the study's `measures`. `true_error`, `estimated_error` and `deviation`
         then stand for its values.
-    client
+    client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
     Returns
