@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.science.numerics.arrays import Floats, fused, fused_inline, inlined, summing
 from simlab.science.numerics.vector_memory import load, load_part, store, store_part
-from simlab.science.numerics.vectors import WIDTH, Vector, cast, total, where
+from simlab.science.numerics.vectors import WIDTH, Vector, anywhere, cast, where
 
 # A feature counts as dependent if earlier ones explain all but this share of its variance.
 _DEPENDENT = 1e-10
@@ -37,7 +37,7 @@ def factor(lower: Floats, most: Floats, scales: Floats) -> Floats:
                 whole = load_part(lower, (g, _at(j, j), s), 0)
                 pivot = _less_products(lower, g, s, j, j)
                 kept = (pivot > _DEPENDENT * whole) * (room > rank)
-                if total(cast(kept * (_DOUBTFUL * whole > pivot), np.int32)):
+                if anywhere(kept * (_DOUBTFUL * whole > pivot)):
                     noise = _ROUNDING * _cancelled(lower, scales, g, s, j, slopes)
                     kept *= pivot > min(noise, _DOUBTFUL * whole)
                 scale, rank = where(kept, 1 / sqrt(pivot), 0), rank + kept
