@@ -148,7 +148,7 @@ class HistogramClassifier(_TwoClasses):
         sample = _binned(points, labels, self._coding)
         space = Space(discrete=True, size=len(sample.counts.u))
         setting = Setting(space, Sampling(n=sample.n), 0.5, Dirichlet())
-        self._classifiers = Histogram.parse({"kind": "histogram", "ties": int(self.ties)}).fit(
+        self._classifiers = Histogram.model_validate({"ties": int(self.ties)}).fit(
             sample.whole(), setting
         )
         return self

@@ -33,10 +33,11 @@ EXACT_METRICS = METRICS | {
     "true_variance_approx": Variable(_RULE, "variance of the true error if bins were independent")
 }
 
-# No axis may have these names. The set never grows, since that would refuse a released spec.
-RESERVED_NAMES = frozenset(
-    {*EXACT_METRICS, *(f"{metric}_se" for metric in METRICS), *_PAIR}
-    | {"trial", "done", "distribution", "trials", "failed", "probability"}
-    | {"true_error", "estimated_error", "optimal_error", "conditional_rms", "holdout_true_error"}
-    | {"class0_error", "class1_error", "drawn_c", "drawn_n0"}
-)
+COVERAGE_METRICS = ("coverage", "coverage_of_mean", "too_low", "too_high", "width")
+
+
+def table_columns(has_intervals: bool) -> set[str]:
+    """The names that stand beside a study's axes in its summary, its laws and its coverage."""
+    metrics = [*METRICS, *(COVERAGE_METRICS if has_intervals else ())]
+    errors = (f"{metric}_se" for metric in metrics)
+    return {*metrics, *errors, *EXACT_METRICS, "trials", "failed", "probability"}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simlab.analysis.labels import beside
+from simlab.analysis.labels import check_free
 from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, joint_laws, measured_source
 from simlab.analysis.measures import badness, name_of
 from simlab.analysis.pieces import Formula
@@ -71,11 +71,12 @@ def conditional(
         raise InputError(f"level must be between 0 and 1, not {level}")
     if groups is not None and groups < 1:
         raise InputError(f"groups must be at least 1, not {groups}")
-    return pd.DataFrame(
-        labels | beside(labels, row)
-        for labels, law in joint_laws(measured_source(source, measure), client)
-        for row in conditional_rows(law, level, groups)
-    )
+    rows = []
+    for labels, law in joint_laws(measured_source(source, measure), client):
+        for row in conditional_rows(law, level, groups):
+            check_free(labels, row)
+            rows.append(labels | row)
+    return pd.DataFrame(rows)
 
 
 def conditional_rows(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.labels import beside
+from simlab.analysis.labels import check_free
 from simlab.analysis.measures import has_meaning
 from simlab.analysis.pieces import Formula
 from simlab.analysis.quantities import measured
@@ -75,7 +75,9 @@ def coverage(result: Result, *, client: "Client | None" = None) -> xr.Dataset:
         places = [place for place, own in enumerate(measures) if own == measure]
         parts.append(_of_one_measure(dataset, measure, places, client))
     found = xr.concat(parts, "interval").sel(interval=asked)
-    return found.rename(_free_names(found)).assign_attrs(dataset.attrs)
+    names = {name: str(name).removeprefix("_") for name in found}
+    check_free(found.coords, names.values())
+    return found.rename(names).assign_attrs(dataset.attrs)
 
 
 def aims(dataset: xr.Dataset) -> dict[str, Any]:
@@ -83,11 +85,6 @@ def aims(dataset: xr.Dataset) -> dict[str, Any]:
     if "intervals" not in dataset.attrs:
         raise InputError("the selection has lost its `intervals` attribute")
     return json.loads(dataset.attrs["intervals"])
-
-
-def metric(found: xr.Dataset, name: str) -> xr.DataArray:
-    """A variable of what `coverage` gives, which has an underscore if an axis took its name."""
-    return found[f"{name}_" if name in found.coords else name]
 
 
 def _of_one_measure(
@@ -130,8 +127,3 @@ def _by_trial(name: str, low: Any, high: Any, true: Any, centre: Any) -> Any:
             held = true if name == "coverage" else centre
             value = (low <= held) & (held <= high)
     return np.where(np.isnan(low + high + true), np.float32("nan"), value.astype(np.float32))
-
-
-def _free_names(found: xr.Dataset) -> dict[str, str]:
-    own = {str(name).removeprefix("_"): name for name in found}
-    return {name: public for public, name in beside(found.coords, own).items()}

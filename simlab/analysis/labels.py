@@ -34,6 +34,11 @@ def select(dataset: xr.Dataset, at: Mapping[str, Any]) -> xr.Dataset:
     return dataset.isel({dim: index if dim in picks else [index] for dim, index in chosen.items()})
 
 
-def beside(axes: Container[Any], columns: Mapping[str, Any]) -> dict[str, Any]:
-    """Columns that stand beside these axes: one that has an axis's name gains an underscore."""
-    return {f"{name}_" if name in axes else name: value for name, value in columns.items()}
+def check_free(axes: Container[Any], columns: Iterable[Any]) -> None:
+    """Raise `InputError` if a column that is to stand beside these axes has the name of one."""
+    for name in columns:
+        if name in axes:
+            raise InputError(
+                f"the axis {name!r} clashes with this table's own {name!r}; rename the axis in the "
+                f"spec, or in the opened result with `.rename({name}=...)`"
+            )

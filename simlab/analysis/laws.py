@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simlab.analysis.labels import beside
+from simlab.analysis.labels import check_free
 from simlab.analysis.measures import name_of
 from simlab.analysis.pieces import METHOD_DIMS, Piece, Quantity, inputs, series_sizes
 from simlab.analysis.quantities import measured, quantity
@@ -231,6 +231,6 @@ def quantiles(
     sizes = series_sizes(dataset, [values])
     coordinates = {name: v for name, v in dataset.coords.items() if set(v.dims) <= set(sizes)}
     grid = np.reshape(found, [*sizes.values(), len(wanted)])
-    (along,) = beside(coordinates, {"quantile": None})
-    array = xr.DataArray(grid, coordinates | {along: wanted}, [*sizes, along], of)
-    return array if np.ndim(levels) else array.squeeze(along)
+    check_free(coordinates, ["quantile"])
+    array = xr.DataArray(grid, coordinates | {"quantile": wanted}, [*sizes, "quantile"], of)
+    return array if np.ndim(levels) else array.squeeze("quantile")

@@ -1,12 +1,12 @@
 """Every metric of a result, with its Monte Carlo standard error."""
 
 import json
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.labels import beside
 from simlab.analysis.measures import has_meaning, in_words, name_of, of_measure
 from simlab.analysis.moments import Moments, Statistic
 from simlab.analysis.pieces import Quantity
@@ -91,9 +91,11 @@ def summarize(
     wanted = {name: each for name, each in STATISTICS.items() if set(each[0]) <= dataset.keys()}
     meanings = {name: in_words(METRICS[name].meaning, name_of(dataset)) for name in wanted}
     own = [name for name in json.loads(dataset.attrs.get("own_outputs", "[]")) if name in dataset]
-    taken = {*dataset.coords, *STATISTICS}
-    for key, name in beside(taken, {f"{name}_mean": name for name in own}).items():
-        wanted[key], meanings[key] = ((name, name), mean), f"mean of {name}"
+    for name in own:
+        if (key := f"{name}_mean") in {*dataset.coords, *STATISTICS}:
+            warnings.warn(f"the mean of `{name}` is left out, as {key!r} is taken", stacklevel=2)
+        else:
+            wanted[key], meanings[key] = ((name, name), mean), f"mean of {name}"
     sums = accumulate(dataset, [pair for pair, _ in wanted.values()], client)
 
     found = {}

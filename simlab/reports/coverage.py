@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from simlab.analysis.coverage import aims, metric
+from simlab.analysis.coverage import aims
 from simlab.errors import InputError
 from simlab.reports.records import Rows, records, with_errors, with_their_errors
 from simlab.reports.style import GUIDE, MOST_PANELS, Canvas, caption, line_style
@@ -18,7 +18,7 @@ _MOST_WITH_BARS = 12
 def coverage_rows(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
     """A row for each cell, rule and interval."""
     shown = with_their_errors(found, metrics) if metrics else found
-    return records(shown, [str(dim) for dim in metric(found, "coverage").dims])
+    return records(shown, [str(dim) for dim in found["coverage"].dims])
 
 
 def coverage_table(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
@@ -31,7 +31,7 @@ def coverage_table(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
 
 def coverage_overview(found: xr.Dataset) -> Rows:
     """A row for each rule and interval, over all the cells."""
-    covered, width = metric(found, "coverage"), metric(found, "width")
+    covered, width = found["coverage"], found["width"]
     if not (axes := [dim for dim in covered.dims if dim not in ("rule", "interval")]):
         return coverage_table(found)
     table = {
@@ -44,12 +44,12 @@ def coverage_overview(found: xr.Dataset) -> Rows:
 
 
 def is_worth_drawing(found: xr.Dataset) -> bool:
-    return bool(metric(found, "coverage_se").notnull().any())
+    return bool(found["coverage_se"].notnull().any())
 
 
 def coverage_chart(found: xr.Dataset, canvas: Canvas | None = None) -> Figure:
     """A panel for each rule and measure, with a point for each cell and interval."""
-    if metric(found, "coverage").isnull().all():
+    if found["coverage"].isnull().all():
         raise InputError("there is nothing to draw: no interval has a value")
     found = found.expand_dims([dim for dim in ("rule", "interval") if dim not in found.dims])
     labels, aim = found.interval.values.tolist(), aims(found)
@@ -65,7 +65,7 @@ def coverage_chart(found: xr.Dataset, canvas: Canvas | None = None) -> Figure:
             for each in own:
                 part = found.sel(rule=rule, interval=each)
                 x, y, x_se, y_se = (
-                    np.ravel(metric(part, name))
+                    np.ravel(part[name])
                     for name in ("width", "coverage", "width_se", "coverage_se")
                 )
                 bars = (2 * y_se, 2 * x_se) if x.size <= _MOST_WITH_BARS else ()

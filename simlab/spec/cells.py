@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from simlab.errors import InputError, Place
 from simlab.science.batch import gives
 from simlab.science.cell import Cell
+from simlab.science.core.kinds import built_in
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Sampling
 from simlab.science.estimators.base import Estimator
@@ -120,7 +121,7 @@ class _Expansion:
     def choose_estimators(self, points: list[Point]) -> None:
         """Keep those of `all` that apply in every cell."""
         settings = {id(setting): setting for setting in map(self.setting, points)}.values()
-        for kind in (type(Estimator.parse(name)) for name in _ALL):
+        for kind in (built_in("estimator", name).owner for name in _ALL):
             try:
                 for setting in settings:
                     kind.default_for(setting).check(setting)

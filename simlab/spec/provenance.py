@@ -55,7 +55,7 @@ def resolved_spec(study: Study) -> dict[str, Any]:
     spec["measures"] = _overlay(experiment.measures, [*map(_dump, cell.measures)])
     spec["intervals"] = _overlay(experiment.intervals, [*map(_dump, cell.intervals)])
     recorded = map(parse_output, experiment.record)
-    spec["record"] = [each.kind if each.is_built_in() else _dump(each) for each in recorded]
+    spec["record"] = [each.spelling if each.is_built_in() else _dump(each) for each in recorded]
     return spec
 
 

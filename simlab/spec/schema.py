@@ -9,6 +9,7 @@ from simlab.science.core.kinds import Kind, SpecBlock, kinds_of, load_installed_
 from simlab.science.core.sampling import Sampling
 from simlab.science.priors.base import Prior
 from simlab.spec.experiment import Experiment
+from simlab.spec.outputs import built_in_outputs
 from simlab.spec.sweep import Range
 
 Schema = dict[str, Any]
@@ -28,6 +29,9 @@ def json_schema() -> Schema:
         definitions[role.capitalize()] = {"anyOf": choices}
         choices += [_of_kind(kind, definitions) for kind in members]
 
+    outputs = definitions["Output"]["anyOf"]
+    outputs[0]["enum"] = sorted({*outputs[0]["enum"], *built_in_outputs()})
+    outputs.append({"type": "string", "pattern": r"^class\d+_error$"})
     schema = _of_block(Experiment, definitions, may_sweep=False)
     axis = {"anyOf": [_of_block(Range, definitions, may_sweep=False), True]}
     shapes = {

@@ -13,7 +13,7 @@ from simlab.spec.cells import expand
 from simlab.spec.experiment import Experiment
 from simlab.spec.interval_measures import with_interval_measures
 from simlab.spec.loading import Spec, load
-from simlab.spec.outputs import stored_variables
+from simlab.spec.outputs import check_axis_names, stored_variables
 from simlab.spec.pairings import warn_of_meaningless
 from simlab.spec.plugins import load_plugins
 from simlab.spec.sweep import Label, Sweep
@@ -89,6 +89,7 @@ def prepare(spec: Spec, *, settings: Sequence[str] = (), trials: int | None = No
         load_plugins(experiment.plugins, experiment._origin.folder)
         experiment = with_interval_measures(experiment.with_templates())
         sweep = Sweep(experiment.sweep)
+        check_axis_names(experiment, sweep)
         cells = expand(experiment, sweep)
         for key in LISTS.values():
             _check_labels(cells, key)

@@ -14,7 +14,6 @@ from simlab.errors import InputError, Place, unknown
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.templates import reference, references
 from simlab.spec.document import under
-from simlab.variables import RESERVED_NAMES
 
 Label = int | float | str
 Point = Mapping[str, int]
@@ -110,8 +109,6 @@ class Sweep:
                     raise InputError(
                         "an axis name is a letter, then letters, digits or underscores"
                     )
-                if name in RESERVED_NAMES:
-                    raise InputError(f"the result has a {name!r} of its own; rename the axis")
                 self.axes[name] = Axis.parse(values)
         self.shape = tuple(len(axis.labels) for axis in self.axes.values())
         if (cells := math.prod(self.shape)) > limits.CELLS:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from simlab.errors import InputError
 from simlab.progress import progress
-from simlab.science.core.kinds import Kind, kinds_of, roles
+from simlab.science.core.kinds import Kind, built_in_kinds, kinds_of, roles
 from simlab.spec import provenance
 from simlab.spec.outputs import is_optional
 from simlab.spec.study import Study
@@ -62,6 +63,12 @@ def _changes(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
     for what, digest in stored["fingerprints"].items():
         if wanted["fingerprints"].get(what, digest) != digest:
             yield f"{what} has changed"
+    # A user's kind may have the name of one of simlab's, and only the user's has a fingerprint.
+    for what in sorted(stored["fingerprints"].keys() ^ wanted["fingerprints"].keys()):
+        named = re.fullmatch(r"the code of the (\w+) `(.+)`", what)
+        is_shared = named and named[2] in built_in_kinds(named[1])
+        if named and is_shared and f'"kind": "{named[2]}"' in json.dumps(stored):
+            yield f"{what} is your own in only one of the store and the spec"
 
 
 def _differences(before: Any, after: Any, path: str) -> Iterator[str]:

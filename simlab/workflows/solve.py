@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simlab.analysis.labels import beside
+from simlab.analysis.labels import check_free
 from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
 from simlab.progress import note
@@ -130,13 +130,14 @@ def solve(
             curves = search.refined(curves, point)
         at = {name: others[name][i] for name, i in point.items()}
         rows += [at | labels | search.answer(curve) for labels, curve in search.series(curves)]
-    answers = [axis, *beside(study.axes, dict.fromkeys([f"{axis}_low", f"{axis}_high"]))]
+    answers = [axis, f"{axis}_low", f"{axis}_high"]
     return pd.DataFrame(rows).astype(dict.fromkeys(answers, "Int64" if search.is_whole else float))
 
 
 def _check_axis(study: Study, axis: str) -> None:
     if axis not in study.axes:
         raise InputError(unknown("sweep axis", axis, study.axes))
+    check_free(study.axes, [f"{axis}_low", f"{axis}_high", "method", "holds_beyond", "note"])
     if isinstance(study.axes[axis][0], str | bool):
         raise InputError(f"the axis {axis!r} is not numeric")
 
@@ -276,4 +277,4 @@ class _Search:
             "holds_beyond": is_met and not failing.size,
             "note": remark,
         }
-        return {self.axis: found} | beside(self.study.axes, columns)
+        return {self.axis: found} | columns

@@ -92,7 +92,7 @@ def test_bad_arguments(fixed_store):
         simlab.conditional(LAW.drop(columns="probability"))
 
 
-@pytest.mark.parametrize("name", ["x", "y", "missed", "curve", "quantile", "low"])
+@pytest.mark.parametrize("name", ["x", "y", "missed", "curve"])
 def test_an_axis_may_have_any_free_name(fixed_store, name):
     usual = simlab.open_result(fixed_store).isel(trial=slice(300))
     renamed = usual.rename(n=name)
@@ -101,6 +101,16 @@ def test_an_axis_may_have_any_free_name(fixed_store, name):
     assert (simlab.quantiles(renamed).values == simlab.quantiles(usual).values).all()
     tails = (simlab.tail_probability(each, 0.1).probability.values for each in (renamed, usual))
     assert np.array_equal(*tails)
+    assert simlab.plot(renamed).axes[0].get_xlabel() == name
+
+
+@pytest.mark.parametrize(
+    ("name", "function"), [("quantile", simlab.quantiles), ("low", simlab.conditional)]
+)
+def test_an_axis_with_the_name_of_a_column_is_named(fixed_store, name, function):
+    renamed = simlab.open_result(fixed_store).isel(trial=slice(300)).rename(n=name)
+    with pytest.raises(simlab.InputError, match=f"the axis '{name}' clashes"):
+        function(renamed)
     assert simlab.plot(renamed).axes[0].get_xlabel() == name
 
 

@@ -7,6 +7,7 @@ import pytest
 import xarray as xr
 
 import simlab
+from simlab.analysis.coverage import MEANINGS
 from simlab.errors import InputError
 from tests.helpers import cli
 
@@ -88,11 +89,8 @@ def test_intervals_can_be_added_to_a_finished_store(store, tmp_path):
         simlab.run(SPEC | {"intervals": ["wald", SENSITIVE, "nested_cv"]}, tmp_path / "s")
 
 
-@pytest.mark.parametrize("axis", ["width", "coverage", "coverage_se"])
-def test_an_axis_may_have_the_name_of_a_result(axis, tmp_path):
+@pytest.mark.parametrize("axis", [*MEANINGS, "coverage_se"])
+def test_an_axis_may_not_have_the_name_of_a_result(axis, tmp_path):
     spec = SPEC | {"sweep": {axis: [12, 30]}, "sample": {"n": f"${axis}"}, "trials": 20}
-    (tmp_path / "s.yaml").write_text(json.dumps(spec))
-    assert cli("run", tmp_path / "s.yaml", "--out", tmp_path / "s").status == 0
-    rows = json.loads(cli("coverage", tmp_path / "s", "--format", "json").out)
-    assert {row[axis] for row in rows} == {12, 30}
-    assert all(0 <= row[f"{axis}_"] <= 20 for row in rows)
+    with pytest.raises(InputError, match=f"has a '{axis}' of its own"):
+        simlab.run(spec, tmp_path / "s")

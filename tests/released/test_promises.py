@@ -10,7 +10,7 @@ import xarray as xr
 from pydantic import Field, create_model
 
 import simlab
-from simlab.extending import Estimator, SimpleRule
+from simlab.extending import SimpleRule
 from simlab.kinds import Cv, Resub
 from simlab.science.core import first_release
 from simlab.science.core.digests import digest_of
@@ -48,7 +48,7 @@ def test_every_released_kind_and_record_has_golden_values():
     studies = [prepare(spec) for spec in golden.STUDIES.values()]
     pinned = {type(kind) for study in studies for kind in study.kinds}
     built_in = [kind for role in roles() for kind in kinds_of(role).values() if kind.is_built_in()]
-    assert {kind for kind in built_in if first_release.was_released(kind)} <= pinned
+    assert {kind for kind in built_in if kind.__qualname__ in first_release._entries()} <= pinned
     assert set(SURFACE["record"]) <= {name for study in studies for name in study.variables}
 
 
@@ -71,19 +71,6 @@ def test_all_estimators_are_those_of_the_release(monkeypatch):
     monkeypatch.setattr(Later, "__module__", "simlab.science.estimators.later")
     study = prepare(golden.study(golden.GAUSSIAN, ["lda"], "all"))
     assert list(study.estimators) == SURFACE["spec: Estimator"]
-
-
-def test_a_users_kind_keeps_a_name_that_simlab_takes_later(monkeypatch):
-    monkeypatch.delitem(first_release._entries(), "Resub")
-
-    class Mine(Estimator):
-        kind = "resub"
-
-        def estimate(self, trained):
-            return np.full(len(trained.sample), 0.125)
-
-    found = simulate_in_memory(golden.study(golden.DIRICHLET, ["obc"], ["resub"]), 2)
-    assert (found["estimated_error"] == 0.125).all()
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="digests are of Python 3.11's bytecode")

@@ -194,7 +194,7 @@ def test_reading_a_store_runs_none_of_its_code(spec, tmp_path):
         ("\n\nimport absent\n", r"mine.py, line 3: ModuleNotFoundError"),
         ("def f():\n    1 / 0\nf()\n", r"mine.py, line 2: ZeroDivisionError"),
         ("raise SystemExit(0)", r"mine.py, line 1: SystemExit"),
-        (PLUGIN.replace('kind = "cut"', ""), r"mine.py, line 24: Lda: 'lda' is a built-in rule"),
+        (PLUGIN.replace("def train", "def select"), r"mine.py, line 24: `select` of Lda clashes"),
         (None, r"mine.py: No such file"),
     ],
 )
@@ -214,6 +214,20 @@ def test_an_entry_point(tmp_path, monkeypatch):
     cell = prepare({"model": "shifted", "sample": {"n": 8}, "rules": ["lda"]}).cells[0]
     assert b"normal" in cloudpickle.dumps(cell.model)  # the code, and not its name alone
     cloudpickle.unregister_pickle_by_value(sys.modules.pop("lab_kinds"))
+
+
+def test_an_installed_kind_keeps_a_name_that_simlab_has_too(tmp_path, monkeypatch):
+    (info := tmp_path / "lab-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: lab\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[simlab.kinds]\nlab = lab_knn\nbroken = absent\n")
+    code = PLUGIN.replace("import neighbour", "").replace('"cut"', '"knn"')
+    (tmp_path / "lab_knn.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    study = {"model": {"kind": "gaussian", "features": 1, "mean1": 1}, "sample": {"n": 8}}
+    assert type(prepare(study | {"rules": ["knn"]}).cells[0].rules[0]).__module__ == "lab_knn"
+    with pytest.raises(InputError, match="the installed plugin absent failed"):
+        prepare(study | {"rules": ["unheard_of"]})
+    cloudpickle.unregister_pickle_by_value(sys.modules.pop("lab_knn"))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 from __future__ import annotations  # so that `help` shows the types by their short names
 
 import traceback
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -91,16 +90,7 @@ class SimpleModel(Model):
 
     @property
     def class_probability(self) -> Shares:
-        return shares_for(self.c, self.classes if self.is_simlabs("classes") else None)
-
-    def check(self, sampling: Sampling) -> None:
-        own = None if self.is_simlabs("classes") else self.classes
-        if type(own) is int and own > 2 == class_count(self.class_probability):
-            warnings.warn(
-                f"`classes` is a field of `{self.kind}` itself, so the model has two classes; "
-                f"for {own}, give `c` a probability for each",
-                stacklevel=1,
-            )
+        return shares_for(self.c, self.classes)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams

@@ -15,10 +15,6 @@ def _entries() -> dict[str, dict[str, Any]]:
     return json.loads(files(__package__).joinpath("first_release.json").read_bytes())
 
 
-def was_released(definition: Any) -> bool:
-    return definition.__qualname__ in _entries()
-
-
 def lasting_module(definition: Any) -> str:
     """A name for the module of one of simlab's classes or functions, which no move changes."""
     return _entries().get(definition.__qualname__, {}).get("module", "simlab")

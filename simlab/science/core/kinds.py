@@ -6,7 +6,7 @@ import pkgutil
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, dataclass_transform
@@ -16,9 +16,8 @@ from pydantic.alias_generators import to_snake
 
 from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
-from simlab.science.core import docstrings
+from simlab.science.core import clashes, docstrings
 from simlab.science.core.digests import digest_of, stable_repr
-from simlab.science.core.first_release import released_fields, was_released
 from simlab.science.core.templates import KindName, Template, deferred
 
 if TYPE_CHECKING:
@@ -131,19 +130,11 @@ class SpecBlock(BaseModel, metaclass=_BlockType):
         return None
 
 
-def _later_fields(bases: tuple[Any, ...]) -> set[str]:
-    kinds = (each for base in bases for each in base.__mro__ if isinstance(each, _KindType))
-    first: Any = next((each for each in kinds if each.is_built_in()), None)  # type: ignore[attr-defined]
-    return set() if first is None else first.model_fields.keys() - released_fields(first)
-
-
 @dataclass_transform(kw_only_default=True, field_specifiers=(Field, PrivateAttr))
 class _KindType(_BlockType):
     def __new__(mcs, name: str, bases: Any, namespace: Any, **options: Any) -> Any:
-        # A user's method keeps its name, though simlab has since added a field of that name.
-        for key in _later_fields(bases) & namespace.keys():
-            if inspect.isroutine(namespace[key]) or isinstance(namespace[key], property):
-                namespace.setdefault("__annotations__", {})[key] = ClassVar[Any]
+        if not namespace.get("__module__", "").startswith("simlab."):
+            clashes.check_members(name, bases, namespace)
         # Finding the fields' docstrings means parsing the class again, which slows every start.
         hints = namespace.get("__annotations__", {}).values()
         has_no_fields = hints and all("ClassVar" in str(hint) for hint in hints)
@@ -160,7 +151,8 @@ class _KindType(_BlockType):
 class Kind(SpecBlock, metaclass=_KindType):
     """A block that a spec selects by name. Defining a subclass registers it.
 
-    A built-in one states its `kind`. A user's is the class's name in snake case by default.
+    A built-in one states its `kind`. A user's is the class's name in snake case by default, and
+    takes the place of a built-in one of that name.
     """
 
     kind: ClassVar[str]
@@ -170,12 +162,11 @@ class Kind(SpecBlock, metaclass=_KindType):
     def is_built_in(cls) -> bool:
         return cls.__module__.startswith("simlab.")
 
-    @classmethod
-    @cache
-    def is_simlabs(cls, field: str) -> bool:
-        """Whether a field has simlab's meaning. A user's class may have had its own first."""
-        own = (each for each in cls.__mro__ if not each.__module__.startswith("simlab."))
-        return not any(field in inspect.get_annotations(each) for each in own)
+    @model_validator(mode="after")
+    def _check_own_fields(self) -> Self:
+        if not self.is_built_in():
+            clashes.check_fields(self)
+        return self
 
     @classmethod
     def parse(cls, given: Any, *, folder: Path | None = None) -> Self:
@@ -195,8 +186,8 @@ class Kind(SpecBlock, metaclass=_KindType):
             if not issubclass(name.owner, cls):
                 raise InputError(f"{name.owner.__name__} is not a kind of {cls.__name__.lower()}")
             return name.owner._create(_without_kind(fields), folder)
-        if isinstance(name, str) and name not in kinds_of(cls.role):
-            load_installed_kinds()
+        if isinstance(name, str):
+            load_installed_kinds(needed=name not in kinds_of(cls.role))
         choices = {name: kind for name, kind in kinds_of(cls.role).items() if issubclass(kind, cls)}
         if not isinstance(fields, Mapping) or "kind" not in fields:
             raise InputError(f"needs a `kind`, one of {', '.join(choices)}")
@@ -267,10 +258,6 @@ def _register(cls: type[Kind]) -> None:
     if cls.is_built_in():
         _BUILT_IN[cls.role][cls.kind] = cls
     else:
-        taken = kinds_of(cls.role).get(cls.kind)
-        # A kind that simlab added later gives way, so that the user's program keeps working.
-        if taken and taken.is_built_in() and was_released(taken):
-            raise InputError(f"{cls.__name__}: {cls.kind!r} is a built-in {cls.role}; rename it")
         _make_portable(cls)
         _OWN[cls.role][cls.kind] = cls
 
@@ -286,15 +273,26 @@ def _make_portable(cls: type[Kind]) -> None:
         cloudpickle.register_pickle_by_value(module)
 
 
-def load_installed_kinds() -> None:
-    """Import the modules that installed packages list as entry points."""
+def load_installed_kinds(needed: bool = True) -> None:
+    """Import the modules that installed packages list as entry points.
+
+    One that fails stops only what has `needed` them.
+    """
+    if (faults := _import_entry_points(tuple(sys.path))) and needed:
+        raise InputError(faults[0])
+
+
+@lru_cache(maxsize=1)
+def _import_entry_points(path: tuple[str, ...]) -> list[str]:
     from importlib.metadata import entry_points
 
+    faults = []
     for entry in entry_points(group=ENTRY_POINTS):
         try:
             entry.load()
         except Exception as error:
-            raise InputError(f"the installed plugin {entry.value} failed: {error!r}") from None
+            faults.append(f"the installed plugin {entry.value} failed: {error!r}")
+    return faults
 
 
 def kinds_of(role: str) -> dict[str, type[Kind]]:
@@ -305,6 +303,11 @@ def kinds_of(role: str) -> dict[str, type[Kind]]:
 def built_in_kinds(role: str) -> dict[str, type[Kind]]:
     _import_built_ins()
     return dict(sorted(_BUILT_IN[role].items()))
+
+
+def built_in(role: str, name: str) -> KindName:
+    """The name of simlab's own kind, which keeps that meaning though a user's has taken it."""
+    return KindName.of(built_in_kinds(role)[name])
 
 
 def roles() -> list[str]:

@@ -15,6 +15,12 @@ class KindName(str):
 
     owner: Any
 
+    @classmethod
+    def of(cls, owner: Any) -> "KindName":
+        name = cls(owner.kind)
+        name.owner = owner
+        return name
+
 
 class Template(dict[str, Any]):
     """The mapping that a YAML spec would have for a block with `$axis` among its values."""
@@ -26,8 +32,7 @@ class Template(dict[str, Any]):
         template = cls()
         template._owner = owner
         if hasattr(owner, "role"):
-            template["kind"] = name = KindName(owner.kind)
-            name.owner = owner
+            template["kind"] = KindName.of(owner)
         template.update(fields)
         return template
 

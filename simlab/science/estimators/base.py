@@ -132,7 +132,7 @@ class CountingEstimator(GeneralEstimator):
         self.require_points(setting, 1)
 
     def check_rule(self, rule: Rule, setting: Setting) -> None:
-        check_shares(self.c if self.is_simlabs("c") else None, setting.classes)
+        check_shares(self.c, setting.classes)
         if self.c in (0, 1) and self.c != setting.c:
             rate = "specificity" if self.c else "sensitivity"
             warnings.warn(

@@ -110,7 +110,7 @@ class ClassBlocks(Model):
 
     @property
     def _classes(self) -> Any:
-        return vars(self)["classes"] if self.is_simlabs("classes") else None
+        return vars(self)["classes"]
 
     @property
     def _blocks(self) -> tuple[SpecBlock, ...]:

@@ -53,10 +53,14 @@ class Output(Kind):
             if not cell.along(dim):
                 raise InputError(f"needs the spec to list its `{dim}s`")
 
-    @classmethod
-    def variable(cls) -> Variable:
-        headline = " ".join((cls.__doc__ or cls.kind).strip().split("\n\n")[0].split())
-        return Variable(cls.dims, headline.removeprefix("The ").removesuffix("."))
+    @property
+    def spelling(self) -> str:
+        """How `record` lists a built-in one."""
+        return self.kind
+
+    def variable(self) -> Variable:
+        headline = " ".join((type(self).__doc__ or self.kind).strip().split("\n\n")[0].split())
+        return Variable(self.dims, headline.removeprefix("The ").removesuffix("."))
 
 
 class Column(NamedTuple):

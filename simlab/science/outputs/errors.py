@@ -1,6 +1,9 @@
 """True and estimated error rates."""
 
-from typing import ClassVar
+import re
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field
 
 from simlab.errors import InputError
 from simlab.science.batch import Batch
@@ -9,6 +12,7 @@ from simlab.science.core.faults import checked_errors
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
+from simlab.variables import Variable
 
 
 class TrueError(Output):
@@ -83,39 +87,40 @@ class HoldoutTrueError(Output):
         return batch.truth.error(batch.truth.class_errors(holdout.classifiers(batch.trained(rule))))
 
 
-class Class0Error(Output):
-    """The true error on class 0."""
-
-    kind: ClassVar[str] = "class0_error"
-
-    def compute(self, batch: Batch, rule: int) -> Floats:
-        return batch.class_errors(rule)[0]
-
-
-class Class1Error(Output):
-    """The true error on class 1."""
-
-    kind: ClassVar[str] = "class1_error"
-
-    def compute(self, batch: Batch, rule: int) -> Floats:
-        return batch.class_errors(rule)[1]
-
-
 class EachClassError(Output):
     """The true error on a class."""
 
     kind: ClassVar[str] = "class_errors"
 
+    number: Annotated[int, Field(ge=0)] | None = None
+    """The one class to record, as `class0_error` does. By default, it records them all."""
+
+    @classmethod
+    def named(cls, name: object) -> Self | None:
+        """The one that records just this variable, if it is the error on a class."""
+        found = re.fullmatch(r"class(0|[1-9][0-9]?)_error", name) if isinstance(name, str) else None
+        return cls(number=int(found[1])) if found else None
+
+    @property
+    def spelling(self) -> str:
+        return self.kind if self.number is None else f"class{self.number}_error"
+
     def variables(self, cell: Cell) -> tuple[str, ...]:
-        return _class_error_names(cell.setting.classes)
+        if self.number is not None:
+            return (self.spelling,)
+        return tuple(f"class{label}_error" for label in range(cell.setting.classes))
+
+    def variable(self) -> Variable:
+        if self.number is None:
+            return super().variable()
+        return Variable(self.dims, f"true error on class {self.number}")
+
+    def check(self, cell: Cell) -> None:
+        if (self.number or 0) >= cell.setting.classes:
+            raise InputError(f"there are only {cell.setting.classes} classes, numbered from 0")
 
     def compute(self, batch: Batch, rule: int) -> dict[str, Floats]:
-        errors = batch.class_errors(rule)
-        return dict(zip(_class_error_names(len(errors)), errors, strict=True))
-
-
-def _class_error_names(classes: int) -> tuple[str, ...]:
-    return tuple(f"class{label}_error" for label in range(classes))
+        return {f"class{label}_error": each for label, each in enumerate(batch.class_errors(rule))}
 
 
 def _holdouts(cell: Cell) -> list[Holdout]:

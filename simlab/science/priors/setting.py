@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from simlab.caching import cached_property
 from simlab.science.core.fields import RandomShares, check_shares, class_count, flat_shares
+from simlab.science.core.kinds import built_in
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.base import Model
 from simlab.science.priors.base import Belief, ClassPrior, Prior
@@ -51,4 +52,5 @@ def default_prior(model: Model, sampling: Sampling) -> Prior:
     # Where class sizes cannot teach c, it is known.
     c = model.class_probability
     c = c if sampling.stratified else flat_shares(class_count(c))
-    return Prior.parse({"kind": "dirichlet" if model.space.discrete else "normal_wishart", "c": c})
+    kind = built_in("model", "dirichlet" if model.space.discrete else "normal_wishart")
+    return Prior.parse({"kind": kind, "c": c})

@@ -12,7 +12,7 @@ from simlab.errors import InputError
 from simlab.science.classifiers.tables import BinClassifiers, leave_one_out
 from simlab.science.core.bins import BinDecision, BinMasses, sample_counts
 from simlab.science.core.classifiers import Classifiers, Form, Opaque
-from simlab.science.core.kinds import Labelled, kinds_of
+from simlab.science.core.kinds import Labelled, built_in_kinds
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
@@ -104,7 +104,7 @@ class Rule(Method):
     def parse(cls, given: Any, *, folder: Path | None = None) -> Self:
         """A bare scikit-learn classifier is a rule too."""
         if hasattr(given, "get_params"):
-            wrapper: Any = kinds_of("rule")["sklearn"]
+            wrapper: Any = built_in_kinds("rule")["sklearn"]
             return wrapper.of(given)
         return super().parse(given, folder=folder)
 

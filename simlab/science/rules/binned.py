@@ -13,6 +13,7 @@ from simlab.errors import InputError
 from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.kinds import built_in
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Space
@@ -67,7 +68,9 @@ class Binned(FeatureRule):
 
     def discrete_setting(self, setting: Setting) -> Setting:
         """What the base rule knows."""
-        flat = Prior.parse({"kind": "dirichlet", "c": setting.belief().class_prior.c})
+        flat = Prior.parse(
+            {"kind": built_in("model", "dirichlet"), "c": setting.belief().class_prior.c}
+        )
         space = Space(discrete=True, size=self.bins(setting))
         return replace(setting, space=space, default_prior=flat, prior=self.prior)
 

@@ -45,7 +45,7 @@ class FeatureRule(Rule):
         return Rescaled(self.fit_features(each, setting, selected), centre, scale)
 
     def check(self, setting: Setting) -> None:
-        if self._standardizes and setting.space.discrete:
+        if self.standardize and setting.space.discrete:
             message = "needs continuous features, but the model's are discrete"
             raise InputError(message, ("standardize",))
         try:
@@ -55,7 +55,7 @@ class FeatureRule(Rule):
             raise error.under("select") from None
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
-        fit = self.fit_standardized if self._standardizes else self.fit_features
+        fit = self.fit_standardized if self.standardize else self.fit_features
         if self.select is None:
             return fit(training, setting, None)
         selected = self.select.selected(training)
@@ -71,16 +71,12 @@ class FeatureRule(Rule):
         if setting.space.discrete:
             return super().bytes_per_fit(setting)
         n, d = setting.sampling.n, self.features_seen(setting)
-        has_own_points = self._standardizes or (self.select and not self.select.is_shared)
+        has_own_points = self.standardize or (self.select and not self.select.is_shared)
         return 2 * n + (8 * n * d if has_own_points else 0) + self.working_bytes(n, d)
 
     def working_bytes(self, n: int, d: int) -> int:
         """Roughly what `fit_features` takes for one set of n points in d dimensions."""
         return 8 * d * d
-
-    @property
-    def _standardizes(self) -> bool:
-        return self.is_simlabs("standardize") and self.standardize
 
 
 def spreads(training: TrainingSets) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.kinds import Kind, kinds_of
+from simlab.science.core.templates import KindName
 from simlab.science.rules.base import Rule
 
 
@@ -50,8 +51,9 @@ def _with_value(block: Any, path: list[str], value: Any) -> dict[str, Any]:
 
 def _as_mapping(block: Any, blame: str) -> dict[str, Any]:
     if isinstance(block, Kind | type) and hasattr(block, "kind"):
+        owner = block if isinstance(block, type) else type(block)
         given = getattr(block, "__pydantic_fields_set__", ()) if isinstance(block, Kind) else ()
-        return {"kind": block.kind, **{key: getattr(block, key) for key in given}}
+        return {"kind": KindName.of(owner), **{key: getattr(block, key) for key in given}}
     if not isinstance(block, str | Mapping):
         raise InputError(f"{block!r:.40} has no keys to set", (blame,))
     return {"kind": block} if isinstance(block, str) else dict(block)

@@ -1,6 +1,7 @@
 """Every estimate that applies to a problem, and the bounds that hold for them."""
 
 from simlab.errors import InputError
+from simlab.science.core.kinds import built_in
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.holdout import Holdout
@@ -29,7 +30,8 @@ def estimates(problem: Problem, posterior: PosteriorError) -> dict[str, float]:
 
 def _estimators(problem: Problem) -> list[Estimator]:
     splits = partitions(problem.trained.sample)
-    chosen = [Cv(folds=splits.folds, repeats=splits.repeats), *map(Estimator.parse, _BESIDE_CV)]
+    chosen: list[Estimator] = [Cv(folds=splits.folds, repeats=splits.repeats)]
+    chosen += [Estimator.parse(built_in("estimator", name)) for name in _BESIDE_CV]
     return [estimator.model_copy(update={"c": problem.c}) for estimator in chosen]
 
 

@@ -19,6 +19,7 @@ from simlab.science.core.fields import (
     flat_shares,
     simplest_shares,
 )
+from simlab.science.core.kinds import built_in
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
@@ -207,7 +208,7 @@ def _setting(space: Space, sample: Sample, prior: Prior | None, c: Shares | None
     if c is not None:
         check_shares(c, sample.classes)
         sampling = Sampling(n=sample.n, scheme="stratified", sizes=sizes)
-    kind = "dirichlet" if space.discrete else "normal_wishart"
+    kind = built_in("model", "dirichlet" if space.discrete else "normal_wishart")
     default = Prior.parse({"kind": kind, "c": flat_shares(sample.classes) if c is None else c})
     # A rule that takes c as known, such as Hughes', is told the sample's shares.
     known = prior.c if prior and "c" in prior.model_fields_set else c

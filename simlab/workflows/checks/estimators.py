@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from simlab.science.core.kinds import built_in
 from simlab.science.estimators.base import Estimator
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.rules.base import Rule
@@ -21,6 +22,7 @@ from simlab.workflows.checks.studies import (
 
 _LARGE_SAMPLE = {"n": 120}
 _GROSS_BIAS = 0.15
+_MEASURES = ("sensitivity", "auc", "brier")
 
 
 def check_estimator(estimator: Any, model: Any = None, rule: Any = None) -> None:
@@ -54,7 +56,7 @@ def check_estimator(estimator: Any, model: Any = None, rule: Any = None) -> None
     AssertionError: ... it gives 0 on average, for a true error rate of ...
     """
     estimator = Estimator.parse(estimator)
-    measures = map(Measure.parse, ("sensitivity", "auc", "brier"))
+    measures = (Measure.parse(built_in("measure", name)) for name in _MEASURES)
     shared = {"estimators": [estimator], "measures": [*filter(estimator.serves, measures)]}
     specs = [
         shared | {"model": each, "sample": sample, "rules": [chosen]}
@@ -70,7 +72,7 @@ def check_estimator(estimator: Any, model: Any = None, rule: Any = None) -> None
 
 def _usual_rules(estimator: Estimator) -> Iterator[Rule]:
     for name in ("lda", "histogram"):
-        rule = Rule.parse(name)
+        rule = Rule.parse(built_in("rule", name))
         yield rule if estimator.applies(rule, ERROR_RATE) else Tuned(candidates=(rule, Majority()))
 
 

@@ -10,6 +10,8 @@ from simlab.science.classifiers.wrappers import columns
 from simlab.science.core.classifiers import Classifiers, Linear, NotGivenError
 from simlab.science.core.samples import Sample
 from simlab.science.core.splits import Bootstrap, LeaveOneOut
+from simlab.science.estimators.holdout import Holdout
+from simlab.science.estimators.resubstitution import Resub
 from simlab.science.estimators.trained import Trained
 from simlab.science.rules.base import Rule
 from simlab.workflows.checks.studies import (
@@ -51,7 +53,7 @@ def check_rule(rule: Any, model: Any = None) -> None:
     """
     rule = Rule.parse(rule)
     specs = [
-        {"model": each, "sample": sample, "rules": [rule], "estimators": ["resub", "holdout"]}
+        {"model": each, "sample": sample, "rules": [rule], "estimators": [Resub(), Holdout()]}
         for each in (MODELS if model is None else [model])
         for sample in SAMPLES
     ]

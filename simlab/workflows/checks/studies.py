@@ -11,6 +11,7 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
+from simlab.science.core.kinds import built_in
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Column
 from simlab.science.simulation import simulate
@@ -18,8 +19,8 @@ from simlab.spec.study import Study, prepare
 
 TRIALS = range(4)
 MODELS = (
-    {"kind": "gaussian", "features": 4, "bayes_error": 0.15, "test_points": 200},
-    {"kind": "zipf", "bins": 6, "bayes_error": 0.15},
+    {"kind": built_in("model", "gaussian"), "features": 4, "bayes_error": 0.15, "test_points": 200},
+    {"kind": built_in("model", "zipf"), "bins": 6, "bayes_error": 0.15},
 )
 SAMPLES = (
     {"n": 20},

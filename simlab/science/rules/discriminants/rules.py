@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from functools import lru_cache, partial
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -59,7 +59,7 @@ class Discriminant(FeatureRule):
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
-        return at_least_cost(self.fit_gaussians(training, setting, selected), self._costs)
+        return at_least_cost(self.fit_gaussians(training, setting, selected), self.costs)
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)
@@ -67,19 +67,15 @@ class Discriminant(FeatureRule):
         check_shares(
             None if isinstance(self.priors, str) else self.priors, setting.classes, "priors"
         )
-        check_costs(self._costs, setting.classes, "costs")
+        check_costs(self.costs, setting.classes, "costs")
         super().check(setting)
 
     def bytes_per_fit(self, setting: Setting) -> int:
         return super().bytes_per_fit(setting) * (setting.classes - 1)
 
-    @property
-    def _costs(self) -> Any:
-        return self.costs if self.is_simlabs("costs") else None
-
     def _is_plain(self, setting: Setting) -> bool:
         """Whether faster routes than refitting may serve it."""
-        return not (self.select or self.standardize or self._costs) and setting.classes == 2
+        return not (self.select or self.standardize or self.costs) and setting.classes == 2
 
     def working_bytes(self, n: int, d: int) -> int:
         return 32 * d + self._matrix_bytes(min(n, d))

@@ -1,7 +1,7 @@
 """Rules that classify by the posterior (Dougherty and Dalton, eq. 11 and Fig. 4)."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -90,18 +90,14 @@ class Obc(PosteriorRule):
     predicting class i when the true class is y.
     """
 
-    @property
-    def _costs(self) -> Any:
-        return self.costs if self.is_simlabs("costs") else None
-
     def bin_decision(self, setting: Setting) -> BinDecision | None:
-        return setting.belief(self.prior).bin_decision(self._costs)
+        return setting.belief(self.prior).bin_decision(self.costs)
 
     def check(self, setting: Setting) -> None:
-        check_costs(self._costs, setting.classes, "costs")
+        check_costs(self.costs, setting.classes, "costs")
         if self.linear:
             self.require_two_classes(setting, "linear")
-        if self.linear and self._costs:
+        if self.linear and self.costs:
             raise InputError("cannot be used with `linear`", ("costs",))
         if self.linear and setting.space.discrete:
             raise InputError("needs continuous features, but the model's are discrete", ("linear",))
@@ -110,7 +106,7 @@ class Obc(PosteriorRule):
     def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
         if self.linear:
             return best_linear_classifiers(posterior)
-        return at_least_cost(densities.optimal_classifiers(posterior), self._costs)
+        return at_least_cost(densities.optimal_classifiers(posterior), self.costs)
 
 
 class PlugIn(PosteriorRule):
