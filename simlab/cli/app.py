@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from simlab.cli import commands
+from simlab.cli import commands, streams
 from simlab.errors import InputError, RunError
 
 app = typer.Typer(
@@ -25,7 +25,7 @@ app = typer.Typer(
 
 for _found in pkgutil.iter_modules(commands.__path__):
     _module = import_module(f"{commands.__name__}.{_found.name}")
-    app.command(_found.name, rich_help_panel=_module.GROUP)(_module.command)
+    app.command(_found.name, rich_help_panel=_module.GROUP)(streams.guarded(_module.command))
 
 
 def _print_version(asked: bool) -> None:
@@ -55,6 +55,7 @@ def main(arguments: list[str] | None = None) -> None:
         atexit.register(gc.freeze)
         # A plug-in that crashes takes this process with it, unless it is in a worker process.
         faulthandler.enable()
+        streams.claim_standard_output()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output on Windows is in a code page that lacks most symbols.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -65,3 +66,7 @@ def main(arguments: list[str] | None = None) -> None:
         except (InputError, RunError, OSError) as error:
             print(f"error: {error}", file=sys.stderr)
             sys.exit(2 if isinstance(error, InputError) else 1)
+        finally:
+            if arguments is None:  # for whatever a library prints at exit
+                sys.stdout.flush()
+                sys.stdout = sys.stderr

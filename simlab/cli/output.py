@@ -3,12 +3,12 @@
 import csv
 import json
 import math
-import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, TextIO
 
 from simlab.cli.options import Format
+from simlab.cli.streams import data_stream, print
 from simlab.reports.markup import MARKUPS, digits_of
 
 Records = Sequence[Mapping[str, Any]]
@@ -19,7 +19,7 @@ def print_records(records: Records, format: Format, measure: str | None = None) 
     if format is Format.JSON:
         print_json(records)
     elif format is Format.CSV:
-        write_csv(records, sys.stdout)
+        write_csv(records, data_stream())
     elif not format.is_markup:
         print_table(records)
     elif records:
@@ -33,7 +33,7 @@ def print_record(record: Mapping[str, Any], format: Format) -> None:
     if format is Format.JSON:
         print_json(record)
     elif format is Format.CSV:
-        write_csv([record], sys.stdout)
+        write_csv([record], data_stream())
     elif format.is_markup:
         rows = [{"item": key.replace("_", " "), "value": value} for key, value in record.items()]
         print_records(rows, format)

@@ -8,6 +8,7 @@ import typer
 from simlab.cli import tables
 from simlab.cli.options import Format, FormatOption
 from simlab.cli.output import print_json, print_records, write_csv
+from simlab.cli.streams import print
 from simlab.errors import InputError
 from simlab.progress import note
 

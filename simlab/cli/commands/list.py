@@ -4,6 +4,7 @@ import typer
 
 from simlab.cli.options import Format, FormatOption
 from simlab.cli.output import print_records
+from simlab.cli.streams import print
 from simlab.errors import InputError, unknown
 
 GROUP = "Run"

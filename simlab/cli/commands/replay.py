@@ -5,6 +5,7 @@ import typer
 
 from simlab.cli.options import AtOption, Format, FormatOption, StoreArgument, parse_at
 from simlab.cli.output import print_json, print_records
+from simlab.cli.streams import print
 from simlab.progress import note
 
 GROUP = "Results"

@@ -5,6 +5,7 @@ import typer
 
 from simlab.cli.options import Format, FormatOption, SchedulerOption, WorkersOption
 from simlab.cli.output import print_records
+from simlab.cli.streams import print
 from simlab.progress import note
 
 GROUP = "Results"

@@ -17,6 +17,7 @@ from simlab.cli.options import (
     TrialsOption,
     WorkersOption,
 )
+from simlab.cli.streams import print
 from simlab.errors import InputError
 from simlab.progress import note
 
