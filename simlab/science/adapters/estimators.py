@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # so that `help` shows the types by their short names
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,13 +17,17 @@ from simlab.science.adapters.one_sample import (
     checked_labels,
     checked_number,
     checked_points,
+    checked_probabilities,
+    checked_scores,
     shuffled_points,
 )
 from simlab.science.core.bins import DiscreteSample
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Labels
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.numerics.arrays import Floats, Ints
 
 
@@ -33,10 +38,10 @@ class SimpleEstimator(Estimator):
     --------
     >>> from simlab.extending import SimpleEstimator, check_estimator
     >>> class SplitHalf(SimpleEstimator):
-    ...     def estimate_one(self, X, y, predict, refit, rng):
+    ...     def estimate_one(self, X, y, predict, refit, rng, measure):
     ...         half = len(y) // 2
     ...         classifier = refit(X[:half], y[:half])
-    ...         return (classifier(X[half:]) != y[half:]).mean()
+    ...         return measure(classifier, X[half:], y[half:])
     >>> check_estimator(SplitHalf(), rule="histogram")
     """
 
@@ -50,8 +55,9 @@ class SimpleEstimator(Estimator):
         predict: Predict,
         refit: Callable[[ArrayLike, ArrayLike], Predict],
         rng: np.random.Generator,
+        measure: Any = None,
     ) -> float:
-        """Estimate the true error of the classifier that the rule made from one sample.
+        """Estimate the true error, or another measure, of the classifier made from one sample.
 
         Parameters
         ----------
@@ -60,22 +66,83 @@ class SimpleEstimator(Estimator):
         y : ndarray of shape (n,)
             Their classes, as integers from 0.
         predict : callable
-            The classifier. `predict(points)` returns the class of each row.
+            The classifier. `predict(points)` returns the class of each row. It also has the methods
+            `predict`, `decision_function` and `predict_proba`.
         refit : callable
-            `refit(X, y)` trains the same rule on other points, and returns a new `predict`.
+            `refit(X, y)` trains the same rule on other points, and returns such a classifier.
         rng : numpy.random.Generator
             The source of any randomness that the estimate needs.
+        measure : callable, optional
+            What to estimate. `measure(classifier, X, y, weights=None)` is its value on those
+            points, or NaN if it is undefined there. To pool several classifiers, collect each one's
+            `measure.response(classifier, X)`, and call `measure.value(y, response, weights=None)`.
+            If your method has no parameter of this name, it estimates only the error rate.
 
         Returns
         -------
         float
-            The estimated error rate.
+            The estimate.
         """
 
     def estimate(self, trained: Trained) -> Floats:
+        return self._estimates(trained, ERROR_RATE)
+
+    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
+        if measure is not ERROR_RATE and not self._takes_measure():
+            raise NotImplementedError(f"`estimate_one` of `{self.kind}` has no parameter `measure`")
+        return self._estimates(trained, measure)
+
+    def serves(self, measure: Measure) -> bool:
+        is_batched = type(self).estimate_measure is not SimpleEstimator.estimate_measure
+        return super().serves(measure) and (is_batched or self._takes_measure())
+
+    def _takes_measure(self) -> bool:
+        return "measure" in inspect.signature(self.estimate_one).parameters
+
+    def _estimates(self, trained: Trained, measure: Measure) -> Floats:
+        scorer = _Scorer(measure, trained.setting.classes)
+        asked = {"measure": scorer} if self._takes_measure() else {}
         each = each_trial(trained, f"estimator {self.kind}")
-        estimates = [checked_number(self.estimate_one(*given), self.label) for given in each]
-        return np.array(estimates, float)
+        found = [checked_number(self.estimate_one(*given, **asked), self.label) for given in each]
+        return np.array(found, float)
+
+
+class _Scorer:
+    """A measure of one classifier on one set of points, called as scikit-learn's scorers are."""
+
+    def __init__(self, measure: Measure, classes: int) -> None:
+        self._measure, self._classes = measure, classes
+
+    def __call__(
+        self, classifier: Any, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None
+    ) -> float:
+        return self.value(y, self.response(classifier, X), weights)
+
+    def response(self, classifier: Any, X: ArrayLike) -> NDArray[Any]:
+        if self._measure.needs == "labels":
+            return getattr(classifier, "predict", classifier)(X)
+        if self._measure.needs == "scores":
+            return classifier.decision_function(X)
+        return classifier.predict_proba(X)
+
+    def value(self, y: ArrayLike, response: ArrayLike, weights: ArrayLike | None = None) -> float:
+        count, classes = np.size(y), self._classes
+        labels = checked_labels(y, count, "the y given to `measure`", classes)
+        mass = np.ones(count) if weights is None else np.asarray(weights, float)
+        if mass.shape != (count,) or not (np.isfinite(mass) & (mass >= 0)).all():
+            raise ValueError(f"the weights given to `measure` must be {count} numbers, each ≥ 0")
+        if not mass.any():
+            return np.nan
+        arrays = self._checked(response, count), labels.view(np.uint8), mass
+        values, true, mass = (each[None, :, None] for each in arrays)
+        return self._measure.of(Responses(values, true, mass, classes)).item()
+
+    def _checked(self, response: ArrayLike, count: int) -> Labels | Floats:
+        source = f"the {self._measure.needs} given to `measure`"
+        if self._measure.needs == "scores":
+            return checked_scores(response, count, source)
+        check = checked_labels if self._measure.needs == "labels" else checked_probabilities
+        return check(response, count, source, self._classes)
 
 
 def each_trial(trained: Trained, purpose: str) -> Iterator[tuple[Any, ...]]:
@@ -83,11 +150,11 @@ def each_trial(trained: Trained, purpose: str) -> Iterator[tuple[Any, ...]]:
     streams = trained.sample.streams.child(purpose)
     for trial in range(len(trained.sample)):
         rng, one = streams.generator(trial), _OneTrial(trained, trial)
-        yield *shuffled_points(trained.sample, trial, 1, rng), one.predict, one.refit, rng
+        yield *shuffled_points(trained.sample, trial, 1, rng), one, one.refit, rng
 
 
 class _OneTrial:
-    """One trial's classifier and its rule, as plain functions of X and y."""
+    """One trial's classifier, which is trained only if it is used, and its rule as `refit`."""
 
     def __init__(self, trained: Trained, trial: int) -> None:
         self.rule, self.setting = trained.rule, trained.setting
@@ -95,14 +162,22 @@ class _OneTrial:
         self.refits = 0
 
     @cached_property
-    def _classifier(self) -> Classifiers:
+    def _classifier(self) -> OneClassifier:
         # A fit does not depend on its batch, so this is the classifier whose error is stored.
-        return self.rule.fit(self.sample.whole(), self.setting)
+        return OneClassifier(self.rule.fit(self.sample.whole(), self.setting), self.setting.space)
 
     def predict(self, X: ArrayLike) -> Ints:
-        return OneClassifier(self._classifier, self.setting.space).predict(X)
+        return self._classifier.predict(X)
 
-    def refit(self, X: ArrayLike, y: ArrayLike) -> Predict:
+    __call__ = predict
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        return self._classifier.decision_function(X)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        return self._classifier.predict_proba(X)
+
+    def refit(self, X: ArrayLike, y: ArrayLike) -> OneClassifier:
         space, classes = self.setting.space, self.setting.classes
         points = checked_points(X, space, "the X given to `refit`")[None]
         labels = checked_labels(y, points.shape[1], "the y given to `refit`", classes)[None]
@@ -114,4 +189,4 @@ class _OneTrial:
                 points, labels, space.size, streams, classes=classes
             )
         sample = sample.cut_from(self.sample, np.zeros(1, np.int64))
-        return OneClassifier(self.rule.fit(sample.whole(), self.setting), space).predict
+        return OneClassifier(self.rule.fit(sample.whole(), self.setting), space)

@@ -100,6 +100,8 @@ class OneClassifier:
     def predict(self, X: ArrayLike) -> Ints:
         return self._respond("labels", X).astype(np.int64)
 
+    __call__ = predict
+
     def decision_function(self, X: ArrayLike) -> Floats:
         return self._respond("scores", X)
 

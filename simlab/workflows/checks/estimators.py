@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from simlab.science.core.kinds import built_in
 from simlab.science.estimators.base import Estimator
 from simlab.science.measures.base import ERROR_RATE, Measure
@@ -30,6 +32,7 @@ def check_estimator(estimator: Any, model: Any = None, rule: Any = None) -> None
 
     The estimator must run on samples with few or no points of a class, give the same values in any
     batch of trials, leave the sample as it was, and come near the true error in a large sample.
+    If it estimates measures, it must do the same for the sensitivity, the AUC and the Brier score.
 
     Parameters
     ----------
@@ -77,10 +80,17 @@ def _usual_rules(estimator: Estimator) -> Iterator[Rule]:
 
 
 def _check_near_the_truth(study: Study) -> None:
-    errors = [each for each in study.columns if each.variable in ("true_error", "estimated_error")]
-    by_name = sorted(errors, key=lambda column: column.variable)
-    estimated, true = results(study.cells[0], by_name, range(8)).mean(axis=1)
-    require(
-        abs(estimated - true) < _GROSS_BIAS,
-        f"it gives {estimated:.3g} on average, for a true error rate of {true:.3g}",
-    )
+    cell = study.cells[0]
+    columns = [each for each in study.columns if each.has_meaning(cell)]
+    values = dict(zip(columns, results(cell, columns, range(8)), strict=True))
+    truths = {
+        each.at("measure"): values[each] for each in columns if each.variable.startswith("true_")
+    }
+    for column in (each for each in columns if each.variable.startswith("estimated_")):
+        measure = column.measure(cell)
+        estimated, true = np.mean(values[column]), np.mean(truths[column.at("measure")])
+        what = "error rate" if measure is ERROR_RATE else f"`{measure.label}`"
+        require(
+            abs(estimated - true) < _GROSS_BIAS,
+            f"it gives {estimated:.3g} on average, for a true {what} of {true:.3g}",
+        )
