@@ -16,7 +16,7 @@ from dask.local import get_async
 
 from simlab.errors import RunError
 from simlab.runner.memory import local_room
-from simlab.runner.native_threads import limit_this_thread, single_threaded_blas
+from simlab.runner.native_threads import WORKER_ENVIRONMENT, limit_this_thread, single_threaded_blas
 
 _WINDOW = 1024  # tasks in one graph; the driver's memory does not grow past it
 _ATTEMPTS = 3
@@ -93,6 +93,7 @@ class Processes:
 
         return ProcessPoolExecutor(
             self.workers,
+            env=WORKER_ENVIRONMENT,
             initializer=_adopt,
             initargs=(self.payload, os.getpid()),
         )

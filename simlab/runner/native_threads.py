@@ -8,6 +8,9 @@ from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
+WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}
+"""For libraries that a task imports late, and those that ask joblib how many cores there are."""
+
 
 def single_threaded_blas() -> threadpool_limits:
     """Limit BLAS in the whole process. As a context manager, this restores the old limits."""

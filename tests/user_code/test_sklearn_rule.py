@@ -6,9 +6,10 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import NearestCentroid
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import all_estimators
@@ -172,6 +173,68 @@ def test_every_linear_classifier_has_its_hyperplane(name):
     assert isinstance(form, Linear)
     said = new @ form.weights[0, 0] + form.offset[0, 0] > 0
     np.testing.assert_array_equal(said, classifiers.own_object(0).predict(new))
+
+
+class Shifted(LogisticRegression):
+    def decision_function(self, X):
+        return super().decision_function(X) + X[:, 0] ** 2
+
+
+class Wary(LogisticRegression):
+    def predict(self, X):
+        return (self.decision_function(X) > 0.05).astype(int)
+
+
+class Tempered(LogisticRegression):
+    def predict_proba(self, X):
+        return (super().predict_proba(X) + 0.5) / 2
+
+
+class TemperedSteps(Pipeline):
+    def predict_proba(self, X):
+        return (super().predict_proba(X) + 0.5) / 2
+
+
+class Cubed(SVC):
+    def decision_function(self, X):
+        return super().decision_function(X) ** 3
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        *(NearestCentroid(), NearestCentroid(shrink_threshold=0.2), LogisticRegression()),
+        *(Shifted(), Wary(), Tempered(), Cubed(kernel="linear"), SVC(kernel="linear")),
+        rule(NearestCentroid()) | {"select": {"kind": "ttest", "features": 4}},
+        rule(TemperedSteps([("last", LogisticRegression())])) | {"linear": True},
+    ],
+)
+def test_responses_and_their_true_laws_are_the_objects_own(given):
+    model = {"kind": "gaussian", "features": 4, "mean1": 1, "test_points": 4000}
+    model["covariance"] = np.diag([0.2, 1, 5, 100]).tolist()
+    study = spec(given, model=model, estimators=[], n=40) | {"measures": ["auc"]}
+    batch = Batch(prepare(study).cells[0], range(1))
+    classifiers = batch.trained(0).classifiers
+    own, y = classifiers.own_object(0), np.arange(4000) % 2
+    new = y[:, None] + np.random.default_rng(0).normal(size=(4000, 4)) * np.sqrt([0.2, 1, 5, 100])
+    selected = classifiers.form().features
+    seen = new if selected is None else new[:, selected[0, 0]]
+    methods = {"labels": "predict", "scores": "decision_function", "probabilities": "predict_proba"}
+    for need, method in methods.items():
+        if hasattr(own, method):
+            found = classifiers.respond(need, new[None])[0, :, 0]
+            np.testing.assert_allclose(found, getattr(own, method)(seen), atol=1e-9)
+    truth = simulate_in_memory(study, 1)
+    margin = 4 * np.sqrt(2 * 0.25 / 4000)  # four standard errors of a difference, at most
+    auc = roc_auc_score(y, own.decision_function(seen))
+    assert truth["true_measure"].item() == pytest.approx(auc, abs=margin)
+    assert truth["true_error"].item() == pytest.approx(np.mean(own.predict(seen) != y), abs=margin)
+
+
+@pytest.mark.parametrize("last", [Wary(), NearestCentroid()])
+def test_a_claim_to_be_linear_must_hold_of_the_labels_too(last):
+    with pytest.raises(AssertionError, match="does not predict by the sign"):
+        simulate_in_memory(spec(rule(make_pipeline(last)) | {"linear": True}), 1)
 
 
 def test_a_false_claim_to_be_linear_is_refused():

@@ -10,8 +10,6 @@ from pydantic import Field, PrivateAttr, field_serializer, model_validator
 
 from simlab.science.adapters.predictors import OneClass, Predictors
 from simlab.science.adapters.rules import SimpleRule
-from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassifiers
-from simlab.science.classifiers.wrappers import Simplified
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.digests import digest_of, is_library
 from simlab.science.core.samples import TrainingSets
@@ -86,12 +84,8 @@ class Sklearn(SimpleRule):
         return super().fingerprints() | {f"the code of {c.__name__}": digest_of(c) for c in own}
 
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
-        classifier = self._template.seeded(rng)
-        with (
-            warnings.catch_warnings(record=True, action="always") as caught,
-            self._template.trusting(),
-        ):
-            classifier.fit(X, y)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            classifier = self._template.fitted(X, y, rng)
         # scikit-learn would repeat a warning in each of a million fits.
         for each in caught:
             if (self.label, each.category) not in _WARNED:
@@ -117,6 +111,4 @@ class Sklearn(SimpleRule):
                 weights[at], offset[at] = planes.hyperplane(fitted)
             else:
                 weights[at], offset[at] = planes.probed_hyperplane(fitted, features[at[0]])
-        is_logistic = planes.is_logistic(self._template.classifier)
-        sort = LogisticClassifiers if is_logistic else LinearClassifiers
-        return Simplified(sort(weights, offset), classifiers)
+        return planes.with_planes(self._template.classifier, weights, offset, classifiers)

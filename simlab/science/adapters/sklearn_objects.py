@@ -5,10 +5,12 @@ import inspect
 import math
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -16,6 +18,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from simlab.errors import InputError, Place, unknown
 from simlab.science.core.digests import stable_repr
 from simlab.science.core.kinds import PLUGIN_MODULES
+from simlab.science.numerics.arrays import Ints
+
+_THREAD_COUNTS = ("n_jobs", "nthread", "nthreads", "num_threads", "n_threads", "thread_count")
 
 
 def build_classifier(estimator: Any, params: Mapping[str, Any]) -> Any:
@@ -28,6 +33,10 @@ def build_classifier(estimator: Any, params: Mapping[str, Any]) -> Any:
     if not is_classifier(built):
         raise InputError(f"{final_step(built)} is not a classifier", ("estimator",))
     return built
+
+
+def is_sklearns(cls: type) -> bool:
+    return cls.__module__.startswith("sklearn.")
 
 
 def final_step(estimator: Any) -> str:
@@ -85,7 +94,7 @@ def _build(estimator: Any, params: Any, place: Place) -> Any:
         estimator = _value(estimator, at)
     elif isinstance(estimator, list | tuple) and estimator:
         steps = ({"estimator": step} if isinstance(step, str) else step for step in estimator)
-        estimator = make_pipeline(*(_value(step, (*at, i)) for i, step in enumerate(steps)))
+        estimator = _pipeline([_value(step, (*at, i)) for i, step in enumerate(steps)], at)
     if not isinstance(estimator, BaseEstimator) and not (
         isinstance(estimator, type) and issubclass(estimator, BaseEstimator)
     ):
@@ -97,16 +106,23 @@ def _build(estimator: Any, params: Any, place: Place) -> Any:
     return _configured(estimator, values, place)
 
 
+def _pipeline(steps: list[Any], place: Place) -> Pipeline:
+    """A sampler changes the training points, which only imbalanced-learn's pipeline allows."""
+    if any(hasattr(step, "fit_resample") for step in steps):
+        return _module("imblearn.pipeline", place).make_pipeline(*steps)
+    return make_pipeline(*steps)
+
+
 def _configured(estimator: Any, values: dict[str, Any], place: Place) -> Any:
     try:
         if isinstance(estimator, type):
-            accepted = inspect.signature(estimator).parameters
-            estimator = estimator(**{key: values[key] for key in values if key in accepted})
-            values = {key: values[key] for key in values if key not in accepted}
+            estimator, values = _constructed(estimator, values)
         built = clone(estimator)
+        known = built.get_params()
         for key in values:
-            if key not in built.get_params():
-                problem = unknown("parameter", key, built.get_params())
+            owner = known.get(key.rpartition("__")[0]) if "__" in key else built
+            if key not in known and not _takes_any_key(type(owner)):
+                problem = unknown("parameter", key, known)
                 raise InputError(f"{type(built).__name__}: {problem}", (*place, "params", key))
         built.set_params(**values)
         if hasattr(built, "_parameter_constraints"):  # which `fit` would check in every trial
@@ -116,6 +132,24 @@ def _configured(estimator: Any, values: dict[str, Any], place: Place) -> Any:
     except (TypeError, ValueError, RuntimeError, AttributeError) as error:
         raise InputError(str(error), (*place, "params")) from None
     return built
+
+
+def _constructed(cls: type, values: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """An object, and the values that its constructor does not take."""
+    named, takes_any = inspect.signature(cls).parameters, _takes_any_key(cls)
+    taken = {key: values[key] for key in values if key in named or (takes_any and "__" not in key)}
+    every_core = [key for key in _THREAD_COUNTS if key in named and named[key].default == -1]
+    threads = {} if values.keys() & _THREAD_COUNTS else dict.fromkeys(every_core, 1)
+    built = cls(**taken, **threads)
+    if taken.keys() - built.get_params().keys():  # `clone` would lose these
+        built.__sklearn_clone__ = partial(copy.deepcopy, built)
+    return built, {key: values[key] for key in values if key not in taken}
+
+
+def _takes_any_key(cls: type) -> bool:
+    if not issubclass(cls, BaseEstimator):
+        return False
+    return any(each.kind is each.VAR_KEYWORD for each in inspect.signature(cls).parameters.values())
 
 
 def _value(given: Any, place: Place) -> Any:
@@ -128,7 +162,7 @@ def _value(given: Any, place: Place) -> Any:
     if isinstance(given, Mapping):
         if given.keys() == {"function"}:
             return _function(given["function"], (*place, "function"))
-        names_one = isinstance(given.get("estimator"), str | list | Mapping | BaseEstimator)
+        names_one = isinstance(given.get("estimator"), str | list | Mapping | type | BaseEstimator)
         if names_one and given.keys() <= {"estimator", "params"}:
             return _build(given["estimator"], given.get("params", {}), place)
         return {key: _value(each, (*place, key)) for key, each in given.items()}
@@ -170,7 +204,14 @@ class Unfitted:
         self.classifier = clone(classifier)
         parts = list(nested_objects(self.classifier))
         self.random = [p for p in parts if not isinstance(p, type) and hasattr(p, "random_state")]
-        self.is_plain = sum(isinstance(part, BaseEstimator) for part in parts) == 1
+        estimators = [part for part in parts if isinstance(part, BaseEstimator)]
+        foreign = [each for each in estimators if not is_sklearns(type(each))]
+        self.is_plain = len(estimators) == 1
+        # A parameter such as `class_weight` would mean other classes if they were renumbered.
+        keys = (key for part in parts if isinstance(part, Mapping) for key in part)
+        self.may_renumber = bool(foreign) and all(isinstance(key, str) for key in keys)
+        for each in foreign:
+            _use_one_thread(each)
 
     def seeded(self, rng: np.random.Generator) -> Any:
         """A fresh copy. This takes a fraction of the time of `clone`."""
@@ -179,8 +220,45 @@ class Unfitted:
             part.random_state = int(rng.integers(2**31))
         return classifier
 
-    def trusting(self) -> AbstractContextManager[Any]:
-        """Skips checks that have been made already. A composite's inner values may be anything."""
-        if not self.is_plain:
-            return nullcontext()
-        return config_context(assume_finite=True, skip_parameter_validation=True)
+    def fitted(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
+        """A fresh copy, trained. If y skips a class, XGBoost and its like need other numbers."""
+        if not self.may_renumber or (seen := np.unique(y))[-1] < len(seen):
+            return self._fit(X, y, rng)
+        with suppress(Exception):  # any other fault comes again below
+            if np.array_equal((classifier := self._fit(X.copy(), y.copy(), rng)).classes_, seen):
+                return classifier
+        return _Renumbered(self._fit(X, np.searchsorted(seen, y), rng), seen)
+
+    def _fit(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
+        classifier = self.seeded(rng)
+        # These checks have been made already, but a composite's inner values may be anything.
+        trusting = partial(config_context, assume_finite=True, skip_parameter_validation=True)
+        with trusting() if self.is_plain else nullcontext():
+            classifier.fit(X, y)
+        return classifier
+
+
+class _Renumbered:
+    """A classifier that knows its `classes_` as 0, 1, 2 and so on."""
+
+    def __init__(self, classifier: Any, classes: Ints) -> None:
+        self._classifier, self.classes_ = classifier, classes
+
+    def predict(self, X: NDArray[Any]) -> Ints:
+        return self.classes_[np.asarray(self._classifier.predict(X), np.intp)]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._classifier, name)
+
+
+def _use_one_thread(estimator: Any) -> None:
+    """Unless a number is given. To scikit-learn None means one, but to LightGBM every core."""
+    params = estimator.get_params(deep=False)
+    counts = {key: params[key] for key in _THREAD_COUNTS if key in params}
+    bases = filter(is_sklearns, type(estimator).__mro__)
+    is_inherited = any("n_jobs" in inspect.signature(base).parameters for base in bases)
+    given = (count for count in counts.values() if count is not None)
+    if not is_inherited and (unset := [key for key in counts if counts[key] is None]):
+        estimator.set_params(**{unset[0]: next(given, 1)})
