@@ -77,6 +77,8 @@ def test_keywords_that_get_params_does_not_know_outlast_cloning():
     assert trained(Forwarding, C=0.01).C == 0.01
     rule = Sklearn(estimator=[{"estimator": Forwarding, "params": {"C": 0.01}}])
     assert clone(rule._template.classifier)[-1].C == 0.01
+    with pytest.raises(ValueError, match="Forwarding leaves out `C`"):
+        trained(make_pipeline(Forwarding(C=0.01)))
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ class SimpleEstimator(Estimator):
 
     def _estimates(self, trained: Trained, measure: Measure) -> Floats:
         scorer = _Scorer(measure, trained.setting.classes)
-        asked = {"measure": scorer} if self._takes_measure() else {}
+        asked: dict[str, Any] = {"measure": scorer} if self._takes_measure() else {}
         each = each_trial(trained, f"estimator {self.kind}")
         found = [checked_number(self.estimate_one(*given, **asked), self.label) for given in each]
         return np.array(found, float)
@@ -133,7 +133,7 @@ class _Scorer:
             raise ValueError(f"the weights given to `measure` must be {count} numbers, each ≥ 0")
         if not mass.any():
             return np.nan
-        arrays = self._checked(response, count), labels.view(np.uint8), mass
+        arrays: Any = self._checked(response, count), labels.view(np.uint8), mass
         values, true, mass = (each[None, :, None] for each in arrays)
         return self._measure.of(Responses(values, true, mass, classes)).item()
 

@@ -117,6 +117,7 @@ def _configured(estimator: Any, values: dict[str, Any], place: Place) -> Any:
     try:
         if isinstance(estimator, type):
             estimator, values = _constructed(estimator, values)
+        _check_cloning(estimator, place)
         built = clone(estimator)
         known = built.get_params()
         for key in values:
@@ -144,6 +145,19 @@ def _constructed(cls: type, values: dict[str, Any]) -> tuple[Any, dict[str, Any]
     if taken.keys() - built.get_params().keys():  # `clone` would lose these
         built.__sklearn_clone__ = partial(copy.deepcopy, built)
     return built, {key: values[key] for key in values if key not in taken}
+
+
+def _check_cloning(estimator: Any, place: Place) -> None:
+    """An object that came ready made may have had keywords that neither a clone nor a store has."""
+    for part in (each for each in nested_objects(estimator) if _takes_any_key(type(each))):
+        for key, default in vars(clone(part)).items():
+            is_setting = key == key.strip("_") and key not in part.get_params(deep=False)
+            if is_setting and as_json(getattr(part, key, default)) != as_json(default):
+                raise InputError(
+                    f"`get_params` of {type(part).__name__} leaves out `{key}`, so its value would "
+                    "be lost; give the class, with its arguments under `params`",
+                    (*place, "estimator"),
+                )
 
 
 def _takes_any_key(cls: type) -> bool:
