@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from simlab.science.intervals.error_laws import PosteriorError
 from tests.helpers import cli, reference
 
 
@@ -31,3 +32,9 @@ def assessed(*arguments):
     outcome = cli("assess", *arguments, "--format", "json")
     assert outcome.status == 0, outcome.err
     return json.loads(outcome.out)
+
+
+def posterior_of(found):
+    """The law of an assessed classifier's error, whether or not the report quotes it."""
+    final = found._performance.problem.final
+    return PosteriorError(final.setting.belief(), final.sample, final.classifiers)

@@ -28,11 +28,7 @@ def test_repeated_patients():
     found = outcome("repeated_patients.csv", "--groups", "patient_id")
     assert found["subjects"] == 12
     assert not warned(found, "repeats")
-    for low, high in (
-        found["interval"],
-        found["cross_validated_interval"],
-        *found["intervals"].values(),
-    ):
+    for low, high in (found["interval"], *found["intervals"].values()):
         assert low < 0.5 < high
 
 
@@ -50,9 +46,9 @@ def test_a_rule_that_is_worse_than_the_baseline(name):
 @pytest.mark.parametrize("prior", [(), ("--prior", "normal_wishart")])
 def test_the_headline_does_not_rest_on_a_contradicted_model(prior):
     found = outcome("skewed_scores.csv", *prior)
-    low, high = found["recommended"]["interval"]
+    low, high = found["interval"]
     assert found["recommended"]["estimator"] == "cv"
-    assert found["interval"][1] < found["estimates"]["resub"]
+    assert found["estimates"]["bayes"] + 2 * found["conditional_rms"] < found["estimates"]["resub"]
     assert low < found["estimates"]["resub"] < high
     report = cli("assess", FILES / "skewed_scores.csv", "--label", "outcome", *prior).out
     assert "credible" not in report

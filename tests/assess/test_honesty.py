@@ -218,12 +218,18 @@ def test_the_classifier_takes_samples_as_the_file_has_them(options):
 def test_bayes_leads_only_under_the_users_prior():
     assert simlab.assess(gaussian()).recommended["estimator"] == "cv"
     found = simlab.assess(gaussian(), prior="normal_wishart")
-    assert found.recommended == {
-        "estimator": "bayes",
-        "estimate": found.estimates["bayes"],
-        "interval": found.interval,
-    }
+    assert found.recommended == {"estimator": "bayes", "estimate": found.estimates["bayes"]}
     assert str(found).startswith("Under your prior")
+
+
+@pytest.mark.filterwarnings("ignore:.*selected on these same samples")
+@pytest.mark.parametrize("options", [{}, {"prior": "normal_wishart"}, {"select": 2}])
+def test_the_errors_one_interval_is_that_of_the_first_sentence(options):
+    found = simlab.assess(gaussian(), **options)
+    quoted = "interval {:.3f} to {:.3f}).".format(*found.interval)
+    assert " ".join(str(found).split()).split(". ")[0].endswith(quoted[:-1])
+    assert [key for key in found.to_dict() if "interval" in key] == ["interval", "intervals"]
+    assert "error" not in found.intervals
 
 
 def test_no_bound_that_says_nothing_is_printed():

@@ -12,7 +12,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import simlab
-from tests.assess.tables import assessed, gaussian, one_sample, saved
+from tests.assess.tables import assessed, gaussian, one_sample, posterior_of, saved
 from tests.helpers import cli, reference, shared_data
 
 KNOWN = reference("discrete")["one_sample"]
@@ -53,8 +53,9 @@ def test_gaussian_reference(tmp_path, case):
     assert found["prior"]["c"] == 0.5
 
 
-def test_credible_interval_has_the_tails_of_the_posterior(tmp_path):
-    low, high = assessed(saved(one_sample(), tmp_path), "--level", 0.9)["interval"]
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_credible_interval_has_the_tails_of_the_posterior():
+    low, high = posterior_of(simlab.assess(one_sample())).interval(0.9)[:, 0]
     random, draws = np.random.default_rng(1), 200_000
     u, v = np.array(KNOWN["U"]), np.array(KNOWN["V"])
     c, p, q = random.beta(22, 20, draws), *(random.dirichlet(x + 1, draws) for x in (u, v))
@@ -147,11 +148,10 @@ def test_report_and_csv_state_the_same(tmp_path):
     found, report = assessed(path, "--class0", "ill"), cli("assess", path, "--class0", "ill").out
     assert "class 0   ill (20 samples)" in report
     assert "{kind: normal_wishart, c: {beta: [1, 1]}}, non-informative" in report
-    assert "95% credible interval, {:.3f} to {:.3f}".format(*found["interval"]) in " ".join(
-        report.split()
-    )
+    assert "95% interval {:.3f} to {:.3f}".format(*found["interval"]) in report
     rows = cli("assess", path, "--class0", "ill", "--format", "csv").out.splitlines()
     assert rows[1].startswith(f"bayes,{found['estimates']['bayes']},{found['conditional_rms']},")
+    assert rows[1].endswith(",{},{}".format(*found["interval"]))
 
 
 @pytest.mark.parametrize("sizes", [(1, 1), (1, 2), (2, 2), (1, 9)])

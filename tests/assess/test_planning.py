@@ -7,7 +7,7 @@ import simlab
 from benchmarks.interval_coverage import SELECTED, UNSELECTED, measure
 from simlab.science.estimators.trained import Trained
 from simlab.spec.study import prepare
-from tests.assess.tables import assessed, gaussian, one_sample, saved
+from tests.assess.tables import assessed, gaussian, one_sample, posterior_of, saved
 from tests.bayesian.cases import STRUCTURES, proper_prior
 from tests.helpers import assert_mean, simulate_in_memory
 
@@ -31,7 +31,7 @@ def test_the_model_is_the_posterior(tmp_path, table, prior):
     errors = truth.error(truth.class_errors(copies.classifiers))
     assert_mean(errors, found.estimates["bayes"])
     assert_mean((errors - found.estimates["bayes"]) ** 2, found.conditional_rms**2)
-    assert_mean(errors < found.interval[1], 0.975)
+    assert_mean(errors < posterior_of(found).interval(0.95)[1], 0.975)
 
 
 @pytest.mark.parametrize(

@@ -235,8 +235,7 @@ def _patients(levels=None):
 
 def _assess(levels=None):
     found = simlab.assess(_patients(levels), "label", seed=5)
-    intervals = {"interval": found.interval, "tested": found.cross_validated_interval}
-    return found.estimates | intervals | {"conditional_rms": found.conditional_rms}
+    return found.estimates | {"conditional_rms": found.conditional_rms}
 
 
 def _classifiers():

@@ -181,7 +181,8 @@ def _visits():
 def _assess(table, **options):
     found = simlab.assess(table, "label", seed=5, **options)
     of_labels = ("error", "sensitivity", "specificity")
-    intervals = {f"interval, {name}": found.intervals[name] for name in of_labels}
+    ends = {"error": found.interval} | found.intervals
+    intervals = {f"interval, {name}": ends[name] for name in of_labels}
     return found.estimates | intervals | {"confusion": found.confusion}
 
 

@@ -157,7 +157,7 @@ def test_an_assessment_gives_the_same_numbers_as_python(tmp_path):
     outcome = cli("assess", tmp_path / "data.csv", "--format", "markdown")
     rows = {row[0]: row[1:] for row in rendered(outcome.out)}
     assert rows["loo"][:2] == [f"{found.estimates['loo']:.3f}", f"{found.rms['loo']:.3f}"]
-    assert rows["error"][1] == "{:.3f} to {:.3f}".format(*found.intervals["error"])
+    assert rows["error"][1] == "{:.3f} to {:.3f}".format(*found.interval)
     assert "RMS" in outcome.err
 
 

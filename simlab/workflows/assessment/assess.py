@@ -145,18 +145,20 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
     performance, tested = Performance(problem), CrossValidatedError.of(problem.trained, problem.c)
     posterior = PosteriorError(setting.belief(), final.sample, final.classifiers)
     found, measures = estimates(problem, posterior), performance.measures
-    intervals = {each.label: performance.interval(each, level) for each in (ERROR_RATE, *measures)}
-    unfit = cautions.posterior_is_unfit(problem)
-    law: ErrorLaw = tested if unfit else posterior
-    ends = law.interval(level)
-    interval = tuple(ends[:, 0].tolist())
+    values = {each.label: performance.estimate(each) for each in (*measures, BalancedError())}
+    intervals = {each.label: performance.interval(each, level) for each in measures}
+    by_cv, unfit = performance.interval(ERROR_RATE, level), cautions.posterior_is_unfit(problem)
     if unfit:
         doubts = [f"{unfit}. The RMS and the interval come from cross-validation"]
     else:
-        chance = cautions.chance_error(problem.complete, problem.c)
-        doubts = [*cautions.about_the_interval(tested, ends, intervals["error"], chance)]
+        credible, chance = (
+            posterior.interval(level),
+            cautions.chance_error(problem.complete, problem.c),
+        )
+        doubts = [*cautions.about_the_prior(tested, credible, chance)]
     doubts += cautions.about_normality(problem)
     leader = "bayes" if setting.prior and not doubts else "cv"
+    law: ErrorLaw = tested if unfit else posterior
     rms = {name: float(law.rms(estimate)[0]) for name, estimate in found.items()}
     return Assessment(
         n=sum(sizes),
@@ -174,18 +176,13 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         estimates=found,
         rms=rms,
         conditional_rms=rms["bayes"],
-        interval=interval,
+        interval=tuple(credible[:, 0].tolist()) if leader == "bayes" else by_cv,
         level=level,
         basis="cross-validation" if unfit else "posterior",
-        cross_validated_interval=tuple(tested.interval(level)[:, 0].tolist()),
-        recommended={
-            "estimator": leader,
-            "estimate": found[leader],
-            "interval": interval if leader == "bayes" else intervals["error"],
-        },
+        recommended={"estimator": leader, "estimate": found[leader]},
         baseline=performance.baseline,
-        beats_baseline=intervals["error"][1] < performance.baseline,
-        measures={each.label: performance.estimate(each) for each in (*measures, BalancedError())},
+        beats_baseline=by_cv[1] < performance.baseline,
+        measures=values,
         intervals=intervals,
         class_errors=performance.class_errors,
         confusion=performance.confusion.round(6).tolist(),
@@ -205,6 +202,10 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         _performance=performance,
         _making=making,
         _posterior_is_doubted=bool(doubts),
+        _cross_validated={
+            "error": (found["cv"], by_cv),
+            **{key: (values[key], ends) for key, ends in intervals.items()},
+        },
     )
 
 

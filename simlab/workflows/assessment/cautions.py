@@ -74,19 +74,16 @@ def may_be_chance(tested: CrossValidatedError, credible: Floats, chance: Floats)
     return (credible[1] < chance) & (undiscounted.interval(0.95)[1] >= chance)
 
 
-def about_the_interval(
-    tested: CrossValidatedError, credible: Floats, recommended: tuple[float, float], chance: Floats
-) -> Iterator[str]:
-    wider = "{:.3f} to {:.3f}".format(*recommended)
+def about_the_prior(tested: CrossValidatedError, credible: Floats, chance: Floats) -> Iterator[str]:
     if contradicts(tested, credible)[0]:
         yield (
-            f"cross-validation ({tested.rate[0]:.3f}) disagrees with the credible interval, so the "
-            f"prior may not suit these data; without the prior, the interval is {wider}"
+            f"cross-validation ({tested.rate[0]:.3f}) disagrees with `bayes`, so the prior may not "
+            "suit these data"
         )
     elif may_be_chance(tested, credible, chance)[0]:
         yield (
-            "the credible interval rests on the prior: cross-validation does not rule out that the "
-            f"features tell nothing (an error of {chance[0]:.2f}); its interval is {wider}"
+            "`bayes` rests on the prior: cross-validation does not rule out that the features tell "
+            f"nothing (an error of {chance[0]:.2f})"
         )
 
 

@@ -37,30 +37,28 @@ class Assessment:
     Attributes
     ----------
     recommended : dict
-        What to quote: the name of an `estimator`, its `estimate` of the error, and an `interval`.
+        What to quote: the name of an `estimator`, and its `estimate` of the error.
+    interval : tuple of float
+        The interval to quote with it, as in the report's first sentence.
     estimates : dict of str to float
         The estimated error, by estimator.
     rms : dict of str to float
         The root mean square distance of each estimate from the true error, given this sample.
     conditional_rms : float
         The `rms` of the Bayesian estimate.
-    interval : tuple of float
-        An interval for the true error.
     basis : {'posterior', 'cross-validation'}
-        Where `rms` and `interval` come from.
+        Where `rms` comes from.
     level : float
         The level of all the intervals.
-    cross_validated_interval : tuple of float
-        An interval for the true error that needs no prior. It is usually wider than it need be.
     measures : dict of str to float
         Cross-validated estimates of the balanced error and of the other measures in `intervals`.
     intervals : dict of str to tuple of float
-        Cross-validated intervals for the error, and for sensitivity, specificity and AUC. With
-        more than two classes, each class's error takes the place of those three.
+        Cross-validated intervals for sensitivity, specificity and AUC. With more than two classes,
+        each class's error takes the place of those three.
     baseline : float
         The error of always predicting the commonest class.
     beats_baseline : bool
-        Whether the whole of `intervals["error"]` lies below the baseline.
+        Whether cross-validation shows, at that level, that the error is below the baseline.
     class_errors : dict of str to float
         The cross-validated error on each class.
     confusion : list of list of float
@@ -123,7 +121,6 @@ class Assessment:
     interval: Interval
     level: float
     basis: Literal["posterior", "cross-validation"]
-    cross_validated_interval: Interval
     recommended: dict[str, Any]
     baseline: float
     beats_baseline: bool
@@ -139,6 +136,8 @@ class Assessment:
     _performance: Performance = field(compare=False)
     _making: Making = field(compare=False)
     _posterior_is_doubted: bool = field(compare=False)
+    _cross_validated: dict[str, tuple[float, Interval]] = field(compare=False)
+    """The estimate and the interval of the error, and of each measure in `intervals`."""
 
     @cached_property
     def classifier(self) -> "TableClassifier":

@@ -44,12 +44,12 @@ def report(found: "Assessment") -> str:
 
 def verdict(found: "Assessment") -> list[str]:
     """The estimate to quote, and how it stands to the baseline."""
-    quoted, tested = found.recommended, found.intervals["error"]
+    quoted, tested = found.recommended, found._cross_validated["error"][1]
     by_cv = f"{found.estimates['cv']:.3f} ({_level(found)} interval {_span(tested)})"
     if quoted["estimator"] == "bayes":
         sentences = [
             f"Under your prior, the classifier's error on new samples is {quoted['estimate']:.3f} "
-            f"({_level(found)} credible interval {_span(quoted['interval'])}).",
+            f"({_level(found)} credible interval {_span(found.interval)}).",
             f"Without the prior, by cross-validation, it is {by_cv}.",
         ]
     else:
@@ -72,7 +72,7 @@ def verdict(found: "Assessment") -> list[str]:
 def measure_names(found: "Assessment") -> dict[str, str]:
     """In words, of those that have an interval."""
     names = {f"class{y}_error": f"error in {name}" for y, name in enumerate(found.classes)}
-    return {key: "AUC" if key == "auc" else names.get(key, key) for key in found.intervals}
+    return {key: "AUC" if key == "auc" else names.get(key, key) for key in found._cross_validated}
 
 
 def measures(found: "Assessment") -> Rows:
@@ -131,10 +131,7 @@ def basis(found: "Assessment") -> str:
         return "The RMS of each estimate is worked out from cross-validation."
     if found._posterior_is_doubted:
         return "`bayes` and the RMS rest on a model that these data may not suit; see the warnings."
-    text = "`bayes` and the RMS are right only if the prior and its model are."
-    if found.recommended["estimator"] == "bayes":
-        return text
-    return f"{text} So is the {_level(found)} credible interval, {_span(found.interval)}."
+    return "`bayes` and the RMS are right only if the prior and its model are."
 
 
 def setting(found: "Assessment") -> dict[str, str]:
@@ -226,10 +223,10 @@ def _on_the_estimates(found: "Assessment") -> Iterator[str]:
     if problem.c is not None:
         shares = zip(found.classes, found._performance.class_shares, strict=True)
         yield f"The classes were weighted: {', '.join(f'{name} {c:g}' for name, c in shares)}."
-    values = {"error": found.estimates["cv"], **found.measures}
+    names = measure_names(found)
     results = [
-        f"the {name} was {values[key]:.3f} ({_span(found.intervals[key])})"
-        for key, name in measure_names(found).items()
+        f"the {names[key]} was {value:.3f} ({_span(ends)})"
+        for key, (value, ends) in found._cross_validated.items()
     ]
     opening = f"With {found.class1} as the positive class" if len(found.classes) == 2 else "Overall"
     yield (
