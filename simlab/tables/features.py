@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simlab.errors import InputError, listed
-from simlab.tables.grid import Grid, is_missing
+from simlab.tables.grid import Grid, as_text, is_missing
 from simlab.tables.identifiers import (
     counts_unassigned_reads,
     is_identifier,
@@ -89,7 +89,7 @@ def _checked(
     if good.all():
         return numbers, None
     gaps = np.zeros_like(good)
-    gaps[~good] = [is_missing(text) for text in grid.cells[~good, column].tolist()]
+    gaps[~good] = [is_missing(text) for text in as_text(grid.cells[~good, column]).tolist()]
     if (good | gaps).all():
         return numbers, None
     texts = grid.texts(column)

@@ -20,7 +20,7 @@ def refuse_gaps(grid: Grid, found: Features, can_impute: bool) -> None:
     counts = zip(found.table.features, gaps.sum(axis=0).tolist(), strict=True)
     by_column = [f"{name} ({count:,})" for name, count in counts if count]
     rows = gaps.any(axis=0 if grid.is_transposed else 1).sum()
-    text = grid.cells[row, found.columns[position]]
+    text = grid.texts(found.columns[position])[row]
     raise grid.fault(
         row,
         found.columns[position],

@@ -1,4 +1,4 @@
-"""A table as named columns of text, which remembers where each cell was written."""
+"""A table as named columns of cells, which remembers where each cell was written."""
 
 import unicodedata
 from collections import defaultdict
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from simlab.caching import cached_property
 from simlab.errors import InputError, Place, unknown
+from simlab.tables.typed import TypedCells
 
 Cells = NDArray[Any]
 TEXT = np.dtypes.StringDType()
@@ -21,6 +22,10 @@ _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "?"}
 def tidy(text: object) -> str:
     """Text as it looks: without stray spaces, and with one spelling for each accent."""
     return unicodedata.normalize("NFC", str(text)).strip()
+
+
+def as_text(cells: Cells | TypedCells) -> Cells:
+    return cells.as_text() if isinstance(cells, TypedCells) else cells
 
 
 def is_missing(text: str) -> bool:
@@ -37,7 +42,7 @@ def _gist(text: str) -> str:
 class Grid:
     source: str
     names: tuple[str, ...]
-    cells: Cells
+    cells: Cells | TypedCells
     """(samples, names), without stray spaces."""
     rows: tuple[str, ...]
     """How a message points to each sample."""
@@ -61,7 +66,7 @@ class Grid:
         return InputError(f"{self.source}, {where}: {problem}")
 
     def texts(self, column: int) -> list[str]:
-        return [tidy(cell) for cell in self.cells[:, column].tolist()]
+        return [tidy(cell) for cell in as_text(self.cells[:, column]).tolist()]
 
     def matches(self, name: object) -> list[int]:
         """The columns of this name or, if there is none, of this name in another letter case."""

@@ -66,7 +66,7 @@ def counts_rows(grid: Grid, column: int) -> bool:
 
 def refuse_serial_numbers(grid: Grid, columns: list[int], values: NDArray[np.float64]) -> None:
     """Stop at a feature that looks like an id under another name. Chance rarely gives these."""
-    whole = np.flatnonzero((values % 1 == 0).all(axis=0))
+    whole = np.flatnonzero((values == np.floor(values)).all(axis=0))
     if len(whole) > _FEW_COLUMNS:
         whole = whole[:0] if grid.is_transposed else whole[whole == 0]
     for position in whole.tolist():

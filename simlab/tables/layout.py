@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.tables.grid import TEXT, Cells, Grid, tidy
+from simlab.tables.grid import TEXT, Cells, Grid, as_text, tidy
 
 MOST_CELLS = 50_000_000
 
@@ -110,7 +110,7 @@ def _check_header(grid: Grid, number: int) -> None:
     """Distinct whole numbers may be gene numbers. Other numbers are a sample's values."""
     numbers = [name for name in grid.names if re.fullmatch(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", name)]
     could_name = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
-    repeats_below = (grid.cells == np.array(grid.names, TEXT)).any(axis=0).all()
+    repeats_below = (as_text(grid.cells) == np.array(grid.names, TEXT)).any(axis=0).all()
     if 2 * len(numbers) >= len(grid.names) and (repeats_below or not could_name):
         raise InputError(
             f"{grid.source}, row {number}: these are values, such as {numbers[0]}, where the "
@@ -120,6 +120,7 @@ def _check_header(grid: Grid, number: int) -> None:
 
 
 def _check_last_row(grid: Grid) -> None:
-    for column, cell in enumerate(grid.cells[-1, :3].tolist()):
-        if _SUMMARY.fullmatch(cell) and (grid.cells[:, column] == cell).sum() == 1:
+    cells = as_text(grid.cells)
+    for column, cell in enumerate(cells[-1, :3].tolist()):
+        if _SUMMARY.fullmatch(cell) and (cells[:, column] == cell).sum() == 1:
             raise grid.fault(-1, column, f"{cell!r} marks a summary of the data; delete the row")

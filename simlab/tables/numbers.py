@@ -7,7 +7,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.tables.grid import Cells, Grid
+from simlab.tables.grid import Cells, Grid, as_text
+from simlab.tables.typed import TypedCells
 
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
@@ -15,8 +16,11 @@ _GROUPED = re.compile(r"[-+−]?\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?")
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
-def to_numbers(cells: Cells) -> NDArray[np.float64]:
+def to_numbers(cells: Cells | TypedCells) -> NDArray[np.float64]:
     """One column's values, with NaN for whatever is not a number."""
+    if isinstance(cells, TypedCells) and cells.are_numbers:
+        return cells.values
+    cells = as_text(cells)
     # Python would read the name 1_2 as twelve.
     if not (np.strings.find(cells, "_") >= 0).any():
         with suppress(ValueError):
@@ -47,6 +51,9 @@ def has_thousands_separator(text: str) -> bool:
 def check_commas(grid: Grid, columns: Sequence[int]) -> None:
     """Refuse these numeric columns unless their commas can only be decimal."""
     cells = grid.cells[:, columns]
+    if isinstance(cells, TypedCells) and cells.are_numbers:
+        return
+    cells = as_text(cells)
     commas = np.strings.find(cells, ",") >= 0
     if not commas.any():
         return

@@ -12,7 +12,7 @@ import numpy as np
 from simlab.errors import InputError, listed
 from simlab.tables.delimited import format_of, read_rows
 from simlab.tables.expression import is_series_matrix, series_sheet
-from simlab.tables.grid import Grid
+from simlab.tables.grid import Grid, as_text
 from simlab.tables.identifiers import counts_rows
 from simlab.tables.sample_names import matched
 from simlab.tables.sources import naming_faults, read_grid
@@ -148,7 +148,11 @@ def _rows_by_key(sheet: Grid, match: _Match) -> dict[str, int]:
     rows, counts = {key: row for row, key in reversed(list(enumerate(keys)))}, Counter(keys)
     wanted = set(match.spellings.values())
     for row, key in enumerate(keys):
-        if counts[key] > 1 and key in wanted and np.any(sheet.cells[row] != sheet.cells[rows[key]]):
+        if (
+            counts[key] > 1
+            and key in wanted
+            and np.not_equal(*as_text(sheet.cells[[row, rows[key]]])).any()
+        ):
             problem = f"{key!r} is in {sheet.rows[rows[key]]} too; list each sample once"
             raise sheet.fault(row, match.key, problem)
     return rows
@@ -157,6 +161,7 @@ def _rows_by_key(sheet: Grid, match: _Match) -> dict[str, int]:
 def _no_match(grid: Grid, sheet: Grid, names: Sequence[str]) -> InputError:
     return InputError(
         f"no column of {sheet.source} has the names of the samples in {grid.source}; the sheet's "
-        f"first row is {listed(sheet.cells[0].tolist())}, and the table has {listed(names, 6)}",
+        f"first row is {listed(as_text(sheet.cells[0]).tolist())}, "
+        f"and the table has {listed(names, 6)}",
         ("labels",),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from simlab.errors import InputError, listed
 from simlab.tables.cls import is_cls, joined_in_order, read_cls
 from simlab.tables.count_files import read_count_files
-from simlab.tables.grid import Grid, is_missing, tidy
+from simlab.tables.grid import Grid, as_text, is_missing, tidy
 from simlab.tables.layout import Header
 from simlab.tables.numbers import to_numbers
 from simlab.tables.sample_sheets import joined, oriented_by, read_sheet
@@ -62,7 +62,7 @@ def _less_annotations(grid: Grid, label: str | None, exclude: Sequence[str]) -> 
     unlabelled = [
         row
         for row, name in enumerate(grid.samples)
-        if all(is_missing(grid.cells[row, column]) for column in labelled) and name not in exclude
+        if all(map(is_missing, as_text(grid.cells[row, labelled]))) and name not in exclude
     ]
     texts = {row for row in unlabelled if np.isnan(to_numbers(grid.cells[row, :200])).mean() > 0.9}
     if not texts or len(texts) == len(grid.rows):
@@ -86,7 +86,7 @@ def _less_excluded_samples(grid: Grid, exclude: Sequence[str]) -> tuple[Grid, di
 def _refuse_a_row_of_units(grid: Grid) -> None:
     if grid.is_transposed or len(grid.rows) < 4:
         return
-    head = grid.cells[:4, :50]
+    head = as_text(grid.cells[:4, :50])
     is_number = np.isfinite(to_numbers(head.ravel())).reshape(head.shape)
     above = head[0, is_number[1:].all(axis=0)].tolist()
     words = [text for text in above if not is_missing(text)]

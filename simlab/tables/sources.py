@@ -17,6 +17,7 @@ from simlab.tables.delimited import format_of, read_rows
 from simlab.tables.expression import expression_matrix
 from simlab.tables.grid import TEXT, Grid, tidy
 from simlab.tables.layout import Header, Row, arrange, check_size, filled_rows
+from simlab.tables.typed import TypedCells
 
 SKLEARN = "sklearn:"
 _SHIPPED = ("breast_cancer", "digits", "iris", "wine")
@@ -118,22 +119,22 @@ def _read_frame(source: str, frame: Any) -> Grid:
         raise InputError(f"{source}: the table is empty")
     check_size(source, frame.size)
     names = [tidy(name) for name in frame.columns]
-    cells = np.strings.strip(frame.astype(object).to_numpy(na_value="").astype(TEXT))
     index = [tidy(each) for each in frame.index]
     # An index names the rows, as a file's first column may; a mere count does not.
     if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
-        names, cells = ["", *names], np.column_stack([np.array(index, TEXT), cells])
-    return Grid(source, tuple(names), cells, tuple(f"row {each}" for each in index))
+        parts = pd.Series(index, dtype=object), frame.reset_index(drop=True)
+        names, frame = ["", *names], pd.concat(parts, axis=1, ignore_index=True)
+    return Grid(source, tuple(names), TypedCells.of(frame), tuple(f"row {each}" for each in index))
 
 
 def _read_shipped(source: str) -> Grid:
     name = source.removeprefix(SKLEARN).strip()
     if name not in _SHIPPED:
         raise InputError(unknown("scikit-learn data set", name, _SHIPPED))
+    import pandas as pd
     from sklearn import datasets
 
     data = getattr(datasets, f"load_{name}")()
-    labels = data.target_names[data.target].astype(TEXT)
-    cells = np.column_stack([labels, data.data.astype(TEXT)])
-    rows = tuple(f"row {row}" for row in range(len(cells)))
-    return Grid(source, ("label", *map(str, data.feature_names)), cells, rows)
+    frame = pd.DataFrame(data.data, columns=data.feature_names)
+    frame.insert(0, "label", data.target_names[data.target].astype(str))
+    return _read_frame(source, frame)
