@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from simlab.errors import InputError
+from simlab.science.core.sampling import round_half_up
 from simlab.science.exact.extremes import error_difference, greatest_sum
 from simlab.spec.study import prepare
 from simlab.workflows.exact import exact
@@ -186,4 +187,6 @@ def jackknife_deficit(n: int, bins: int, c: float = 0.5) -> JackknifeDeficit:
 
 def _spec(n: int, bins: int, c: float, rules: list[Any], scheme: str) -> dict[str, Any]:
     model = {"kind": "dirichlet", "bins": bins, "c": c}
-    return {"model": model, "sample": {"n": n, "scheme": scheme}, "rules": rules}
+    # Hughes' curves include samples so small that a class has no points.
+    sizes = {"n0": round_half_up(n * c)} if scheme == "stratified" and 0 <= c <= 1 else {}
+    return {"model": model, "sample": {"n": n, "scheme": scheme, **sizes}, "rules": rules}

@@ -32,7 +32,7 @@ def stored_study(store: Store, spec: Spec | None = None) -> Study:
     """The study that made a store. Code that a store names is run only from a `spec` given here."""
     if spec is None:
         spec = _trusted(_with_numeric_labels(store), store.location, Path(store.record["folder"]))
-    study = prepare(spec)
+    study = prepare(spec, is_stored=True)
     check_extends(store, study, advice="Pass the spec that made it.")
     if not has_shape_of(store, study):
         raise InputError(f"{store.location}: the spec has other cells or outputs than the store")
@@ -45,7 +45,8 @@ def study_of(result: Result, spec: Spec | None = None) -> Study:
         return stored_study(Store(locate(result)), spec)
     if spec is None and "spec" not in result.attrs:
         raise InputError("the selection has lost its `spec` attribute; pass the spec")
-    return prepare(spec or _trusted(json.loads(result.attrs["spec"]), "the result", Path.cwd()))
+    spec = spec or _trusted(json.loads(result.attrs["spec"]), "the result", Path.cwd())
+    return prepare(spec, is_stored=True)
 
 
 def _trusted(stored: dict[str, Any], where: object, folder: Path) -> Experiment:

@@ -44,9 +44,9 @@ _ALL = (
 )
 
 
-def expand(experiment: Experiment, sweep: Sweep) -> tuple[Cell, ...]:
+def expand(experiment: Experiment, sweep: Sweep, is_stored: bool) -> tuple[Cell, ...]:
     """A cell for each point of the sweep. A block is built once for each value of its own axes."""
-    expansion = _Expansion(experiment, sweep)
+    expansion = _Expansion(experiment, sweep, is_stored)
     points = list(sweep.points())
     if experiment.estimators == "all":
         expansion.choose_estimators(points)
@@ -54,8 +54,8 @@ def expand(experiment: Experiment, sweep: Sweep) -> tuple[Cell, ...]:
 
 
 class _Expansion:
-    def __init__(self, experiment: Experiment, sweep: Sweep) -> None:
-        self.experiment, self.sweep = experiment, sweep
+    def __init__(self, experiment: Experiment, sweep: Sweep, is_stored: bool) -> None:
+        self.experiment, self.sweep, self.is_stored = experiment, sweep, is_stored
         listed = () if experiment.estimators == "all" else experiment.estimators
         self.rules: list[Place] = [("rules", i) for i in range(len(experiment.rules))]
         self.estimators: list[Place] = [("estimators", i) for i in range(len(listed))]
@@ -147,6 +147,8 @@ class _Expansion:
         with self.blaming(("sample",), point):
             if sampling.stratified:
                 sampling.class_sizes(c)
+            if not self.is_stored:
+                sampling.refuse_lost_classes(c)
         with self.blaming(("model",), point):
             model.check(sampling)
             default = default_prior(model, sampling)

@@ -82,15 +82,20 @@ class Study:
         return list({id(kind): kind for kind in parts}.values())
 
 
-def prepare(spec: Spec, *, settings: Sequence[str] = (), trials: int | None = None) -> Study:
-    """Load, expand and check a spec. Any fault is an `InputError` that names its place."""
+def prepare(
+    spec: Spec, *, settings: Sequence[str] = (), trials: int | None = None, is_stored: bool = False
+) -> Study:
+    """Load, expand and check a spec. Any fault is an `InputError` that names its place.
+
+    A study that `is_stored` has been run already, so it is not refused for being a poor design.
+    """
     experiment = load(spec, settings=settings, trials=trials)
     with experiment._origin.explaining():
         load_plugins(experiment.plugins, experiment._origin.folder)
         experiment = with_interval_measures(experiment.with_templates())
         sweep = Sweep(experiment.sweep)
         check_axis_names(experiment, sweep)
-        cells = expand(experiment, sweep)
+        cells = expand(experiment, sweep, is_stored)
         for key in LISTS.values():
             _check_labels(cells, key)
         _check_interval_measures(cells)

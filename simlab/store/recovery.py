@@ -73,7 +73,7 @@ def _record_from_spec(root: Document, done: Document) -> dict[str, Any] | None:
     spec = json.loads(root["attributes"]["spec"])
     if names_user_code(spec):
         return None
-    study = prepare(spec)
+    study = prepare(spec, is_stored=True)
     if (definitions := provenance.definitions(study))["fingerprints"]:
         return None
     blocks = tuple(metadata.chunk_shape(done))

@@ -149,6 +149,21 @@ class Sampling(SpecBlock):
         n0 = round_half_up(self.n * shares)
         return n0, self.n - n0
 
+    def refuse_lost_classes(self, c: RandomShares) -> None:
+        """Stop where rounding leaves a class without points. A size of 0 may be asked for."""
+        shares = c if self.fraction0 is None else self.fraction0
+        is_rounded = self.stratified and self.n and self.n0 is None and self.sizes is None
+        if not is_rounded or not isinstance(shares, float | int | tuple):
+            return
+        for label, share in enumerate(class_shares(shares)[:, 0]):
+            if share > 0 and not self.class_sizes(c)[label]:
+                raise InputError(
+                    f"class {label} would have no points, since its share of {share:.3g} of "
+                    f"{self.n} points rounds to 0. Raise `n`, give the class `sizes`"
+                    + (", or use `scheme: full`" if self.fraction0 is None else " in its place"),
+                    ("n" if self.fraction0 is None else "fraction0",),
+                )
+
 
 def _largest_remainders(n: int, shares: tuple[float, ...]) -> tuple[int, ...]:
     """Of two equal remainders, the lower class gets the point."""
