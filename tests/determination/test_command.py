@@ -54,9 +54,10 @@ def test_names_stay_text_in_csv_and_in_the_edge_list():
     }
 
 
-def test_edges_that_add_nothing_are_pointed_out():
+def test_edges_that_add_nothing_are_left_out():
     err = cli("cod", "genes.csv", "--target", "state", "--edges", "edges.csv").err
-    assert "In 2 of the sets `imp` is 0 or less" in err
+    assert "2 of the sets have no edges" in err
+    assert pd.read_csv("edges.csv").source.tolist() == ["'=a", "b, long"]
 
 
 def test_other_ways_to_give_the_same_table():

@@ -105,11 +105,8 @@ def command(
         with edges.open("w", encoding="utf-8", newline="") as file:
             write_csv(edge_list(ranked).to_dict("records"), file)
         note(f"Edges: {edges}")
-        if size > 1 and (padded := int((ranked.imp <= 0).sum())):
-            note(
-                f"In {padded:,} of the sets `imp` is 0 or less: a subset predicts as well, "
-                "so some of their edges are arbitrary."
-            )
+        if padded := int((ranked.imp <= 0).sum()):
+            note(f"{padded:,} of the sets have no edges, since fewer predictors do as well.")
 
 
 def _shown(row: dict[str, Any], format: Format) -> dict[str, Any]:

@@ -232,7 +232,8 @@ def edge_list(ranked: pd.DataFrame) -> pd.DataFrame:
     -------
     pandas.DataFrame
         A row for each edge, with its `source` and `target`. The edges of one set share the set's
-        scores, and its number in the column `set`, which counts from 1.
+        scores, and its number in the column `set`, which counts from 1. A set whose `imp` is 0 or
+        less has no edges, since a part of it predicts as well and the rest may be arbitrary.
 
     Examples
     --------
@@ -244,6 +245,7 @@ def edge_list(ranked: pd.DataFrame) -> pd.DataFrame:
     1      b      y    1  0.8
     """
     numbered = ranked.assign(set=np.arange(1, len(ranked) + 1))
+    numbered = numbered[numbered.imp > 0] if "imp" in numbered else numbered
     edges = numbered.explode("predictors", ignore_index=True).rename(
         columns={"predictors": "source"}
     )
