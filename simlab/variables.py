@@ -40,4 +40,5 @@ def table_columns(has_intervals: bool) -> set[str]:
     """The names that stand beside a study's axes in its summary, its laws and its coverage."""
     metrics = [*METRICS, *(COVERAGE_METRICS if has_intervals else ())]
     errors = (f"{metric}_se" for metric in metrics)
-    return {*metrics, *errors, *EXACT_METRICS, "trials", "failed", "probability"}
+    counts = "trials", "failed", "true_failed", "estimate_failed", "optimal_error_failed"
+    return {*metrics, *errors, *EXACT_METRICS, *counts, "probability"}

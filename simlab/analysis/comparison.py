@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import positions
+from simlab.analysis.left_out import count_name, left_out
 from simlab.analysis.measures import badness, name_of
 from simlab.analysis.moments import Moments, Statistic
 from simlab.analysis.pieces import ALSO_DONE, Formula, Quantity, inputs
@@ -61,7 +62,9 @@ def difference(
     -------
     xarray.Dataset
         The differences in the means, the variances, `bias` and `rms`, each with its standard error
-        as `NAME_se`, for every other label on that dimension.
+        as `NAME_se`, for every other label on that dimension. `failed` counts the `trials` that
+        were left out. With estimators, that count is for the metrics of the deviation, and
+        `true_failed` and `estimate_failed` are for the others.
 
     Examples
     --------
@@ -100,10 +103,15 @@ def difference(
         if set(names) <= dataset.keys() and any(dim in dataset[name].dims for name in names):
             paired = paired.assign({_of_baseline(name): base[name] for name in names})
             wanted[quantity, _of_baseline(quantity)] = statistics
-    found = {}
-    for pair, sums in accumulate(paired, list(wanted), client).items():
-        for metric, statistic in wanted[pair].items():
-            found[metric], found[f"{metric}_se"] = sums.estimate(statistic)
+    if not wanted:
+        raise InputError(f"no metric varies with {dim}; name a rule, an estimator or a sweep axis")
+    found, sums = {}, accumulate(paired, list(wanted), client)
+    for pair, statistics in wanted.items():
+        for metric, statistic in statistics.items():
+            found[metric], found[f"{metric}_se"] = sums[pair].estimate(statistic)
+    *parts, main = wanted
+    found |= {"trials": sums[next(iter(wanted))].seen, "failed": sums[main].failed}
+    found |= {count_name(next(iter(wanted[pair]))): sums[pair].failed for pair in parts}
     return xr.Dataset(found, attrs={**dataset.attrs, "baseline": f"{dim} = {baseline[dim]}"})
 
 
@@ -145,7 +153,7 @@ def worst_case(
         The metric, its standard error, and a variable for each axis in `over` that says where the
         worst case lies. The standard error is that cell's; where several cells are nearly the
         worst, their greatest is biased up by about as much. One cell without a value makes the
-        worst case NaN.
+        worst case NaN. `failed` counts the trials that were left out, in all the cells compared.
 
     Examples
     --------
@@ -175,4 +183,5 @@ def worst_case(
         values = badness(summary) * values
     where: Any = (abs(values) if metric == "bias" else values).fillna(np.inf).argmax(axes)
     names = [name for name in (metric, f"{metric}_se") if name in summary]
-    return summary[names].isel(where).reset_coords(axes)
+    worst = summary[names].isel(where).reset_coords(axes)
+    return worst.assign(failed=left_out(summary, metric).sum(axes))

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simlab.analysis.labels import check_free
-from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, joint_laws, measured_source
+from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, as_frame, joint_laws, measured_source
 from simlab.analysis.measures import badness, name_of
 from simlab.analysis.pieces import Formula
 from simlab.analysis.quantities import DEVIATION, measured
@@ -51,7 +50,8 @@ def conditional(
         A row for each cell, rule, estimator and value of `estimated_error`, with that value's
         `probability`. Given that value, it has `true_mean`, `true_variance`, the `upper_bound`,
         the equal-tailed interval from `low` to `high`, `bias` and `rms`. Rows from a store also
-        have their count of `trials`.
+        have their count of `trials`. `failed` counts the trials of that cell, rule and estimator
+        that gave no value, and so are in no row.
 
     Examples
     --------
@@ -71,12 +71,17 @@ def conditional(
         raise InputError(f"level must be between 0 and 1, not {level}")
     if groups is not None and groups < 1:
         raise InputError(f"groups must be at least 1, not {groups}")
-    rows = []
-    for labels, law in joint_laws(measured_source(source, measure), client):
-        for row in conditional_rows(law, level, groups):
-            check_free(labels, row)
-            rows.append(labels | row)
-    return pd.DataFrame(rows)
+    laws = joint_laws(measured_source(source, measure), client)
+    frames = [as_frame(labels, law, conditional_rows(law, level, groups)) for labels, law in laws]
+    frames = [each for each in frames if len(each)]
+    if not frames:
+        return pd.DataFrame()
+    rows = pd.concat(frames, ignore_index=True)
+    failed, is_exact = (
+        rows.pop("failed"),
+        isinstance(source, pd.DataFrame) and "failed" not in source,
+    )
+    return rows if is_exact else rows.assign(failed=failed)
 
 
 def conditional_rows(
@@ -133,6 +138,7 @@ def tail_probability(
     -------
     xarray.Dataset
         `probability` and its standard error `probability_se`, for each cell, rule and estimator.
+        `failed` counts the trials that gave no value, which are left out.
 
     Examples
     --------
@@ -161,10 +167,12 @@ def tail_probability(
 
     if isinstance(source, pd.DataFrame):
         table = pd.DataFrame(
-            labels | {"probability": law.mean(misses(law.y - law.x)), "probability_se": 0.0}
+            labels
+            | {"probability": law.mean(misses(law.y - law.x))}
+            | {"probability_se": 0.0, "failed": law.failed}
             for labels, law in joint_laws(source)
         )
-        dims = list(table.columns[:-2])
+        dims = list(table.columns[:-3])
         if not dims:
             return table.to_xarray().squeeze(drop=True)
         return (

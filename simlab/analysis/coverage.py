@@ -8,7 +8,6 @@ import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import check_free
-from simlab.analysis.measures import has_meaning
 from simlab.analysis.pieces import Formula
 from simlab.analysis.quantities import measured
 from simlab.analysis.summary import mean_of
@@ -20,10 +19,10 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MEANINGS = {
-    "coverage": "share of intervals that hold the trial's true value",
-    "too_low": "share of intervals that lie wholly below the true value",
-    "too_high": "share of intervals that lie wholly above the true value",
-    "coverage_of_mean": "share of intervals that hold the cell's mean true value",
+    "coverage": "share of trials whose interval holds their true value",
+    "too_low": "share of trials whose interval lies wholly below the true value",
+    "too_high": "share of trials whose interval lies wholly above the true value",
+    "coverage_of_mean": "share of trials whose interval holds the cell's mean true value",
     "width": "mean width of the interval",
 }
 _ENDS = ("interval_low", "interval_high")
@@ -46,7 +45,7 @@ def coverage(result: Result, *, client: "Client | None" = None) -> xr.Dataset:
         `too_low` and `too_high` of them it lies wholly below or above that. `coverage_of_mean` is
         the share that hold the cell's mean true value, and `width` is their mean width. Each has
         its Monte Carlo standard error as `NAME_se`. `failed` counts the `trials` that have no
-        interval or no true value, which are left out.
+        true value, which are left out, and those that have no interval, which do not cover.
 
     Examples
     --------
@@ -108,14 +107,13 @@ def _of_one_measure(
     for name, pair in pairs.items():
         value, se = sums[pair].estimate(mean)
         found[f"_{name}"], found[f"_{name}_se"] = value.assign_attrs(long_name=MEANINGS[name]), se
-    counts = sums[pairs["coverage"]]
+    counts = sums[pairs["width"]]
     whole = xr.Dataset(found | {"_trials": counts.seen, "_failed": counts.failed})
-    whole = whole.rename(estimator="interval")
-    return whole.assign(_failed=whole["_failed"] * has_meaning(whole["_failed"], view))
+    return whole.rename(estimator="interval")
 
 
 def _by_trial(name: str, low: Any, high: Any, true: Any, centre: Any) -> Any:
-    """The value whose mean is the metric, or NaN where the trial has no interval or no truth."""
+    """The value whose mean is the metric. A missing interval holds nothing, and has no width."""
     match name:
         case "too_low":
             value = high < true
@@ -126,4 +124,4 @@ def _by_trial(name: str, low: Any, high: Any, true: Any, centre: Any) -> Any:
         case _:
             held = true if name == "coverage" else centre
             value = (low <= held) & (held <= high)
-    return np.where(np.isnan(low + high + true), np.float32("nan"), value.astype(np.float32))
+    return np.where(np.isnan(true), np.float32("nan"), value.astype(np.float32))

@@ -10,8 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.labels import check_free
+from simlab.analysis.left_out import FAILED, is_meant
 from simlab.analysis.measures import name_of
-from simlab.analysis.pieces import METHOD_DIMS, Piece, Quantity, inputs, series_sizes
+from simlab.analysis.pieces import METHOD_DIMS, Piece, Quantity, inputs, series_grid, series_sizes
 from simlab.analysis.quantities import measured, quantity
 from simlab.analysis.reduction import reduce_trials
 from simlab.errors import InputError
@@ -37,6 +38,8 @@ class JointLaw(NamedTuple):
     probability: Floats
     trials: int | None = None
     """How many it was counted from, unless it is exact."""
+    failed: int = 0
+    """How many more gave no value."""
 
     def quantiles(self, levels: Sequence[float] | Floats) -> Floats:
         """For each level, the least x with that much probability at or below it."""
@@ -47,7 +50,7 @@ class JointLaw(NamedTuple):
         return self.x[order][np.searchsorted(below, np.multiply(levels, below[-1] * (1 - 1e-11)))]
 
     def mean(self, values: Floats | Bools) -> float:
-        return float(np.average(values, weights=self.probability))
+        return float(np.average(values, weights=self.probability)) if len(values) else np.nan
 
 
 class _Tally(NamedTuple):
@@ -55,16 +58,20 @@ class _Tally(NamedTuple):
 
     points: Floats
     """The rows are x, y and their count."""
+    failed: int = 0
     spacing: float = SAME_VALUE
 
     @classmethod
     def of(cls, x: Floats, y: Floats, done: Bools) -> "_Tally":
         valid = done & np.isfinite(x + y)
-        return cls(np.stack([x[valid], y[valid], np.ones(valid.sum())]))._merged()
+        points = np.stack([x[valid], y[valid], np.ones(valid.sum())])
+        return cls(points, int(done.sum() - valid.sum()))._merged()
 
     def then(self, later: "_Tally") -> "_Tally":
         points = np.hstack([self.points, later.points])
-        return _Tally(points, max(self.spacing, later.spacing))._merged()
+        return _Tally(
+            points, self.failed + later.failed, max(self.spacing, later.spacing)
+        )._merged()
 
     def _merged(self) -> "_Tally":
         x, y, counts = self.points
@@ -74,12 +81,13 @@ class _Tally(NamedTuple):
         total = np.bincount(cell, counts)
         points = np.stack([*(np.bincount(cell, each * counts) / total for each in (x, y)), total])
         if len(total) > _MOST_POINTS:
-            return _Tally(points, 2 * self.spacing)._merged()
-        return _Tally(points, self.spacing)
+            return _Tally(points, self.failed, 2 * self.spacing)._merged()
+        return _Tally(points, self.failed, self.spacing)
 
     def law(self) -> JointLaw:
         x, y, counts = self.points[:, np.lexsort(self.points[:2].round(7))]
-        return JointLaw(x.round(7), y.round(7), counts / max(1, counts.sum()), int(counts.sum()))
+        trials = int(counts.sum())
+        return JointLaw(x.round(7), y.round(7), counts / max(1, trials), trials, self.failed)
 
 
 _NO_TRIALS = _Tally(np.empty((3, 0)))
@@ -101,10 +109,24 @@ def joint_laws(source: Source, client: "Client | None" = None) -> Iterator[tuple
         return
     if missing := [name for name in COLUMNS if name not in source]:
         raise InputError(f"not a joint law: it has no `{missing[0]}`")
-    keys = [name for name in source.columns if name not in COLUMNS]
+    keys = label_columns(source)
     for labels, rows in source.groupby(keys, sort=False) if keys else [((), source)]:
-        true, estimated, probability = (rows[name].to_numpy(float) for name in COLUMNS)
-        yield dict(zip(keys, labels, strict=True)), JointLaw(true, estimated, probability)
+        true, estimated, probability = rows[[*COLUMNS]].dropna().to_numpy(float).T
+        failed = int(rows[FAILED].max()) if FAILED in rows else 0
+        law = JointLaw(true, estimated, probability, failed=failed)
+        yield dict(zip(keys, labels, strict=True)), law
+
+
+def label_columns(law: pd.DataFrame) -> list[str]:
+    return [name for name in law.columns if name not in (*COLUMNS, FAILED)]
+
+
+def as_frame(labels: Labels, law: JointLaw, columns: Any) -> pd.DataFrame:
+    """The rows of one series. If all its trials failed, a row of gaps is left to say so."""
+    frame = pd.DataFrame(columns)
+    frame = frame.reindex([0]) if frame.empty and law.failed else frame
+    check_free(labels, frame)
+    return pd.DataFrame(labels | dict(frame) | {FAILED: law.failed}, frame.index)
 
 
 def laws_of(
@@ -116,6 +138,7 @@ def laws_of(
     labels = {dim: dataset[dim].values.tolist() for dim in sizes}
     methods = [range(sizes[dim]) for dim in METHOD_DIMS if dim in sizes]
     dataset = dataset.drop_vars("distribution", errors="ignore")
+    meant = is_meant(series_grid(dataset, sizes), dataset, quantities)
     groups = reduce_trials(dataset, inputs(quantities), partial(_tally_piece, quantities), client)
     waiting: dict[tuple[int, ...], _Tally] = {}  # a group of cells may span several rows of them
     for index in np.ndindex(*sizes.values()):
@@ -124,7 +147,8 @@ def laws_of(
             series = product(*(range(each.start, each.stop) for each in cells), *methods)
             waiting.update(zip(series, tallies or repeat(_NO_TRIALS), strict=False))
         at = {dim: labels[dim][place] for dim, place in zip(sizes, index, strict=True)}
-        yield fixed | at, waiting.pop(index, _NO_TRIALS).law()
+        tally = waiting.pop(index, _NO_TRIALS)
+        yield fixed | at, (tally if meant[index] else _NO_TRIALS).law()
 
 
 def _tally_piece(quantities: Sequence[Quantity], piece: Piece) -> list[_Tally]:
@@ -154,6 +178,7 @@ def joint_law(
     -------
     pandas.DataFrame
         The labels, `true_error`, `estimated_error` and `probability`, as `exact_joint` gives them.
+        `failed` counts the trials of that cell, rule and estimator that gave no pair.
 
     Examples
     --------
@@ -171,7 +196,7 @@ def joint_law(
     """
     dataset = measured(result, measure)
     frames = (
-        pd.DataFrame(labels | dict(zip(COLUMNS, law, strict=False)))
+        as_frame(labels, law, dict(zip(COLUMNS, law, strict=False)))
         for labels, law in joint_laws(dataset, client)
     )
     joint = pd.concat(frames, ignore_index=True)
@@ -208,7 +233,8 @@ def quantiles(
     Returns
     -------
     xarray.DataArray
-        Over the dimensions of that quantity, with `quantile` in place of `trial`.
+        Over the dimensions of that quantity, with `quantile` in place of `trial`. Its coordinate
+        `failed` counts the trials that gave no value, which are left out.
 
     Examples
     --------
@@ -227,10 +253,12 @@ def quantiles(
     if not ((wanted >= 0) & (wanted <= 1)).all():
         raise InputError(f"levels must be from 0 to 1, not {levels}")
     dataset, values = quantity(measured(result, measure), of)
-    found = [law.quantiles(wanted) for _, law in laws_of(dataset, values, client=client)]
-    sizes = series_sizes(dataset, [values])
-    coordinates = {name: v for name, v in dataset.coords.items() if set(v.dims) <= set(sizes)}
-    grid = np.reshape(found, [*sizes.values(), len(wanted)])
-    check_free(coordinates, ["quantile"])
-    array = xr.DataArray(grid, coordinates | {"quantile": wanted}, [*sizes, "quantile"], of)
+    grid = series_grid(dataset, series_sizes(dataset, [values]))
+    check_free(grid.coords, ["quantile"])
+    found, failed = np.empty((*grid.shape, len(wanted))), np.empty(grid.shape, int)
+    laws = laws_of(dataset, values, client=client)
+    for index, (_, law) in zip(np.ndindex(grid.shape), laws, strict=True):
+        found[index], failed[index] = law.quantiles(wanted), law.failed
+    coordinates = {**grid.coords, "quantile": wanted, FAILED: (grid.dims, failed)}
+    array = xr.DataArray(found, coordinates, [*grid.dims, "quantile"], of)
     return array if np.ndim(levels) else array.squeeze("quantile")

@@ -70,6 +70,12 @@ def series_sizes(dataset: xr.Dataset, quantities: Iterable[Quantity]) -> dict[st
     return {dim: dataset.sizes[dim] for dim in dims}
 
 
+def series_grid(dataset: xr.Dataset, sizes: dict[str, int]) -> xr.DataArray:
+    """Zeros over these dimensions, with the dataset's labels."""
+    labels = {name: v for name, v in dataset.coords.items() if set(v.dims) <= set(sizes)}
+    return xr.DataArray(np.zeros([*sizes.values()]), labels, list(sizes))
+
+
 def cuts(dataset: xr.Dataset, names: Sequence[str]) -> list[list[slice]]:
     """Slices along each axis and `trial`. A piece is one of each, and holds whole chunks."""
     largest = max((dataset.variables[name] for name in names), key=lambda each: each.size)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.measures import has_meaning, in_words, name_of, of_measure
+from simlab.analysis.left_out import count_name
+from simlab.analysis.measures import in_words, name_of, of_measure
 from simlab.analysis.moments import Moments, Statistic
 from simlab.analysis.pieces import Quantity
 from simlab.analysis.sums import Pair, accumulate, mean
@@ -69,7 +70,9 @@ def summarize(
         The metrics over the sweep axes, `rule` and `estimator`. Each has its Monte Carlo standard
         error as `NAME_se`, which allows for trials that share a distribution. `trials` counts the
         trials that have been run; `failed` counts those of them that gave no value, which the
-        metrics leave out. Your own outputs are in the error rate's summary, as `NAME_mean`.
+        metrics leave out. With estimators, that count is for their metrics, and `true_failed` is
+        for those of the true value. Your own outputs are in the error rate's summary, as
+        `NAME_mean` and `NAME_failed`.
 
     Examples
     --------
@@ -102,10 +105,13 @@ def summarize(
     for name, (pair, statistic) in wanted.items():
         value, se = sums[pair].estimate(statistic)
         found[name], found[f"{name}_se"] = value.assign_attrs(long_name=meanings[name]), se
-    trials, failed = sums[_TRUE].seen, sums[_BOTH if _BOTH in sums else _TRUE].failed
+    trials, main = sums[_TRUE].seen, _BOTH if _BOTH in sums else _TRUE
     is_shared = "rule" in trials.dims and not ("done" in dataset and "rule" in dataset.done.dims)
     found["trials"] = trials.max("rule") if is_shared else trials
-    found["failed"] = failed * has_meaning(failed, dataset)
+    found["failed"] = sums[main].failed
+    for name, (pair, statistic) in wanted.items():
+        if statistic is mean and pair != main:
+            found[count_name(name)] = sums[pair].failed
     return xr.Dataset(found, attrs=dataset.attrs)
 
 
@@ -124,9 +130,9 @@ def mean_of(
     name: str,
     client: "Client | None" = None,
 ) -> xr.Dataset:
-    """The mean of something that each trial has, and its standard error. NaN is left out."""
+    """The mean of something that each trial has, its standard error, and the counts."""
     if isinstance(values, xr.DataArray):
         dataset, values = dataset.assign(_values=values), "_values"
     (sums,) = accumulate(dataset, [(values, values)], client).values()
     value, se = sums.estimate(mean)
-    return xr.Dataset({name: value, f"{name}_se": se})
+    return xr.Dataset({name: value, f"{name}_se": se, "trials": sums.seen, "failed": sums.failed})

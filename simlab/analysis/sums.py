@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from simlab.analysis.left_out import is_meant
 from simlab.analysis.moments import Moments, PairSums, Statistic
 from simlab.analysis.pieces import (
     METHOD_DIMS,
@@ -16,9 +17,11 @@ from simlab.analysis.pieces import (
     ShuffledError,
     cell_dims,
     inputs,
+    series_grid,
     series_sizes,
 )
 from simlab.analysis.reduction import reduce_trials
+from simlab.science.numerics.arrays import Bools
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -37,6 +40,7 @@ class Sums:
 
     sums: PairSums
     grid: xr.DataArray
+    is_meant: Bools
 
     def estimate(self, statistic: Statistic) -> tuple[xr.DataArray, xr.DataArray]:
         """A statistic and its standard error."""
@@ -49,7 +53,7 @@ class Sums:
 
     @property
     def failed(self) -> xr.DataArray:
-        return self._labelled(self.sums.failed)
+        return self._labelled(self.sums.failed) * self.is_meant
 
     def _labelled(self, values: np.ndarray) -> xr.DataArray:
         return self.grid.copy(deep=False, data=values.reshape(self.grid.shape))
@@ -65,10 +69,9 @@ def accumulate(
     for pair in pairs:
         own = series_sizes(dataset, pair)
         sizes = {dim: own[dim] for dim in (*axes, *METHOD_DIMS) if dim in own}
-        labels = {name: v for name, v in dataset.coords.items() if set(v.dims) <= set(sizes)}
-        grid = xr.DataArray(np.zeros([*sizes.values()]), labels, list(sizes))
+        grid = series_grid(dataset, sizes)
         shape = tuple(sizes.get(dim, 1) for dim in (*axes, *METHOD_DIMS))
-        found[pair] = Sums(PairSums.empty(shape), grid)
+        found[pair] = Sums(PairSums.empty(shape), grid, is_meant(grid, dataset, pair))
     try:
         for cells, parts in reduce_trials(dataset, names, partial(_sum_piece, pairs), client):
             for whole, part in zip(found.values(), parts or (), strict=False):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from simlab.analysis.left_out import left_out
 from simlab.analysis.measures import ERROR, name_of
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.cli.options import Format
@@ -67,25 +68,31 @@ def print_brief(summary: xr.Dataset) -> None:
 
 
 def _print_across(summary: xr.Dataset, metric: str, down: list[str], across: str) -> None:
-    rows = []
+    rows, failed = [], left_out(summary, metric)
     for labels in product(*(summary[dim].values.tolist() for dim in down)):
         at = dict(zip(down, labels, strict=True))
         row = summary.sel(at)
         values, se = row[metric].values, row.get(f"{metric}_se", 0 * row[metric]).values
         # A method may be named like an axis.
         heads = [f"{head} " if head in at else head for head in summary[across].values]
-        rows.append(at | dict(zip(heads, map(with_error, values, se), strict=True)))
+        rows.append(
+            at | dict(zip(heads, map(_cell, values, se, failed.sel(at).values), strict=True))
+        )
     print_table(rows)
+
+
+def _cell(value: float, se: float, failed: int) -> str:
+    return with_error(value, se) + (f" ({failed:,} left out)" if failed else "")
 
 
 def _print_down(summary: xr.Dataset, axes: list[str]) -> None:
     """Many estimators and few cells read better with a column for each cell."""
     cells = list(product(*(summary[axis].values.tolist() for axis in axes)))
     heads = [",".join(map("{}={}".format, axes, cell)) or "rms" for cell in cells]
-    rms = summary.rms.transpose(*axes, *METHOD_DIMS).values
-    by_cell = summary.rms.isel(dict.fromkeys(axes, 0), drop=True).expand_dims(_cell=heads)
-    by_cell = by_cell.copy(data=rms.reshape(by_cell.shape))
-    _print_across(by_cell.to_dataset(), "rms", list(METHOD_DIMS), "_cell")
+    shown = summary[["rms", "failed"]].transpose(*axes, *METHOD_DIMS)
+    by_cell = shown.isel(dict.fromkeys(axes, 0), drop=True).expand_dims(_cell=heads)
+    data = {name: each.values.reshape(by_cell.rms.shape) for name, each in shown.items()}
+    _print_across(by_cell.copy(data=data), "rms", list(METHOD_DIMS), "_cell")
 
 
 def _spread(sizes: dict[str, int]) -> dict[str, list[int]]:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from simlab.analysis.coverage import aims
 from simlab.errors import InputError
 from simlab.reports.records import Rows, records, with_errors, with_their_errors
-from simlab.reports.style import GUIDE, MOST_PANELS, Canvas, caption, line_style
+from simlab.reports.style import GUIDE, MOST_PANELS, Canvas, caption, line_style, note_left_out
 from simlab.reports.words import words
 
 _MOST_WITH_BARS = 12
@@ -39,7 +39,10 @@ def coverage_overview(found: xr.Dataset) -> Rows:
         "mean coverage": covered.mean(axes),
         "mean width": width.mean(axes),
     }
-    rows = records(xr.Dataset(table), [str(dim) for dim in covered.dims if dim not in axes])
+    counts = {"failed": found.failed.sum(axes)} if found.failed.any() else {}
+    rows = records(
+        xr.Dataset(table | counts), [str(dim) for dim in covered.dims if dim not in axes]
+    )
     return [row | {key: f"{row[key]:.3f}".replace("nan", "–") for key in table} for row in rows]
 
 
@@ -76,4 +79,6 @@ def coverage_chart(found: xr.Dataset, canvas: Canvas | None = None) -> Figure:
             panel.set(
                 title=caption({"rule": rule} | of_measure), xlabel="mean width", ylabel="coverage"
             )
+            drawn = found.sel(rule=rule, interval=own)
+            note_left_out(panel, drawn.failed, drawn.trials, "lack an interval or a true value")
     return chart

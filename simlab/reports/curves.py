@@ -12,10 +12,19 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
+from simlab.analysis.left_out import left_out
 from simlab.analysis.measures import name_of
 from simlab.errors import InputError, unknown
 from simlab.reports.records import check_metrics
-from simlab.reports.style import CURVE, MOST_LINES, Canvas, as_text, caption, line_style
+from simlab.reports.style import (
+    CURVE,
+    MOST_LINES,
+    Canvas,
+    as_text,
+    caption,
+    line_style,
+    note_left_out,
+)
 from simlab.reports.words import axis_words, metric_words, words
 
 _METHODS = ("estimator", "rule")
@@ -42,7 +51,19 @@ def metric_chart(
         for panel, at in shown:
             draw_curves(panel, values.isel(at), x, hue, errors.isel(at))
             panel.set_ylabel(metric_label(summary, metrics))
+        note_counts(shown, summary, metrics)
     return chart
+
+
+def note_counts(
+    shown: list[tuple[Axes, dict[Any, int]]], summary: xr.Dataset, metrics: Sequence[str]
+) -> None:
+    """Say in each panel how many trials its metrics leave out."""
+    failed = stacked({name: left_out(summary, name) for name in metrics})
+    trials = xr.zeros_like(failed) + summary.get("trials", 0)
+    trials = trials.max([dim for dim in trials.dims if dim not in failed.dims])
+    for panel, at in shown:
+        note_left_out(panel, failed.isel(at), trials.isel(at))
 
 
 def drawable_metrics(summary: xr.Dataset, asked: str | Sequence[str]) -> Sequence[str]:

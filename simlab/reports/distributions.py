@@ -1,6 +1,6 @@
 """Figures of whole laws: of true against estimated error, and of one quantity."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -14,7 +14,16 @@ from scipy.ndimage import gaussian_filter
 from simlab.analysis.conditioning import conditional_rows
 from simlab.analysis.laws import JointLaw, Labels
 from simlab.errors import InputError, unknown
-from simlab.reports.style import COLOURS, GUIDE, MOST_PANELS, Canvas, as_text, caption, line_style
+from simlab.reports.style import (
+    COLOURS,
+    GUIDE,
+    MOST_PANELS,
+    Canvas,
+    as_text,
+    caption,
+    line_style,
+    note_left_out,
+)
 from simlab.reports.words import words
 from simlab.science.numerics.arrays import Floats
 
@@ -35,18 +44,22 @@ def scatter_chart(laws: Laws, measure: str, canvas: Canvas) -> Figure:
 def joint_chart(laws: Laws, measure: str, canvas: Canvas) -> Figure:
     """The probability of each pair of estimated and true error, on one colour scale."""
     series = _collected(laws, MOST_PANELS)
-    rows = _edges([(law.x, law.probability) for _, law in series], 30)
-    columns = [_edges([(law.y, law.probability)], _BINS, on_values=True) for _, law in series]
+    rows = _edges([(law.x, law.probability) for _, law in series if len(law.x)], 30)
+    columns = [
+        _edges([(law.y, law.probability)], _BINS, on_values=True) if len(law.y) else rows
+        for _, law in series
+    ]
     grids = [
         np.histogram2d(law.x, law.y, (rows, edges), weights=law.probability)[0]
         for (_, law), edges in zip(series, columns, strict=True)
     ]
     scale = PowerNorm(0.5, 0, max(grid.max() for grid in grids))
     with canvas.panels(len(series), _columns(series)) as (chart, axes):
-        for panel, (labels, _), edges, grid in zip(axes, series, columns, grids, strict=True):
+        for panel, (labels, law), edges, grid in zip(axes, series, columns, grids, strict=True):
             mesh = panel.pcolormesh(edges, rows, grid, norm=scale, cmap="Blues", rasterized=True)
             panel.grid(False)
             panel.set(title=caption(labels), **_axis_labels(measure))
+            note_failures(panel, [law])
         chart.colorbar(mesh, ax=axes, label="probability")
     return chart
 
@@ -63,12 +76,22 @@ def density_chart(laws: Laws, name: str, canvas: Canvas, smooth: bool = False) -
     hue, lines, groups = side_by_side(laws)
     with canvas.panels(len(groups)) as (chart, axes):
         for panel, (title, group) in zip(axes, groups, strict=True):
-            for number, law in group.items():
+            for number, law in with_values(group).items():
                 label = as_text(lines[number]) if hue else None
                 style = line_style(number, markers=False)
                 panel.stairs(*density(law, smooth), label=label, linewidth=1.4, **style)
             panel.set(title=title, xlabel=as_text(name), ylabel="density")
+            note_failures(panel, group.values())
     return chart
+
+
+def with_values(group: dict[int, JointLaw]) -> dict[int, JointLaw]:
+    return {place: law for place, law in group.items() if len(law.x)}
+
+
+def note_failures(panel: Axes, laws: Collection[JointLaw]) -> None:
+    trials = [0 if law.trials is None else law.trials + law.failed for law in laws]
+    note_left_out(panel, [law.failed for law in laws], trials)
 
 
 def side_by_side(
@@ -97,8 +120,8 @@ def density(law: JointLaw, smooth: bool) -> tuple[Floats, Floats]:
 
 def _collected(laws: Laws, most: int, kept: str | None = None) -> list[tuple[Labels, JointLaw]]:
     """The laws that have trials, each under the labels that tell it from the others."""
-    series = list(islice(((labels, law) for labels, law in laws if len(law.x)), most + 1))
-    if not series:
+    series = list(islice(((at, law) for at, law in laws if len(law.x) or law.failed), most + 1))
+    if len(series) <= most and not any(len(law.x) for _, law in series):
         raise InputError("there is nothing to draw: no trial of the selection has a value")
     if len(series) > most:
         raise InputError(f"this would draw more than the limit of {most} series; select with --at")
@@ -124,8 +147,10 @@ def _panel_each(
     series = _collected(laws, MOST_PANELS)
     with canvas.panels(len(series), _columns(series)) as (chart, axes):
         for panel, (labels, law) in zip(axes, series, strict=True):
-            draw(panel, law)
+            if len(law.x):
+                draw(panel, law)
             panel.set(title=caption(labels), **_axis_labels(measure))
+            note_failures(panel, [law])
         for panel in axes:
             # Anchored within the limits, so that it does not widen them.
             middle = sum(panel.get_ylim()) / 2

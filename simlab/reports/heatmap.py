@@ -11,7 +11,14 @@ from matplotlib.patheffects import withStroke
 
 from simlab.analysis.measures import badness
 from simlab.errors import InputError, unknown
-from simlab.reports.curves import axis_label, check_axes, facets, metric_label, name_ticks
+from simlab.reports.curves import (
+    axis_label,
+    check_axes,
+    facets,
+    metric_label,
+    name_ticks,
+    note_counts,
+)
 from simlab.reports.style import Canvas
 from simlab.science.numerics.arrays import Floats
 
@@ -65,6 +72,7 @@ def heatmap_chart(
             if optimum != "none" and np.isfinite(grid).any():
                 shortfalls = np.nan_to_num(_SHORTFALLS[optimum](grid), nan=np.inf)
                 _mark(panel, shortfalls, optimum.replace("_", " "))
+        note_counts(shown, summary, [metric])
         chart.colorbar(mesh, ax=[each for each, _ in shown], label=metric_label(summary, [metric]))
     return chart
 

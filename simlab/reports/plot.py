@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
-from simlab.analysis.laws import COLUMNS, Source, joint_laws, laws_of, measured_source
+from simlab.analysis.laws import Source, joint_laws, label_columns, laws_of, measured_source
 from simlab.analysis.measures import name_of
 from simlab.analysis.quantities import measured, quantity
 from simlab.analysis.summary import as_summary
@@ -194,7 +194,7 @@ def _law_chart(
 
 
 def _select_rows(law: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
-    labels = {name: law[name].unique().tolist() for name in law.columns if name not in COLUMNS}
+    labels = {name: law[name].unique().tolist() for name in label_columns(law)}
     for name, index in positions(labels, at).items():
         law = law[law[name] == labels[name][index]]
     return law

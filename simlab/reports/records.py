@@ -1,11 +1,12 @@
 """A summary as rows."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import xarray as xr
 
+from simlab.analysis.left_out import FAILED, counts_to_show, is_count
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.errors import InputError, unknown
 from simlab.reports.markup import exact_value
@@ -25,10 +26,11 @@ def check_metrics(summary: xr.Dataset, metrics: Iterable[str]) -> None:
             raise InputError(unknown("metric", name, valid))
 
 
-def with_their_errors(summary: xr.Dataset, metrics: Iterable[str]) -> xr.Dataset:
-    """These metrics, each followed by its standard error if it has one."""
+def with_their_errors(summary: xr.Dataset, metrics: Sequence[str]) -> xr.Dataset:
+    """These metrics, each followed by its standard error, and then any trials that they omit."""
     check_metrics(summary, metrics)
-    return summary[[name for each in metrics for name in (each, f"{each}_se") if name in summary]]
+    names = [name for each in metrics for name in (each, f"{each}_se") if name in summary]
+    return summary[[*dict.fromkeys([*names, *counts_to_show(summary, metrics)])]]
 
 
 def records(summary: xr.Dataset, dims: list[str] | None = None) -> Rows:
@@ -41,6 +43,8 @@ def records(summary: xr.Dataset, dims: list[str] | None = None) -> Rows:
 
 def readable_tables(summary: xr.Dataset) -> list[Rows]:
     """The metrics of the rules, then those of the estimators, each with its standard error."""
+    counts = [name for name in summary if is_count(name) and name != FAILED]
+    summary = summary.drop_vars([name for name in counts if not summary[name].any()])
     pairs = [name for name in summary if "estimator" in summary[name].dims]
     parts = summary.drop_vars(pairs).drop_dims("estimator", errors="ignore"), summary[pairs]
     return [[with_errors(record) for record in records(part)] for part in parts if len(part)]

@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 from simlab.analysis.comparison import difference
 from simlab.analysis.coverage import aims, coverage
 from simlab.analysis.labels import select
+from simlab.analysis.left_out import is_count, left_out
 from simlab.analysis.measures import badness, measures_in, name_of, of_measure
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError
@@ -130,17 +131,20 @@ def report(
         figures={text: Image.of(chart) for text, chart in _figures(dataset, summary, client)},
         tables={name_of(each): readable_tables(_first_cells(each)) for each in summaries},
         intervals=intervals,
-        failures=[
-            row | ({"of": name_of(each)} if len(summaries) > 1 else {})
-            for each in summaries
-            for row in records(each[["failed"]])
-            if row["failed"]
-        ],
+        failures=[rows for each in summaries for rows in _failures(each, len(summaries) > 1)],
         most_rows=_MOST_ROWS,
         spec=_as_yaml(spec),
         provenance=provenance,
     )
     return path
+
+
+def _failures(summary: xr.Dataset, names_measure: bool) -> Iterator[Rows]:
+    """A table for each count of trials without a value, in the cells that have any."""
+    of = {"of": name_of(summary)} if names_measure else {}
+    for name in filter(is_count, summary):
+        if rows := [row | of for row in records(summary[[name]]) if row[str(name)]]:
+            yield rows
 
 
 def _comparisons(
@@ -168,6 +172,8 @@ def _comparisons(
         table = xr.Dataset({f"cells {key}": each.sum(axes) for key, each in counts.items()})
         for how in ("mean", "min", "max"):
             table[f"{how} difference"] = getattr(gap, how)(axes)
+        if (failed := left_out(gaps, metric)).any():
+            table["trials left out"] = failed.sum(axes)
         rows = [
             {
                 key: f"{value:+.4f}" if isinstance(value, float) else value

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from simlab.analysis.laws import JointLaw
 from simlab.reports.curves import name_ticks
-from simlab.reports.distributions import Laws, density, side_by_side
+from simlab.reports.distributions import Laws, density, note_failures, side_by_side, with_values
 from simlab.reports.style import COLOURS, GUIDE, Canvas, as_text
 from simlab.reports.words import axis_words
 
@@ -30,13 +30,14 @@ def spread_chart(
     with canvas.panels(len(groups)) as (chart, axes):
         for panel, (title, group) in zip(axes, groups, strict=True):
             panel.axhline(0, color=GUIDE, linewidth=0.8, linestyle=":")
-            for place, law in group.items():
+            for place, law in with_values(group).items():
                 draw(panel, place, law)
             means = [law.mean(law.x) for law in group.values()]
             panel.plot([*group], means, "D", color="white", mec="black", ms=4, label="mean")
             name_ticks(panel.xaxis, labels)
             panel.grid(False, axis="x")
             panel.set(title=title, xlabel=as_text(axis_words(x or "")), ylabel=as_text(name))
+            note_failures(panel, group.values())
             panel.set_xlim(-0.6, len(labels) - 0.4)
     return chart
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,6 +52,7 @@ _DASHES = (
 )
 _PANEL_INCHES = (3.1, 2.7)
 _MOST_INCHES = 100
+_TITLE_LETTERS = 40
 _SETTINGS: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -211,6 +213,17 @@ def caption(labels: Mapping[Any, Any]) -> str:
         for dim, label in labels.items()
     )
     return as_text(", ".join(parts))
+
+
+def note_left_out(panel: Axes, failed: Any, trials: Any = None, fate: str = "left out") -> None:
+    """Under the title, how many trials gave no value: the most, of all that the panel shows."""
+    failed, trials = (np.ravel(each) for each in np.broadcast_arrays(failed, trials))
+    if failed.any():
+        most = failed.argmax()
+        count = f"{failed[most]:,}" + (f" of {trials[most]:,}" if trials[most] else "")
+        some = "up to " if np.ptp(failed) else ""
+        note = textwrap.fill(f"{some}{count} trials {fate}", _TITLE_LETTERS)
+        panel.set_title(f"{panel.get_title()}\n{note}".strip("\n"))
 
 
 def as_text(label: Any) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.labels import select
+from simlab.analysis.left_out import FAILED, counts_to_show, is_count
 from simlab.analysis.measures import ERROR, name_of
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.analysis.summary import as_summary
@@ -41,7 +42,7 @@ def tabulate(
     """Write a result as Markdown or LaTeX tables, with headings in words and labels escaped.
 
     Each estimate stands with its Monte Carlo standard error. That has two significant digits,
-    and the estimate is rounded to the same place.
+    and the estimate is rounded to the same place. If trials gave no value, a column counts them.
 
     Parameters
     ----------
@@ -87,6 +88,7 @@ def tabulate(
     if not isinstance(source, pd.DataFrame | Assessment):
         if isinstance(source, xr.DataArray) and "trial" not in source.dims:
             source = source.to_dataset(name=source.name or "value")
+            source = source.reset_coords([FAILED] if FAILED in source.coords else [])
         summary = as_summary(select(as_dataset(source), at or {}), measure, client)  # type: ignore[arg-type]
         summary = summary.squeeze(
             [dim for dim in at or () if dim != across and dim in summary.dims]
@@ -107,6 +109,8 @@ def of_records(records: Sequence[Mapping[Any, Any]], measure: str = ERROR) -> li
     """Rows that all have the same keys. `NAME_se` joins `NAME`."""
     columns, keys = [], records[0] if records else {}
     for key in keys:
+        if key == FAILED and not any(row[key] for row in records):
+            continue
         cells = [None if row[key] is pd.NA else row[key] for row in records]
         if f"{key}_se" in keys:
             errors = [row[f"{key}_se"] for row in records]
@@ -124,10 +128,10 @@ def _heading(key: Any, measure: str = ERROR) -> str:
 
 
 def _groups(summary: xr.Dataset, across: str | None) -> Iterator[list[str]]:
-    """The metrics of each table. Counts are shown only where they say something."""
+    """The metrics of each table."""
     errors = {f"{name}_se" for name in summary}
     names = [str(name) for name in summary if name not in errors and name != "trials"]
-    names = [name for name in names if name != "failed" or summary.failed.any()]
+    names = [name for name in names if not is_count(name)]
     if across:
         # If no metric has that dimension, the error that follows lists those that there are.
         yield from [[name] for name in names if across in summary[name].dims] or [names]
@@ -159,17 +163,18 @@ def _of_metrics(
         for dim, place in zip(down, places, strict=True)
     ]
     labels = part[across].values.tolist() if across else [None]
-    for name in metrics:
+    for name in dict.fromkeys([*metrics, *counts_to_show(part, metrics)]):
         arrays = [
             part.variables[each].set_dims({dim: part.sizes[dim] for dim in dims})
-            for each in with_their_errors(part, [name])
+            for each in (name, f"{name}_se")
+            if each in part
         ]
         grids = [each.transpose(..., *down).values.reshape(len(labels), -1) for each in arrays]
         for label, *rows in zip(labels, *(grid.tolist() for grid in grids), strict=True):
             heading = _heading(name, name_of(part))
-            if baseline := part.attrs.get("baseline"):
+            if (baseline := part.attrs.get("baseline")) and not is_count(name):
                 heading += f" less that of {re.sub('^(rule|estimator) = ', '', baseline)}"
-            group = heading if across and names_metric else ""
+            group = heading if across and (names_metric or name not in metrics) else ""
             if across:
                 heading = str(label) if across in last else f"{words(across)} = {label}"
             is_real = part[name].dtype.kind == "f"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from simlab.analysis.left_out import FAILED, is_count
 from simlab.analysis.measures import ERROR, in_words
 
 _METRICS = {
@@ -49,6 +50,8 @@ def axis_words(axis: Any) -> str:
 
 
 def metric_words(metric: str, measure: str = ERROR) -> str:
+    if is_count(metric):
+        return " ".join(["trials with no", *metric.removesuffix(FAILED).split("_")[:-1], "value"])
     if metric not in _METRICS:
         return words(metric)
     phrase = _METRICS[metric]

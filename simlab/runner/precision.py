@@ -42,6 +42,9 @@ def imprecise_cells(
     assert experiment.precision is not None
     pair, statistic = STATISTICS[experiment.precision.metric]
     dataset = of_measure(as_dataset(location.address), experiment.precision.measure)
-    _, se = accumulate(dataset.isel(trial=slice(stop)), [pair], client)[pair].estimate(statistic)
-    falls_short = has_meaning(se, dataset) & ~(se <= experiment.precision.se)
+    sums = accumulate(dataset.isel(trial=slice(stop)), [pair], client)[pair]
+    _, se = sums.estimate(statistic)
+    # The few trials that have a value may agree by chance, so about as many are needed as ever.
+    has_enough = stop - sums.failed >= 0.95 * min(stop, _FIRST_CHECKPOINT)
+    falls_short = has_meaning(se, dataset) & ~(has_enough & (se <= experiment.precision.se))
     return np.asarray(falls_short.any([dim for dim in METHOD_DIMS if dim in se.dims]))

@@ -68,6 +68,7 @@ def internal_variance(
     if dropped := [dim for dim in dims if dim not in grid.coords]:
         raise InputError(f"the selection has lost its `{dropped[0]}` label")
     found = np.full((2, *grid.shape), np.nan)
+    failed = np.zeros(grid.shape, int)
     for index in map(tuple, np.argwhere(has_meaning(grid, dataset).values)):
         point = grid[index]
         *at, rule, estimator = positions(dims, {dim: point[dim].item() for dim in dims}).values()
@@ -75,12 +76,12 @@ def internal_variance(
         by_label = {each.label: each for each in (ERROR_RATE, *cell.measures)}
         chosen = by_label[name_of(dataset)] if "measure" in dataset.attrs else ERROR_RATE
         estimate = partial(cell.estimators[estimator].estimate_of, measure=chosen)
-        found[:, *index] = _mean_and_error(
-            _half_squared_gaps(cell, rule, estimate, trials), cell.samples_per_distribution
-        )
+        gaps = _half_squared_gaps(cell, rule, estimate, trials)
+        found[:, *index] = _mean_and_error(gaps, cell.samples_per_distribution)
+        failed[index] = np.count_nonzero(~np.isfinite(gaps))
     names = ("internal_variance", "internal_variance_se")
     variables = {name: (grid.dims, each) for name, each in zip(names, found, strict=True)}
-    return xr.Dataset(variables, grid.coords)
+    return xr.Dataset(variables | {"failed": (grid.dims, failed)}, grid.coords)
 
 
 def _half_squared_gaps(

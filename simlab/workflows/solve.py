@@ -92,7 +92,9 @@ def solve(
         A row for each remaining cell, rule and estimator. The answer stands under the axis's name,
         and is missing where the target is out of reach. `AXIS_low` and `AXIS_high` span a 95%
         interval, with an end missing where it lies outside the range. `holds_beyond` says whether
-        no easier value that was tried clearly fails.
+        no easier value that was tried clearly fails. `failed` counts the trials at the answer that
+        gave no value. They count as the worst that the measure can be. If it has no limits, they
+        count as the worst that was seen, and at most 1% of the trials may be such.
 
     Examples
     --------
@@ -125,7 +127,7 @@ def solve(
     others = {name: labels for name, labels in study.axes.items() if name != axis}
     for index in np.ndindex(*map(len, others.values())):
         point = dict(zip(others, index, strict=True))
-        curves = listed[[target.metric, f"{target.metric}_se"]].isel(point)
+        curves = listed.isel(point)
         if refine and not study.sweep.axes[axis].is_labelled:
             curves = search.refined(curves, point)
         at = {name: others[name][i] for name, i in point.items()}
@@ -180,7 +182,8 @@ def _exactly(
     if plan.study.estimators != study.estimators:
         return None
     summary = plan.compute(workers, client)
-    return summary if metric in MEANS or summary.true_variance.notnull().all() else None
+    is_whole = metric in MEANS or summary.true_variance.notnull().all()
+    return target.curves(summary) if is_whole else None
 
 
 @dataclass(frozen=True)
@@ -204,7 +207,7 @@ class _Search:
     def evaluate(self, study: Study, out: StorePath | None = None) -> xr.Dataset:
         if self.is_exact:
             plan = ExactSummary(study, self.target.metric in MEANS)
-            return plan.compute(self.workers, self.client)
+            return self.target.curves(plan.compute(self.workers, self.client))
         # A cluster's workers share the current folder, but not the machine's temporary one.
         with tempfile.TemporaryDirectory(
             dir=None if self.client is None else Path.cwd()
@@ -228,7 +231,7 @@ class _Search:
                 at = point.get(name, 0)
                 sweep[name] = {axis.labels[at]: axis.values[at]} if name in point else wanted
             narrowed = prepare(self.study.experiment.model_copy(update={"sweep": sweep}))
-            more = self.evaluate(narrowed)[list(curves)].isel(dict.fromkeys(point, 0))
+            more = self.evaluate(narrowed).isel(dict.fromkeys(point, 0))
             curves = xr.concat(
                 [curves, more], self.axis, join="inner", coords="minimal", compat="override"
             )
@@ -256,25 +259,37 @@ class _Search:
     def answer(self, curve: xr.Dataset) -> dict[str, Any]:
         values, meets = curve[self.axis].values, self.target.is_met(curve)
         maybe, found, surely = (values[m.argmax()].item() if m.any() else None for m in meets)
-        first, is_met = int(meets[1].argmax()), found is not None
-        failing = values[first:][~meets[0][first:]]
-        if np.isnan(reached := self.target.values(curve)).all():
-            remark = "the metric has no value"
+        maybe = None if meets[0][0] else maybe  # that end lies outside the range
+        is_met, shortfalls = found is not None, self.target.shortfalls(curve)
+        failed, trials = curve.failed.values, curve.trials.values
+        is_sparse = failed > self.target.tolerated * np.maximum(trials, 1)
+        shortfalls = np.where(np.isnan(shortfalls) | is_sparse, np.inf, shortfalls)
+        at = int(meets[1].argmax()) if is_met else int(np.lexsort([failed, shortfalls])[0])
+        failing = values[at:][~meets[0][at:]]
+        if not is_met and np.isinf(shortfalls[at]):
+            remark = "" if is_sparse[at] else "the metric has no value"
         elif not is_met:
-            best = np.nanargmin(self.target.shortfalls(curve))
-            remark = (
-                f"out of reach: the best is {reached[best]:.4g}, at {self.axis} = {values[best]:g}"
-            )
+            best = self.target.values(curve)[at]
+            remark = f"out of reach: the best is {best:.4g}, at {self.axis} = {values[at]:g}"
         elif failing.size:
             remark = f"not monotone: it fails again, last at {self.axis} = {failing[-1]:g}"
         else:
-            remark = "" if first else "met at the edge of the range, and perhaps past it"
+            remark = "" if at else "met at the edge of the range, and perhaps past it"
+        # The value before the answer may have been passed over for its missing trials alone.
+        gaps = [
+            f"at {self.axis} = {values[each]:g}, {failed[each]:,} of {trials[each]:,} trials have "
+            f"no value, {'too many to judge' if is_sparse[each] else 'and count as the worst'}"
+            for each in ([at - 1, at] if at and is_met and is_sparse[at - 1] else [at])
+            if failed[each]
+        ]
+        metrics = self.target.metric, f"{self.target.metric}_se"
         columns = {
             f"{self.axis}_low": surely if self.greatest else maybe,
             f"{self.axis}_high": maybe if self.greatest else surely,
-            **{str(name): curve[name].values[first] if is_met else np.nan for name in curve},
+            **{name: curve[name].values[at] if is_met else np.nan for name in metrics},
+            "failed": int(failed[at]),
             "method": "exact" if self.is_exact else "simulation",
             "holds_beyond": is_met and not failing.size,
-            "note": remark,
+            "note": "; ".join(filter(None, [remark, *gaps])),
         }
         return {self.axis: found} | columns

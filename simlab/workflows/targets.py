@@ -1,23 +1,29 @@
 """What `solve` aims at: bounds on a metric, or the chance that a true value keeps within them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from itertools import permutations, product
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 
 from simlab.analysis.laws import SAME_VALUE
+from simlab.analysis.left_out import left_out
 from simlab.analysis.quantities import measured
-from simlab.analysis.summary import mean_of, summarize
+from simlab.analysis.summary import STATISTICS, mean_of, summarize
 from simlab.errors import InputError
+from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.spec.study import Study
 from simlab.variables import METRICS
 
 CHANCE = "chance"
 _Z = 1.96
+# These are at their worst when all the trials without a value lie at one of the measure's limits.
+_WORST_AT_A_LIMIT = {CHANCE, "true_mean", "optimal_error_mean", "estimate_mean", "bias", "rms"}
+_FEW = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Goal:
     low: float
     high: float
     chance: float | None
+    limits: tuple[float, float]
+    """The least and the greatest value that the measure can have."""
 
     @classmethod
     def of(
@@ -47,13 +55,13 @@ class Goal:
             metric = "true_mean"  # nobody wants an RMS to be large
         if chance is None:
             study.check_metric(metric, measure)
-            return cls(metric, measure, low, high, None)
+            return cls(metric, measure, low, high, None, _limits(study, measure))
         if not 0 < chance < 1:
             raise InputError(f"the chance must be between 0 and 1, not {chance}")
         if metric != "true_mean":
             raise InputError(f"a chance is about each trial's true value, not about `{metric}`")
         study.check_measure(measure)
-        return cls(CHANCE, measure, low, high, chance)
+        return cls(CHANCE, measure, low, high, chance, (0, 1))
 
     @property
     def dims(self) -> tuple[str, ...]:
@@ -66,15 +74,57 @@ class Goal:
         # The error's own metrics are sought to the unit, which exact results can afford.
         return 0 if self.measure is None and self.chance is None else 0.02
 
+    @property
+    def tolerated(self) -> float:
+        """The share of the trials that may lack a value. Where nothing bounds the harm, few may."""
+        is_bounded = self.metric in _WORST_AT_A_LIMIT and np.isfinite(self.limits).all()
+        return math.inf if is_bounded else _FEW
+
+    def curves(self, summary: xr.Dataset) -> xr.Dataset:
+        """The metric, its standard error, and the counts of its trials."""
+        failed = left_out(summary, self.metric)
+        trials = xr.zeros_like(failed) + summary.trials
+        return summary[[self.metric, f"{self.metric}_se"]].assign(failed=failed, trials=trials)
+
     def summarize(self, result: xr.Dataset) -> xr.Dataset:
-        """The metric and its standard error, among other variables."""
-        if self.metric != CHANCE:
-            return summarize(result, self.measure)
+        """The `curves` of a result, in which each trial without a value counts as the worst."""
         view = measured(result, self.measure)
-        # A trial whose value is undefined has no good classifier to show, so it is a miss.
-        true = view.true_error.astype(float)
-        is_good = (true >= self.low - SAME_VALUE) & (true <= self.high + SAME_VALUE)
-        return mean_of(view, is_good.astype(float), CHANCE)
+        if self.metric == CHANCE:
+            true = view.true_error.astype(float)
+            is_good = (true >= self.low - SAME_VALUE) & (true <= self.high + SAME_VALUE)
+            failed = mean_of(view, "true_error", CHANCE).failed
+            return self.curves(mean_of(view, is_good.astype(float), CHANCE).assign(failed=failed))
+        worst = self.curves(summarize(view))
+        for filled in self._with_gaps_at_the_limits(view) if worst.failed.any() else ():
+            other = self.curves(summarize(filled)).assign(failed=worst.failed)
+            is_worse = self.shortfalls(other) > self.shortfalls(worst)
+            worst = other.where(worst[self.metric].copy(data=is_worse), worst)
+        return worst
+
+    def _with_gaps_at_the_limits(self, view: xr.Dataset) -> Iterator[xr.Dataset]:
+        """Each way to fill the gaps that may be the worst."""
+        names = dict.fromkeys(STATISTICS[self.metric][0])
+        known = {name: view[name].where(abs(view[name]) < math.inf) for name in names}
+        ends = {name: self._ends(values) for name, values in known.items()}
+        for corner in product(*ends.values()):
+            yield view.assign(
+                {n: known[n].fillna(end) for n, end in zip(names, corner, strict=True)}
+            )
+        if len(names) == 2:  # the estimate as far from the true value as it can be, trial by trial
+            for name, other in permutations(names):
+                low, high = ends[name]
+                known[name] = known[name].fillna(
+                    xr.where(known[other] > (low + high) / 2, low, high)
+                )
+            yield view.assign(known)
+
+    def _ends(self, values: xr.DataArray) -> list[Any]:
+        """The measure's limits or, where it has none, the furthest values in each cell."""
+        seen = values.fillna(math.inf).min("trial"), values.fillna(-math.inf).max("trial")
+        return [
+            limit if math.isfinite(limit) else furthest.where(abs(furthest) < math.inf).compute()
+            for limit, furthest in zip(self.limits, seen, strict=True)
+        ]
 
     def values(self, curve: xr.Dataset) -> Floats:
         """What is held to the bounds. Against an upper bound alone, a bias counts by its size."""
@@ -91,7 +141,26 @@ class Goal:
     def is_met(self, curve: xr.Dataset) -> list[Bools]:
         """Where it may be met, seems to be met, and is surely met."""
         shortfalls, se = self.shortfalls(curve), curve[f"{self.metric}_se"].values
-        return [shortfalls + margin <= 1e-12 for margin in (-_Z * se, 0, _Z * se)]
+        trials = np.maximum(curve.trials.values, 1)
+        if self.chance is not None:  # a share of 0 or 1 is not certain for having no spread
+            se = np.where(se > 0, se, np.sqrt(self.chance * (1 - self.chance) / trials))
+        lost = curve.failed.values / trials
+        lost_se = np.sqrt(lost * (1 - lost) / trials)
+        return [
+            (shortfalls + z * se <= 1e-12) & (lost + z * lost_se <= self.tolerated)
+            for z in (-_Z, 0, _Z)
+        ]
+
+
+def _limits(study: Study, label: str | None) -> tuple[float, float]:
+    limits = [
+        measure.limits_for(cell.setting.classes)
+        for cell in study.cells
+        for measure in cell.measures
+        if measure.label == label
+    ]
+    lows, highs = zip(*limits or [ERROR_RATE.limits], strict=True)
+    return min(lows), max(highs)
 
 
 def _bounds(

@@ -74,11 +74,11 @@ def test_the_command(tmp_path):
 
 
 def test_an_axis_of_whole_numbers_may_be_continuous():
-    model = {"kind": "zipf", "bins": 4, "alpha": "$method"}
-    study = spec(0, sweep={"method": [1, 2, 4]}, model=model, sample={"n": 20}, estimators=["cv"])
-    (row,) = simlab.solve(study, "method", "true_mean", at_most=0.2).itertuples()
-    assert 1 < row.method < 2
-    assert (row.true_mean, row.method_) == (pytest.approx(0.2, abs=1e-4), "exact")
+    model = {"kind": "zipf", "bins": 4, "alpha": "$power"}
+    study = spec(0, sweep={"power": [1, 2, 4]}, model=model, sample={"n": 20}, estimators=["cv"])
+    (row,) = simlab.solve(study, "power", "true_mean", at_most=0.2).itertuples()
+    assert 1 < row.power < 2
+    assert (row.true_mean, row.method) == (pytest.approx(0.2, abs=1e-4), "exact")
 
 
 def test_a_bayes_error_inside_a_labelled_model_is_sought_from_above():

@@ -54,7 +54,8 @@ def test_metrics_and_standard_errors_match_numpy_and_the_jackknife():
         jackknife = np.std([each[name] for each in leave_outs]) * np.sqrt(599)
         assert summary[f"{name}_se"] == pytest.approx(jackknife, rel=0.03)
     assert summary.optimal_error_mean == pytest.approx(cell.optimal_error.astype(float).mean())
-    assert set(summary) == {*METRICS, *(f"{name}_se" for name in METRICS), "trials", "failed"}
+    counts = "trials", "failed", "true_failed", "optimal_error_failed"
+    assert set(summary) == {*METRICS, *(f"{name}_se" for name in METRICS), *counts}
 
 
 @pytest.mark.parametrize("shared", [1, 7])

@@ -47,7 +47,7 @@ def test_coverage_equals_plain_xarray(store, label):
     }
     found = simlab.coverage(store).sel(interval=label)
     for name, values in by_trial.items():
-        values = values.where(low.notnull())
+        values = values.where(true.notnull())
         se = values.std("trial") / np.sqrt(values.count("trial"))
         np.testing.assert_allclose(found[name], values.mean("trial"), atol=1e-6)
         np.testing.assert_allclose(found[f"{name}_se"], se, rtol=0.02, atol=1e-6)

@@ -80,9 +80,11 @@ def command(
             client=client,
         )
     is_for_people = format is Format.TABLE or format.is_markup
-    if is_for_people and (answers.get("method_", answers["method"]) == "exact").all():
+    if is_for_people and (answers["method"] == "exact").all():
         errors = [f"{name}_se" for name in METRICS]
         answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", *errors], errors="ignore")
+    if is_for_people and not answers["failed"].any():
+        answers = answers.drop(columns="failed")
     print_records(answers.to_dict("records"), format, measure)
     if is_for_people and f"{axis}_low" in answers:
         note(
