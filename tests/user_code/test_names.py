@@ -47,6 +47,8 @@ def test_what_simlab_chooses_itself_is_simlabs():
     study = prepare(SPEC | {"estimators": "all"})
     assert {"cv", "bayes"} <= set(study.estimators)
     assert not study.runs_user_code
+    with pytest.raises(InputError, match="your class NormalWishart is not a kind of prior"):
+        prepare(SPEC | {"prior": "normal_wishart"})
 
 
 def test_a_store_never_mixes_two_kinds_of_one_name(tmp_path):

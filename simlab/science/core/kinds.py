@@ -182,12 +182,14 @@ class Kind(SpecBlock, metaclass=_KindType):
             raise given.misuse()
         fields = {"kind": given} if isinstance(given, str) else given
         name = fields.get("kind") if isinstance(fields, Mapping) else None
-        if isinstance(name, KindName):
-            if not issubclass(name.owner, cls):
-                raise InputError(f"{name.owner.__name__} is not a kind of {cls.__name__.lower()}")
-            return name.owner._create(_without_kind(fields), folder)
-        if isinstance(name, str):
+        if isinstance(name, str) and not isinstance(name, KindName):
             load_installed_kinds(needed=name not in kinds_of(cls.role))
+            name = KindName.of(own) if (own := _OWN[cls.role].get(name)) else name
+        if isinstance(name, KindName):
+            if not issubclass(owner := name.owner, cls):
+                whose = "" if owner.is_built_in() else "your class "
+                raise InputError(f"{whose}{owner.__name__} is not a kind of {cls.__name__.lower()}")
+            return owner._create(_without_kind(fields), folder)
         choices = {name: kind for name, kind in kinds_of(cls.role).items() if issubclass(kind, cls)}
         if not isinstance(fields, Mapping) or "kind" not in fields:
             raise InputError(f"needs a `kind`, one of {', '.join(choices)}")
