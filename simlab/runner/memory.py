@@ -38,7 +38,10 @@ class Need(NamedTuple):
 
 def _need_of_cell(cell: Cell) -> Need:
     space, length = cell.setting.space, batch_length(cell)
-    sample = 8 * space.size * (1 if space.discrete else cell.setting.sampling.n)
+    # Each class has a prior, a probability, a count and a threshold for drawing in each bin.
+    sample = space.size * (
+        24 * cell.setting.classes if space.discrete else 8 * cell.setting.sampling.n
+    )
     fit = max(rule.bytes_per_fit(cell.setting) for rule in cell.rules)
     return Need(length * sample, length * (sample + fit))
 

@@ -220,7 +220,8 @@ def test_the_kernels_serve_three_classes():
     sample = training_sets(X, y > 0).sample
     whole, order = sample.whole().weights, shuffled(sample, "any", range(1), False)[:, 0]
 
-    votes = count_votes(X[None], y[None], whole, order, new[None], 5, 3)[:, 0, :, 0].T
+    none = np.empty((0, 0, 0), np.uint32)
+    votes = count_votes(X[None], y[None], whole, order, new[None], none, 5, 3)[:, 0, :, 0].T
     np.testing.assert_allclose(votes / 5, KNeighborsClassifier(5).fit(X, y).predict_proba(new))
 
     tables, growth = rule._sorted_features(sample), kernels.Growth(2, 5, 4, 3)

@@ -18,10 +18,10 @@ from simlab.science.core.bins import (
 )
 from simlab.science.core.classifiers import BinTable, Classifiers, Form
 from simlab.science.core.mistakes import Mistakes, off_diagonal
-from simlab.science.core.responses import normalised
+from simlab.science.core.responses import Responses, normalised
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Labels, label_type
-from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.numerics.arrays import Floats, Ints, packed
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,13 @@ class BinClassifiers(Classifiers):
         return kernels.look_up(self.labels, features)
 
     def scores(self, features: Ints) -> Floats:
-        return super().scores(features).round(12)  # so that a tie on paper is a tie
+        if self.masses is None or len(masses := self.masses()) > 2:
+            return super().scores(features)
+        zero, one = masses.reshape(2, *self.labels.shape)
+        if len(self.labels) <= features.shape[1]:
+            table: Any = _share(zero, one)
+            return np.asarray(kernels.look_up(table, features))
+        return _share(*(each[features, np.arange(len(features))[:, None]] for each in (zero, one)))
 
     def probabilities(self, features: Ints) -> Floats:
         if self.masses is None:
@@ -66,6 +72,20 @@ class BinClassifiers(Classifiers):
 
     def describe(self) -> dict[str, Any]:
         return {"labels": self.labels[:, 0, 0].astype(int)}
+
+
+def _share(zero: NDArray[Any], one: NDArray[Any]) -> Floats:
+    """That of class 1 in the masses. It is rounded, so that a tie on paper is a tie."""
+    total = np.add(zero, one, dtype=float)
+    is_empty = total == 0
+    return packed(((one + is_empty / 2) / (total + is_empty)).round(12))
+
+
+def by_bin(values: Sequence[NDArray[Any]], weights: Sequence[NDArray[Any]]) -> Responses:
+    """From each class's responses to `every_bin`, and its weights, (bins, trials or 1)."""
+    labels = np.repeat(np.arange(len(values), dtype=np.uint8), len(weights[0]))[None, :, None]
+    masses = np.concatenate(np.broadcast_arrays(*weights), dtype=float)
+    return Responses(np.hstack(values), labels, masses.T[..., None], len(values))
 
 
 def every_bin(bins: int, trials: int) -> Ints:

@@ -114,8 +114,11 @@ class ClassErrors:
 
 def off_diagonal(confusion: NDArray[Any]) -> NDArray[Any]:
     """(classes, …): each class's mistakes. They are added up, so that a small sum stays exact."""
-    classes = range(len(confusion))
-    return np.array([reduce(np.add, (confusion[y, i] for i in classes if i != y)) for y in classes])
+    wrong = np.zeros_like(confusion[0])
+    for label, column in enumerate(confusion.swapaxes(0, 1)):
+        wrong[:label] += column[:label]
+        wrong[label + 1 :] += column[label + 1 :]
+    return wrong
 
 
 def weighted_error(c: Floats, class_errors: Floats) -> Floats:

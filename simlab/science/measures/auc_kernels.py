@@ -7,6 +7,8 @@ import numpy as np
 from simlab.science.numerics.arrays import Bools, Floats, Ints, kernel, packed
 
 _FEW_POINTS = 128  # up to here, comparing every pair of many groups at once beats sorting
+_FEW_BINS = 32  # the same where points have weights, and the same labels in every trial
+_TILE = 256  # trials whose rows stay in the nearest caches
 
 
 def concordance(scores: Floats, labels: Ints, weights: Any) -> Floats:
@@ -15,6 +17,9 @@ def concordance(scores: Floats, labels: Ints, weights: Any) -> Floats:
     is_held_out = weights.dtype == bool and labels.strides[2] == 0
     if is_held_out and groups >= 8 and points <= _FEW_POINTS:
         return _by_pairs(scores, labels[..., 0].copy(), np.require(weights, None, ["C", "W"]))
+    if groups == 1 and labels.strides[0] == 0 and points <= 2 * _FEW_BINS:
+        rows = packed(scores[..., 0].T), packed(weights[..., 0].T)
+        return _by_weighted_pairs(*rows, labels[0, :, 0] == 1)[:, None]
     scores, labels, weights = scores.swapaxes(1, 2), labels.swapaxes(1, 2), weights.swapaxes(1, 2)
     order = np.argsort(scores, axis=2)
     return _in_order(order, packed(scores), np.array(labels, np.uint8, order="C"), packed(weights))
@@ -40,6 +45,24 @@ def _by_pairs(scores: Floats, labels: Ints, counted: Bools) -> Floats:
         for g in range(groups):
             out[t, g] = halves[g] / (2.0 * sizes[0, g] * sizes[1, g])
     return out
+
+
+@kernel
+def _by_weighted_pairs(scores: Floats, weights: Floats, labels: Bools) -> Floats:
+    """The arrays are (points, trials), but `labels` is (points,)."""
+    points, trials = scores.shape
+    areas, totals = np.zeros(trials), np.zeros(trials)
+    for start in range(0, trials, _TILE):
+        area, total = areas[start : start + _TILE], totals[start:]
+        for i in range(points):
+            for j in range(points if labels[i] else 0):
+                high, low = scores[i, start:], scores[j, start:]
+                first, second = weights[i, start:], weights[j, start:]
+                for t in range(0 if labels[j] else len(area)):
+                    pair = first[t] * second[t]
+                    area[t] += pair * (0.5 * (high[t] > low[t]) + 0.5 * (high[t] >= low[t]))
+                    total[t] += pair
+    return areas / totals
 
 
 @kernel

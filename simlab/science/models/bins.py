@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from simlab.science.classifiers.tables import every_bin, misclassified
+from simlab.science.classifiers.tables import by_bin, every_bin, misclassified
 from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.bins import BinCounts, DiscreteSample
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import RandomShares
 from simlab.science.core.mistakes import ClassErrors
-from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.core.responses import Law, Need
 from simlab.science.core.sampling import Sampling, class_shares
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.arrays import Floats, row_sums
@@ -46,11 +46,8 @@ class DiscreteDistributions(Distributions):
         if need == "labels":
             found = misclassified(form, self.trials, self.masses, 1)
             return ClassErrors(found.wrong, self.c, found.called)
-        classes, bins = len(self.masses), len(self.masses[0])
-        values = np.hstack([form.classifiers.respond(need, every_bin(bins, self.trials))] * classes)
-        labels = np.repeat(np.arange(classes, dtype=np.uint8), bins)[None, :, None]
-        masses = np.concatenate(np.broadcast_arrays(*self._joint()))
-        return Responses(values, labels, masses.T[..., None], classes)
+        values = form.classifiers.respond(need, every_bin(len(self.masses[0]), self.trials))
+        return by_bin([values] * len(self.masses), self._joint())
 
     def optimal_error(self) -> Floats:
         if len(self.masses) == 2:

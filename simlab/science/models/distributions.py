@@ -18,6 +18,7 @@ PointCount = Annotated[int, Field(ge=2, le=10**9)]
 
 # More than a cache holds, because a classifier may pay a high price for each call.
 _POINT_BYTES = 2 * BATCH_BYTES
+_MOST_KEPT = 2**20  # responses of a trial. With more, it is the only trial of its batch.
 
 
 class TestPoints(NamedTuple):
@@ -100,8 +101,7 @@ def _tested(
 ) -> dict[Need, Law]:
     """Labels are counted as they come. Other responses are kept, for measures that rank them."""
     classes, mistakes = len(class_shares(c)), None
-    kept: dict[Need, list[Any]] = {need: [] for need in needs if need != "labels"}
-    points = []
+    kept: dict[Need, list[Responses]] = {need: [] for need in needs if need != "labels"}
     for features, labels, counted in parts:
         labels, counted = (np.broadcast_to(each, features.shape[:2]) for each in (labels, counted))
         if "labels" in needs:
@@ -109,13 +109,36 @@ def _tested(
             own, skipped = labels.astype(label_type(classes), "C"), np.ascontiguousarray(~counted)
             predicted, weights = classifiers.predict(features), skipped.view(np.uint8)[..., None]
             mistakes.add(slice(None), Mistakes.held_out(predicted, own, weights, classes))
-        for need, values in kept.items():
-            values.append(classifiers.respond(need, features))
-        points.append((labels, counted))
+        for need, so_far in kept.items():
+            values = classifiers.respond(need, features)
+            so_far.append(Responses(values, labels[..., None], counted[..., None], classes))
+            if len(features) == 1 and sum(each.labels.size for each in so_far) > _MOST_KEPT:
+                so_far[:] = [_thinned(_joined(so_far), _MOST_KEPT // 4)]
     laws: dict[Need, Law] = {"labels": mistakes.as_law(c)} if mistakes else {}
-    for need, values in kept.items():
-        labels, counted = (np.hstack(each)[..., None] for each in zip(*points, strict=True))
-        laws[need] = Responses(
-            np.hstack(values), labels.astype(np.uint8), counted, classes
-        ).weighted(c)
-    return laws
+    return laws | {need: _joined(so_far).weighted(c) for need, so_far in kept.items()}
+
+
+def _joined(parts: list[Responses]) -> Responses:
+    return Responses(
+        np.hstack([each.values for each in parts]),
+        np.hstack([each.labels for each in parts], dtype=np.uint8, casting="unsafe"),
+        np.hstack([each.weights for each in parts]),
+        parts[0].classes,
+    )
+
+
+def _thinned(responses: Responses, count: int) -> Responses:
+    """Evenly spaced quantiles of one trial's responses in each class, which stand for them all.
+
+    That moves no rank by more than 1/count, which is far less than the points' own noise does.
+    """
+    values, labels = responses.values[0, :, 0], responses.labels.ravel()
+    order = np.argsort(values if values.ndim == 1 else values[np.arange(len(labels)), labels])
+    order = order[np.argsort(labels[order], kind="stable")]
+    passed = responses.weights.ravel()[order].cumsum(dtype=float)
+    weight = passed[-1] / count
+    chosen = order[passed.searchsorted(weight * (np.arange(count) + 0.5))]
+    weights = np.full((1, count, 1), weight)
+    return Responses(
+        responses.values[:, chosen], labels[None, chosen, None], weights, responses.classes
+    )

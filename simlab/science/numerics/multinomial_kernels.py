@@ -29,7 +29,7 @@ def multinomial(seeds: Seeds, n: int, shares: Floats, groups: Groups, counts: In
     """Fill `counts` (cells, trials) with n draws over the cells of all the groups in turn."""
     cells, columns = len(counts), shares.shape[1]
     # last[k] is the greatest draw that falls in a cell up to k.
-    lanes = min(_TILE, -(-len(seeds) // WIDTH) * WIDTH)
+    lanes = min(_TILE, -(-len(seeds) // WIDTH) * WIDTH if cells <= _FEW_CELLS else len(seeds))
     last, running = np.zeros((cells, lanes), np.int32), np.empty(_TILE)
     for start in range(0, len(seeds), _TILE):
         tile = seeds[start : start + _TILE]

@@ -146,7 +146,8 @@ def gammas(words: Seeds, shapes: Floats) -> Floats:
 @kernel
 def dirichlet(seeds: Seeds, alpha: Floats) -> Floats:
     """(cells, trials) probabilities."""
-    out, weights = np.empty((len(alpha), len(seeds))), np.ones((len(alpha), _TILE))
+    lanes = min(_TILE, -(-len(seeds) // WIDTH) * WIDTH)
+    out, weights = np.empty((len(alpha), len(seeds))), np.ones((len(alpha), lanes))
     for start in range(0, len(seeds), _TILE):
         tile = seeds[start : start + _TILE]
         _dirichlet_weights(tile, alpha, weights)

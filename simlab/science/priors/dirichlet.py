@@ -76,14 +76,14 @@ class Dirichlet(ClassBlocks, Prior):
         return True
 
     def concentrations(self, bins: int, classes: int | None = None) -> Floats:
-        """(classes, bins)"""
+        """(classes, bins). A study is checked before its memory is, so numbers stay unrepeated."""
+
+        def row(given: Alpha, key: str) -> Floats:
+            return per_item(given, bins if isinstance(given, tuple) else 1, "bins", key)
+
         labels = range(classes or class_count(self.class_probability))
-        return np.stack(
-            [
-                self.of_class(y, "alpha", lambda given, key: per_item(given, bins, "bins", key))
-                for y in labels
-            ]
-        )
+        rows = np.broadcast_arrays(*(self.of_class(y, "alpha", row) for y in labels))
+        return np.broadcast_to(rows, (len(rows), bins))
 
     def check(self, sampling: Sampling) -> None:
         self.concentrations(self.space.size)

@@ -17,14 +17,18 @@ from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Labels, label_type
 from simlab.science.models.bins import DiscreteDistributions
-from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.arrays import Floats, packed
 from simlab.science.priors.base import Belief, draw_dirichlet
 
 
 @dataclass(frozen=True)
 class DirichletBelief(Belief):
-    alpha: Floats
-    """(classes, bins)"""
+    concentrations: Floats
+    """(classes, bins), in any layout."""
+
+    @cached_property
+    def alpha(self) -> Floats:
+        return packed(self.concentrations)
 
     @cached_property
     def totals(self) -> Floats:

@@ -183,7 +183,8 @@ class Rule(Method):
     def bytes_per_fit(self, setting: Setting) -> int:
         """Roughly the memory that one training set takes in `fit`. It sizes the batches."""
         size = setting.space.size
-        return 2 * setting.sampling.n + (5 * size if setting.space.discrete else 8 * size**2)
+        each = 2 * setting.classes + 1 if setting.space.discrete else 8 * size
+        return 2 * setting.sampling.n + each * size
 
 
 AnyRule = Annotated[SerializeAsAny[Rule], BeforeValidator(Rule.parse)]

@@ -11,20 +11,25 @@ _FAR = 1e300
 
 @kernel
 def count_votes(
-    points: Floats, labels: Ints, weights: Ints, order: Ints, queries: Floats, k: int, classes: int
+    points: Floats,
+    labels: Ints,
+    weights: Ints,
+    order: Ints,
+    queries: Floats,
+    known: Ints,
+    k: int,
+    classes: int,
 ) -> Ints:
     """(classes, trials, queries, sets). Of two equally near points, the earlier in `order` votes.
 
-    `queries` is (trials or 1, queries, d).
+    `queries` is (trials or 1, queries, d). `known` is their `nearest_points`, or else empty.
     """
     (trials, n, sets), (_, count, d) = weights.shape, queries.shape
     votes = np.zeros((classes, trials, count, sets), np.int32)
     tile, nearest = np.zeros((d, WIDTH)), np.empty((n, WIDTH))
     rows, ranked = np.zeros(n + 2, np.uint32), np.empty((n, WIDTH), np.uint32)
     wanted = np.empty(max(sets, WIDTH), np.int32)
-    keys, mask, depth = nearest.view(np.int64), 1, k if sets == 1 else 2 * k
-    while mask < n + 2:
-        mask = 2 * mask + 1
+    keys, mask, depth = nearest.view(np.int64), _mask(n), k if sets == 1 else 2 * k
     for t in range(trials):
         own, used, start = queries[min(t, len(queries) - 1)], 0, 0
         for i in order[t]:
@@ -32,13 +37,18 @@ def count_votes(
             used += sets > 1 or weights[t, i, 0] > 0
         while start < count:
             size, ranks = min(WIDTH, count - start), min(depth, used)
-            for j in range(d):
-                for q in range(WIDTH):
-                    tile[j, q] = own[np.uint64(min(start + q, count - 1)), j]
-            _find_nearest(points, t, rows, used, tile, mask, ranks, nearest)
-            for rank in range(ranks):
-                for q in range(WIDTH):
-                    ranked[rank, q] = rows[np.uint64(keys[rank, q] & mask)]
+            if sets > 1 and ranks <= known.shape[2]:
+                for q in range(size):
+                    for rank in range(ranks):
+                        ranked[rank, q] = known[t, np.uint64(start + q), rank]
+            else:
+                for j in range(d):
+                    for q in range(WIDTH):
+                        tile[j, q] = own[np.uint64(min(start + q, count - 1)), j]
+                _find_nearest(points, t, rows, used, tile, mask, ranks, nearest)
+                for rank in range(ranks):
+                    for q in range(WIDTH):
+                        ranked[rank, q] = rows[np.uint64(keys[rank, q] & mask)]
             if sets == 1:
                 wanted[:] = k
                 for rank in range(ranks):
@@ -68,6 +78,36 @@ def count_votes(
                     break
                 start += 1
     return votes
+
+
+@kernel
+def nearest_points(points: Floats, order: Ints, depth: int) -> Ints:
+    """(trials, n, depth): the points that are nearest to each, itself among them."""
+    trials, n, d = points.shape
+    out, rows = np.empty((trials, n, depth), np.uint32), np.zeros(n + 2, np.uint32)
+    tile, nearest = np.zeros((d, WIDTH)), np.empty((depth, WIDTH))
+    keys, mask = nearest.view(np.int64), _mask(n)
+    for t in range(trials):
+        for i in range(n):
+            rows[i] = order[t, i]
+        for start in range(0, n, WIDTH):
+            for j in range(d):
+                for q in range(WIDTH):
+                    tile[j, q] = points[t, min(start + q, n - 1), j]
+            _find_nearest(points, t, rows, n, tile, mask, depth, nearest)
+            for q in range(min(WIDTH, n - start)):
+                for rank in range(depth):
+                    out[t, start + q, rank] = rows[keys[rank, q] & mask]
+    return out
+
+
+@inlined
+def _mask(n: int) -> int:
+    """The last bits of a distance, which have room for a place."""
+    mask = 1
+    while mask < n + 2:
+        mask = 2 * mask + 1
+    return mask
 
 
 @fused_inline

@@ -11,12 +11,14 @@ from simlab.errors import InputError
 from simlab.science.classifiers.linear import points_once
 from simlab.science.classifiers.votes import Voters
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.samples import TrainingSets
+from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import shuffled
 from simlab.science.numerics.arrays import Floats, Ints, packed
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.neighbours import kernels
+
+_NONE_KNOWN, _MOST_KNOWN_BYTES = np.empty((0, 0, 0), np.uint32), 2**27
 
 
 class Knn(FeatureRule):
@@ -56,17 +58,31 @@ class Neighbours(Voters):
 
     def count(self, features: Floats) -> Ints:
         sample = self.training.sample
-        # A sample may list its points by class, so that order must not settle equal distances.
-        order = sample.cached(Knn, lambda: shuffled(sample, "neighbours", range(1), False)[:, 0])
+        known = _NONE_KNOWN
+        if features is sample.features and self.training.shape[1] > 1:
+            # The sets of a large sample come in many parts, which must not each search again.
+            known = sample.of_whole_batch((Knn, self.voters), self._nearest_points)
         return kernels.count_votes(
             packed(sample.features),
             sample.labels.view(np.uint8),
             self.training.weights,
-            order,
+            _order(sample),
             points_once(features),
+            known,
             self.voters,
             sample.classes,
         )
 
     def describe(self) -> dict[str, Any]:
         return {"neighbors": self.voters}
+
+    def _nearest_points(self, sample: Sample) -> Ints:
+        depth = min(2 * self.voters, sample.n)
+        if 4 * depth * sample.labels.size > _MOST_KNOWN_BYTES:
+            return _NONE_KNOWN
+        return kernels.nearest_points(packed(sample.features), _order(sample), depth)
+
+
+def _order(sample: Sample) -> Ints:
+    """A sample may list its points by class, so that order must not settle equal distances."""
+    return sample.cached(Knn, lambda: shuffled(sample, "neighbours", range(1), False)[:, 0])
