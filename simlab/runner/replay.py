@@ -15,6 +15,7 @@ from simlab.errors import InputError
 from simlab.progress import note
 from simlab.runner.executors import single_threaded_blas
 from simlab.science.batch import Batch
+from simlab.science.core.faults import FitError
 from simlab.science.simulation import simulate
 from simlab.spec.document import Origin
 from simlab.spec.experiment import Experiment
@@ -124,7 +125,7 @@ def _run_again(store: Store, study: Study, cell: int, trial: int) -> dict[str, A
     batch = Batch(study.cells[cell], trials)
     shown: dict[str, Any] = {}
     # What a user's code cannot produce is left out; `failures` says why.
-    tolerated = (Exception,) if study.runs_user_code else ()
+    tolerated = (Exception,) if study.runs_user_code else (FitError,)
     with suppress(*tolerated):
         shown = {"distribution": batch.truth.describe(), "sample": batch.sample.describe()}
     shown["classifiers"] = {}

@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
-from simlab.science.core.faults import raise_machine_fault
+from simlab.science.core.faults import FitError, raise_machine_fault
 from simlab.science.numerics.arrays import BATCH_BYTES, Floats, keep_freed_memory
 from simlab.science.outputs.base import Column
 
@@ -27,8 +27,8 @@ class Failure(NamedTuple):
 def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Failure]:
     """Fill each array of `out`, (len(trials),), with its column.
 
-    Where a user's code raises, that trial's value is NaN and the failure is returned. A fault of
-    the machine is raised, since the trial may succeed another time.
+    Where a user's code raises or a fit is not found, that trial's value is NaN and the failure is
+    returned. A fault of the machine is raised, since the trial may succeed another time.
     """
     keep_freed_memory()
     wanted = {}
@@ -65,7 +65,8 @@ def _fill(cell: Cell, trials: range, out: Mapping[Column, Floats], length: int) 
                 values[part] = column.value(batch)
             except (Exception, SystemExit) as error:
                 raise_machine_fault(error)
-                if not any(kind.runs_user_code for kind in (column.output, *cell.parts())):
+                is_users = any(kind.runs_user_code for kind in (column.output, *cell.parts()))
+                if not (is_users or isinstance(error, FitError)):
                     raise
                 values[part] = np.nan
                 raised[column] = traceback.format_exc()

@@ -53,11 +53,12 @@ class Softmax(Likeliest):
         return cls(adjacent(weights), adjacent(offset), len(weights), squares)
 
     def log_masses(self, features: Floats) -> Floats:
-        terms = packed(self.weights), packed(self.offset), points_once(features)
+        weights, offset, points = packed(self.weights), packed(self.offset), points_once(features)
         if self.quadratic is None:
-            scores = kernels.linear_scores(*terms)
+            scores = kernels.linear_scores(weights, offset, points)
         else:
-            scores = kernels.quadratic_scores(self.quadratic, *terms)
+            origin = np.zeros(weights.shape)
+            scores = kernels.quadratic_scores(self.quadratic, weights, offset, origin, points)
         return np.moveaxis(scores.reshape(*scores.shape[:2], -1, self.classes), 3, 0)
 
     def describe(self) -> dict[str, Any]:

@@ -110,7 +110,7 @@ class LogisticClassifiers(LinearClassifiers):
 
 @dataclass(frozen=True)
 class QuadraticClassifiers(Classifiers):
-    """The log odds of class 1 are xᵀ · quadratic · x + weights · x + offset."""
+    """The log odds of class 1 are uᵀ · quadratic · u + weights · u + offset; u = x − origin."""
 
     quadratic: Floats
     """(trials, sets, d, d), symmetric."""
@@ -118,23 +118,21 @@ class QuadraticClassifiers(Classifiers):
     """(trials, sets, d)"""
     offset: Floats
     """(trials, sets); it may be infinite."""
+    origin: Floats
+    """(trials, sets, d)"""
 
     def predict(self, features: Floats) -> Bools:
         return self.scores(features) > 0
 
     def scores(self, features: Floats) -> Floats:
-        quadratic, weights, offset = map(packed, (self.quadratic, self.weights, self.offset))
-        return kernels.quadratic_scores(quadratic, weights, offset, points_once(features))
+        terms = packed(self.quadratic), packed(self.weights), packed(self.offset)
+        return kernels.quadratic_scores(*terms, packed(self.origin), points_once(features))
 
     def probabilities(self, features: Floats) -> Floats:
         return logistic(self.scores(features))
 
     def form(self) -> Quadratic:
-        return Quadratic(self.quadratic, self.weights, self.offset, classifiers=self)
+        return Quadratic(self.quadratic, self.weights, self.offset, self.origin, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "quadratic": self.quadratic[0, 0],
-            "weights": self.weights[0, 0],
-            "offset": self.offset[0, 0],
-        }
+        return {name: term[0, 0] for name, term in vars(self).items()}

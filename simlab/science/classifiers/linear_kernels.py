@@ -76,23 +76,25 @@ def linear_votes(weights: Floats, offset: Floats, votes: Ints, features: Floats)
 
 @fused
 def quadratic_scores(
-    quadratic: Floats, weights: Floats, offset: Floats, features: Floats
+    quadratic: Floats, weights: Floats, offset: Floats, origin: Floats, features: Floats
 ) -> Floats:
     """`quadratic` is (trials, sets, d, d). Returns (trials, points, sets)."""
     trials, sets, d = weights.shape
     points = features.shape[1]
     out = np.empty((trials, points, sets))
-    x, slope, score = np.empty((d, points)), np.empty(points), np.empty(points)
+    given, x = np.empty((d, points)), np.empty((d, points))
+    slope, score = np.empty(points), np.empty(points)
     for t in range(trials):
         own = min(t, len(features) - 1)
         for i in range(points):
             for j in range(d):
-                x[j, i] = features[own, i, j]
+                given[j, i] = features[own, i, j]
         for s in range(sets):
             score[:] = offset[t, s]
             for j in range(d):
-                linear, square = weights[t, s, j], quadratic[t, s, j, j]
+                linear, square, zero = weights[t, s, j], quadratic[t, s, j, j], origin[t, s, j]
                 for i in range(points):
+                    x[j, i] = given[j, i] - zero
                     slope[i] = linear + square * x[j, i]
                 for k in range(j):
                     cross = quadratic[t, s, j, k] + quadratic[t, s, k, j]

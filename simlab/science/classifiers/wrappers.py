@@ -122,9 +122,9 @@ class Rescaled(Wrapper):
     """Classifiers that each see (x − centre) / scale."""
 
     classifiers: Classifiers
-    """For the samples that `apart` makes."""
+    """For the samples that `apart` makes, unless the sets of a trial share their units."""
     centre: Floats
-    """(trials, sets, d), as is `scale`."""
+    """(trials, sets or 1, d), as is `scale`."""
     scale: Floats
 
     def respond(self, need: Need, features: Floats) -> NDArray[Any]:
@@ -135,15 +135,15 @@ class Rescaled(Wrapper):
         inner, centre, scale = self.classifiers.form(), self.centre, self.scale
         if inner.features is not None or not isinstance(inner, Linear | Quadratic):
             return Opaque(classifiers=self)
-        weights = inner.weights.reshape(centre.shape) / scale
-        offset = inner.offset.reshape(centre.shape[:2]) - (weights * centre).sum(axis=2)
+        offset = inner.offset.reshape(len(centre), -1)
+        weights = inner.weights.reshape(*offset.shape, -1) / scale
         if isinstance(inner, Linear):
+            offset = offset - (weights * centre).sum(axis=2)
             return replace(inner, weights=weights, offset=offset, classifiers=self)
-        quadratic = inner.quadratic.reshape(*centre.shape, -1)
+        quadratic = inner.quadratic.reshape(*weights.shape, -1)
         quadratic = quadratic / scale[..., None] / scale[..., None, :]
-        pull = (quadratic * centre[..., None, :]).sum(axis=3)
-        offset = offset + (pull * centre).sum(axis=2)
-        return Quadratic(quadratic, weights - 2 * pull, offset, classifiers=self)
+        origin = centre + scale * inner.origin.reshape(weights.shape)
+        return Quadratic(quadratic, weights, offset, origin, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
         scaling = {"centre": self.centre[0, 0], "scale": self.scale[0, 0]}

@@ -178,12 +178,14 @@ class Linear(Form):
 
 @dataclass(frozen=True)
 class Quadratic(Form):
-    """The label is 1 where xᵀ · quadratic · x + weights · x + offset is above 0."""
+    """The label is 1 where uᵀ · quadratic · u + weights · u + offset > 0, for u = x − origin."""
 
     quadratic: Floats
     """(trials, sets, d, d), symmetric."""
     weights: Floats
     offset: Floats
+    origin: Floats
+    """(trials, sets, d): near the points, or else the terms would cancel."""
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,21 @@
-"""What can go wrong in a user's code, and what is no fault of that code."""
+"""What can go wrong in a trial, and what is no fault of the trial."""
 
 import errno
 import warnings
 
 import numpy as np
 
+from simlab.errors import RunError
 from simlab.science.core.kinds import Kind
 from simlab.science.numerics.arrays import Floats
 
 _OF_THE_MACHINE = ("ENOMEM", "ENOSPC", "EDQUOT", "EFBIG", "EIO", "EMFILE", "ENFILE", "ESTALE")
 _LARGEST = np.finfo(np.float32).max
 _MARGIN = 0.25  # a corrected estimate may stray a little past 0 or 1
+
+
+class FitError(RunError):
+    """A built-in rule could not find its fit. Only that trial fails."""
 
 
 def raise_machine_fault(error: BaseException | None) -> None:

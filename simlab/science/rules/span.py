@@ -10,6 +10,7 @@ from simlab.science.classifiers.likeliest import Softmax
 from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Floats, packed
+from simlab.science.rules.ties import is_coarse
 
 Planes = TypeVar("Planes", bound=LinearClassifiers | Softmax)
 
@@ -27,6 +28,7 @@ def fit_in_span(training: TrainingSets, fit: Callable[[TrainingSets], Planes]) -
     lengths = np.sqrt(np.where(spanned, squares, 1))
     coordinates = _tied(axes * lengths * spanned, _ROUNDING * lengths[..., :1])
     inside = Sample(coordinates, sample.labels, sample.streams, sample.classes)
+    inside.cached(is_coarse, lambda: is_coarse(sample))  # a rotation keeps the ties
     fitted = fit(replace(training, sample=inside))
     weights = packed(fitted.weights / lengths) @ packed(axes.transpose(0, 2, 1)) @ points
     return replace(fitted, weights=weights, offset=fitted.offset - (weights * origin).sum(axis=2))

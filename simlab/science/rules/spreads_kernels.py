@@ -1,8 +1,11 @@
-"""The mean and the spread of each feature in each training set."""
+"""Where the values of each feature lie, and how they are spread."""
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Floats, Ints, fused
+from simlab.science.numerics.arrays import Bools, Floats, Ints, fused, kernel
+
+_FAR = 1000  # times its range from 0, a feature costs a quadratic score half of its digits
+_FEW = 10  # values of a feature, as in a genotype or a rating
 
 
 @fused
@@ -37,3 +40,41 @@ def class_moments(
                         squares[t, s, j] -= total * (total / size)
                         means[t, s, label, j] = features[t, origin, j] + total / size
     return sizes, means, squares
+
+
+@kernel
+def far_origins(features: Floats) -> Floats:
+    """(trials, 1, d): a feature's first value if all its values are near that one, or else 0."""
+    trials, n, d = features.shape
+    origins = np.zeros((trials, 1, d))
+    for t in range(trials):
+        for j in range(d):
+            first, reach = features[t, 0, j], 0.0
+            for i in range(1, n):
+                reach = max(reach, abs(features[t, i, j] - first))
+                if _FAR * reach >= abs(first):
+                    break
+            if 0 < _FAR * reach < abs(first):
+                origins[t, 0, j] = first
+    return origins
+
+
+@kernel
+def take_few_values(features: Floats) -> Bools:
+    """(trials,): whether each feature has only a few values, and fewer than there are points."""
+    trials, n, d = features.shape
+    found, seen, most = np.empty(trials, np.bool_), np.empty(_FEW + 1), min(_FEW, n - 1)
+    for t in range(trials):
+        found[t], j = n > 0, 0
+        while found[t] and j < d:
+            count = 0
+            for i in range(n):
+                place, seen[count] = 0, features[t, i, j]
+                while place < count and seen[place] != seen[count]:
+                    place += 1
+                count += place == count
+                if count > most:
+                    found[t] = False
+                    break
+            j += 1
+    return found

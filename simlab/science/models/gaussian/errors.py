@@ -61,7 +61,7 @@ def quadratic_error(squares: Floats, slopes: Floats, offset: Floats, label: int)
 
 def _diagonalised(form: Quadratic, normals: Normals) -> tuple[Floats, Floats, Floats]:
     quadratic, weights = packed(form.quadratic[:, 0]), form.weights[:, 0]
-    roots, means = packed(normals.dense_roots()), normals.means
+    roots, means = packed(normals.dense_roots()), normals.means - form.origin[:, 0]
     pull = row_sums(quadratic * means[:, None])
     squares, axes = np.linalg.eigh(roots.transpose(0, 2, 1) @ quadratic @ roots)
     slopes = (weights + 2 * pull)[:, None] @ roots @ axes

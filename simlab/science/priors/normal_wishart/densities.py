@@ -57,11 +57,11 @@ class Density:
         fall *= (1 / (self.width * self.dof))[..., None]
         return self.power[..., None] * np.log1p(fall, out=fall)
 
-    def distance_terms(self, factor: Floats | float) -> tuple[Floats, Floats, Floats]:
-        """The quadratic, linear and constant terms of a multiple of the squared distance."""
+    def distance_terms(self, factor: Floats, origin: Floats) -> tuple[Floats, Floats, Floats]:
+        """The terms in x − origin of a multiple of the squared distance, highest power first."""
         matrix = self.precision.matrix() * (factor / self.width)[..., None, None]
-        pull = matvec(matrix, self.mean)
-        return matrix, -2 * pull, (pull * self.mean).sum(axis=-1)
+        pull = matvec(matrix, mean := self.mean - origin)
+        return matrix, -2 * pull, (pull * mean).sum(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,8 @@ def likelier_class(zero: Density, one: Density, log_odds: Floats) -> Classifiers
         factor, constant = np.ones(lead.shape), 2 * finite
     else:
         factor, constant = np.exp(finite / zero.power), zero.dof * np.expm1(finite / zero.power)
-    terms = zip(zero.distance_terms(factor * varies), one.distance_terms(1.0 * varies), strict=True)
-    quadratic, weights, offset = (first - second for first, second in terms)
-    boundary = QuadraticClassifiers(quadratic, weights, np.where(varies, offset + constant, lead))
-    return Simplified(boundary, densities)
+    origin = zero.mean
+    terms = zero.distance_terms(factor * varies, origin), one.distance_terms(1.0 * varies, origin)
+    quadratic, weights, offset = map(np.subtract, *terms)
+    offset = np.where(varies, offset + constant, lead)
+    return Simplified(QuadraticClassifiers(quadratic, weights, offset, origin), densities)

@@ -116,7 +116,8 @@ def fit_quadratic(training: TrainingSets, priors: Priors) -> QuadraticClassifier
     if isinstance(flat, Softmax):
         matrices = np.stack([*map(moments.matrices, [0 * quadratic[0], *quadratic])], axis=2)
         return replace(flat, quadratic=matrices.reshape(*flat.weights.shape, -1))
-    return QuadraticClassifiers(moments.matrices(quadratic[0]), flat.weights, flat.offset)
+    origin = np.zeros(flat.weights.shape)
+    return QuadraticClassifiers(moments.matrices(quadratic[0]), flat.weights, flat.offset, origin)
 
 
 def _log_density(moments: LaneMoments, label: int, pooled: Cholesky) -> tuple[Floats, ...]:

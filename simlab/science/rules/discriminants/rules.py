@@ -23,7 +23,7 @@ from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Splits
 from simlab.science.models.gaussian.covariances import Covariance, normals_with
-from simlab.science.numerics.arrays import Ints
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.base import LogOdds
@@ -31,6 +31,8 @@ from simlab.science.rules.discriminants import fitting as discriminants
 from simlab.science.rules.discriminants.diagonal import fit_diagonal
 from simlab.science.rules.discriminants.shortcuts import Route, linear_route, quadratic_mistakes
 from simlab.science.rules.features import FeatureRule
+from simlab.science.rules.origin import fit_near_origin
+from simlab.science.rules.ties import CLOSED_FORM, keeping_ties, squared_reach
 
 
 class Discriminant(FeatureRule):
@@ -59,7 +61,11 @@ class Discriminant(FeatureRule):
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
-        return at_least_cost(self.fit_gaussians(training, setting, selected), self.costs)
+        def fit(near: TrainingSets) -> Classifiers:
+            fitted = at_least_cost(self.fit_gaussians(near, setting, selected), self.costs)
+            return keeping_ties(fitted, near.sample, self._score_step)
+
+        return fit_near_origin(training, fit)
 
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)
@@ -72,6 +78,9 @@ class Discriminant(FeatureRule):
 
     def bytes_per_fit(self, setting: Setting) -> int:
         return super().bytes_per_fit(setting) * (setting.classes - 1)
+
+    def _score_step(self, sample: Sample) -> Floats | float:
+        return CLOSED_FORM
 
     def _is_plain(self, setting: Setting) -> bool:
         """Whether faster routes than refitting may serve it."""
@@ -164,6 +173,9 @@ class NearestMean(LinearDiscriminant):
 
     def known_covariance(self) -> Covariance | None:
         return 1.0
+
+    def _score_step(self, sample: Sample) -> Floats | float:
+        return CLOSED_FORM * squared_reach(sample)
 
 
 class Dlda(Discriminant):

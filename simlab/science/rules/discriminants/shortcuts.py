@@ -3,7 +3,8 @@
 Both rules are unchanged by an invertible linear map, so each sample is first whitened by its own
 pooled scatter. LDA's leave-one-out then has a closed form, and the scatter of any other training
 set is near enough to the identity for single precision. With fewer points than features, LDA works
-on their inner products instead. The few sets for which a route is unsure are refitted.
+on their inner products instead. The few sets for which a route is unsure are refitted, and
+so is a sample whose log odds may tie, if those are asked for.
 """
 
 from abc import ABC, abstractmethod
@@ -27,6 +28,8 @@ from simlab.science.rules.discriminants import few_points_kernels, resamples_ker
 from simlab.science.rules.discriminants import shortcuts_kernels as kernels
 from simlab.science.rules.discriminants.fitting import Priors, log_odds, pooled_cholesky
 from simlab.science.rules.discriminants.moments import MANY_SETS, lane_moments
+from simlab.science.rules.origin import near_origin
+from simlab.science.rules.ties import is_coarse
 
 Fit = Callable[[TrainingSets], Classifiers]
 
@@ -39,7 +42,7 @@ def linear_route(
     """For a covariance that is `variance` times the identity, or else estimated."""
     _, n, d = sample.features.shape
     if isinstance(splits, LeaveOneOut) and (variance or n >= d + 3):
-        z = sample.features if variance else _whitened(sample)
+        z = near_origin(sample)[0].features if variance else _whitened(sample)
         return _ClosedForm(splits, sample, z, priors, fit, variance or 0.0)
     if variance or not _are_plain(splits, sample):
         return None
@@ -75,9 +78,10 @@ def _inner_products(sample: Sample) -> Floats:
 
 def _whitened(sample: Sample) -> Floats:
     def whiten() -> Floats:
-        moments = lane_moments(sample.whole(), "pooled")
+        near, _ = near_origin(sample)
+        moments = lane_moments(near.whole(), "pooled")
         pooled = pooled_cholesky(moments)
-        z = kernels.whiten(packed(sample.features), moments.means, pooled.lower, pooled.scales)
+        z = kernels.whiten(packed(near.features), moments.means, pooled.lower, pooled.scales)
         z[pooled.singular[0]] = np.nan  # which leaves every set unsure
         return z
 
@@ -129,21 +133,25 @@ class _ClosedForm(Route):
     """The covariance of `z` is this times the identity; or, if it is 0, its scatter is I."""
 
     def count(self) -> Mistakes:
-        (found,) = self.log_odds()
+        found = self._log_odds(np.zeros(len(self.sample), bool))
         return Mistakes.held_out(found.values > 0, self.sample.labels, found.weights)
 
     def log_odds(self) -> Iterator[LogOdds]:
+        yield self._log_odds(is_coarse(self.sample))
+
+    def _log_odds(self, must_refit: Bools) -> LogOdds:
         """All n refits as one set, in which each point has the value of the refit without it."""
         sample = self.sample
         sizes = sample.class_sizes[:, None] - np.eye(2)[..., None]
         odds = log_odds(self.priors, sizes.clip(min=0))
         values = kernels.leave_one_out(packed(self.z), sample.labels, odds, self.variance)
+        values[must_refit] = np.nan
         unsure, at_once = np.argwhere(np.isnan(values)), max(1, BATCH_BYTES // (8 * sample.n))
         for first in range(0, len(unsure), at_once):
             trials, points = unsure[first : first + at_once].T
             weights = np.not_equal.outer(points, np.arange(sample.n)).view(np.uint8)
             values[trials, points] = self._refitted_log_odds(trials, weights)[weights == 0]
-        yield LogOdds(
+        return LogOdds(
             slice(None), range(1), np.zeros((*values.shape, 1), np.uint8), values[..., None]
         )
 
@@ -198,6 +206,7 @@ class _ByKernel(Route):
             part = self.sample[trials]
             weights = np.ascontiguousarray(self.splits.weights(part, sets))
             found = self.find(trials, np.ascontiguousarray(part.labels), weights, keep)
+            found.unsure[keep & is_coarse(self.sample)[trials]] = True
             if (crowded := np.flatnonzero(found.unsure.mean(axis=1) > _MOST_UNSURE)).size:
                 self._refit_whole_trials(part, weights, crowded, found, keep)
             yield trials, sets, weights, found

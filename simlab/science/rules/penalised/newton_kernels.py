@@ -20,14 +20,16 @@ _LANES = 128
 _MOST_STEPS = 200
 _MOST_PRODUCTS = 2**23
 _SMALL_MATRIX = 2**16
-_LEAST_GAIN = 2e-5  # as a share of the loss. The step that gains less is still taken.
-_LEAST_PIVOT, _LEAST_MARGIN = 1e-2, 1e-4  # below either, single precision is not trusted
 
 
 class Arithmetic(NamedTuple):
     """Its constants have the type of the points, since a literal would make a loop double."""
 
     steps: int
+    least_pivot: float
+    least_margin: float
+    least_loss: float
+    """Below any of these three, a fit is not trusted."""
     farthest: Any
     """A greater margin counts as this one."""
     greatest_square: Any
@@ -36,16 +38,22 @@ class Arithmetic(NamedTuple):
     """The series of exp(−x/64), highest power first."""
     log1p: tuple[Any, ...]
     """Of log(1 + e)/e on [0, 1], to 3·10⁻⁶. The loss only guards against too long a step."""
+    least_gain: float = 2e-5
+    """As a share of the loss. The step that gains less is still taken."""
 
 
-def _arithmetic(dtype: Any, steps: int, farthest: float, degree: int) -> Arithmetic:
+def _arithmetic(
+    dtype: Any, steps: int, least: tuple[float, float, float], farthest: float, degree: int
+) -> Arithmetic:
     exp = 1 / np.cumprod([1.0, *(-64.0 * np.arange(1, degree + 1))])
     log1p = Chebyshev.interpolate(lambda e: np.log1p(e) / e, 6, [0, 1]).convert(kind=Polynomial)
-    series = (tuple(each[::-1].astype(dtype)) for each in (exp, log1p.coef))
-    return Arithmetic(steps, dtype(farthest), dtype(4), *series)
+    of_exp, of_log1p = (tuple(each[::-1].astype(dtype)) for each in (exp, log1p.coef))
+    return Arithmetic(steps, *least, dtype(farthest), dtype(4), of_exp, of_log1p)
 
 
-DOUBLE, SINGLE = _arithmetic(np.float64, _MOST_STEPS, 50, 10), _arithmetic(np.float32, 10, 30, 6)
+DOUBLE = _arithmetic(np.float64, _MOST_STEPS, (0.0, 0.0, 1e-12), 50, 10)
+THOROUGH = DOUBLE._replace(least_gain=1e-13)
+SINGLE = _arithmetic(np.float32, 10, (1e-2, 1e-4, 1e-8), 30, 6)
 
 
 @kernel
@@ -84,7 +92,7 @@ def improve_logistic(
                 for s in range(len(lanes)):
                     nearest[s] = min(nearest[s], abs(margins[i, s]))
             for s in range(len(lanes)):
-                wanted[t, lanes[s]] |= nearest[s] < _LEAST_MARGIN
+                wanted[t, lanes[s]] |= nearest[s] < arithmetic.least_margin
 
 
 @fused
@@ -121,11 +129,14 @@ def _descend(
             terms[at] *= min(moves[at] * moves[at], cap)
         newton += _solved(hessians, _times(signed.T, bends))
         too_far = np.logical_not(loss <= least * (1 + 1e-5))
-        going = too_far | (gain > _LEAST_GAIN * loss)
+        going = too_far | (gain > arithmetic.least_gain * loss)
         for s in range(count):
             least[s] = least[s] if too_far[s] else loss[s]
-            if not going[s]:
-                wanted[lanes[s]] = not (pivots[s] > _LEAST_PIVOT and abs(gain[s]) < loss[s])
+            if loss[s] < arithmetic.least_loss:
+                going[s], wanted[lanes[s]] = False, True
+            elif not going[s]:
+                is_sound = pivots[s] > arithmetic.least_pivot and abs(gain[s]) < loss[s]
+                wanted[lanes[s]] = not is_sound
         for j in range(p):
             for s in range(count):
                 half = step[j, s] / 2
@@ -180,7 +191,10 @@ def _horner(coefficients: tuple[float, ...], x: float) -> float:
 
 @kernel
 def find_hinge(signed: Floats, weights: Ints, wanted: Bools, ridge: Floats, fits: Floats) -> None:
-    """Unlike coordinate descent, an interior-point method hardly slows down at a high cost."""
+    """A set stays `wanted` if its fit has not settled.
+
+    Unlike coordinate descent, an interior-point method hardly slows down at a high cost.
+    """
     for t in range(len(signed)):
         chosen = np.flatnonzero(wanted[t])
         products = _products(signed[t], len(chosen))
@@ -188,12 +202,18 @@ def find_hinge(signed: Floats, weights: Ints, wanted: Bools, ridge: Floats, fits
             lanes = chosen[first : first + _LANES]
             copies = _kept(weights[t], lanes).astype(signed.dtype)
             penalty = _by_lane(ridge[t], lanes, signed[t])
-            _follow_path(signed[t], products, copies, penalty, lanes, fits[t])
+            _follow_path(signed[t], products, copies, penalty, lanes, fits[t], wanted[t])
 
 
 @fused
 def _follow_path(
-    signed: Floats, products: Floats, copies: Floats, penalty: Floats, lanes: Ints, fits: Floats
+    signed: Floats,
+    products: Floats,
+    copies: Floats,
+    penalty: Floats,
+    lanes: Ints,
+    fits: Floats,
+    wanted: Bools,
 ) -> None:
     """Fill the rows `lanes` of `fits`, once the duality gap is under 10⁻⁹ of the objective.
 
@@ -245,6 +265,7 @@ def _follow_path(
                 fits[lanes[s], j] = beta[j, s] = beta[j, s] + length[s] * step[j, s]
                 shrinkage += penalty[j, s] * beta[j, s] ** 2 / 2
             going[s] = gap[s] > 1e-9 * (loss[s] + shrinkage)
+            wanted[lanes[s]] = going[s] or np.isnan(gap[s] + shrinkage)
             aim[s] = gap[s] / size[s] * min(0.5, max(0.03, (1 - length[s]) ** 2))
         rest = np.flatnonzero(going)
         if not len(rest):

@@ -1,7 +1,6 @@
 """Logistic regression and the linear support vector machine."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -9,23 +8,33 @@ from pydantic import Field
 
 from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassifiers
 from simlab.science.core.classifiers import Classifiers, Form, Linear
+from simlab.science.core.faults import FitError
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+from simlab.science.numerics.arrays import Bools, Floats, Ints, packed, row_sums
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.features import FeatureRule, spreads
 from simlab.science.rules.penalised import lasso_kernels, newton_kernels
-from simlab.science.rules.penalised.newton_kernels import DOUBLE, SINGLE
+from simlab.science.rules.penalised.newton_kernels import DOUBLE, SINGLE, THOROUGH
 from simlab.science.rules.span import fit_in_span
+from simlab.science.rules.ties import is_coarse, keeping_ties, squared_reach
 
 _Penalty = Annotated[float, Field(ge=0, le=1e12)]
 # Without any ridge, separable data has no best fit. This one moves other fits by about a billionth.
 _LEAST_RIDGE = 1e-8
+_FAINT_SCORES = 0.1  # a range far above any that the solver leaves in place of 0
 
 
 class Penalised(FeatureRule):
     """The intercept is free. A training set with one class gives the constant classifier."""
 
     promised_form: ClassVar[type[Form]] = Linear
+    _precision: ClassVar[float]
+    """Well above the solver's error in a score of about 1."""
+
+    @property
+    @abstractmethod
+    def _ridge(self) -> float:
+        """The multiple of ‖w‖²/2 that is added to the summed loss."""
 
     @abstractmethod
     def minimise(self, training: TrainingSets, standardize: bool = False) -> LinearClassifiers:
@@ -43,19 +52,36 @@ class Penalised(FeatureRule):
     def fit_features(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
-        if self.works_in_span(training):
-            return fit_in_span(training, self.minimise)
-        return self.minimise(training)
+        in_span = self.works_in_span(training)
+        fitted = fit_in_span(training, self.minimise) if in_span else self.minimise(training)
+        return keeping_ties(
+            fitted, training.sample, lambda sample: self._step(sample, squared_reach(sample))
+        )
 
     def fit_standardized(
         self, training: TrainingSets, setting: Setting, selected: Ints | None
     ) -> Classifiers:
         if self.works_in_span(training):
             return super().fit_standardized(training, setting, selected)
-        return self.minimise(training, standardize=True)
+        fitted = self.minimise(training, standardize=True)
+        return keeping_ties(
+            fitted, training.sample, lambda sample: self._step(sample, sample.features.shape[2])
+        )
 
     def working_bytes(self, n: int, d: int) -> int:
         return 16 * n + 32 * d
+
+    def _step(self, sample: Sample, reach: Floats | int) -> Floats:
+        """A strong ridge makes the scores small, and their errors too."""
+        size = sample.n * reach / np.maximum(self._ridge, sample.n * reach)
+        return np.ldexp(self._precision, np.frexp(size)[1] - 1)
+
+    def require_settled(self, unsettled: Bools) -> None:
+        if unsettled.any():
+            raise FitError(
+                f"`{self.label}` did not converge: its penalty is lost beside features of this "
+                "scale; give it `standardize: true`, or a stronger penalty"
+            )
 
 
 class Logistic(Penalised):
@@ -71,11 +97,16 @@ class Logistic(Penalised):
     """
 
     kind: ClassVar[str] = "logistic"
+    _precision: ClassVar[float] = 2.0**-22
 
     l2: _Penalty = 0.0
     """The strength of the ridge penalty, which is 1/C in scikit-learn."""
     l1: _Penalty = 0.0
     """The strength of the lasso penalty."""
+
+    @property
+    def _ridge(self) -> float:
+        return self.l2
 
     def works_in_span(self, training: TrainingSets) -> bool:
         return not self.l1 and super().works_in_span(training)
@@ -98,16 +129,21 @@ class Logistic(Penalised):
         signed, weights, wanted = _problem(training)
         units = _units(training, standardize)
         ridge = self.l2 * units if self.l2 else _LEAST_RIDGE * _variances(training, not self.l1)
-        if self.l1:
+        # Each solver is slower and surer than the one before, and takes the sets that it leaves.
+        if not self.l1:
+            may_tie = wanted & is_coarse(training.sample)[:, None]
+            if training.shape[1] > 1:
+                with np.errstate(over="ignore"):
+                    single = signed.astype(np.float32)
+                newton_kernels.improve_logistic(single, weights, wanted, ridge, SINGLE, fits)
+            newton_kernels.improve_logistic(signed, weights, wanted, ridge, DOUBLE, fits)
+            if may_tie.any():
+                newton_kernels.improve_logistic(signed, weights, may_tie, ridge, THOROUGH, fits)
+                wanted |= may_tie
+        if wanted.any():
             lasso = self.l1 * np.sqrt(units)
             lasso_kernels.improve_logistic(signed, weights, wanted, ridge, lasso, fits)
-            return fits
-        # Single precision takes half the time, and settles nearly every refit.
-        if training.shape[1] > 1:
-            with np.errstate(over="ignore"):
-                single = signed.astype(np.float32)
-            newton_kernels.improve_logistic(single, weights, wanted, ridge, SINGLE, fits)
-        newton_kernels.improve_logistic(signed, weights, wanted, ridge, DOUBLE, fits)
+        self.require_settled(wanted)
         return fits
 
 
@@ -123,17 +159,36 @@ class Svm(Penalised):
     """
 
     kind: ClassVar[str] = "svm"
+    _precision: ClassVar[float] = 2.0**-14
 
     cost: Annotated[float, Field(ge=1e-12, le=1e12)] = 1.0
     """The weight of the loss, which is C in scikit-learn."""
 
+    @property
+    def _ridge(self) -> float:
+        return 1 / self.cost
+
     def minimise(self, training: TrainingSets, standardize: bool = False) -> LinearClassifiers:
-        features, ridge = training.sample.features, _units(training, standardize) / self.cost
-        fits = np.zeros((*training.shape, features.shape[2] + 1))
-        newton_kernels.find_hinge(*_problem(training), ridge, fits)
-        through_origin = LinearClassifiers(fits[..., :-1], np.zeros(training.shape))
-        offset = _middle_offset(through_origin.scores(features), training)
-        return replace(through_origin, offset=_unless_one_class(offset, training))
+        sample, ridge = training.sample, _units(training, standardize) / self.cost
+        (signed, copies, wanted), centre = _problem(training), _centre(sample)
+        centred, fits = (
+            sample.features - centre[:, None],
+            np.zeros((*training.shape, len(signed.T))),
+        )
+        # While no two scores are 2 apart, the weights are in proportion to the cost. So a fit that
+        # is too faint for the solver to see is found at a higher cost, and scaled down.
+        squares = (centred**2).max(axis=1, keepdims=True)
+        reach = training.class_sizes.sum(axis=0) * row_sums(squares / ridge)
+        faintness = np.where(reach > 0, reach.clip(max=1), 1)[..., None]
+        newton_kernels.find_hinge(signed, copies, wanted, ridge * faintness, fits)
+        self.require_settled(wanted)
+        weights = fits[..., :-1] * faintness
+        scores = LinearClassifiers(weights, np.zeros(training.shape)).scores(centred)
+        is_useful = _beats_a_constant(scores, training)
+        weights *= is_useful[..., None]
+        offset = _middle_offset(scores * is_useful[:, None], training)
+        offset -= np.einsum("tsd,td->ts", weights, centre)
+        return LinearClassifiers(weights, _unless_one_class(offset, training))
 
 
 def _problem(training: TrainingSets) -> tuple[Floats, Ints, Bools]:
@@ -173,6 +228,26 @@ def _variances(training: TrainingSets, may_be_rotated: bool = False) -> Floats:
 def _unless_one_class(offset: Floats, training: TrainingSets) -> Floats:
     n0, n1 = training.class_sizes
     return np.where(n1 == 0, -np.inf, np.where(n0 == 0, np.inf, offset))
+
+
+def _beats_a_constant(scores: Floats, training: TrainingSets) -> Bools:
+    """Whether any multiple of these scores has less hinge loss than a constant has.
+
+    That is so if the smaller class outscores as many of the other's nearest points, which does not
+    depend on their size. Where the best weights are 0, what the solver has left of them fails it.
+    """
+    is_useful = np.ptp(scores, axis=1) > _FAINT_SCORES
+    trials, sets = np.nonzero(~is_useful)
+    sizes, labels = training.class_sizes[:, trials, sets], training.sample.labels[trials]
+    is_smaller = labels == (sizes[1] < sizes[0])[:, None]
+    own = scores[trials, :, sets] * np.where(sizes[1] < sizes[0], 1, -1)[:, None]
+    copies, order = training.weights[trials, :, sets].astype(int), np.argsort(-own, axis=1)
+    passed = np.take_along_axis(copies * ~is_smaller, order, axis=1).cumsum(axis=1)
+    nearest = np.diff(passed.clip(max=sizes.min(axis=0)[:, None]), axis=1, prepend=0)
+    rivals = row_sums(nearest * np.take_along_axis(own, order, axis=1))
+    lead = row_sums(copies * is_smaller * own) - rivals
+    is_useful[trials, sets] = lead > 1e-12 * row_sums(copies * abs(own))
+    return is_useful
 
 
 def _middle_offset(scores: Floats, training: TrainingSets) -> Floats:

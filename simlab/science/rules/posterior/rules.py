@@ -23,6 +23,7 @@ from simlab.science.rules.base import Rule, checked_belief
 from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.posterior import state_constrained
 from simlab.science.rules.posterior.linear_rule import best_linear_classifiers
+from simlab.science.rules.ties import keeping_ties
 
 
 class PosteriorRule(FeatureRule):
@@ -61,7 +62,8 @@ class PosteriorRule(FeatureRule):
     ) -> Classifiers:
         belief = setting.belief(self.prior)
         if isinstance(belief, NormalWishartBelief):
-            return self.gaussian_classifiers(belief.posterior(training, selected))
+            fitted = self.gaussian_classifiers(belief.posterior(training, selected))
+            return keeping_ties(fitted, training.sample)
         return Rule.fit(self, training, setting)
 
     def bytes_per_fit(self, setting: Setting) -> int:
