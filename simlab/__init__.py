@@ -6,14 +6,14 @@ from typing import Any
 
 import lazy_loader
 
+__version__ = "0.2.0"
+
 # __init__.pyi lists the names. Each is imported on first use, so that `simlab --help` loads none
 # of the numerical stack.
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version(__name__)
     found = _load(name)
     _register_accessor()
     return found

@@ -22,6 +22,8 @@ from .reports.tabulate import tabulate as tabulate
 from .runner.run import run as run
 from .spec.experiment import Experiment as Experiment
 from .store.reading import open_result as open_result
+from .store.status import status as status
+from .store.status import verify as verify
 from .workflows.assessment.assess import assess as assess
 from .workflows.cod.search import cod as cod
 from .workflows.exact import exact as exact

@@ -1,5 +1,6 @@
 """Tasks on this machine's threads or processes, under dask's local scheduler."""
 
+import math
 import os
 import queue
 import signal
@@ -7,11 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import cloudpickle
+import psutil
 from dask.local import get_async
 
 from simlab.errors import RunError
@@ -20,6 +23,7 @@ from simlab.runner.native_threads import WORKER_ENVIRONMENT, limit_this_thread, 
 
 _WINDOW = 1024  # tasks in one graph; the driver's memory does not grow past it
 _ATTEMPTS = 3
+_POLL_SECONDS = 0.2
 _GRACE_SECONDS = 3.0  # enough for a running task to finish its block
 
 Function = Callable[[Any, Any], Any]
@@ -142,14 +146,19 @@ def _run_graph(
 
     threading.Thread(target=schedule, daemon=True).start()
     for _ in graph:
-        left = None if deadline is None else max(0.0, deadline - time.monotonic())
-        try:
-            event = finished.get(timeout=left)
-        except queue.Empty:
-            raise OutOfTime("the time limit has passed") from None
-        if isinstance(event, BaseException):
+        if isinstance(event := _next_event(finished, deadline), BaseException):
             raise event
         yield event
+
+
+def _next_event(events: queue.SimpleQueue[Any], deadline: float | None) -> Any:
+    """It waits in short spells, since on Windows Ctrl-C does not break into a wait."""
+    while True:
+        left = math.inf if deadline is None else max(0.0, deadline - time.monotonic())
+        with suppress(queue.Empty):
+            return events.get(timeout=min(left, _POLL_SECONDS))
+        if left <= _POLL_SECONDS:
+            raise OutOfTime("the time limit has passed")
 
 
 def _windows(items: Iterable[Any]) -> Iterator[dict[int, Any]]:
@@ -175,9 +184,11 @@ def _adopt(payload: bytes, driver: int) -> None:
 
 
 def _end_with(driver: int) -> None:
-    """A killed driver cannot stop its workers."""
-    while os.getppid() == driver:
-        time.sleep(0.5)
+    """A killed driver cannot stop its workers. On Windows, `os.getppid` would not notice it."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(driver)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     os._exit(1)
 
 

@@ -1,6 +1,7 @@
 """Stopping each cell at the standard error that the spec asks for."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from simlab.analysis.summary import STATISTICS
 from simlab.analysis.sums import accumulate
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.experiment import Experiment
+from simlab.spec.study import Study
 from simlab.store.location import Location
 from simlab.store.reading import as_dataset
 
@@ -33,6 +35,22 @@ def checkpoints(experiment: Experiment) -> Iterator[int]:
             yield distributions * shared
         trials, last = 2 * trials, distributions
     yield experiment.trials
+
+
+def rounds(
+    study: Study, location: Location, client: "Client | None"
+) -> Iterator[tuple[int, Bools]]:
+    """Each checkpoint, with the cells to bring to it. The store must reach it before the next."""
+    experiment, cells = study.experiment, np.ones(study.sweep.shape, bool)
+    for stop in checkpoints(experiment):
+        yield stop, cells
+        if not experiment.precision:
+            return
+        cells = cells & imprecise_cells(experiment, location, stop, client)
+        if not cells.any():
+            return
+    message = f"{cells.sum()} of {cells.size} cells fell short of the precision asked for"
+    warnings.warn(f"{message} at the ceiling of {experiment.trials:,} trials", stacklevel=5)
 
 
 def imprecise_cells(

@@ -11,9 +11,10 @@ import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import positions
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 from simlab.progress import note
-from simlab.runner.executors import single_threaded_blas
+from simlab.runner.auditing import agree
+from simlab.runner.native_threads import single_threaded_blas
 from simlab.science.batch import Batch
 from simlab.science.core.faults import FitError
 from simlab.science.simulation import simulate
@@ -22,11 +23,11 @@ from simlab.spec.experiment import Experiment
 from simlab.spec.loading import Spec
 from simlab.spec.plugins import names_user_code
 from simlab.spec.study import Study, prepare
-from simlab.store.growing import check_extends, has_shape_of
 from simlab.store.location import StorePath, locate
+from simlab.store.matching import check_extends, has_shape_of
 from simlab.store.metadata import FAILURES
 from simlab.store.reading import CheckedFiles, Result
-from simlab.store.store import Store
+from simlab.store.store import Arrays, Store
 
 
 def stored_study(store: Store, spec: Spec | None = None) -> Study:
@@ -105,7 +106,11 @@ def replay(
         note(f"Showing only what is stored. {error}")
     else:
         with single_threaded_blas():
-            shown |= _run_again(opened, study, int(np.ravel_multi_index(cell, layout.shape)), trial)
+            number = int(np.ravel_multi_index(cell, layout.shape))
+            parts, values = _run_again(opened, study, number, trial)
+        shown |= parts | {"errors": _by_label(opened, values)}
+        if is_done:
+            _note_differences(opened, stored, values)
     return shown | {"stored": _by_label(opened, stored), "failures": failures}
 
 
@@ -117,7 +122,7 @@ def cell_at(axes: Mapping[str, tuple[Any, ...]], at: Mapping[str, Any]) -> tuple
     return tuple(chosen.get(axis, 0) for axis in axes)
 
 
-def _run_again(store: Store, study: Study, cell: int, trial: int) -> dict[str, Any]:
+def _run_again(store: Store, study: Study, cell: int, trial: int) -> tuple[dict[str, Any], Arrays]:
     outputs, trials = store.layout.outputs, range(trial, trial + 1)
     values = {name: np.empty((*outputs.shape(name), 1), np.float32) for name in outputs.variables}
     columns = {column: values[column.variable][column.position] for column in study.columns}
@@ -132,7 +137,18 @@ def _run_again(store: Store, study: Study, cell: int, trial: int) -> dict[str, A
     for index, label in enumerate(study.rules):
         with suppress(*tolerated):
             shown["classifiers"][label] = batch.trained(index).classifiers.describe()
-    return shown | {"errors": _by_label(store, {name: a[..., 0] for name, a in values.items()})}
+    return shown, {name: each[..., 0] for name, each in values.items()}
+
+
+def _note_differences(store: Store, stored: Arrays, values: Arrays) -> None:
+    outputs = store.layout.outputs
+    same = {variable: agree(stored[variable], values[variable]) for variable in values}
+    if names := sorted(x for x in outputs.names() if not same[x[0]][outputs.position(x)]):
+        note(
+            f"This run does not give the stored {listed([' / '.join(name) for name in names])}, "
+            f"which simlab {store.software.release} computed. Only `stored` and `failures` are "
+            "the store's; the rest is computed now."
+        )
 
 
 def _by_label(store: Store, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Running, resuming and growing a study."""
 
+import json
 import re
 import time
 import warnings
@@ -13,8 +14,9 @@ import numpy as np
 import xarray as xr
 
 from simlab.errors import InputError, RunError
-from simlab.progress import progress
+from simlab.progress import note, progress
 from simlab.runner import cluster, memory, opening, pilot, plan, precision
+from simlab.runner.auditing import Audit
 from simlab.runner.compiling import announcing_compilation
 from simlab.runner.executors import Executor, local_workers, open_executor
 from simlab.runner.local import Threads
@@ -29,6 +31,7 @@ from simlab.store.layout import Block, Layout
 from simlab.store.location import Location, StorePath, locate
 from simlab.store.reading import open_result
 from simlab.store.store import Store
+from simlab.versions import software
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -105,6 +108,7 @@ def run_study(
         )
     with location.locked(), announcing_compilation(), ExitStack() as resources:
         try:
+            opening.check_names(location, study)
             return _Run(study, location, workers, client, resources).complete(overwrite)
         except OSError as error:
             raise RunError(
@@ -125,33 +129,57 @@ class _Run:
 
     def complete(self, overwrite: bool) -> int:
         experiment = self.study.experiment
-        stops = list(precision.checkpoints(experiment))
+        first = next(precision.checkpoints(experiment))
         if overwrite or ownership.holds_nothing(self.location):
-            store = opening.create(self.location, self.study, stops[0], self.ideal_layout)
+            store = opening.create(self.location, self.study, first, self.ideal_layout)
         else:
-            store, self.erased = opening.reopen(
-                self.location, self.study, stops[0], self.ideal_layout
-            )
-        cells, computed = np.ones(self.study.sweep.shape, bool), 0
-        for stop in stops:
+            found = opening.survey(self.location, self.study, first, self.ideal_layout)
+            may_add = self.vouch_for(found)
+            store, self.erased = opening.reopen(found, self.study)
+            if not may_add:
+                return 0
+        reached, computed = np.zeros(self.study.sweep.shape, int), 0
+        for stop, cells in precision.rounds(self.study, self.location, self.client):
             if stop > store.layout.length:
                 plan.check_room(
                     self.study, self.location, cells.sum() * (stop - store.layout.length)
                 )
             store = building.update(store, self.study, stop)
             computed += self.fill(store, stop, cells)
-            if experiment.precision:
-                cells = cells & precision.imprecise_cells(
-                    experiment, self.location, stop, self.client
-                )
-                if not cells.any():
-                    break
-        if experiment.precision and cells.any():
-            message = f"{cells.sum()} of {cells.size} cells fell short of the precision asked for"
-            warnings.warn(f"{message} at the ceiling of {stops[-1]:,} trials", stacklevel=4)
+            reached[cells] = stop
         if not store.record["finished"]:
-            store.update_record(finished=True)
+            counts = {"reached": json.dumps(reached.tolist())} if experiment.precision else {}
+            store.update_record(finished=True, **counts)
         return computed
+
+    def vouch_for(self, found: opening.Survey) -> bool:
+        """Make sure that this run computes as the store's writer did, or raise `InputError`.
+
+        Returns False, with no such check, if the run has nothing to add to another's values.
+        """
+        store, leeway, layout, findings = found
+        audit = Audit(store, self.study, leeway, findings.broken)
+        then, now = store.software, software()
+        if not leeway.unverified_code:
+            # A library may change what a user's classifier does, and not just how it rounds.
+            has_same_libraries = then.libraries == now.libraries or not self.study.runs_user_code
+            if then.code == now.code and has_same_libraries:
+                return True
+            if not (layout or findings.broken or self.lacks_trials(findings.flags)):
+                if then.release != now.release and audit.has_doubts:
+                    note(
+                        f"{self.location} holds the values of simlab {then.release}. "
+                        "For this release's, which may differ, choose another --out."
+                    )
+                return False
+        audit.require_agreement(partial(self.executor_for, stop=store.layout.length))
+        return True
+
+    def lacks_trials(self, flags: Flags) -> bool:
+        return any(
+            stop > flags.store.layout.length or any(plan.missing_tasks(flags, stop, cells))
+            for stop, cells in precision.rounds(self.study, self.location, self.client)
+        )
 
     def fill(self, store: Store, stop: int, cells: Bools) -> int:
         # Listed anew for each use, so that the driver's memory does not grow with the study.

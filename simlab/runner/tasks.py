@@ -19,7 +19,7 @@ from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, INHERITED
 from simlab.store.store import Arrays, DamagedChunkError, Store
 
-_DONE = -1
+DONE = -1
 
 
 class Destination(NamedTuple):
@@ -36,7 +36,7 @@ class Receipt(NamedTuple):
 
 def run_task(target: Destination, study: Study, task: Task) -> Receipt:
     store, block = _open(target), task.block
-    if (arrays := _stored(store, block)) is None:
+    if (arrays := stored_arrays(store, block)) is None:
         store.check_claim(target.claim)
         store.erase(block)
         arrays = _blank(store, block)
@@ -47,7 +47,9 @@ def run_task(target: Destination, study: Study, task: Task) -> Receipt:
     for cell, number in np.ndenumerate(store.layout.cell_numbers(block)):
         if not task.cells[cell]:
             continue
-        for part, generation in _unfinished(arrays, cell, stop):
+        for part, generation in stretches(arrays, cell, stop):
+            if generation == DONE:
+                continue
             columns = {
                 column: arrays[column.variable][(*cell, *column.position, part)]
                 for column in study.columns
@@ -74,7 +76,7 @@ def _open(target: Destination) -> Store:
     return store
 
 
-def _stored(store: Store, block: Block) -> Arrays | None:
+def stored_arrays(store: Store, block: Block) -> Arrays | None:
     """What the block holds already; None if that is damaged."""
 
     def has(name: str) -> bool:
@@ -82,7 +84,7 @@ def _stored(store: Store, block: Block) -> Arrays | None:
 
     if not (has("done") or (store.layout.earlier and has(INHERITED))):
         return _blank(store, block)
-    if not all(map(has, store.layout.outputs.variables)):
+    if not all(map(has, store.due_arrays)):
         return None
     try:
         names = [name for name in store.array_names if name != FAILURES or has(name)]
@@ -92,20 +94,19 @@ def _stored(store: Store, block: Block) -> Arrays | None:
 
 
 def _blank(store: Store, block: Block) -> Arrays:
-    return {name: store.blank(name, block) for name in (*store.layout.outputs.variables, "done")}
+    return {name: store.blank(name, block) for name in (*store.due_arrays, "done")}
 
 
-def _unfinished(arrays: Arrays, cell: tuple[int, ...], stop: int) -> Iterator[tuple[slice, int]]:
-    """Runs of trials that lack the same columns, each with the generation that it inherits."""
+def stretches(arrays: Arrays, cell: tuple[int, ...], stop: int) -> Iterator[tuple[slice, int]]:
+    """Runs of trials that hold the same columns: `DONE`, or else the generation they inherit."""
     done = arrays["done"][cell][:stop]
     if INHERITED not in arrays and not done.any():
         yield slice(0, stop), 0
         return
     inherited = arrays[INHERITED][cell][:stop].astype(int) if INHERITED in arrays else 0
-    state: Ints = np.where(done, _DONE, inherited)
+    state: Ints = np.where(done, DONE, inherited)
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(state)) + 1).tolist(), stop]):
-        if state[start] != _DONE:
-            yield slice(start, end), int(state[start])
+        yield slice(start, end), int(state[start])
 
 
 def _keep(failures: list[Failure], texts: np.ndarray, block: Block, outputs: Outputs) -> int:

@@ -4,18 +4,22 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
 from hashlib import md5
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import boto3
+import botocore.exceptions
+import botocore.session
 from botocore import UNSIGNED
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
 from obstore.auth.boto3 import Boto3CredentialProvider
 from obstore.exceptions import BaseError, PermissionDeniedError
 from obstore.store import S3Store
@@ -29,32 +33,56 @@ if TYPE_CHECKING:
 
 _MARK = "_simlab/mark"
 
+Settings = frozenset[tuple[str, str]]
+"""The environment's AWS variables."""
+
 
 @lru_cache(maxsize=8)
-def _connect(url: str, settings: frozenset[tuple[str, str]]) -> S3Store:
+def _connect(url: str, settings: Settings) -> S3Store:
+    return S3Store.from_url(url, **_options(url.removeprefix("s3://").partition("/")[0], settings))
+
+
+@lru_cache(maxsize=8)
+def _options(bucket: str, settings: Settings) -> dict[str, Any]:
     """boto3 finds the endpoint, the region and the credentials; obstore moves the bytes."""
-    environment = dict(settings)
-    session = boto3.Session(region_name=environment.get("AWS_REGION"))
-    endpoint = session.client("s3", config=Config(signature_version=UNSIGNED)).meta.endpoint_url
-    options: dict[str, Any] = {"region": session.region_name} if session.region_name else {}
-    if re.fullmatch(r"https://s3[\w.-]*\.amazonaws\.com", endpoint):
-        endpoint = environment.get("AWS_ENDPOINT", "")  # otherwise obstore has the same default
-    if endpoint:
-        options["endpoint"] = endpoint
-    if environment.get("AWS_SKIP_SIGNATURE", "").lower() not in ("1", "true", "on", "yes", "y"):
-        if session.get_credentials() is None:
-            raise InputError(
-                f"{url}: there are no AWS credentials; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and "
-                "AWS_SECRET_ACCESS_KEY"
-            )
+    environment, core = dict(settings), botocore.session.Session()
+    session = boto3.Session(region_name=environment.get("AWS_REGION"), botocore_session=core)
+    options: dict[str, Any] = {}
+    if environment.get("AWS_SKIP_SIGNATURE", "").lower() in ("1", "true", "on", "yes", "y"):
+        core.set_default_client_config(Config(signature_version=UNSIGNED))
+    elif session.get_credentials() is None:
+        raise InputError(
+            f"s3://{bucket}: there are no AWS credentials; set AWS_PROFILE, or AWS_ACCESS_KEY_ID "
+            "and AWS_SECRET_ACCESS_KEY"
+        )
+    else:
         # boto3 hands out temporary credentials until ten minutes before they expire.
         options["credential_provider"] = Boto3CredentialProvider(session, ttl=timedelta(minutes=10))
-    return S3Store.from_url(
-        url,
-        client_options={"allow_http": endpoint.startswith("http://")},
-        retry_config={"max_retries": 8, "retry_timeout": timedelta(seconds=60)},
-        **options,
-    )
+    client = session.client("s3")
+    if "AWS_ENDPOINT" in environment and client.meta.endpoint_url.endswith(".amazonaws.com"):
+        client = session.client("s3", endpoint_url=environment["AWS_ENDPOINT"])  # obstore's name
+    with closing(client):
+        options |= find_bucket(client, bucket)
+    options["client_options"] = {"allow_http": options["endpoint"].startswith("http://")}
+    if bundle := core.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE"):
+        options["client_options"]["root_certificate"] = Path(bundle).read_bytes()
+    return options | {"retry_config": {"max_retries": 8, "retry_timeout": timedelta(seconds=60)}}
+
+
+def find_bucket(client: Any, bucket: str) -> dict[str, Any]:
+    """Where a request of boto3's ends up, after any redirection to the bucket's own region."""
+    sent: list[Any] = []
+    client.meta.events.register_first("before-send.s3", lambda request, **_: sent.append(request))
+    with suppress(ClientError):  # a refusal comes from the right place too
+        client.head_bucket(Bucket=bucket)
+    url = sent[-1].url.rstrip("/")
+    signed = re.search(r"/([^/]+)/s3\w*/aws4_request", str(sent[-1].headers.get("Authorization")))
+    is_in_path = urlsplit(url).path.endswith(f"/{bucket}")
+    return {
+        "region": signed[1] if signed else client.meta.region_name,
+        "endpoint": url.removesuffix(f"/{bucket}") if is_in_path else url,
+        "virtual_hosted_style_request": not is_in_path,
+    }
 
 
 @dataclass(frozen=True)
@@ -83,6 +111,8 @@ class Bucket(Location):
         settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
         try:
             yield _connect(url or self.url, settings)
+        except (botocore.exceptions.ConnectionError, HTTPClientError) as error:
+            raise RunError(f"{self}: {error}") from error
         except (BotoCoreError, ClientError) as error:
             raise InputError(f"{self}: {error}") from error
         except BaseError as error:

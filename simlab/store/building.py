@@ -15,12 +15,13 @@ from simlab.store.layout import Layout
 from simlab.store.location import Location
 from simlab.store.metadata import DISTRIBUTION_CHUNK, FORMAT, PRIVATE, Document
 from simlab.store.store import Store
-from simlab.versions import versions
+from simlab.versions import software, versions
 
 
 def create(location: Location, study: Study, layout: Layout, like: Store | None = None) -> Store:
     """An empty store. It takes the attributes that a user has given to the store it is `like`."""
-    record = _record(study, layout, json.dumps(versions())) | {"finished": False}
+    record = _record(study, layout, json.dumps(versions()))
+    record |= {"finished": False, "all_failures": study.runs_user_code}
     store = Store(location, read_only=False, record=record)
     if like:
         store.attributes = like.attributes | store.attributes
@@ -33,10 +34,14 @@ def create(location: Location, study: Study, layout: Layout, like: Store | None 
 
 
 def update(store: Store, study: Study, length: int) -> Store:
-    """The store with at least `length` trials, and with the spec of the latest run."""
+    """The store with at least `length` trials, and with the spec of the latest run.
+
+    It then passes for this software's, so any values of another must have been compared.
+    """
     location, old = store.location, store.layout
     about = provenance.attributes(study)
-    if length <= old.length and about.items() <= store.attributes.items():
+    is_known = about.items() <= store.attributes.items() and store.software == software()
+    if length <= old.length and is_known:
         return store
     layout = replace(old, length=max(length, old.length))
     ownership.check_users_survive(store, layout)
@@ -71,6 +76,8 @@ def save(store: Store, unnumbered: Iterable[int] = ()) -> None:
 def root_document(store: Store) -> Document:
     """The root, with a copy of every other document. That is also where the record is kept safe."""
     lasting = {key: store.record[key] for key in ("layout", "definitions", "folder")}
+    if store.software.code:
+        lasting["software"] = store.record["software"]
     members = ownership.users_nodes(store) | store.documents | {PRIVATE: metadata.group(lasting)}
     return metadata.group(store.attributes, members)
 
@@ -82,4 +89,5 @@ def _record(study: Study, layout: Layout, begun_with: str) -> dict[str, Any]:
         "definitions": json.dumps(provenance.definitions(study)),
         "folder": str(study.experiment._origin.folder),
         "attributes": own,
+        "software": software()._asdict(),
     }

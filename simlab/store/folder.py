@@ -3,16 +3,19 @@
 import io
 import os
 import shutil
+import unicodedata
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from simlab.store import swapping
 from simlab.store.location import Location, ReadOnlyError
+from simlab.store.swapping import patiently
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Folder(Location):
 
     def read(self, key: str) -> bytes | None:
         try:
-            with io.FileIO(f"{self.path}/{key}") as file:
+            with patiently(io.FileIO, f"{self.path}/{key}") as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
@@ -70,13 +73,20 @@ class Folder(Location):
                         shutil.copymode(path, partial)
                     file.flush()
                     os.fsync(file.fileno())
-            partial.replace(path)
+            patiently(partial.replace, path)
         except BaseException:
             partial.unlink(missing_ok=True)
             raise
 
     def delete(self, key: str) -> None:
-        (self.path / key).unlink(missing_ok=True)
+        patiently((self.path / key).unlink, missing_ok=True)
+
+    def confused(self, names: Collection[str]) -> tuple[str, str] | None:
+        folded = {name: unicodedata.normalize("NFKD", name.casefold()) for name in sorted(names)}
+        for first, second in combinations(folded, 2):
+            if folded[first] == folded[second] and swapping.is_one_name(self.path, first, second):
+                return first, second
+        return None
 
     def free_bytes(self) -> int:
         places = (self.path, *self.path.parents)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from typing import NamedTuple
 
 from simlab.progress import progress
@@ -10,8 +9,8 @@ from simlab.store import building, metadata, recovery
 from simlab.store.files import is_sound
 from simlab.store.flags import Flags
 from simlab.store.layout import Block
-from simlab.store.location import PARTIAL, READERS, Location, ReadOnlyError
-from simlab.store.metadata import DISTRIBUTION_CHUNK, INHERITED
+from simlab.store.location import PARTIAL, READERS, Location
+from simlab.store.metadata import ALARM, DISTRIBUTION_CHUNK, INHERITED
 from simlab.store.store import Fault, Store
 
 # A store is small, and is always read whole, up to this many bytes and this many chunks.
@@ -33,9 +32,10 @@ class Findings(NamedTuple):
 def inspect(store: Store, thorough: bool = False) -> Findings:
     """Find what is missing from one listing, and what is damaged from checksums.
 
-    Of a large store, only the chunks that are in doubt are read, unless this is `thorough`.
+    Of a large store, only the chunks that are in doubt are read, unless this is `thorough` or a
+    reader has met damage.
     """
-    layout = store.layout
+    layout, thorough = store.layout, thorough or store.location.read(ALARM) is not None
     # `done` is written last, so it is read first: a live store then shows no false loss.
     flags = Flags(store)
     sizes = {key: len(chunk) for key, chunk in flags.chunks.items()}
@@ -81,11 +81,10 @@ def is_due(store: Store, name: str, block: Block, has: Callable[[str], bool]) ->
     def holds(name: str) -> bool:
         return has(store.layout.chunk_key(name, block))
 
-    variables, finished = store.layout.outputs.variables, store.record["finished"]
-    if name not in (*variables, "done"):
+    if name not in (*store.due_arrays, "done"):
         return False
-    # `precision` may stop a cell anywhere after its first trials.
-    if finished and block.trials.start < (1 if store.spec["precision"] else store.spec["trials"]):
+    finished = store.record["finished"]
+    if finished and block.trials.start < store.reached[block.cell_index].max():
         return True
     inherits = bool(store.layout.earlier) and holds(INHERITED)
     if name != "done":
@@ -125,26 +124,6 @@ def _damaged(location: Location, keys: Sequence[str]) -> set[str]:
     return damaged
 
 
-def verify(location: Location) -> list[Fault]:
-    """Check every chunk. If the store may be written, rebuild its metadata and mark the damage.
-
-    Nothing is deleted, since only a run can tell that it is able to compute a block again.
-    """
-    store = Store(location)  # before a lock is made beside what may be no store
-    with ExitStack() as lock:
-        try:
-            lock.enter_context(location.locked())
-        except ReadOnlyError:
-            return inspect(store, thorough=True).faults
-        store = Store(location, read_only=False)
-        findings = inspect(store, thorough=True)
-        if findings.faults:
-            damaged = [each.chunk for each in findings.faults if each.problem == "damaged"]
-            store.record |= {"damaged": damaged}
-            building.save(store, findings.unnumbered)
-        return findings.faults
-
-
 def mend(store: Store, findings: Findings) -> Store:
     """Rebuild the metadata, and erase the broken blocks so that they are computed again."""
     store.record.pop("damaged", None)
@@ -153,6 +132,8 @@ def mend(store: Store, findings: Findings) -> Store:
     for block in findings.broken:
         store.erase(block)
     building.save(store, findings.unnumbered)
+    if store.location.read(ALARM) is not None:
+        store.location.delete(ALARM)
     return Store(store.location, read_only=False)
 
 

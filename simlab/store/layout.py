@@ -87,6 +87,11 @@ class Outputs:
         places = zip(self.dims(column.variable), column.position, strict=True)
         return (column.variable, *(self.labels(dim)[index] for dim, index in places))
 
+    def position(self, name: tuple[str, ...]) -> tuple[int, ...]:
+        """Where the column of that name is in its variable."""
+        places = zip(self.dims(name[0]), name[1:], strict=True)
+        return tuple(self.labels(dim).index(label) for dim, label in places)
+
     def names(self) -> set[tuple[str, ...]]:
         return {
             (variable, *labels)

@@ -5,7 +5,7 @@ import os
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import reduce
@@ -100,6 +100,10 @@ class Location(ABC):
 
     @abstractmethod
     def free_bytes(self) -> int | None: ...
+
+    def confused(self, names: Collection[str]) -> tuple[str, str] | None:
+        """Two of the names that would be one folder here, if any. The lock must be held."""
+        return None
 
     def busy(self, advice: str = "") -> InputError:
         return InputError(

@@ -17,6 +17,8 @@ FAILURES = f"{PRIVATE}/failures"
 """For each trial in which a user's code raised, JSON: the columns and their tracebacks."""
 INHERITED = f"{PRIVATE}/inherited"
 """g > 0 where a trial that is not done already has the outputs `Layout.earlier[g - 1]`."""
+ALARM = f"{PRIVATE}/alarm"
+"""A file that a reader leaves on meeting a damaged chunk, so that the next run tests them all."""
 DISTRIBUTION_CHUNK = 2**20
 
 Document = dict[str, Any]

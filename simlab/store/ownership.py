@@ -76,7 +76,9 @@ def check_users_survive(store: Store, layout: Layout) -> None:
     before, after = ({**each.coordinates, "trial": each.length} for each in (store.layout, layout))
     advice = "Move it out of the store, or choose another --out"
     gained = {*after, *layout.outputs.variables} - {*store.documents, "trial"}
-    if taken := sorted(gained.intersection(store.location.names())):
+    folded = {name.casefold() for name in gained}  # as some disks do
+    users = set(store.location.names()) - store.documents.keys()
+    if taken := sorted(name for name in users if name.casefold() in folded):
         raise InputError(
             f"{store.location}: the study needs the name of your `{taken[0]}`. {advice}"
         )

@@ -3,17 +3,18 @@
 import json
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import xarray as xr
 
-from simlab.errors import InputError
+from simlab.errors import InputError, RunError
 from simlab.spec.outputs import is_optional
 from simlab.store.building import root_document
 from simlab.store.files import Files, is_sound
 from simlab.store.inspection import is_due, name_some
 from simlab.store.location import StorePath, locate
-from simlab.store.metadata import label_values
+from simlab.store.metadata import ALARM, label_values
 from simlab.store.store import Fault, Store, damage
 
 Result = StorePath | xr.Dataset
@@ -80,8 +81,12 @@ class CheckedFiles(Files):
             if on_grid and not is_due(store, name, store.layout.block_of(key), self.location.has):
                 return None
             data = self.location.read(key)  # a running task may have written it meanwhile
-        if data is None or not is_sound(data):
-            raise damage(self.location, Fault(key, "missing" if data is None else "damaged"))
+        if data is None:
+            raise damage(self.location, Fault(key, "missing"))
+        if not is_sound(data):
+            with suppress(OSError, RunError):  # this reader may have no right to write
+                self.location.write(ALARM, key.encode())
+            raise damage(self.location, Fault(key, "damaged"))
         return data
 
 

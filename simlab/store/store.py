@@ -8,12 +8,14 @@ import numpy as np
 import zarr
 from numpy.typing import NDArray
 
+from simlab.caching import cached_property
 from simlab.errors import InputError, RunError
 from simlab.store import metadata, recovery
 from simlab.store.files import plain_chunk
 from simlab.store.layout import Block, Layout
 from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, FORMAT, INHERITED, PRIVATE, Document
+from simlab.versions import Software, software
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -33,7 +35,8 @@ class DamagedChunkError(RunError):
 
 def damage(where: object, what: object) -> DamagedChunkError:
     return DamagedChunkError(
-        f"{where}: {what}. Run the study again to mend it; `simlab verify` finds every fault"
+        f"{where}: {what}. Run the study again to mend it; "
+        "`simlab verify` (in Python, simlab.verify) finds every fault"
     )
 
 
@@ -127,6 +130,32 @@ class Store:
         return json.loads(self.attributes["versions"])
 
     @property
+    def software(self) -> Software:
+        """What has computed all the values, or has found that it would compute the same."""
+        # The two releases called 0.1.0 keep an entry that they do not know. But like every
+        # writer they claim the store, and their claims name no release.
+        if "software" in self.record and " " in self.record.get("claim", " "):
+            return Software(*map(self.record["software"].get, Software._fields))
+        return Software("0.1.0", "", self.versions.get("python", ""), "")
+
+    @cached_property
+    def reached(self) -> NDArray[np.int64]:
+        """The trials that each cell is known to have had when the last run finished."""
+        if not self.record["finished"]:
+            counts = 0
+        elif not self.spec["precision"]:
+            counts = self.spec["trials"]
+        else:  # it may stop a cell anywhere after its first trials
+            counts = json.loads(self.record.get("reached", "1"))
+        return np.broadcast_to(counts, self.layout.shape)
+
+    @property
+    def due_arrays(self) -> tuple[str, ...]:
+        """Those of which every begun block has a chunk, so that its absence is a loss."""
+        failures = (FAILURES,) if self.record.get("all_failures") else ()
+        return (*self.layout.outputs.variables, *failures)
+
+    @property
     def array_names(self) -> tuple[str, ...]:
         """Every array on the block grid, in the order of writing: `done` vouches for the rest."""
         inherited = (INHERITED,) if self.layout.earlier else ()
@@ -167,7 +196,7 @@ class Store:
 
     def claim(self) -> str:
         """Shut out the tasks of earlier runs, which can outlive their driver."""
-        token = uuid.uuid4().hex
+        token = f"{software().release} {uuid.uuid4().hex}"
         self.update_record(claim=token, finished=False)
         return token
 

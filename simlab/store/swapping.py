@@ -2,15 +2,40 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 from simlab.errors import InputError
+
+T = TypeVar("T")
+
+_PAUSES = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+
+
+def patiently(operation: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """Windows denies access for a moment while a reader or a virus scanner has a file open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return operation(*arguments, **options)
+        time.sleep(pause)
+    return operation(*arguments, **options)
 
 
 def beside(path: Path, purpose: str) -> Path:
     return path.parent / f".{path.name}.simlab-{purpose}"
+
+
+def is_one_name(path: Path, first: str, second: str) -> bool:
+    """Whether the disk beside the folder takes these two names for one."""
+    scratch = beside(path, "building")
+    try:
+        (scratch / first).mkdir(parents=True)
+        return (scratch / second).exists()
+    finally:
+        _remove(scratch)
 
 
 @contextmanager
@@ -31,9 +56,9 @@ def replacement(path: Path, keep: Callable[[str], bool] | None) -> Iterator[Path
         # After Ctrl-C a write may still be under way. The next run clears what it leaves.
         shutil.rmtree(building, ignore_errors=True)
         raise
-    building.rename(ready)
+    patiently(building.rename, ready)
     if path.exists():
-        path.rename(beside(path, "old"))
+        patiently(path.rename, beside(path, "old"))
     settle(path)
 
 
@@ -42,7 +67,7 @@ def settle(path: Path) -> None:
     building, ready, old = (beside(path, each) for each in ("building", "ready", "old"))
     _remove(building)
     if ready.exists() and not path.exists():
-        ready.rename(path)
+        patiently(ready.rename, path)
     elif ready.exists() and old.exists():
         raise InputError(
             f"{path}: a killed run left the store in {ready}, and something else has taken its "
@@ -50,7 +75,7 @@ def settle(path: Path) -> None:
         )
     elif ready.exists():
         # The folder may have changed since this copy of it was made.
-        _remove(ready.rename(building))
+        _remove(patiently(ready.rename, building))
     _remove(old)
 
 
@@ -59,7 +84,7 @@ def _remove(folder: Path) -> None:
         for inner, _, _ in os.walk(folder):
             if not os.access(inner, os.W_OK):
                 Path(inner).chmod(0o700)
-        shutil.rmtree(folder)
+        patiently(shutil.rmtree, folder)
 
 
 def _copy_access(source: Path, target: Path) -> None:

@@ -2,17 +2,22 @@
 
 import os
 import pickle
+import ssl
 import threading
 import uuid
+from types import SimpleNamespace
 
 import boto3
 import pytest
+import trustme
+from botocore.awsrequest import AWSResponse
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 import simlab
 from simlab.store import inspection, lease
+from simlab.store.bucket import find_bucket
 from simlab.store.location import locate
 from tests.helpers import cli
 from tests.runner.tools import SPEC, assert_same, wait_for, write_spec
@@ -202,6 +207,68 @@ def test_a_profile_gives_the_credentials_and_the_region(s3, prefix, hook, tmp_pa
     assert "there is no store here" in cli("status", store).err
     assert signatures
     assert all("Credential=lab/" in each and "/eu-west-1/" in each for each in signatures)
+
+
+def test_a_bucket_in_another_region_is_found(s3, prefix, hook):
+    s3.create_bucket(Bucket="far", CreateBucketConfiguration={"LocationConstraint": "eu-west-1"})
+
+    def redirect(request):
+        if "/eu-west-1/" in request.headers["Authorization"]:
+            return None
+        answer = refusal(301, "PermanentRedirect")
+        answer.headers["x-amz-bucket-region"] = "eu-west-1"
+        return answer
+
+    hook(redirect)
+    assert simlab.run(SPEC, f"s3://far/{prefix}", trials=4).done.all()
+
+
+@pytest.mark.parametrize(
+    ("setting", "bucket", "endpoint"),
+    [
+        (None, "far", "https://far.s3.us-west-2.amazonaws.com"),
+        (None, "far.away", "https://s3.us-west-2.amazonaws.com"),
+        ("AWS_USE_FIPS_ENDPOINT", "far", "https://far.s3-fips.us-west-2.amazonaws.com"),
+        ("AWS_USE_DUALSTACK_ENDPOINT", "far", "https://far.s3.dualstack.us-west-2.amazonaws.com"),
+    ],
+)
+def test_amazons_endpoint_is_the_one_that_boto3_ends_at(s3, monkeypatch, setting, bucket, endpoint):
+    """Nothing is sent: the client has no connection, and gets its answers from a function."""
+
+    def answer(request, **_):
+        status, region = 403 if "us-west-2" in request.url else 301, "us-west-2"
+        body = SimpleNamespace(stream=lambda: [b""])
+        return AWSResponse(request.url, status, {"x-amz-bucket-region": region}, body)
+
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    if setting:
+        monkeypatch.setenv(setting, "true")
+    client = boto3.Session(region_name="us-east-1").client("s3")
+    client._endpoint.http_session = SimpleNamespace(send=answer)
+    assert find_bucket(client, bucket) == {
+        "region": "us-west-2",
+        "endpoint": endpoint,
+        "virtual_hosted_style_request": "." not in bucket,
+    }
+
+
+def test_a_private_authority_is_trusted_through_the_ca_bundle(s3, prefix, tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    server = make_server("127.0.0.1", 0, service, threaded=True, ssl_context=context)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    for name in ("AWS_ENDPOINT_URL", "AWS_ENDPOINT"):
+        monkeypatch.setenv(name, f"https://127.0.0.1:{server.port}")
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    try:
+        with pytest.raises(simlab.RunError, match="certificate"):
+            simlab.status(f"s3://results/{prefix}")
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(tmp_path / "ca.pem"))
+        assert simlab.run(SPEC, f"s3://results/{prefix}", trials=4).done.all()
+    finally:
+        server.shutdown()
+        server.server_close()
 
 
 def test_status_and_resuming_list_the_blocks_and_do_not_ask_for_each(s3, blocks, hook, monkeypatch):

@@ -10,6 +10,7 @@ import simlab
 from simlab.runner import run as running
 from simlab.store import inspection
 from simlab.store.folder import Folder
+from simlab.store.metadata import ALARM
 from tests.helpers import cli
 from tests.runner.test_faults import HARM, flip_a_bit
 from tests.runner.tools import SPEC, assert_same, write_spec
@@ -131,6 +132,76 @@ def test_a_large_store_is_listed_and_not_read(case, monkeypatch):
     flip_a_bit(chunk)
     assert cli("run", case.spec, "--out", case.store).status == 0
     assert_same(case.store, case.sound)
+
+
+@only_new
+def test_from_python_the_advice_on_a_large_stores_flipped_bit_works(case, monkeypatch):
+    monkeypatch.setattr(inspection, "SMALL_BYTES", 0)
+    keys = ["true_error/c/0/0/0/0", "optimal_error/c/0/0/0"]
+    for key in keys:
+        flip_a_bit(case.store / key)
+    assert simlab.status(case.store)["state"] == "complete"
+    with pytest.raises(simlab.RunError, match="Run the study again"):
+        simlab.summarize(case.store)
+    assert [fault.chunk for fault in simlab.status(case.store)["faults"]] == keys
+    assert_mended(case)
+    assert not (case.store / ALARM).exists()
+
+    flip_a_bit(case.store / keys[0])
+    assert simlab.verify(case.store) == [(keys[0], "damaged")]
+    assert_mended(case)
+
+
+FRAGILE = """
+from simlab.extending import SimpleEstimator
+
+class Fragile(SimpleEstimator):
+    def estimate_one(self, X, y, predict, refit, rng):
+        return 1 / int(y.sum() % 3 > 0)
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*had a failure:UserWarning")
+@pytest.mark.parametrize("grown", [False, True])
+def test_lost_tracebacks_are_named_and_mended(tmp_path, blocks, grown):
+    (tmp_path / "fragile.py").write_text(FRAGILE)
+    spec = SPEC | {"trials": 20, "sweep": {"bins": [2], "n": [6]}}
+    store, key = tmp_path / "a.zarr", "_simlab/failures/c/0/0/1"
+    blocks(cells=1, trials=10)
+    if grown:
+        simlab.run(spec, store)
+    spec |= {"estimators": [*SPEC["estimators"], "fragile"], "plugins": [tmp_path / "fragile.py"]}
+    simlab.run(spec, store, workers=1)
+    assert simlab.verify(store) == []
+    before = (store / key).read_bytes()
+    (store / key).unlink()
+    assert simlab.status(store)["faults"] == [(key, "missing")]
+    assert f"{key} is missing" in cli("replay", store, "--trial", 15).err
+    simlab.run(spec, store, workers=1)
+    assert (store / key).read_bytes() == before
+
+
+@pytest.mark.parametrize("block", [1, 10])
+def test_a_wholly_lost_block_of_a_store_with_precision_is_named_and_mended(tmp_path, blocks, block):
+    spec = SPEC | {"trials": 10**5, "sweep": {"bins": [4], "n": [6, 200]}}
+    spec, store = spec | {"precision": {"metric": "rms", "se": 0.004}}, tmp_path / "a.zarr"
+    blocks(cells=1, trials=400)
+    sound = simlab.run(spec, store).load()
+    assert sound.done.sum("trial").values.tolist() == [[4096, 1024]]
+    assert simlab.verify(store) == []
+    for path in [*store.glob(f"*/c/0/0/**/{block}")]:
+        path.unlink()
+    assert (f"done/c/0/0/{block}", "missing") in simlab.status(store)["faults"]
+    with pytest.raises(simlab.RunError, match="is missing"):
+        simlab.summarize(store)
+    assert_same(simlab.run(spec, store), sound)
+
+
+def test_the_labels_are_in_plain_json_too(case):
+    """For readers, such as tensorstore, that lack the coordinates' type of text."""
+    layout = json.loads((case.store / "_simlab/zarr.json").read_text())["attributes"]["layout"]
+    labels = layout["axes"] | {dim: layout["outputs"][f"{dim}s"] for dim in ("rule", "estimator")}
+    assert labels == {name: list(index) for name, index in case.sound.indexes.items()}
 
 
 def test_a_run_of_fewer_trials_mends_the_later_ones_too(tmp_path, blocks):

@@ -60,7 +60,6 @@ def command(
     from simlab.runner.cluster import connect
     from simlab.runner.run import default_store, run_study
     from simlab.store.folder import Folder
-    from simlab.store.inspection import verify
     from simlab.store.location import locate
     from simlab.store.store import DamagedChunkError
 
@@ -83,7 +82,6 @@ def command(
             summaries, covered = _read(study, location, measure, others, client)
         except DamagedChunkError:
             # Resuming a large store reads few of its chunks, so the summary is first to see this.
-            verify(location)
             complete(client, overwrite=False)
             summaries, covered = _read(study, location, measure, others, client)
     summary = summaries[measure]

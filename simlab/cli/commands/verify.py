@@ -8,11 +8,11 @@ GROUP = "Run"
 
 def command(store: StoreArgument, format: FormatOption = Format.TABLE) -> None:
     """Check every chunk, rebuild lost metadata, and mark damage for the next run to mend."""
-    from simlab.store.inspection import verify
     from simlab.store.location import locate
+    from simlab.store.status import verify
 
     location = locate(store)
-    faults = verify(location)
+    faults = verify(store)
     print_records([fault._asdict() for fault in faults], format)
     if faults:
         raise RunError(
