@@ -21,8 +21,8 @@ from simlab.science.outputs.base import Column
 from simlab.science.simulation import simulate
 from simlab.spec.provenance import label_key
 from simlab.spec.study import Study
+from simlab.store.backend import Location
 from simlab.store.layout import Block, Outputs
-from simlab.store.location import Location
 from simlab.store.matching import MOST_SHOWN, Leeway
 from simlab.store.releases import is_unchanged
 from simlab.store.store import Arrays, Store
@@ -206,7 +206,7 @@ def _mismatches(
         simulate(study.cells[share.number], trials, computed)
         for column, now in computed.items():
             name = names[column]
-            stored = arrays[column.variable][(*share.cell, *layout.outputs.position(name), part)]
+            stored = arrays[column.variable][share.cell + layout.outputs.position(name)][part]
             if not (same := agree(stored, now)).all():
                 first = int(same.argmin())
                 yield name, _Mismatch(share.number, trials[first], stored[first], now[first])

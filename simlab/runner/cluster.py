@@ -16,7 +16,7 @@ from simlab.analysis.workers import as_client
 from simlab.errors import InputError, RunError
 from simlab.progress import note
 from simlab.runner.native_threads import limit_this_thread, single_threaded_blas
-from simlab.store.location import Location
+from simlab.store.backend import Location
 from simlab.versions import differences, versions
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from simlab.progress import note
 from simlab.runner import plan
 from simlab.spec.study import Study
 from simlab.store import building, growing, inspection, matching
+from simlab.store.backend import Location
 from simlab.store.layout import Block, Layout
-from simlab.store.location import Location
 from simlab.store.store import Store
 from simlab.versions import LIBRARIES_THAT_COMPUTE, differences, versions
 

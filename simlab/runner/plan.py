@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from simlab.errors import InputError
 from simlab.runner.pilot import Pace
+from simlab.runner.tasks import Task
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.study import Study
+from simlab.store.backend import Location
 from simlab.store.flags import Flags
 from simlab.store.layout import Block, Layout, Outputs
-from simlab.store.location import Location
 
 _LONGEST_SECONDS = 2.0  # the most work that an interruption costs a worker
 _SHORTEST_SECONDS = 0.1  # below this, writing a block costs as much as computing it
@@ -20,16 +20,6 @@ _PRECISION_LENGTH = 2**16  # a cell may stop long before the ceiling
 _PROCESS_START_SECONDS = 2.5
 _LEAST_LOCKED_SHARE = 0.05  # of a task's time: Python runs between a batch's kernels too
 _TOLERABLE_WAITING = 0.1
-
-
-class Task(NamedTuple):
-    block: Block
-    stop: int
-    """No trial from here on is wanted."""
-    cells: Bools
-    """Which of the block's cells are wanted."""
-    missing: int
-    """Trials to compute."""
 
 
 def choose_layout(study: Study, cost: Pace, workers: int, length: int) -> Layout:

@@ -14,7 +14,7 @@ from simlab.analysis.sums import accumulate
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.experiment import Experiment
 from simlab.spec.study import Study
-from simlab.store.location import Location
+from simlab.store.backend import Location
 from simlab.store.reading import as_dataset
 
 if TYPE_CHECKING:

@@ -26,9 +26,10 @@ from simlab.science.simulation import batch_length
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
 from simlab.store import building, inspection, ownership
+from simlab.store.backend import Location
 from simlab.store.flags import Flags
 from simlab.store.layout import Block, Layout
-from simlab.store.location import Location, StorePath, locate
+from simlab.store.location import StorePath, locate
 from simlab.store.reading import open_result
 from simlab.store.store import Store
 from simlab.versions import software

@@ -10,16 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.errors import RunError
-from simlab.runner.plan import Task
-from simlab.science.numerics.arrays import Ints
+from simlab.science.numerics.arrays import Bools, Ints
 from simlab.science.simulation import Failure, simulate
 from simlab.spec.study import Study
+from simlab.store.backend import Location
 from simlab.store.layout import Block, Outputs
-from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, INHERITED
 from simlab.store.store import Arrays, DamagedChunkError, Store
 
 DONE = -1
+
+
+class Task(NamedTuple):
+    block: Block
+    stop: int
+    """No trial from here on is wanted."""
+    cells: Bools
+    """Which of the block's cells are wanted."""
+    missing: int
+    """Trials to compute."""
 
 
 class Destination(NamedTuple):

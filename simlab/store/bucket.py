@@ -26,7 +26,7 @@ from obstore.store import S3Store
 
 from simlab.errors import InputError, RunError
 from simlab.store import lease
-from simlab.store.location import Location, ReadOnlyError
+from simlab.store.backend import Location, ReadOnlyError
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -63,8 +63,10 @@ def _options(bucket: str, settings: Settings) -> dict[str, Any]:
         client = session.client("s3", endpoint_url=environment["AWS_ENDPOINT"])  # obstore's name
     with closing(client):
         options |= find_bucket(client, bucket)
-    options["client_options"] = {"allow_http": options["endpoint"].startswith("http://")}
-    if bundle := core.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE"):
+    is_plain = options["endpoint"].startswith("http://")
+    options["client_options"] = {"allow_http": is_plain}
+    bundle = core.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE")
+    if bundle and not is_plain:
         options["client_options"]["root_certificate"] = Path(bundle).read_bytes()
     return options | {"retry_config": {"max_retries": 8, "retry_timeout": timedelta(seconds=60)}}
 

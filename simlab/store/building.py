@@ -10,9 +10,9 @@ import numpy as np
 from simlab.spec import provenance
 from simlab.spec.study import Study
 from simlab.store import metadata, ownership
+from simlab.store.backend import Location
 from simlab.store.files import plain_chunk
 from simlab.store.layout import Layout
-from simlab.store.location import Location
 from simlab.store.metadata import DISTRIBUTION_CHUNK, FORMAT, PRIVATE, Document
 from simlab.store.store import Store
 from simlab.versions import software, versions

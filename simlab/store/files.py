@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from zarr.abc.store import ByteRequest, OffsetByteRequest, RangeByteRequest, SuffixByteRequest
 from zarr.core.buffer import Buffer, BufferPrototype
 
-from simlab.store.location import Location
+from simlab.store.backend import Location
 
 CHECKSUM_BYTES = 4
 _RESIDUE = 0x48674BC7  # the CRC-32C of any bytes that are followed by their own

@@ -6,8 +6,8 @@ from zarr.core.buffer import default_buffer_prototype
 from zarr.storage import MemoryStore, StorePath
 
 from simlab.science.numerics.arrays import Ints
+from simlab.store.backend import PARTIAL
 from simlab.store.layout import Block
-from simlab.store.location import PARTIAL
 from simlab.store.store import Store, damage
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from simlab.store import swapping
-from simlab.store.location import Location, ReadOnlyError
+from simlab.store.backend import Location, ReadOnlyError
 from simlab.store.swapping import patiently
 
 

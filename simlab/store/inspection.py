@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from simlab.progress import progress
 from simlab.store import building, metadata, recovery
+from simlab.store.backend import PARTIAL, READERS, Location
 from simlab.store.files import is_sound
 from simlab.store.flags import Flags
 from simlab.store.layout import Block
-from simlab.store.location import PARTIAL, READERS, Location
 from simlab.store.metadata import ALARM, DISTRIBUTION_CHUNK, INHERITED
 from simlab.store.store import Fault, Store
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simlab.store.backend import Location
 from simlab.store.layout import Layout
-from simlab.store.location import Location
 
 FORMAT = 1
 PRIVATE = "_simlab"

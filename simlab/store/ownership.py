@@ -7,8 +7,8 @@ from collections.abc import Callable
 from simlab.errors import InputError
 from simlab.spec.outputs import built_in_variables
 from simlab.store import metadata
+from simlab.store.backend import PARTIAL, Location
 from simlab.store.layout import Layout
-from simlab.store.location import PARTIAL, Location
 from simlab.store.metadata import FAILURES, PRIVATE, Document
 from simlab.store.store import Store
 

@@ -15,9 +15,9 @@ from simlab.spec.outputs import is_optional
 from simlab.spec.plugins import names_user_code
 from simlab.spec.study import prepare
 from simlab.store import metadata
+from simlab.store.backend import Location
 from simlab.store.files import CHECKSUM_BYTES, Files
 from simlab.store.layout import Layout, Outputs
-from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, FORMAT, PRIVATE, Document
 from simlab.variables import LISTS
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from simlab.science.numerics.arrays import Ints
 from simlab.store import building
+from simlab.store.backend import ReadOnlyError
 from simlab.store.inspection import Findings, inspect
-from simlab.store.location import ReadOnlyError, StorePath, locate
+from simlab.store.location import StorePath, locate
 from simlab.store.store import Fault, Store
 
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from simlab.caching import cached_property
 from simlab.errors import InputError, RunError
 from simlab.store import metadata, recovery
+from simlab.store.backend import Location
 from simlab.store.files import plain_chunk
 from simlab.store.layout import Block, Layout
-from simlab.store.location import Location
 from simlab.store.metadata import FAILURES, FORMAT, INHERITED, PRIVATE, Document
 from simlab.versions import Software, software
 
