@@ -52,7 +52,7 @@ _DASHES = (
 )
 _PANEL_INCHES = (3.1, 2.7)
 _MOST_INCHES = 100
-_TITLE_LETTERS = 40
+_TITLE_LETTERS_AN_INCH = 16
 _SETTINGS: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -222,7 +222,8 @@ def note_left_out(panel: Axes, failed: Any, trials: Any = None, fate: str = "lef
         most = failed.argmax()
         count = f"{failed[most]:,}" + (f" of {trials[most]:,}" if trials[most] else "")
         some = "up to " if np.ptp(failed) else ""
-        note = textwrap.fill(f"{some}{count} trials {fate}", _TITLE_LETTERS)
+        letters = max(8, int(_TITLE_LETTERS_AN_INCH * panel.bbox.width / panel.figure.dpi))
+        note = textwrap.fill(f"{some}{count} trials {fate}", letters)
         panel.set_title(f"{panel.get_title()}\n{note}".strip("\n"))
 
 

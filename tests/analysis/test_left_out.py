@@ -51,6 +51,10 @@ def pairs(ppv):
     return gaps(ppv.true_measure + ppv.estimated_measure)
 
 
+def title_of(panel):
+    return panel.get_title().replace("\n", " ")
+
+
 def assert_counts(found, expected):
     assert expected.any()
     np.testing.assert_array_equal(found.transpose(*expected.dims), expected)
@@ -96,7 +100,7 @@ def test_a_series_that_lacks_every_value_does_not_vanish(ppv):
     for rows in (cell.simlab.joint_law(), cell.simlab.conditional()):
         assert rows.query("estimator == 'loo'").failed.tolist() == [400]
     for kind in ("scatter", "joint", "box", "violin", "deviation"):
-        titles = [each.get_title() for each in cell.simlab.plot(kind).axes]
+        titles = [title_of(each) for each in cell.simlab.plot(kind).axes]
         assert any("400 of 400 trials left out" in each for each in titles)
 
 
@@ -115,7 +119,7 @@ def test_a_trial_without_an_interval_does_not_cover(store):
     np.testing.assert_allclose(found.coverage, holds.mean("trial"))
     assert_counts(found.failed, gaps(result.interval_low))
     most = found.failed.sel(rule="histogram").max().item()
-    assert f"up to {most} of 400 trials lack" in simlab.plot(store, "coverage").axes[0].get_title()
+    assert f"up to {most} of 400 trials lack" in title_of(simlab.plot(store, "coverage").axes[0])
 
 
 @pytest.mark.parametrize("format", ["table", "csv", "json", "markdown", "latex"])
@@ -163,9 +167,9 @@ def test_every_figure_gives_the_count(store, ppv, kind):
     options = {"metric": "rms"} if kind in ("metric", "heatmap") else {}
     at = {"estimator": "loo"} | ({} if options else CELL)
     most = pairs(ppv).sel(at).max().item()
-    title = simlab.plot(ppv, kind, at=at, **options).axes[0].get_title()
+    title = title_of(simlab.plot(ppv, kind, at=at, **options).axes[0])
     assert title.endswith(f"{most} of 400 trials left out")
-    assert "left out" not in simlab.plot(store, kind, at=at, **options).axes[0].get_title()
+    assert "left out" not in title_of(simlab.plot(store, kind, at=at, **options).axes[0])
 
 
 def test_solve_counts_a_missing_value_as_the_worst_of_a_bounded_measure(ppv):
