@@ -1,8 +1,8 @@
 """Two sets of settings for the `recommended` interval.
 
 Its form and constants were chosen on the first set. The second was fixed before that work began,
-and serves only to judge the result. Do not tune on it. Each table leaves 200 rows or more
-beside a sample, since those rows stand for the truth.
+and serves only to judge the result. Do not tune on it. For the AUC, each set gains penalised and
+separable fits. Each table leaves 200 rows or more beside a sample, since those stand for the truth.
 """
 
 from itertools import product
@@ -73,6 +73,31 @@ def design():
     picks = [selecting(1), selecting(1, "tree"), selecting(2, "knn")]
     yield from crossed("selection", strong, picks, [16, 22, 34], every=2)
     yield from crossed("selection", [gaussian(500, 0.25, 1)], picks, [40], 1, "stratified")
+
+
+def penalised(**penalties):
+    return {"kind": "logistic", **penalties}
+
+
+def design_for_auc():
+    yield from design()
+    rules = ["logistic", penalised(l2=1000), penalised(l1=2), penalised(l1=6), "svm"]
+    models = [gaussian(10, 0.05), gaussian(3, 0.02), gaussian(5, 0.25), gaussian(25, 0.15, 3)]
+    models += [gaussian(5, 0.08, c=0.75), gaussian(2, 0.15, c=0.8), gaussian(4)]
+    yield from crossed("penalised", models, rules, [20, 50, 100], 2, "stratified")
+    rare = [gaussian(3, 0.02, c=0.9), gaussian(6, 0.08, c=0.9), gaussian(2, 0.04, c=0.95)]
+    yield from crossed("unbalanced", rare, ["logistic", "tree", "qda", "knn"], [40, 120], 2)
+    yield from crossed("Gaussian", models[:3], ["logistic", "tree"], [10, 400], 2, "stratified")
+
+
+def held_out_for_auc(data: Path | None = None):
+    yield from held_out(data)
+    rules = ["logistic", penalised(l2=1e4), penalised(l1=4, standardize=True)]
+    rules += [penalised(l1=1, l2=1), {"kind": "svm", "cost": 0.01}, {"kind": "svm", "cost": 100}]
+    models = [gaussian(8, 0.03), gaussian(15, 0.1), gaussian(1, 0.2), gaussian(60, 0.2, 5)]
+    models += [{"kind": "gaussian", "features": 5, "mean1": 1, "c": 0.75}, gaussian(12)]
+    models += [{"kind": "logistic", "features": 5, "auc": 0.65, "c": 0.85, **TESTED}]
+    yield from crossed("penalised", models, rules, [30, 60, 140], 3, "stratified")
 
 
 def held_out(data: Path | None = None):
