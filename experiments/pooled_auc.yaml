@@ -13,7 +13,7 @@ sample: {n: $n, scheme: stratified}
 rules: [lda]
 estimators:
   - loo
-  - {kind: cv, folds: 5, name: cv_pooled}
+  - {kind: cv, folds: 5, pool: true, name: cv_pooled}
   - {kind: cv, folds: 5, stratify: true, pool: false, name: cv_averaged}
   - lpo
 measures: [auc]

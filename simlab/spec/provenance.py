@@ -6,10 +6,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from simlab.errors import listed
+from simlab.science.cell import Cell
 from simlab.science.core.digests import stable_repr
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.templates import reference
+from simlab.science.models.gaussian.base import NormalModel
 from simlab.science.priors.base import dump_prior
+from simlab.science.priors.normal_wishart.prior import NormalWishart
 from simlab.spec.outputs import parse_output
 from simlab.spec.pairings import as_selections
 from simlab.spec.study import Study
@@ -104,7 +108,17 @@ def approximations(study: Study) -> list[str]:
         for rule in cell.rules
         for form in rule.promised_forms
     )
-    return list(filter(None, dict.fromkeys(notes)))
+    return list(filter(None, dict.fromkeys([*notes, *map(_integration_note, study.cells)])))
+
+
+def _integration_note(cell: Cell) -> str | None:
+    own = [each.label for each in cell.measures if each.needs != "labels" and each.runs_user_code]
+    if own and isinstance(cell.model, NormalModel | NormalWishart):
+        return (
+            f"For a linear classifier, the true {listed(own)} comes from numerical integration, "
+            "which is good to about 0.001 if the measure has a threshold or ranks the points."
+        )
+    return None
 
 
 def _dump(block: SpecBlock) -> dict[str, Any]:

@@ -6,7 +6,14 @@ from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 from simlab.science.batch import Batch
-from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut, LeavePairOut, RandomSplits
+from simlab.science.core.splits import (
+    Bootstrap,
+    Folds,
+    LeaveOneOut,
+    LeavePairOut,
+    RandomSplits,
+    RankingFolds,
+)
 from simlab.spec.study import prepare
 from tests.helpers import simulate_in_memory
 
@@ -62,8 +69,22 @@ def test_cross_validation_pools_each_partition_or_averages_the_folds():
         {"kind": "cv", "folds": 3, "repeats": 2, "stratify": True},
         sets_of(Folds(3, 2, True)),
     )
-    assert estimated(cv) == pytest.approx((pooled(sets[:3]) + pooled(sets[3:])) / 2)
-    assert estimated(cv | {"pool": False}) == pytest.approx(averaged(sets))
+    by_partition, by_fold = (pooled(sets[:3]) + pooled(sets[3:])) / 2, averaged(sets)
+    assert estimated(cv | {"pool": True}) == pytest.approx(by_partition)
+    assert estimated(cv | {"pool": False}) == pytest.approx(by_fold)
+    assert estimated(cv) == pytest.approx([by_fold[0], *by_partition[1:]])
+
+
+@pytest.mark.parametrize("folds", [6, 14])
+def test_a_fold_of_one_class_takes_a_point_of_the_other_from_its_training_set(folds):
+    plain, sets = sets_of(Folds(folds, 2, False)), sets_of(RankingFolds(folds, 2, False))
+    lacking = [len(set(Y[w == 0])) == 1 for w in plain]
+    assert any(lacking)
+    assert ((plain - sets).sum(axis=1) == lacking).all()
+    assert all(len(set(Y[w == 0])) == 2 for w in sets)
+    assert (sets[4:9] == RankingFolds(folds, 2, False).weights(SAMPLE, range(4, 9))[0].T).all()
+    found = estimated({"kind": "cv", "folds": folds, "repeats": 2})
+    assert found[0] == pytest.approx(averaged(sets)[0])
 
 
 def test_subsampling_averages_its_splits():
@@ -85,6 +106,19 @@ def test_optimism_is_harrells_correction():
     gaps = [measured(Y, fitted(w), w) - measured(Y, fitted(w)) for w in sets]
     found = estimated({"kind": "optimism", "resamples": 6, "stratify": True})
     assert found == pytest.approx(measured(Y, fitted(1)) - np.mean(gaps, axis=0))
+
+
+def test_optimism_stays_within_a_measures_range():
+    spec = {
+        "model": {"kind": "gaussian", "features": 1, "mean1": 0},
+        "sample": {"n": 4},
+        "rules": ["lda", "majority"],
+        "estimators": [{"kind": "optimism", "resamples": 2}],
+        "measures": ["npv", "ppv"],
+    }
+    found = simulate_in_memory(spec, 300)
+    for values in found["estimated_error"], found["estimated_measure"]:
+        assert (np.nanmin(values), np.nanmax(values)) == (0, 1)
 
 
 def test_the_bootstrap_averages_aucs_and_pools_the_rest():

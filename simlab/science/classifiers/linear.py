@@ -1,13 +1,14 @@
 """Classifiers on real-valued features that give class 1 where a simple score is above 0."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simlab.science.classifiers import linear_kernels as kernels
-from simlab.science.core.classifiers import Classifiers, Constant, Linear, Quadratic
+from simlab.science.core.classifiers import Classifiers, Constant, Form, Linear, Opaque, Quadratic
+from simlab.science.core.overrides import overridden_since
 from simlab.science.core.responses import logistic, normalised
 from simlab.science.core.sampling import likeliest
 from simlab.science.numerics.arrays import Bools, Floats, packed
@@ -75,8 +76,12 @@ class LinearClassifiers(Classifiers):
         weights, offset = packed(self.weights), packed(self.offset)
         return kernels.linear_scores(weights, offset, points_once(features))
 
-    def form(self) -> Linear:
-        return Linear(self.weights, self.offset, classifiers=self)
+    def form(self) -> Form:
+        changed = overridden_since(type(self), "form")
+        if changed & {"predict", "scores", "respond"}:
+            return Opaque(classifiers=self)
+        is_log_odds = isinstance(self, LogisticClassifiers) and "probabilities" not in changed
+        return Linear(self.weights, self.offset, is_log_odds, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
         return {"weights": self.weights[0, 0], "offset": self.offset[0, 0]}
@@ -103,9 +108,6 @@ class LogisticClassifiers(LinearClassifiers):
 
     def probabilities(self, features: Floats) -> Floats:
         return logistic(self.scores(features))
-
-    def form(self) -> Linear:
-        return replace(super().form(), is_log_odds=True)
 
 
 @dataclass(frozen=True)

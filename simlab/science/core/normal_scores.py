@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.core.responses import Need, Responses, logistic
+from simlab.science.core.responses import LEAST_PROBABILITY, Need, Responses, logistic
 from simlab.science.numerics.arrays import Floats, Ints
 
 # Gauss–Legendre panels between these edges. The first are in standard deviations, and even in
@@ -15,7 +15,7 @@ from simlab.science.numerics.arrays import Floats, Ints
 _TAIL = np.array([2.75, 3.1, 3.5, 4, 4.5, 5, 6, 7, 8.5])
 _EVEN = [NormalDist().inv_cdf(step / 128) for step in range(1, 128)]
 _STANDARD_EDGES = np.concatenate([-_TAIL, _EVEN, _TAIL])
-_BEND = np.array([1, 2, 3.5, 5.5, 8, 12, 18, -np.log(np.finfo(float).eps)])
+_BEND = np.array([1, 2, 3.5, 5.5, 8, 12, 18, -np.log(LEAST_PROBABILITY)])
 _SCORE_EDGES = np.concatenate([-_BEND, [0], _BEND])
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 
@@ -61,4 +61,6 @@ def of_scores(scores: Floats, labels: Ints, weights: Floats, need: Need) -> Resp
     """From (trials, components, nodes) scores and weights, and each component's class."""
     by_node = np.repeat(labels.astype(np.uint8), scores.shape[2])[None, :, None]
     scores, weights = (each.reshape(len(each), -1, 1) for each in (scores, weights))
-    return Responses(scores if need == "scores" else logistic(scores), by_node, weights)
+    if need == "scores":
+        return Responses(scores, by_node, weights)
+    return Responses(logistic(scores), by_node, weights, log_odds=scores)

@@ -18,6 +18,8 @@ from simlab.science.numerics.arrays import Floats, Ints, packed
 Need = Literal["labels", "scores", "probabilities"]
 """The sort of response that a measure reads."""
 NEEDS: tuple[Need, ...] = get_args(Need)
+LEAST_PROBABILITY = np.finfo(float).eps
+"""What stands for a probability of 0 in a logarithm."""
 
 
 class OneLaw(Protocol):
@@ -64,6 +66,8 @@ class Responses:
         anything.
     classes : int, default 2
         The number of classes.
+    log_odds : ndarray, optional
+        Those of class 1, where the probabilities were made from them and may have rounded to 0.
 
     Examples
     --------
@@ -78,6 +82,7 @@ class Responses:
     labels: Ints
     weights: NDArray[Any]
     classes: int = 2
+    log_odds: Floats | None = None
 
     @classmethod
     def of_confusion(cls, confusion: Floats) -> "Responses":

@@ -163,6 +163,27 @@ class Folds(Splits):
 
 
 @dataclass(frozen=True)
+class RankingFolds(Folds):
+    """Folds that each test every class, so that no two fits' scores need be compared.
+
+    A fold that lacks a class takes one of its points from the training set, unless it has no other.
+    """
+
+    pool: bool = False
+
+    def weights(self, sample: Sample, sets: range) -> Ints:
+        weights = super().weights(sample, sets)
+        repeat, fold = np.divmod(np.arange(sets.start, sets.stop), self.folds)
+        orders = shuffled(sample, "lent", range(repeat[0], repeat[-1] + 1), stratify=True)
+        sizes = sample.class_sizes.astype(np.int64)
+        trained = TrainingSets(sample, weights, lambda: sample.streams).class_sizes
+        label, trial, column = np.nonzero((trained == sizes[..., None]) & (trained > 1))
+        place = (sizes.cumsum(axis=0) - sizes)[label, trial] + fold[column] % sizes[label, trial]
+        weights[trial, orders[trial, repeat[column] - repeat[0], place], column] = 0
+        return weights
+
+
+@dataclass(frozen=True)
 class RandomSplits(Splits):
     """Test sets that are drawn independently of each other."""
 

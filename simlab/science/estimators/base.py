@@ -152,8 +152,12 @@ class ResamplingEstimator(CountingEstimator):
     @abstractmethod
     def splits(self) -> Splits | EverySplit: ...
 
+    def splits_for(self, need: Need) -> Splits | EverySplit:
+        """Those on which a measure of these responses is estimated."""
+        return self.splits
+
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        return trained.held_out(self.splits, measure, self.c)
+        return trained.held_out(self.splits_for(measure.needs), measure, self.c)
 
     def serves(self, measure: Measure) -> bool:
         return super().serves(measure) and (
@@ -161,7 +165,7 @@ class ResamplingEstimator(CountingEstimator):
         )
 
     def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        n, splits = setting.sampling.n, self.splits
+        n, splits = setting.sampling.n, self.splits_for("scores" if "scores" in needs else "labels")
         if isinstance(splits, EverySplit) or (not needs and splits.counts_serve(n, True)):
             return 0
         return n * splits.count(n) // splits.group_size(n)
@@ -176,6 +180,6 @@ class ResamplingEstimator(CountingEstimator):
         key = next(key for key, value in self if value == "all" and key != "name")
         if setting.classes > 2:
             raise InputError(f"`all` is for two classes, but there are {setting.classes}", (key,))
-        if type(rule) is not Histogram:
+        if not (isinstance(rule, Histogram) and rule.fit_agrees_with("expected_mistakes")):
             message = f"`all` has a closed form only for `histogram`, not for `{rule.label}`"
             raise InputError(message, (key,))

@@ -86,7 +86,8 @@ class Optimism(ResamplingEstimator):
     """Resubstitution, corrected for its optimism by the bootstrap (Efron 1983; Harrell).
 
     A classifier is trained on each bootstrap sample. Its optimism is its value on that bootstrap
-    sample minus its value on the whole sample. The mean of these is subtracted from resubstitution.
+    sample minus its value on the whole sample. The mean of these is subtracted from resubstitution,
+    and the result is clipped to the measure's range.
 
     Examples
     --------
@@ -112,7 +113,8 @@ class Optimism(ResamplingEstimator):
             measure.by_group(refits.at(measure.needs, weights).weighted(self.c))
             for weights in (refits.weights, np.ones((1, 1, 1), bool))
         )
-        return trained.apparent(measure, self.c) - mean_where_defined(on_resample - on_sample)
+        corrected = trained.apparent(measure, self.c) - mean_where_defined(on_resample - on_sample)
+        return corrected.clip(*measure.limits_for(trained.sample.classes))
 
 
 def blend_632(resub: Floats, zero: Floats) -> Floats:

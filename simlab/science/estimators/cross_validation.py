@@ -10,7 +10,7 @@ from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCountOrAll
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import as_c
-from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut, LeavePairOut
+from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut, LeavePairOut, RankingFolds
 from simlab.science.estimators.base import CountingEstimator, ResamplingEstimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import Measure
@@ -97,23 +97,29 @@ class Cv(ResamplingEstimator):
     """The number of random partitions into folds. For the `histogram` rule, `all` averages over
     every possible partition.
     """
-    pool: bool = True
-    """Whether a measure is computed once from all the folds of a partition. If false, it is
-    computed in each fold and then averaged.
+    pool: bool | None = None
+    """Whether a measure is computed once from all the folds of a partition, or in each fold and
+    then averaged. By default, it is pooled unless it ranks scores, as the AUC does. That is
+    averaged, and a fold that lacks a class takes one point of it from its training set.
     """
 
     @property
     def splits(self) -> Folds | EveryFold:
         if self.repeats == "all":
             return EveryFold(self.stratify, self.folds)
-        return Folds(self.folds, self.repeats, self.stratify, self.pool)
+        return Folds(self.folds, self.repeats, self.stratify, self.pool is not False)
+
+    def splits_for(self, need: Need) -> Folds | EveryFold:
+        if need == "scores" and self.pool is None and self.repeats != "all":
+            return RankingFolds(self.folds, self.repeats, self.stratify)
+        return self.splits
 
     @classmethod
     def default_for(cls, setting: Setting) -> Self:
         return cls(folds=max(2, min(cls().folds, setting.sampling.n)))
 
     def check(self, setting: Setting) -> None:
-        if self.repeats == "all" and not self.pool:
+        if self.repeats == "all" and self.pool is False:
             raise InputError("must be true with `repeats: all`", ("pool",))
         if self.folds > setting.sampling.n:
             raise InputError(

@@ -48,8 +48,8 @@ class RefitResponses:
         self.weights = np.ones(shape, np.uint8)
         """How often each point trained its group's refit."""
         self._values: dict[Need, NDArray[Any]] = {}
-        shortcut = rule.log_odds_shortcut(splits, sample, setting)
-        if shortcut is not None:
+        is_sound = rule.fit_agrees_with("log_odds_shortcut")
+        if is_sound and (shortcut := rule.log_odds_shortcut(splits, sample, setting)) is not None:
             for trials, sets, weights, log_odds in shortcut:
                 self._keep(trials, sets, weights, {"scores": log_odds})
             self._values["labels"] = self._values["scores"] > 0

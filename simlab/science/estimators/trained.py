@@ -108,4 +108,4 @@ class Trained(Memo):
             return self.rule.expected_mistakes(splits, self.sample)
         if self.needs - {"labels"} or (self.needs and not splits.counts_serve(self.sample.n)):
             return self.refit_responses(splits).mistakes
-        return self.rule.shortcut(splits, self.sample, self.setting) or self.refit(splits)
+        return self.rule.fast_mistakes(splits, self.sample, self.setting) or self.refit(splits)

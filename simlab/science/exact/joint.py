@@ -41,7 +41,7 @@ class JointProblem:
     def check_route(self, rule_number: int, estimator_number: int) -> None:
         if not isinstance(self.model, FixedDiscreteModel):
             raise InputError("an exact joint law needs one fixed distribution on bins", ("model",))
-        if not self.rule.bin_decision(self.setting):
+        if not self.rule.fitted_decision(self.setting):
             message = "an exact joint law needs a rule without randomness, such as `histogram`"
             raise InputError(message, ("rules", rule_number))
         if not (self.setting.sampling.stratified or ignores_class_sizes(self.rule)):

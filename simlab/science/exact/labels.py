@@ -29,7 +29,7 @@ class Labeller:
 
     @classmethod
     def of(cls, rule: Rule, setting: Setting) -> "Labeller":
-        if decide := rule.bin_decision(setting):
+        if decide := rule.fitted_decision(setting):
             return cls(decide, None if treats_bins_alike(rule, setting) else setting.space.size)
         if type(rule) is Histogram:
             low, high = (cls.of(Histogram(ties=ties), setting).chance for ties in (0, 1))

@@ -31,7 +31,10 @@ class SplittingInterval(Interval):
         return RandomSplits(self.test_fraction, self.stratify)
 
     def check(self, setting: Setting) -> None:
-        check_test_size(self.splits, setting.sampling.n)
+        check_test_size(self.splits, n := setting.sampling.n)
+        if self.target.needs == "scores" and self.splits.size(n) < 2:
+            message = f"leaves 1 of {n} points to test, but `{self.target.label}` compares two"
+            raise InputError(message, ("test_fraction",))
 
     def points_kept(self, setting: Setting) -> int:
         return setting.sampling.n * self.splits.repeats

@@ -1,7 +1,7 @@
 """An interval that widens where the sample shows that the rule's fits are unstable."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -9,25 +9,31 @@ from simlab.errors import InputError
 from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need, Responses
 from simlab.science.core.samples import Sample
-from simlab.science.core.splits import Folds
+from simlab.science.core.splits import Folds, RankingFolds
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
 from simlab.science.intervals.formulas import Ends, normal_quantile, wilson
+from simlab.science.measures import auc_kernels
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Share, mean_where_defined
-from simlab.science.numerics.arrays import Floats, midranks
+from simlab.science.numerics.arrays import Floats, packed
 from simlab.science.priors.setting import Setting
 
 FOLDS, PARTITIONS = 10, 10
 _FEW_FOLDS = 3
-# By chance the AUC has a variance near n/(12·n₀·n₁), as would a share of ¾ · 4·n₀·n₁/n tests.
-_AUC_TESTS_PER_POINT = 0.75
 
-# These were fitted, for the level 0.95, to the first set in benchmarks/coverage_settings.py.
-_POINTS_PER_TEST_BELOW, _POINTS_PER_TEST_ABOVE = 1.6, 1.15
-_MISTAKES_PER_INSTABILITY = 40
-_SHARE_OF_THE_RISE = 0.75
-_AUC_DOUBT = 2  # a rank varies less between partitions than a label does
+
+class _Widening(NamedTuple):
+    points_per_test_below: float
+    points_per_test_above: float
+    mistakes_per_instability: float
+    doubtful_mistakes: float
+    share_of_the_rise: float
+
+
+# These were fitted, for the level 0.95, to the design sets in benchmarks/coverage_settings.py.
+_FOR_SHARES = _Widening(1.6, 1.15, 40, 0, 0.75)
+_FOR_THE_AUC = _Widening(2.1, 1.5, 100, 1.3, 0.75)
 
 
 class Recommended(Interval):
@@ -60,27 +66,32 @@ class Recommended(Interval):
             )
 
     def points_kept(self, setting: Setting) -> int:
-        return 4 * PARTITIONS * setting.sampling.n
+        return (FOLDS if isinstance(self.target, Auc) else 1) * 4 * PARTITIONS * setting.sampling.n
 
     @np.errstate(invalid="ignore", divide="ignore")
     def bounds(self, trained: Trained) -> Ends:
-        misses = self._misses(trained, FOLDS)
-        rate, points = _rate(misses), effective_points(misses, trained.sample)
-        doubtful = _MISTAKES_PER_INSTABILITY * _instability(misses)
-        if isinstance(self.target, Auc):
-            points *= _AUC_TESTS_PER_POINT
-            doubtful = _AUC_DOUBT * doubtful + 1
-        rise = np.fmax(_rate(self._misses(trained, _FEW_FOLDS)) - rate, 0)
+        is_auc = isinstance(self.target, Auc)
+        misses, by = self._misses(trained, FOLDS), _FOR_THE_AUC if is_auc else _FOR_SHARES
+        rate = self._rate(trained, FOLDS)
+        tests = _one_test_each(trained.sample).weighted(0.5) if is_auc else misses
+        points = effective_points(tests, trained.sample)
+        doubtful = by.mistakes_per_instability * _instability(misses) + by.doubtful_mistakes
+        rise = np.fmax(self._rate(trained, _FEW_FOLDS) - rate, 0)
         scale = normal_quantile(self.level) / normal_quantile(0.95)
         hopeful = rate - scale * doubtful / points
-        fearful = rate + scale * _SHARE_OF_THE_RISE * rise
-        low = wilson(hopeful.clip(min=0), points / _POINTS_PER_TEST_BELOW, self.level)[0]
-        high = wilson(fearful.clip(max=1), points / _POINTS_PER_TEST_ABOVE, self.level)[1]
-        if self.target is ERROR_RATE or isinstance(self.target, Auc):
-            low, high = self._knowing_that_rules_learn(
-                low, high, rate, points, 1 - 1 / trained.sample.classes
-            )
-        if isinstance(self.target, Auc):
+        fearful = rate + scale * by.share_of_the_rise * rise
+        low = wilson(hopeful.clip(min=0), points / by.points_per_test_below, self.level)[0]
+        high = wilson(fearful.clip(max=1), points / by.points_per_test_above, self.level)[1]
+        if self.target is ERROR_RATE or is_auc:
+            # A fit is seldom much worse than guessing, though cross-validation often says so.
+            # It takes a signal that is fitted the wrong way round, and only a weak one can be.
+            guessing = np.array(1 - 1 / trained.sample.classes)
+            margin = normal_quantile(self.level) / (2 * np.sqrt(points))
+            ceiling = np.maximum(rate, guessing + margin)
+            high = np.where(low > guessing, high, np.minimum(high, ceiling))
+            floor = wilson(guessing, points / by.points_per_test_below, self.level)[0]
+            low = np.minimum(low, floor)
+        if is_auc:
             # The refit that tests a lone point has not seen its class, so it shows nothing.
             is_testable = trained.sample.class_sizes.min(axis=0) > 1
             low, high = np.where(is_testable, low, 0), np.where(is_testable, high, 1)
@@ -96,25 +107,20 @@ class Recommended(Interval):
         misses = np.not_equal(measure.terms(held_out), measure.better == "higher")
         return replace(held_out, values=misses, weights=held_out.weights * measure.among(held_out))
 
-    def _knowing_that_rules_learn(
-        self, low: Floats, high: Floats, rate: Floats, points: Floats, guessing: float
-    ) -> Ends:
-        """A fit is seldom much worse than guessing, though cross-validation often says so.
-
-        It takes a signal that is fitted the wrong way round, and only a weak one can be.
-        """
-        ceiling = np.maximum(rate, guessing + normal_quantile(self.level) / (2 * np.sqrt(points)))
-        floor = wilson(np.array(guessing), points / _POINTS_PER_TEST_BELOW, self.level)[0]
-        is_surely_worse = low > guessing
-        return np.minimum(low, floor), np.where(is_surely_worse, high, np.minimum(high, ceiling))
+    def _rate(self, trained: Trained, folds: int) -> Floats:
+        """The share of misses, or of pairs in the wrong order."""
+        if isinstance(self.target, Auc):
+            return 1 - trained.held_out(partitions(trained.sample, "scores", folds), self.target)
+        misses = self._misses(trained, folds)
+        return mean_where_defined(misses.mean(misses.values))
 
 
 def partitions(sample: Sample, need: Need = "labels", folds: int = FOLDS) -> Folds:
-    """Ten of them, so that little depends on the luck of one.
-
-    The scores of different refits are ranked together, so those must see the same class shares.
-    """
-    return Folds(min(folds, sample.subject_count), PARTITIONS, stratify=need == "scores")
+    """Ten of them, so that little depends on the luck of one."""
+    folds = min(folds, sample.subject_count)
+    if need == "scores":
+        return RankingFolds(folds, PARTITIONS, stratify=True)
+    return Folds(folds, PARTITIONS, stratify=False)
 
 
 def effective_points(tests: Responses, sample: Sample) -> Floats:
@@ -129,18 +135,19 @@ def effective_points(tests: Responses, sample: Sample) -> Floats:
     return mean_where_defined(tests.total() ** 2 / tests.total(tests.weights))
 
 
+def _one_test_each(sample: Sample) -> Responses:
+    labels = sample.labels.view(np.uint8)[..., None]
+    return Responses(labels, labels, np.ones(labels.shape))
+
+
 def _misranked(held_out: Responses) -> Responses:
-    """The share of the other class that each point is misranked against. Its mean is 1 − AUC."""
-    ranks, is_class1 = np.apply_along_axis(midranks, 1, held_out.values), held_out.labels == 1
-    # Lifted above class 0, each point of class 1 keeps its rank within its class.
-    apart = np.apply_along_axis(midranks, 1, ranks + ranks.shape[1] * is_class1)
-    n0 = (~is_class1).sum(axis=1, keepdims=True)
-    others = np.where(is_class1, n0, ranks.shape[1] - n0)
-    return replace(held_out, values=np.abs(apart - ranks) / others).weighted(0.5)
+    """The share of the other class that a fit ranks each of its test points wrongly against.
 
-
-def _rate(misses: Responses) -> Floats:
-    return mean_where_defined(misses.mean(misses.values))
+    The fit's training points count too, so this shows how fits differ, but is no estimate.
+    """
+    scores, labels = packed(held_out.values.swapaxes(1, 2)), held_out.labels[..., 0].copy()
+    shares = auc_kernels.misranked(scores.argsort(axis=2), scores, labels)
+    return replace(held_out, values=shares.swapaxes(1, 2)).weighted(0.5)
 
 
 def _instability(misses: Responses) -> Floats:

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.science.core.normal_scores import NormalScores
+from simlab.science.core.overrides import overridden_since
 from simlab.science.core.responses import Law, Need, Responses
 from simlab.science.measures import auc_kernels as kernels
 from simlab.science.measures.base import Better, Measure
@@ -37,7 +38,7 @@ class Auc(Measure):
         return kernels.concordance(responses.values, labels, weights)
 
     def of(self, law: Law) -> Floats:
-        if not isinstance(law, NormalScores):
+        if not isinstance(law, NormalScores) or "value" in overridden_since(type(self), "of"):
             return super().of(law)
         zero, one = np.nonzero(law.labels[:, None] < law.labels)  # each pair of components
         spread, masses = np.hypot(law.spreads[zero], law.spreads[one]), law.masses

@@ -182,4 +182,4 @@ ERROR_RATE = _ErrorRate(name="error")
 def mean_where_defined(by_group: Floats) -> Floats:
     is_defined = np.isfinite(by_group)
     with np.errstate(invalid="ignore"):
-        return row_sums(np.where(is_defined, by_group, 0)) / is_defined.sum(axis=1)
+        return row_sums(np.where(is_defined, by_group, 0)) / is_defined.sum(axis=-1)

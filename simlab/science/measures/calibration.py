@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.core.responses import Need, Responses
+from simlab.science.core.responses import LEAST_PROBABILITY, Need, Responses
 from simlab.science.measures import calibration_kernels as kernels
 from simlab.science.measures.base import Measure
 from simlab.science.numerics.arrays import Floats, packed
@@ -50,10 +50,22 @@ class CalibrationIntercept(Measure):
 
 def _by_group(responses: Responses) -> tuple[Floats, Floats, Floats]:
     """Log odds, labels and weights, each (trials, groups, points)."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        log_odds = np.log(responses.values[..., 1]) - np.log(responses.values[..., 0])
     x, y, weights = (
         packed(np.broadcast_to(each, responses.shape).swapaxes(1, 2))
-        for each in (log_odds, responses.labels, responses.weights)
+        for each in (_log_odds(responses), responses.labels, responses.weights)
     )
     return x, y, weights
+
+
+def _log_odds(responses: Responses) -> Floats:
+    """A probability of 0 counts as 2⁻⁵², or as its group's least positive one if that is less."""
+    if responses.log_odds is not None and np.isfinite(responses.log_odds).all():
+        return responses.log_odds
+    chances = responses.values
+    if not chances.all():
+        is_positive = (chances > 0) & (responses.weights > 0)[..., None]
+        least = np.where(is_positive, chances, 1).min(axis=1, keepdims=True)
+        chances = np.where(chances > 0, chances, least.clip(max=LEAST_PROBABILITY))
+    log_odds = np.log(chances[..., 1]) - np.log(chances[..., 0])
+    known = responses.log_odds
+    return log_odds if known is None else np.where(np.isfinite(known), known, log_odds)

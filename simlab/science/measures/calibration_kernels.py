@@ -12,15 +12,11 @@ _TOLERANCE = 1e-7  # of a step, whose successor would be about its square
 def regressions(x: Floats, y: Floats, weights: Floats, fits_slope: bool) -> Floats:
     """(trials, groups): the slope, or else the intercept with the slope held at 1.
 
-    A prediction that is certain and right says nothing of either. The value is NaN if one is
-    certain and wrong, if a class is absent, or if the classes do not overlap and a slope is wanted.
+    The value is NaN if a class is absent, or if the classes do not overlap and a slope is wanted.
     """
     out = np.full(x.shape[:2], np.nan)
     for t, g in np.ndindex(out.shape):
-        is_counted, is_certain = weights[t, g] > 0, np.isinf(x[t, g])
-        if (is_counted & is_certain & ((x[t, g] > 0) != (y[t, g] > 0))).any():
-            continue
-        kept = is_counted & ~is_certain
+        kept = weights[t, g] > 0
         own, labels, mass = x[t, g][kept], y[t, g][kept], weights[t, g][kept]
         zeros, ones = own[labels == 0], own[labels == 1]
         if not (len(zeros) and len(ones)):

@@ -5,11 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.core.responses import Need, Responses
+from simlab.science.core.responses import LEAST_PROBABILITY, Need, Responses
 from simlab.science.measures.base import Better, MeanMeasure
 from simlab.science.numerics.arrays import Floats
-
-_LEAST_PROBABILITY = np.finfo(float).eps
 
 
 class Brier(MeanMeasure):
@@ -58,8 +56,8 @@ class LogLoss(MeanMeasure):
 
     @property
     def limits(self) -> tuple[float, float]:
-        return 0, -np.log(_LEAST_PROBABILITY)
+        return 0, -np.log(LEAST_PROBABILITY)
 
     def terms(self, responses: Responses) -> Floats:
         own = np.take_along_axis(responses.values, responses.labels[..., None], -1)[..., 0]
-        return -np.log(own.clip(min=_LEAST_PROBABILITY))
+        return -np.log(own.clip(min=LEAST_PROBABILITY))

@@ -74,9 +74,3 @@ def packed(array: Floats) -> Floats:
 def row_sums(values: Floats) -> Floats:
     """Sums along the last axis, in an order that the other axes do not affect."""
     return packed(values).sum(axis=-1)
-
-
-def midranks(values: Floats) -> Floats:
-    """Each value's rank, which ties share. Importing SciPy's would add seconds to a command."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") + 1) / 2

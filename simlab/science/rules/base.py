@@ -14,6 +14,7 @@ from simlab.science.core.bins import BinDecision, BinMasses, sample_counts
 from simlab.science.core.classifiers import Classifiers, Form, Opaque
 from simlab.science.core.kinds import Labelled, built_in_kinds
 from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.overrides import overridden_since
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
 from simlab.science.numerics.arrays import Floats, Ints
@@ -21,6 +22,8 @@ from simlab.science.priors.base import Belief, Prior
 from simlab.science.priors.setting import Setting
 from simlab.science.rules.checks import checking
 from simlab.science.rules.usual_names import usual_rule
+
+_LEAVE_THE_FIT_ALONE = {"check", "label", "bin_masses"}
 
 
 class Method(Labelled):
@@ -117,7 +120,7 @@ class Rule(Method):
     @property
     def promised_forms(self) -> set[type[Form]]:
         """The promised forms of the classifiers that it may return."""
-        return {self.promised_form}
+        return {self.promised_form if self.fit_agrees_with("promised_form") else Opaque}
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         """Train one classifier on each training set, from that set's own points alone.
@@ -164,10 +167,25 @@ class Rule(Method):
         """The class probabilities that go with `bin_decision`, if there are any."""
         return None
 
-    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+    def fit_agrees_with(self, stand_in: str) -> bool:
+        """Whether a method that stands in for `fit` still does. Ask before calling one.
+
+        It does not if a subclass inherits it, but redefines anything that may change the fit.
+        """
+        return overridden_since(type(self), stand_in) <= _LEAVE_THE_FIT_ALONE
+
+    def fitted_decision(self, setting: Setting) -> BinDecision | None:
+        """The `bin_decision`, if it is what `fit` makes."""
+        return self.bin_decision(setting) if self.fit_agrees_with("bin_decision") else None
+
+    def fast_mistakes(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
         """The held-out mistakes of these splits, if there is a faster route than refitting."""
-        if isinstance(splits, LeaveOneOut) and (decide := self.bin_decision(setting)):
+        if isinstance(splits, LeaveOneOut) and (decide := self.fitted_decision(setting)):
             return leave_one_out(decide, sample_counts(sample))
+        return self.shortcut(splits, sample, setting) if self.fit_agrees_with("shortcut") else None
+
+    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+        """A rule's own route to `fast_mistakes`."""
         return None
 
     def log_odds_shortcut(

@@ -58,11 +58,11 @@ class Jackknife(Ensemble):
             yield training.without(point), training.weights[:, point].astype(np.int32)
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
-        decide = self.base.bin_decision(setting)
+        decide = self.base.fitted_decision(setting)
         return partial(_jackknife_vote, decide) if decide and setting.classes == 2 else None
 
     def bin_masses(self, setting: Setting) -> BinMasses | None:
-        decide = self.base.bin_decision(setting)
+        decide = self.base.fitted_decision(setting)
         return partial(_jackknife_votes, decide) if decide and setting.classes == 2 else None
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:

@@ -1,6 +1,7 @@
 """Rules on real features, whose selection and scaling are redone in every refit."""
 
 from abc import abstractmethod
+from functools import partial
 
 import numpy as np
 
@@ -55,7 +56,10 @@ class FeatureRule(Rule):
             raise error.under("select") from None
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
-        fit = self.fit_standardized if self.standardize else self.fit_features
+        fit = self.fit_features
+        if self.standardize:
+            is_sound = self.fit_agrees_with("fit_standardized")
+            fit = self.fit_standardized if is_sound else partial(FeatureRule.fit_standardized, self)
         if self.select is None:
             return fit(training, setting, None)
         selected = self.select.selected(training)

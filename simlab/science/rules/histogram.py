@@ -80,10 +80,10 @@ class Histogram(Rule):
         )
 
     def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
-        is_plain = type(self) is Histogram and self.ties != "random" and sample.classes == 2
+        is_plain = self.ties != "random" and sample.classes == 2
         is_small = sample.n <= kernels.MOST_POINTS and sample.groups is None
         if isinstance(splits, LeaveOneOut) or not (is_plain and is_small):
-            return super().shortcut(splits, sample, setting)
+            return None
         mistakes, bins = Mistakes.none(len(sample)), setting.space.size
         for trials, sets in splits.parts(sample, BATCH_BYTES // (4 * sample.n)):
             part = sample[trials]

@@ -67,7 +67,7 @@ class Bbc(GeneralEstimator):
     """The number of bootstrap samples."""
 
     def applies(self, rule: Rule, measure: Measure) -> bool:
-        return isinstance(rule, Tuned) and _partitions(rule.by or Cv()) is not None
+        return isinstance(rule, Tuned) and _tests_every_point(rule.by or Cv())
 
     def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
         return 8 * setting.sampling.n * self.resamples
@@ -101,20 +101,27 @@ def _contest(trained: Trained) -> tuple[Contest, Ints]:
     return winners.contest, winners.chosen[:, 0]
 
 
-def _partitions(judge: Estimator) -> Splits | None:
+def _tests_every_point(judge: Estimator) -> bool:
     splits = getattr(judge, "splits", None)
-    return splits if isinstance(splits, Splits) and splits.tests_every_point else None
+    return isinstance(splits, Splits) and splits.tests_every_point
 
 
 def _table(contest: Contest, measure: Measure, weights: NDArray[Any]) -> Floats:
     """(candidates, trials, resamples): the held-out measure, with these weights on the points."""
-    splits, c, rows = _partitions(contest.judge), getattr(contest.judge, "c", None), []
-    assert splits
+    judge: Any = contest.judge
+    splits = judge.splits_for(measure.needs) if isinstance(judge, Cv) else judge.splits
+    rows = []
     for entrant in contest.entrants:
-        held_out = entrant.refit_responses(splits, measure.needs).at(measure.needs, weights)
-        each = (
-            measure.by_group(replace(held_out, values=partition[:, :, None]).weighted(c))
-            for partition in np.moveaxis(held_out.values, 2, 0)
-        )
-        rows.append(sum(each) / held_out.values.shape[2])
+        held_out = entrant.held_out_responses(splits, measure.needs)
+        by_group = [
+            measure.by_group(
+                replace(
+                    held_out,
+                    values=held_out.values[:, :, [group]],
+                    weights=weights * held_out.weights[:, :, [group]],
+                ).weighted(getattr(judge, "c", None))
+            )
+            for group in range(held_out.shape[2])
+        ]
+        rows.append(mean_where_defined(np.stack(by_group, axis=-1)))
     return np.array(rows)

@@ -87,8 +87,11 @@ class Performance:
             "missed": (1 - votes[np.arange(len(labels)), labels]).round(6),
         }
         if self.problem.gives("scores"):
+            scores = self.held_out("scores")
             with np.errstate(invalid="ignore"):  # a refit that saw one class scores infinity
-                columns["score"] = self.held_out("scores").values[0, rows].mean(axis=1, dtype=float)
+                columns["score"] = scores.values[0, rows].mean(
+                    axis=1, dtype=float, where=scores.weights[0, rows]
+                )
         return columns
 
     def selection(self) -> dict[str, float]:

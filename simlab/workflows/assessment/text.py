@@ -215,7 +215,7 @@ def _on_the_estimates(found: "Assessment") -> Iterator[str]:
         scheme = "leave-one-out cross-validation"
     yield f"Performance was estimated by {scheme}{together}."
     if "auc" in found.measures:
-        yield "For the AUC the folds were stratified, and each partition's scores were pooled."
+        yield "The AUC was computed within each of the folds, which were stratified, and averaged."
     if any(getattr(part, "once", False) for part in problem.complete.rule.with_parts()):
         yield "The features were selected once, on all the samples, which flatters the estimates."
     else:

@@ -104,6 +104,6 @@ def _check_no_leak(trained: Trained) -> None:
 
 def _check_shortcuts(trained: Trained) -> None:
     for splits in (LeaveOneOut(), Bootstrap(20, stratify=False)):
-        if fast := trained.rule.shortcut(splits, trained.sample, trained.setting):
+        if fast := trained.rule.fast_mistakes(splits, trained.sample, trained.setting):
             is_same = np.array_equal(fast.wrong, trained.refit(splits).wrong)
             require(is_same, f"its `shortcut` for {splits} differs from refitting")

@@ -116,7 +116,7 @@ class _Regression:
     @cached_property
     def bayes_error(self) -> Floats:
         best = self.odds.spread * self.direction[None], np.array([[self.odds.intercept]])
-        masses, scores = self.masses(LinearClassifiers(*best).form())
+        masses, scores = self.masses(Linear(*best, classifiers=LinearClassifiers(*best)))
         return _wrong(masses, scores).sum(axis=0)
 
     def seen(self, selected: Ints | None) -> tuple[BlockNormals, Floats]:

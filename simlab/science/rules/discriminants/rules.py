@@ -217,7 +217,7 @@ class Qda(Discriminant):
         return fit(training, self.priors)
 
     def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
-        if type(self) is not Qda or not self._is_plain(setting):  # a subclass may fit otherwise
+        if not self._is_plain(setting):
             return None
         return quadratic_mistakes(splits, sample, self.priors, partial(self.fit, setting=setting))
 
