@@ -33,9 +33,11 @@ class Auc(Measure):
         return 0, 1
 
     def value(self, responses: Responses) -> Floats:
-        labels = np.broadcast_to(responses.labels, responses.shape)
-        weights = np.broadcast_to(responses.weights, responses.shape)
-        return kernels.concordance(responses.values, labels, weights)
+        scores, shape = responses.values, responses.shape
+        labels, weights = (np.broadcast_to(x, shape) for x in (responses.labels, responses.weights))
+        if scores.shape != shape:
+            scores = np.broadcast_to(scores, shape).copy()
+        return kernels.concordance(scores, labels, weights)
 
     def of(self, law: Law) -> Floats:
         if not isinstance(law, NormalScores) or "value" in overridden_since(type(self), "of"):
