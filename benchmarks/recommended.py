@@ -1,6 +1,6 @@
-"""The coverage and width of `recommended`, beside `nested_cv` and the beta interval of `assess`.
+"""The coverage and width of `recommended`, for the error beside `nested_cv`, or for the AUC.
 
-python benchmarks/recommended.py design|held_out [--trials N] [--data FOLDER] [--measure M]
+python benchmarks/recommended.py design|held_out [--trials N] [--data FOLDER] [--auc]
 """
 
 import argparse
@@ -15,7 +15,6 @@ import pandas as pd
 
 from simlab.runner.executors import single_threaded_blas
 from simlab.science.batch import Batch
-from simlab.science.intervals.error_laws import CrossValidatedError
 from simlab.science.outputs.measures import TrueMeasure
 from simlab.spec.study import prepare
 
@@ -30,22 +29,23 @@ def measure(trials, target, seed, setting):
     rows = []
     with single_threaded_blas():
         for first in range(0, trials, BATCH):
-            batch = Batch(cell, range(first, first + BATCH))
+            batch = Batch(
+                cell, range(first, first + BATCH), frozenset([(0, "scores")] * bool(target))
+            )
             trained = batch.trained(0)
             ends = {each.kind: each.clipped(trained) for each in cell.intervals}
             if target:
                 truth = TrueMeasure().compute(batch, 0, 0)
             else:
                 truth = batch.truth.error(batch.class_errors(0))
-                ends["beta"] = CrossValidatedError.of(trained).interval(0.95)
-            known = np.isfinite(truth + ends["recommended"].sum(axis=0))
+            known = np.isfinite(truth)  # a trial without an interval counts as a miss
             rows += [
                 (
                     group,
                     str(spec),
                     name,
                     np.mean((low <= truth) & (truth <= high), where=known),
-                    np.mean(high - low, where=known),
+                    np.nanmean(high - low),
                 )
                 for name, (low, high) in ends.items()
             ]
@@ -57,12 +57,10 @@ def main():
     parser.add_argument("set", choices=["design", "held_out"])
     parser.add_argument("--trials", type=int, default=1000, help="of each setting")
     parser.add_argument("--data", type=Path, help=coverage_settings.held_out.__doc__)
-    parser.add_argument("--measure", help="in place of the error, for `recommended` alone")
+    parser.add_argument("--auc", action="store_const", const="auc", dest="measure")
     given = parser.parse_args()
-    is_design = given.set == "design"
-    settings = [
-        *(coverage_settings.design() if is_design else coverage_settings.held_out(given.data))
-    ]
+    listing = getattr(coverage_settings, given.set + "_for_auc" * bool(given.measure))
+    settings = [*(listing() if given.set == "design" else listing(given.data))]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         parts = pool.map(
             partial(measure, given.trials, given.measure),

@@ -14,7 +14,7 @@ rules: [lda]
 estimators:
   - loo
   - {kind: cv, folds: 5, pool: true, name: cv_pooled}
-  - {kind: cv, folds: 5, stratify: true, pool: false, name: cv_averaged}
+  - {kind: cv, folds: 5, stratify: true, name: cv_averaged}
   - lpo
 measures: [auc]
 figure: {metric: bias, measure: auc, x: n, hue: estimator}

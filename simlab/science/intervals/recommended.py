@@ -13,27 +13,27 @@ from simlab.science.core.splits import Folds, RankingFolds
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
 from simlab.science.intervals.formulas import Ends, normal_quantile, wilson
-from simlab.science.measures import auc_kernels
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Share, mean_where_defined
-from simlab.science.numerics.arrays import Floats, packed
+from simlab.science.numerics.arrays import Floats, midranks, row_sums
 from simlab.science.priors.setting import Setting
 
 FOLDS, PARTITIONS = 10, 10
 _FEW_FOLDS = 3
+_FITS_COMPARED = 30
 
 
-class _Widening(NamedTuple):
+class _Doubts(NamedTuple):
+    """Each is (trials,), or one number. The ends are Wilson's, for two shares of misses."""
+
+    rate: Floats
+    points: Floats
+    fall: Floats
+    """How much lower than the rate the one share is, at the level 0.95."""
+    rise: Floats
+    """How much higher the other is."""
     points_per_test_below: float
     points_per_test_above: float
-    mistakes_per_instability: float
-    doubtful_mistakes: float
-    share_of_the_rise: float
-
-
-# These were fitted, for the level 0.95, to the design sets in benchmarks/coverage_settings.py.
-_FOR_SHARES = _Widening(1.6, 1.15, 40, 0, 0.75)
-_FOR_THE_AUC = _Widening(2.1, 1.5, 100, 1.3, 0.75)
 
 
 class Recommended(Interval):
@@ -41,6 +41,7 @@ class Recommended(Interval):
 
     The lower end falls if the same point is labelled rightly in some partitions and wrongly in
     others. The upper end rises if the error grows when the rule has fewer points to train on.
+    For the AUC, both ends move out if the refits rank the points otherwise than the classifier.
 
     Examples
     --------
@@ -71,17 +72,12 @@ class Recommended(Interval):
     @np.errstate(invalid="ignore", divide="ignore")
     def bounds(self, trained: Trained) -> Ends:
         is_auc = isinstance(self.target, Auc)
-        misses, by = self._misses(trained, FOLDS), _FOR_THE_AUC if is_auc else _FOR_SHARES
-        rate = self._rate(trained, FOLDS)
-        tests = _one_test_each(trained.sample).weighted(0.5) if is_auc else misses
-        points = effective_points(tests, trained.sample)
-        doubtful = by.mistakes_per_instability * _instability(misses) + by.doubtful_mistakes
-        rise = np.fmax(self._rate(trained, _FEW_FOLDS) - rate, 0)
+        rate, points, fall, rise, below, above = (
+            self._of_ranks(trained) if is_auc else self._of_shares(trained)
+        )
         scale = normal_quantile(self.level) / normal_quantile(0.95)
-        hopeful = rate - scale * doubtful / points
-        fearful = rate + scale * by.share_of_the_rise * rise
-        low = wilson(hopeful.clip(min=0), points / by.points_per_test_below, self.level)[0]
-        high = wilson(fearful.clip(max=1), points / by.points_per_test_above, self.level)[1]
+        low = wilson((rate - scale * fall).clip(min=0), points / below, self.level)[0]
+        high = wilson((rate + scale * rise).clip(max=1), points / above, self.level)[1]
         if self.target is ERROR_RATE or is_auc:
             # A fit is seldom much worse than guessing, though cross-validation often says so.
             # It takes a signal that is fitted the wrong way round, and only a weak one can be.
@@ -89,30 +85,42 @@ class Recommended(Interval):
             margin = normal_quantile(self.level) / (2 * np.sqrt(points))
             ceiling = np.maximum(rate, guessing + margin)
             high = np.where(low > guessing, high, np.minimum(high, ceiling))
-            floor = wilson(guessing, points / by.points_per_test_below, self.level)[0]
-            low = np.minimum(low, floor)
+            low = np.minimum(low, wilson(guessing, points / below, self.level)[0])
         if is_auc:
             # The refit that tests a lone point has not seen its class, so it shows nothing.
-            is_testable = trained.sample.class_sizes.min(axis=0) > 1
+            is_testable = (trained.sample.class_sizes.min(axis=0) > 1) & ~np.isnan(rate)
             low, high = np.where(is_testable, low, 0), np.where(is_testable, high, 1)
         return (1 - high, 1 - low) if self.target.better == "higher" else (low, high)
+
+    # The constants below were fitted to the design sets in benchmarks/coverage_settings.py.
+
+    def _of_shares(self, trained: Trained) -> _Doubts:
+        misses, with_fewer = (self._misses(trained, folds) for folds in (FOLDS, _FEW_FOLDS))
+        rate, points = _rate(misses), effective_points(misses, trained.sample)
+        learning = np.fmax(_rate(with_fewer) - rate, 0)
+        return _Doubts(rate, points, 40 * _instability(misses) / points, 0.75 * learning, 1.6, 1.15)
+
+    def _of_ranks(self, trained: Trained) -> _Doubts:
+        sample = trained.sample
+        rate, with_fewer = (
+            1 - trained.held_out(partitions(sample, "scores", folds), self.target)
+            for folds in (FOLDS, _FEW_FOLDS)
+        )
+        labels = sample.labels.view(np.uint8)[..., None]
+        tests = Responses(labels, labels, np.ones(labels.shape)).weighted(0.5)
+        points, discord = effective_points(tests, sample), _discord(trained)
+        fall = 4 * discord + (55 * discord + 0.5) / points
+        rise = 0.6 * np.fmax(with_fewer - rate, 0) + 1.6 * discord
+        return _Doubts(rate, points, fall, rise, 2.2, 2.0)
 
     def _misses(self, trained: Trained, folds: int) -> Responses:
         """Whether each point was a miss in each partition, with its weight there."""
         measure, need = self.target, self.target.needs
+        assert isinstance(measure, Share)
         held_out = trained.held_out_responses(partitions(trained.sample, need, folds), need)
-        if not isinstance(measure, Share):
-            return _misranked(held_out)
         held_out = held_out.weighted(self.c)
         misses = np.not_equal(measure.terms(held_out), measure.better == "higher")
         return replace(held_out, values=misses, weights=held_out.weights * measure.among(held_out))
-
-    def _rate(self, trained: Trained, folds: int) -> Floats:
-        """The share of misses, or of pairs in the wrong order."""
-        if isinstance(self.target, Auc):
-            return 1 - trained.held_out(partitions(trained.sample, "scores", folds), self.target)
-        misses = self._misses(trained, folds)
-        return mean_where_defined(misses.mean(misses.values))
 
 
 def partitions(sample: Sample, need: Need = "labels", folds: int = FOLDS) -> Folds:
@@ -135,19 +143,18 @@ def effective_points(tests: Responses, sample: Sample) -> Floats:
     return mean_where_defined(tests.total() ** 2 / tests.total(tests.weights))
 
 
-def _one_test_each(sample: Sample) -> Responses:
-    labels = sample.labels.view(np.uint8)[..., None]
-    return Responses(labels, labels, np.ones(labels.shape))
+def _discord(trained: Trained) -> Floats:
+    """The mean squared gap between the ranks, from 0 to 1, that the fit and its refits give."""
+    refitted = trained.held_out_responses(partitions(trained.sample, "scores"), "scores")
+    whole, refits = (
+        midranks(each.values[..., :_FITS_COMPARED].swapaxes(1, 2))
+        for each in (trained.training_responses("scores"), refitted)
+    )
+    return row_sums((whole - refits) ** 2).mean(axis=1) / trained.sample.n**3
 
 
-def _misranked(held_out: Responses) -> Responses:
-    """The share of the other class that a fit ranks each of its test points wrongly against.
-
-    The fit's training points count too, so this shows how fits differ, but is no estimate.
-    """
-    scores, labels = packed(held_out.values.swapaxes(1, 2)), held_out.labels[..., 0].copy()
-    shares = auc_kernels.misranked(scores.argsort(axis=2), scores, labels)
-    return replace(held_out, values=shares.swapaxes(1, 2)).weighted(0.5)
+def _rate(misses: Responses) -> Floats:
+    return mean_where_defined(misses.mean(misses.values))
 
 
 def _instability(misses: Responses) -> Floats:

@@ -82,27 +82,3 @@ def _in_order(order: Ints, scores: Floats, labels: Ints, weights: Floats) -> Flo
                 positives += weights[t, g, i] * labels[t, g, i]
         out[t, g] = (area + tied[1] * (below + tied[0] / 2)) / ((below + tied[0]) * positives)
     return out
-
-
-@kernel
-def misranked(order: Ints, scores: Floats, labels: Ints) -> Floats:
-    """The share of the other class that is on the wrong side of each point. A tie counts as half.
-
-    `labels` is (trials, points), and the others are (trials, groups, points).
-    """
-    out, n = scores.copy(), scores.shape[2]
-    for t, g in np.ndindex(scores.shape[:2]):
-        ones = 0
-        for i in range(n):
-            ones += labels[t, i]
-        first = ones_below = 0
-        while first < n:
-            level, end, tied_ones = scores[t, g, order[t, g, first]], first, 0
-            while end == first or (end < n and scores[t, g, order[t, g, end]] == level):
-                tied_ones, end = tied_ones + labels[t, order[t, g, end]], end + 1
-            ones_passed = ones_below + tied_ones / 2
-            zeros_passed = (first + end) / 2 - ones_passed
-            for i in order[t, g, first:end]:
-                out[t, g, i] = 1 - zeros_passed / (n - ones) if labels[t, i] else ones_passed / ones
-            first, ones_below = end, ones_below + tied_ones
-    return out

@@ -74,3 +74,14 @@ def packed(array: Floats) -> Floats:
 def row_sums(values: Floats) -> Floats:
     """Sums along the last axis, in an order that the other axes do not affect."""
     return packed(values).sum(axis=-1)
+
+
+def midranks(values: Floats) -> Floats:
+    """Along the last axis; ties share their rank. Importing SciPy's would take over a second."""
+    order, places = values.argsort(axis=-1), np.arange(values.shape[-1])
+    ordered, ranks = np.take_along_axis(values, order, axis=-1), np.empty(values.shape)
+    is_first = ordered != np.roll(ordered, 1, axis=-1)
+    first = np.maximum.accumulate(is_first * places, axis=-1)
+    ends = np.where(np.roll(is_first, -1, axis=-1), places, places[-1])[..., ::-1]
+    np.put_along_axis(ranks, order, (first + np.minimum.accumulate(ends, -1)[..., ::-1]) / 2, -1)
+    return ranks
