@@ -35,12 +35,12 @@ def write_assessment(found: Assessment, path: Path) -> None:
 
 
 def interval_chart(found: Assessment) -> Figure:
-    names = text.measure_names(found)
+    values, names = {"error": found.estimates["cv"], **found.measures}, text.measure_names(found)
     with panels(1) as (chart, (axes,)):
         chart.set_figheight(max(chart.get_figheight(), 0.3 * len(names)))
-        for row, (value, ends) in enumerate(found._cross_validated.values()):
-            axes.plot(ends, [row, row], color=COLOURS[0], solid_capstyle="butt")
-            axes.plot(value, row, "o", color=COLOURS[0], markersize=5, clip_on=False)
+        for row, name in enumerate(names):
+            axes.plot(found.intervals[name], [row, row], color=COLOURS[0], solid_capstyle="butt")
+            axes.plot(values[name], row, "o", color=COLOURS[0], markersize=5, clip_on=False)
         axes.plot([found.baseline] * 2, [-0.25, 0.25], color=COLOURS[1])
         axes.text(found.baseline, -0.3, "baseline", color=COLOURS[1], ha="center", va="bottom")
         axes.set_yticks(range(len(names)), [as_text(name) for name in names.values()])

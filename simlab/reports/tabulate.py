@@ -184,10 +184,12 @@ def _of_metrics(
 
 
 def _of_assessment(found: Assessment) -> list[TableColumn]:
-    values, intervals = zip(*found._cross_validated.values(), strict=True)
-    spans = ["{:.3f} to {:.3f}".format(*each) for each in intervals]
+    values, names = {"error": found.estimates["cv"], **found.measures}, text.measure_names(found)
     return [
-        TableColumn("Measure", list(text.measure_names(found).values())),
-        TableColumn("By cross-validation", [f"{value:.3f}" for value in values]),
-        TableColumn(f"{100 * found.level:g}% interval", spans),
+        TableColumn("Measure", list(names.values())),
+        TableColumn("By cross-validation", [f"{values[key]:.3f}" for key in names]),
+        TableColumn(
+            f"{100 * found.level:g}% interval",
+            ["{:.3f} to {:.3f}".format(*found.intervals[key]) for key in names],
+        ),
     ]

@@ -229,7 +229,8 @@ def test_the_errors_one_interval_is_that_of_the_first_sentence(options):
     quoted = "interval {:.3f} to {:.3f}).".format(*found.interval)
     assert " ".join(str(found).split()).split(". ")[0].endswith(quoted[:-1])
     assert [key for key in found.to_dict() if "interval" in key] == ["interval", "intervals"]
-    assert "error" not in found.intervals
+    assert found.recommended["interval"] == found.interval
+    assert (found.intervals["error"] == found.interval) == (found.recommended["estimator"] == "cv")
 
 
 def test_no_bound_that_says_nothing_is_printed():

@@ -181,8 +181,7 @@ def _visits():
 def _assess(table, **options):
     found = simlab.assess(table, "label", seed=5, **options)
     of_labels = ("error", "sensitivity", "specificity")
-    ends = {"error": found.interval} | found.intervals
-    intervals = {f"interval, {name}": ends[name] for name in of_labels}
+    intervals = {f"interval, {name}": found.intervals[name] for name in of_labels}
     return found.estimates | intervals | {"confusion": found.confusion}
 
 

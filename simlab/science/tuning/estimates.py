@@ -109,7 +109,7 @@ def _tests_every_point(judge: Estimator) -> bool:
 def _table(contest: Contest, measure: Measure, weights: NDArray[Any]) -> Floats:
     """(candidates, trials, resamples): the held-out measure, with these weights on the points."""
     judge: Any = contest.judge
-    splits = judge.splits_for(measure.needs) if isinstance(judge, Cv) else judge.splits
+    splits: Any = judge.splits_for(measure.needs) if isinstance(judge, Cv) else judge.splits
     rows = []
     for entrant in contest.entrants:
         held_out = entrant.held_out_responses(splits, measure.needs)

@@ -158,6 +158,7 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         doubts = [*cautions.about_the_prior(tested, credible, chance)]
     doubts += cautions.about_normality(problem)
     leader = "bayes" if setting.prior and not doubts else "cv"
+    interval = tuple(credible[:, 0].tolist()) if leader == "bayes" else by_cv
     law: ErrorLaw = tested if unfit else posterior
     rms = {name: float(law.rms(estimate)[0]) for name, estimate in found.items()}
     return Assessment(
@@ -176,14 +177,14 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         estimates=found,
         rms=rms,
         conditional_rms=rms["bayes"],
-        interval=tuple(credible[:, 0].tolist()) if leader == "bayes" else by_cv,
+        interval=interval,
         level=level,
         basis="cross-validation" if unfit else "posterior",
-        recommended={"estimator": leader, "estimate": found[leader]},
+        recommended={"estimator": leader, "estimate": found[leader], "interval": interval},
         baseline=performance.baseline,
         beats_baseline=by_cv[1] < performance.baseline,
         measures=values,
-        intervals=intervals,
+        intervals={"error": by_cv, **intervals},
         class_errors=performance.class_errors,
         confusion=performance.confusion.round(6).tolist(),
         selection=performance.selection(),
@@ -202,10 +203,6 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         _performance=performance,
         _making=making,
         _posterior_is_doubted=bool(doubts),
-        _cross_validated={
-            "error": (found["cv"], by_cv),
-            **{key: (values[key], ends) for key, ends in intervals.items()},
-        },
     )
 
 

@@ -37,7 +37,7 @@ class Assessment:
     Attributes
     ----------
     recommended : dict
-        What to quote: the name of an `estimator`, and its `estimate` of the error.
+        What to quote: the name of an `estimator`, its `estimate` of the error, and the `interval`.
     interval : tuple of float
         The interval to quote with it, as in the report's first sentence.
     estimates : dict of str to float
@@ -53,8 +53,8 @@ class Assessment:
     measures : dict of str to float
         Cross-validated estimates of the balanced error and of the other measures in `intervals`.
     intervals : dict of str to tuple of float
-        Cross-validated intervals for sensitivity, specificity and AUC. With more than two classes,
-        each class's error takes the place of those three.
+        Cross-validated intervals for the error, and for sensitivity, specificity and AUC. With
+        more than two classes, each class's error takes the place of those three.
     baseline : float
         The error of always predicting the commonest class.
     beats_baseline : bool
@@ -136,8 +136,6 @@ class Assessment:
     _performance: Performance = field(compare=False)
     _making: Making = field(compare=False)
     _posterior_is_doubted: bool = field(compare=False)
-    _cross_validated: dict[str, tuple[float, Interval]] = field(compare=False)
-    """The estimate and the interval of the error, and of each measure in `intervals`."""
 
     @cached_property
     def classifier(self) -> "TableClassifier":

@@ -44,12 +44,12 @@ def report(found: "Assessment") -> str:
 
 def verdict(found: "Assessment") -> list[str]:
     """The estimate to quote, and how it stands to the baseline."""
-    quoted, tested = found.recommended, found._cross_validated["error"][1]
+    quoted, tested = found.recommended, found.intervals["error"]
     by_cv = f"{found.estimates['cv']:.3f} ({_level(found)} interval {_span(tested)})"
     if quoted["estimator"] == "bayes":
         sentences = [
             f"Under your prior, the classifier's error on new samples is {quoted['estimate']:.3f} "
-            f"({_level(found)} credible interval {_span(found.interval)}).",
+            f"({_level(found)} credible interval {_span(quoted['interval'])}).",
             f"Without the prior, by cross-validation, it is {by_cv}.",
         ]
     else:
@@ -72,7 +72,7 @@ def verdict(found: "Assessment") -> list[str]:
 def measure_names(found: "Assessment") -> dict[str, str]:
     """In words, of those that have an interval."""
     names = {f"class{y}_error": f"error in {name}" for y, name in enumerate(found.classes)}
-    return {key: "AUC" if key == "auc" else names.get(key, key) for key in found._cross_validated}
+    return {key: "AUC" if key == "auc" else names.get(key, key) for key in found.intervals}
 
 
 def measures(found: "Assessment") -> Rows:
@@ -223,10 +223,10 @@ def _on_the_estimates(found: "Assessment") -> Iterator[str]:
     if problem.c is not None:
         shares = zip(found.classes, found._performance.class_shares, strict=True)
         yield f"The classes were weighted: {', '.join(f'{name} {c:g}' for name, c in shares)}."
-    names = measure_names(found)
+    values = {"error": found.estimates["cv"], **found.measures}
     results = [
-        f"the {names[key]} was {value:.3f} ({_span(ends)})"
-        for key, (value, ends) in found._cross_validated.items()
+        f"the {name} was {values[key]:.3f} ({_span(found.intervals[key])})"
+        for key, name in measure_names(found).items()
     ]
     opening = f"With {found.class1} as the positive class" if len(found.classes) == 2 else "Overall"
     yield (
