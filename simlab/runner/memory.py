@@ -60,7 +60,7 @@ def check_memory(study: Study, room: Callable[[int], float]) -> None:
     message = (
         f"a worker needs about {need.per_worker / 1e9:,.1f} GB of memory, with "
         f"{need.samples / 1e9:,.1f} GB for a sample, but each has room for {free / 1e9:,.1f} GB; "
-        "use fewer points, features or workers, or allow more memory"
+        "use fewer points, features, bins or workers, or allow more memory"
     )
     if need.samples > free:
         raise study.experiment._origin.explain(InputError(message, ("sample", "n")))

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from simlab.science.batch import Batch
 from simlab.science.core.samples import Sample
+from simlab.science.core.splits import Bootstrap
 from simlab.science.simulation import simulate
 from simlab.spec.study import prepare
 from tests.continuous.plain import fit, spec, streams
@@ -120,3 +121,15 @@ def test_an_svm_on_small_features_weighs_the_nearest_points():
     x = X[:, :1] * 1e-6
     found = fit("svm", Sample(x[None], y[None], streams(1))).weights.item()
     assert found == pytest.approx(x[y].sum() - np.sort(x[~y, 0])[-y.sum() :].sum(), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("penalty", [{}, {"l2": 1}, {"l1": 1}], ids=str)
+def test_outliers_fail_no_fit(penalty):
+    rng = np.random.default_rng(1)
+    y = rng.random((200, 40)) < 0.4
+    x = np.exp(4 * (rng.normal(size=(200, 40, 6)) + y[..., None]))
+    sample = Sample(x, y, streams(200))
+    weights = Bootstrap(10, stratify=False).weights(sample, range(10))
+    scores = fit({"kind": "logistic", **penalty}, sample, weights).scores(x)
+    residuals = weights * (y[..., None] - expit(scores))
+    assert abs(residuals.sum(axis=1)).max() < 1e-3

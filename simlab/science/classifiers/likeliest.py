@@ -14,6 +14,8 @@ from simlab.science.core.responses import normalised
 from simlab.science.core.sampling import Labels, likeliest
 from simlab.science.numerics.arrays import Floats, packed
 
+_MANY = 8  # classes, from which one search of adjacent scores beats a pass for each class
+
 
 class Likeliest(Classifiers):
     """Define `log_masses`."""
@@ -51,6 +53,10 @@ class Softmax(Likeliest):
 
         squares = None if quadratic is None else adjacent(quadratic)
         return cls(adjacent(weights), adjacent(offset), len(weights), squares)
+
+    def predict(self, features: Floats) -> Labels:
+        masses = self.log_masses(features)
+        return likeliest(masses) if self.classes < _MANY else masses.argmax(axis=0).astype(np.uint8)
 
     def log_masses(self, features: Floats) -> Floats:
         weights, offset, points = packed(self.weights), packed(self.offset), points_once(features)

@@ -12,7 +12,7 @@ import numpy as np
 from simlab.science.numerics.arrays import Bools, Floats, Ints, kernel, summing
 
 _MOST_STEPS, _MOST_SWEEPS = 2000, 2000
-_PATIENCE = 200  # steps, after which coordinate descent gives way
+_PATIENCE = 30  # steps, after which coordinate descent gives way
 _WEAK = 2e-2  # a penalty, as a share of the length of its feature's column
 _LEAST_PIVOT = 1e-13  # as a share of its place on the diagonal
 
@@ -47,7 +47,7 @@ def _descend(
     for j in range(p - 1):
         is_weak |= lasso[j] + np.sqrt(ridge[j]) < _WEAK * lengths[j]
     pulls, curvatures, scores = np.empty((3, n))
-    accepted, least = beta.copy(), np.inf
+    accepted, least, before = beta.copy(), np.inf, np.inf
     for step in range(_MOST_STEPS):
         scores[:], loss = beta[-1], 0.0
         for j in range(p - 1):
@@ -61,7 +61,9 @@ def _descend(
             loss += copies[i] * (max(-margin, 0.0) + np.log1p(e))
             pulls[i] = copies[i] * signs[i] * (e if margin > 0 else 1.0) / (1 + e)
             curvatures[i] = copies[i] * e / (1 + e) ** 2
-        if not loss <= least * (1 + 1e-12):  # too far: go back half of the way
+        # Beside an outlier the scores cancel, and rounding puts a floor under the loss's changes.
+        is_exact = is_weak or step >= _PATIENCE
+        if not loss <= least * (1 + (1e-7 if is_exact else 1e-12)):  # too far: go half way back
             for j in range(p):
                 beta[j] = (beta[j] + accepted[j]) / 2
             continue
@@ -72,12 +74,13 @@ def _descend(
         for i in range(n):
             pulls[i] -= shift * curvatures[i]
         gain, is_solved = shift * shift * total, False
-        if is_weak or step >= _PATIENCE:
+        if is_exact:
             gain, is_solved = _exchange(columns, lengths, pulls, curvatures, penalty, beta, gain)
         if not is_solved:
             gain = _sweep(columns, pulls, curvatures, penalty, beta, gain)
-        if gain < 1e-15 * loss:
+        if gain < 1e-15 * loss or (is_solved and before <= gain < 1e-9 * loss):
             return True
+        before = gain
     return False
 
 
