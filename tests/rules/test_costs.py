@@ -9,8 +9,10 @@ import pytest
 
 from simlab import InputError
 from simlab.runner.memory import Need, check_memory
+from simlab.science.core import bins_kernels
 from simlab.science.core.mistakes import off_diagonal
 from simlab.science.core.splits import LeaveOneOut
+from simlab.science.estimators.trained import Trained
 from simlab.science.models import distributions
 from simlab.science.rules.neighbours import kernels
 from simlab.spec.study import prepare
@@ -104,6 +106,19 @@ def test_responses_to_many_test_points_take_flat_memory(rule, classes, measures,
     (_, few), (thinned, many) = run(100_000), run(400_000)
     assert many < 1.3 * few < whole / 3
     np.testing.assert_allclose(thinned, exact, atol=1e-3)
+
+
+@pytest.mark.parametrize("rule", ["histogram", "obc", "jackknife", "max_mean_accuracy"])
+def test_measures_on_few_bins_list_no_points(rule, monkeypatch):
+    model = {"kind": "zipf", "bins": 5, "alpha": 1, "c": 0.8}
+    study = {"model": model, "sample": {"n": 9}, "rules": [rule], "measures": ["auc", "log_loss"]}
+    study["estimators"] = ["resub", "loo", {"kind": "loo", "name": "weighted", "c": 0.3}]
+    with monkeypatch.context() as patch:
+        patch.delattr(bins_kernels, "list_points")
+        by_bin = simulate_in_memory(study, 200)
+    monkeypatch.setattr(Trained, "_few_bins", None)
+    for name, by_point in simulate_in_memory(study, 200).items():
+        np.testing.assert_allclose(by_bin[name], by_point, atol=1e-12)
 
 
 def many_bins(bins, classes):

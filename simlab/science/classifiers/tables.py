@@ -18,7 +18,7 @@ from simlab.science.core.bins import (
 )
 from simlab.science.core.classifiers import BinTable, Classifiers, Form
 from simlab.science.core.mistakes import Mistakes, off_diagonal
-from simlab.science.core.responses import Responses, normalised
+from simlab.science.core.responses import Need, Responses, normalised
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Labels, label_type
 from simlab.science.numerics.arrays import Floats, Ints, packed
@@ -109,6 +109,25 @@ def leave_one_out(decide: BinDecision, counts: BinCounts) -> Mistakes:
     """Points of one class in one bin are alike, so one refit a class and bin stands for all n."""
     tables = [decide(counts.less_one(label)) for label in range(len(counts.by_class))]
     return _misplaced(tables, counts.by_class, np.stack(counts.sizes))
+
+
+def counted_responses(
+    classifiers: Sequence[Classifiers], counts: BinCounts, need: Need
+) -> Responses:
+    """Those at a sample's points, a bin at a time. Each class meets classifiers of its own."""
+    bins = every_bin(*counts.u.shape)
+    return by_bin([each.respond(need, bins) for each in classifiers], list(counts.by_class))
+
+
+def left_out_responses(
+    decide: BinDecision, weigh: BinMasses, counts: BinCounts, need: Need
+) -> Responses:
+    """Those that go with the mistakes of `leave_one_out`."""
+
+    def refit(fewer: BinCounts) -> BinClassifiers:
+        return BinClassifiers(decide(fewer)[..., None], lambda: weigh(fewer).clip(min=0))
+
+    return counted_responses([refit(counts.less_one(label)) for label in (0, 1)], counts, need)
 
 
 def _misplaced(tables: Sequence[Labels], by_class: Sequence[Any] | Any, totals: Any) -> Mistakes:

@@ -7,13 +7,15 @@ from functools import partial
 import numpy as np
 
 from simlab.caching import cached_property
+from simlab.science.classifiers.tables import counted_responses, left_out_responses
+from simlab.science.core.bins import BinCounts, DiscreteSample, sample_counts
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import Shares
 from simlab.science.core.memo import Memo
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.responses import Law, Need, Responses
 from simlab.science.core.samples import Sample
-from simlab.science.core.splits import EverySplit, Splits, keeping_subjects
+from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits, keeping_subjects
 from simlab.science.estimators.refits import RefitResponses, refits
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.models.distributions import Distributions
@@ -62,6 +64,9 @@ class Trained(Memo):
         """(trials,): the measure on the training points. `c` weights the classes."""
         if measure.needs == "labels":
             return measure.of_mistakes(self.training_mistakes, c)
+        if counts := self._few_bins:
+            responses = counted_responses([self.classifiers] * 2, counts, measure.needs)
+            return measure.of(responses.weighted(c))
         return measure.of(self.training_responses(measure.needs).weighted(c))
 
     def held_out(
@@ -72,6 +77,8 @@ class Trained(Memo):
         if measure.needs == "labels" and splits.counts_serve(self.sample.n, measure is ERROR_RATE):
             return measure.of_mistakes(self.held_out_mistakes(splits), c)
         assert isinstance(splits, Splits)
+        if left_out := self._by_bin(splits):
+            return measure.of(left_out(measure.needs).weighted(c))
         return measure.of(self.held_out_responses(splits, measure.needs).weighted(c))
 
     def held_out_responses(self, splits: Splits, need: Need) -> Responses:
@@ -103,9 +110,26 @@ class Trained(Memo):
             mistakes.add(trials, classifiers.held_out_mistakes(training))
         return mistakes
 
+    @property
+    def _few_bins(self) -> BinCounts | None:
+        """The sample's counts, if they are a shorter list than its points."""
+        sample = self.sample
+        is_few = isinstance(sample, DiscreteSample) and len(sample.counts.u) <= sample.n
+        return sample_counts(sample) if is_few and sample.classes == 2 else None
+
+    def _by_bin(self, splits: Splits) -> Callable[[Need], Responses] | None:
+        """Gives the responses of leave-one-out, if they need no refits."""
+        rule, counts = self.rule, self._few_bins
+        is_simlabs = not any(part.runs_user_code for part in rule.with_parts())
+        if not (isinstance(splits, LeaveOneOut) and counts and is_simlabs):
+            return None
+        decide, weigh = rule.bin_decision(self.setting), rule.bin_masses(self.setting)
+        return partial(left_out_responses, decide, weigh, counts) if decide and weigh else None
+
     def _count_held_out(self, splits: Splits | EverySplit) -> Mistakes:
         if isinstance(splits, EverySplit):
             return self.rule.expected_mistakes(splits, self.sample)
-        if self.needs - {"labels"} or (self.needs and not splits.counts_serve(self.sample.n)):
+        keeps = self.needs - {"labels"} or (self.needs and not splits.counts_serve(self.sample.n))
+        if keeps and not self._by_bin(splits):
             return self.refit_responses(splits).mistakes
         return self.rule.fast_mistakes(splits, self.sample, self.setting) or self.refit(splits)
