@@ -49,6 +49,15 @@ def test_logistic_finds_its_minimum_at_any_scale(case, unit, penalty):
     assert_minimum(fit_sets({"kind": "logistic", **penalty}, training), training, **penalty)
 
 
+def test_a_feature_that_parts_only_some_points_gets_the_weight_of_the_tiny_ridge():
+    X, y, _ = draw("plain")
+    X[:, 0] = y & (np.arange(30) < 12)
+    training = training_sets(X, y, resamples=1)
+    fitted = fit_sets("logistic", training)
+    w, b = fitted.weights[0, 0], fitted.offset[0, 0]
+    assert expit(-X @ w - b) @ X[:, 0] == pytest.approx(1e-8 * X[:, 0].var() * w[0], rel=0.2)
+
+
 def test_a_fit_that_is_not_found_fails_its_own_trial_alone():
     """Where a plane parts the classes, this fit's loss is too small for a float."""
     rules = [{"kind": "logistic", "l2": 1e-300}, "lda"]

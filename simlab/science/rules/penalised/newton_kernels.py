@@ -20,6 +20,7 @@ _LANES = 128
 _MOST_STEPS = 200
 _MOST_PRODUCTS = 2**23
 _SMALL_MATRIX = 2**16
+_LONGEST_MOVE = np.float32(0.5)  # of a margin, within which the loss is nearly quadratic
 
 
 class Arithmetic(NamedTuple):
@@ -120,16 +121,15 @@ def _descend(
                 loss[s] += penalty[j, s] * beta[j, s] * beta[j, s] / 2
                 gain[s] += newton[j, s] * descent[j, s]
         # Chebyshev's term for the third derivative saves a step or two. Far away it would mislead.
-        moves, terms, cap = (
-            _times(signed, newton).ravel(),
-            bends.ravel(),
-            arithmetic.greatest_square,
-        )
+        by_point, cap = _times(signed, newton), arithmetic.greatest_square
+        moves, terms = by_point.ravel(), bends.ravel()
         for at in range(len(terms)):
             terms[at] *= min(moves[at] * moves[at], cap)
         newton += _solved(hessians, _times(signed.T, bends))
         too_far = np.logical_not(loss <= least * (1 + 1e-5))
         going = too_far | (gain > arithmetic.least_gain * loss)
+        if not going.all():
+            _keep_moving(by_point, copies, going)
         for s in range(count):
             least[s] = least[s] if too_far[s] else loss[s]
             if loss[s] < arithmetic.least_loss:
@@ -152,6 +152,14 @@ def _descend(
         if 4 * len(rest) <= 3 * count:
             beta, step, copies = _kept(beta, rest), _kept(step, rest), _kept(copies, rest)
             penalty, least, lanes = _kept(penalty, rest), least[rest], lanes[rest]
+
+
+@kernel
+def _keep_moving(moves: Floats, copies: Floats, going: Bools) -> None:
+    """A small gain shows that a fit has settled only if no point, even an outlier, moves far."""
+    for i in range(len(moves)):
+        for s in range(len(going)):
+            going[s] |= (abs(moves[i, s]) > _LONGEST_MOVE) & (copies[i, s] > 0)
 
 
 @fused
