@@ -120,10 +120,9 @@ class Trained(Memo):
     def _by_bin(self, splits: Splits) -> Callable[[Need], Responses] | None:
         """Gives the responses of leave-one-out, if they need no refits."""
         rule, counts = self.rule, self._few_bins
-        is_simlabs = not any(part.runs_user_code for part in rule.with_parts())
-        if not (isinstance(splits, LeaveOneOut) and counts and is_simlabs):
+        if not (isinstance(splits, LeaveOneOut) and counts):
             return None
-        decide, weigh = rule.bin_decision(self.setting), rule.bin_masses(self.setting)
+        decide, weigh = rule.fitted_decision(self.setting), rule.bin_masses(self.setting)
         return partial(left_out_responses, decide, weigh, counts) if decide and weigh else None
 
     def _count_held_out(self, splits: Splits | EverySplit) -> Mistakes:
