@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import simlab
 from simlab.runner import auditing
@@ -181,6 +182,20 @@ def test_the_first_releases_lda_on_singular_samples_is_not_mixed_with_todays(tmp
     trial = int(abs(old - new).sel(rule="lda").argmax("trial"))
     shown = cli("replay", store, "--trial", trial, "--spec", spec)
     assert "does not give the stored true_error / lda, which simlab 0.1.0" in shown.err
+
+
+def test_a_former_default_is_kept_by_writing_it_out(tmp_path):
+    spec, store = released("pooled_auc", tmp_path)
+    old = xr.open_zarr(store).load()
+    message = refusal(spec, store, trials=8)
+    assert "estimator `cv`, measure `auc`" in message
+    assert "write `estimators.cv.pool: true`" in message
+    pooled = spec.read_text().replace("folds: 4", "folds: 4, pool: true")
+    (tmp_path / "pooled.yaml").write_text(pooled)
+    grown = simlab.run(tmp_path / "pooled.yaml", store, trials=8)
+    assert_same(grown.isel(trial=slice(5)), old)
+    with pytest.raises(simlab.InputError, match="pool: was true"):
+        simlab.run(spec, store, trials=9)
 
 
 @pytest.mark.parametrize("nested", [False, True])
