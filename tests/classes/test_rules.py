@@ -174,7 +174,7 @@ def test_rules_on_bins_and_their_closed_form_leave_one_out(rule):
                 "obc": masses,
             }[rule]
         assert given.tolist() == merits.round(12).argmax(axis=1)[new].tolist()
-    closed = fit.rule.shortcut(LeaveOneOut(), fit.sample, fit.setting)
+    closed = fit.rule.fast_mistakes(LeaveOneOut(), fit.sample, fit.setting)
     assert closed.confusion.tolist() == fit.refit(LeaveOneOut()).confusion.tolist()
 
 
