@@ -15,6 +15,7 @@ import numpy as np
 from simlab.science.batch import Batch
 from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
 from simlab.science.intervals.recommended import Recommended
+from simlab.science.priors.base import belief_in
 from simlab.spec.study import prepare
 from simlab.workflows.assessment import cautions
 
@@ -74,7 +75,9 @@ def measure(spec: dict, trials: int) -> dict[str, float]:
         batch = Batch(cell, range(first, min(first + BATCH, trials)))
         trained = batch.trained(0)
         truth = batch.truth.error(batch.class_errors(0))
-        posterior = PosteriorError(cell.setting.belief(), batch.sample, trained.classifiers, DRAWS)
+        posterior = PosteriorError(
+            belief_in(cell.setting), batch.sample, trained.classifiers, DRAWS
+        )
         tested = CrossValidatedError.of(trained)
         credible = posterior.interval(LEVEL)
         warned = cautions.contradicts(tested, credible)

@@ -16,18 +16,18 @@ from simlab.science.adapters.coding import Coding
 from simlab.science.adapters.sklearn_planes import hyperplane, is_linear
 from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.classifiers.tables import BinClassifiers
-from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.bins import CountedSample
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import Beta
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.setting import Setting
 from simlab.science.intervals.error_laws import PosteriorError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Belief, ClassPrior, Prior
 from simlab.science.priors.dirichlet import Dirichlet
 from simlab.science.priors.dirichlet_belief import DirichletBelief
-from simlab.science.priors.setting import Setting
 from simlab.science.rules.histogram import Histogram
 from simlab.spec.document import Origin
 
@@ -147,7 +147,7 @@ class HistogramClassifier(_TwoClasses):
         self._coding = Coding.of(points, None)
         sample = _binned(points, labels, self._coding)
         space = Space(discrete=True, size=len(sample.counts.u))
-        setting = Setting(space, Sampling(n=sample.n), 0.5, Dirichlet())
+        setting = Setting(space, Sampling(n=sample.n), 0.5, believed_c=0.5)
         self._classifiers = Histogram.model_validate({"ties": int(self.ties)}).fit(
             sample.whole(), setting
         )
@@ -374,9 +374,9 @@ def _believed(
     return belief, _binned(X, labels, coding), coding
 
 
-def _binned(X: Floats, labels: Bools, coding: Coding) -> DiscreteSample:
+def _binned(X: Floats, labels: Bools, coding: Coding) -> CountedSample:
     bins = len(coding.numbers) + 1
-    return DiscreteSample.from_points(coding.bins(X)[None], labels[None], bins, _streams())
+    return CountedSample.of(Sample(coding.bins(X)[None], labels[None], _streams(), bins=bins))
 
 
 def _streams() -> Streams:

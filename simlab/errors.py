@@ -1,6 +1,7 @@
 """The two ways that simlab fails on purpose."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 Place = tuple[str | int, ...]
@@ -35,6 +36,15 @@ class InputError(ValueError):
     def under(self, *keys: str | int) -> "InputError":
         """The same fault, as an enclosing block sees it."""
         return InputError(str(self), (*keys, *self.place))
+
+
+@contextmanager
+def within(*keys: str | int) -> Iterator[None]:
+    """Place any fault in the input below these keys."""
+    try:
+        yield
+    except InputError as error:
+        raise error.under(*keys) from None
 
 
 class RunError(RuntimeError):

@@ -7,6 +7,7 @@ from simlab.science.adapters.measures import SimpleMeasure
 from simlab.science.adapters.models import SimpleModel
 from simlab.science.adapters.outputs import SimpleOutput
 from simlab.science.adapters.rules import SimpleRule
+from simlab.science.adapters.steps import SimpleStep
 from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassifiers
 from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.classifiers import Classifiers
@@ -15,11 +16,11 @@ from simlab.science.core.sampling import Space
 from simlab.science.estimators.base import Estimator
 from simlab.science.intervals.base import Interval
 from simlab.science.measures.base import MeanMeasure, Measure
+from simlab.science.methods import Rule
 from simlab.science.models.discrete import FixedDiscreteModel
-from simlab.science.rules.base import Rule
 from simlab.workflows.checks.estimators import check_estimator
 from simlab.workflows.checks.measures import check_measure
-from simlab.workflows.checks.rules import check_rule
+from simlab.workflows.checks.rules import check_rule, check_step
 
 __all__ = [
     "Classifiers",
@@ -39,9 +40,11 @@ __all__ = [
     "SimpleModel",
     "SimpleOutput",
     "SimpleRule",
+    "SimpleStep",
     "Space",
     "Wrapper",
     "check_estimator",
     "check_measure",
     "check_rule",
+    "check_step",
 ]

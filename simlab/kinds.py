@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from simlab.science.adapters.scikit_learn import Sklearn
+from simlab.science.adapters.scikit_learn import Sklearn, SklearnStep
 from simlab.science.core import kinds as _registry
 from simlab.science.core.fields import Beta, DirichletShares
 from simlab.science.core.sampling import Sampling
@@ -48,13 +48,21 @@ from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
 from simlab.science.rules.neighbours.rule import Knn
 from simlab.science.rules.penalised.rules import Logistic, Svm
 from simlab.science.rules.posterior.rules import Obc, PlugIn, Scobc
-from simlab.science.rules.selection import First, ShapiroWilk, Ttest
 from simlab.science.rules.trees.rule import Tree
+from simlab.science.steps.features import Discretize, Impute, Log2, LogCpm, OneHot, Standardize
+from simlab.science.steps.pca import Pca
+from simlab.science.steps.pipeline import Pipeline
+from simlab.science.steps.rebalancing import Oversample, Smote, Undersample
+from simlab.science.steps.selection import First, ShapiroWilk, Ttest, Variance
+from simlab.science.steps.threshold import Threshold
 from simlab.science.tuning.estimates import Bbc, Inner
+from simlab.science.tuning.recalibration import Recalibrate
 from simlab.science.tuning.rule import Tuned
+from simlab.science.tuning.stepwise import Backward, Forward
 
 __all__ = [
     "Auc",
+    "Backward",
     "Bagging",
     "BalancedError",
     "Bayes",
@@ -79,16 +87,21 @@ __all__ = [
     "Dirichlet",
     "DirichletShares",
     "Discrete",
+    "Discretize",
     "Dlda",
     "First",
+    "Forward",
     "Gaussian",
     "Histogram",
     "Holdout",
     "HoldoutInterval",
+    "Impute",
     "Inner",
     "Jackknife",
     "Knn",
     "Lda",
+    "Log2",
+    "LogCpm",
     "LogLoss",
     "Logic",
     "Logistic",
@@ -103,11 +116,16 @@ __all__ = [
     "NormalWishart",
     "Npv",
     "Obc",
+    "OneHot",
     "Optimism",
+    "Oversample",
+    "Pca",
+    "Pipeline",
     "PlugIn",
     "PlugInEstimate",
     "Ppv",
     "Qda",
+    "Recalibrate",
     "Recommended",
     "Resub",
     "Sampling",
@@ -115,12 +133,18 @@ __all__ = [
     "Sensitivity",
     "ShapiroWilk",
     "Sklearn",
+    "SklearnStep",
+    "Smote",
     "Specificity",
+    "Standardize",
     "Subsampling",
     "Svm",
+    "Threshold",
     "Tree",
     "Ttest",
     "Tuned",
+    "Undersample",
+    "Variance",
     "Wald",
     "Zipf",
 ]

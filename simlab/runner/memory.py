@@ -42,7 +42,7 @@ def _need_of_cell(cell: Cell) -> Need:
     sample = space.size * (
         24 * cell.setting.classes if space.discrete else 8 * cell.setting.sampling.n
     )
-    fit = max(rule.bytes_per_fit(cell.setting) for rule in cell.rules)
+    fit = max(rule.working_bytes(cell.setting) for rule in cell.rules)
     return Need(length * sample, length * (sample + fit))
 
 

@@ -68,7 +68,9 @@ def telling_batches(cell: Cell) -> Iterator[Batch]:
 
 
 def gives(cell: Cell, rule: int, need: Need) -> bool:
-    """Whether a rule's classifiers give this response. Trying spares every rule a declaration."""
+    """Whether a rule's classifiers give this response. A user's rule need not have said."""
+    if (declared := cell.rules[rule].declared_responses(cell.setting)) is not None:
+        return need in declared
     with suppress(Exception):  # a fault of the code shows in the run, with its traceback
         for batch in telling_batches(cell):
             with suppress(Exception):

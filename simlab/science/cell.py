@@ -11,14 +11,14 @@ from simlab.caching import cached_property
 from simlab.science.core.kinds import Kind, Labelled
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.intervals.base import Interval
 from simlab.science.measures.base import Measure
+from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.streams import Streams
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 from simlab.variables import LISTS
 
 

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.core.faults import FitError, raise_machine_fault
+from simlab.science.methods import response_bytes
 from simlab.science.numerics.arrays import BATCH_BYTES, Floats, keep_freed_memory
 from simlab.science.outputs.base import Column
 
 _LONGEST_BATCH = 60_000  # rows whose length is a power of two evict each other from the cache
 _RETRY_PARTS = 16
-_BYTES_PER_RESPONSE = 4  # in truth more, but they are used once and need not stay in the cache
 _LEAST_RESPONSES = 2000  # those of a quadrature
 
 
@@ -41,16 +42,15 @@ def simulate(cell: Cell, trials: range, out: Mapping[Column, Floats]) -> list[Fa
 
 
 def batch_length(cell: Cell) -> int:
-    setting = cell.setting
+    setting = replace(cell.setting, needs=frozenset(measure.needs for measure in cell.measures))
     space, n = setting.space, setting.sampling.n
     sizes = [8 * setting.classes * space.size if space.discrete else 8 * n * space.size]
-    sizes += [rule.bytes_per_fit(setting) for rule in cell.rules]
-    needs = {measure.needs for measure in cell.measures}
-    points = [estimator.points_kept(setting, needs) for estimator in cell.estimators]
-    points += [interval.points_kept(setting) for interval in cell.intervals]
-    if needs - {"labels"}:
-        points += [cell.model.points_tested, 0 if space.discrete else _LEAST_RESPONSES]
-    sizes += [_BYTES_PER_RESPONSE * (setting.classes - 1) * each for each in points]
+    sizes += [
+        each.working_bytes(setting) for each in (*cell.rules, *cell.estimators, *cell.intervals)
+    ]
+    if setting.needs - {"labels"}:
+        points = max(cell.model.points_tested, 0 if space.discrete else _LEAST_RESPONSES)
+        sizes.append(response_bytes(setting, points))
     return min(_LONGEST_BATCH, max(1, BATCH_BYTES // max(1, *sizes)))
 
 

@@ -13,14 +13,13 @@ from simlab.science.cell import Cell
 from simlab.science.core.kinds import built_in
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Sampling
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.intervals.base import Interval
 from simlab.science.measures.base import Measure
+from simlab.science.methods import Rule
 from simlab.science.models.base import Model
-from simlab.science.priors.base import Prior
-from simlab.science.priors.setting import Setting, default_prior
-from simlab.science.rules.base import Rule
-from simlab.science.tuning.rule import Tuned
+from simlab.science.priors.base import Prior, belief_in, setting_of
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
 from simlab.spec.interval_measures import parse_interval
@@ -78,7 +77,6 @@ class _Expansion:
                 raise InputError(f"is not used: nothing refers to ${name}", ("sweep", name))
         self.every_estimator: list[type[Estimator]] = []
         self._gives: dict[Any, bool] = {}
-        self._contests_tried: set[int] = set()
         self._built: dict[Any, Any] = {}
         self._axes_of: dict[tuple[Place, ...], list[str]] = {}
 
@@ -101,11 +99,6 @@ class _Expansion:
         intervals = tuple(self.interval(place, measures, point) for place in self.intervals)
         model = self.model(point)
         cell = Cell(seed, shared, model, setting, rules, estimators, measures, intervals)
-        for place, rule in zip(self.rules, rules, strict=True):
-            if isinstance(rule, Tuned) and id(rule) not in self._contests_tried:
-                self._contests_tried.add(id(rule))
-                with under(*place):
-                    rule.check_responses(cell)
         return replace(cell, lacking=frozenset(self.lacking(cell))) if measures else cell
 
     def lacking(self, cell: Cell) -> Iterator[tuple[int, Need]]:
@@ -124,7 +117,7 @@ class _Expansion:
         for kind in (built_in("estimator", name).owner for name in _ALL):
             try:
                 for setting in settings:
-                    kind.default_for(setting).check(setting)
+                    kind.default_for(setting).check_in(setting)
             except InputError:
                 continue
             self.every_estimator.append(kind)
@@ -151,18 +144,17 @@ class _Expansion:
                 sampling.refuse_lost_classes(c)
         with self.blaming(("model",), point):
             model.check(sampling)
-            default = default_prior(model, sampling)
-            setting = Setting(model.space, sampling, c, default, prior)
+            setting = setting_of(model, sampling, prior)
         with self.blaming(("prior",), point):
             if prior is not None:
-                setting.belief()
+                belief_in(setting)
         return setting
 
     def method(self, role: Any, place: Place, point: Point) -> Any:
         def checked(point: Point) -> Any:
             method, setting = self.block(place, role.parse, point), self.setting(point)
             with self.blaming(place, point):
-                method.check(setting)
+                method.check_in(setting)
             return method
 
         return self.once((*_SETTING, place), point, checked)
@@ -171,7 +163,7 @@ class _Expansion:
         def checked(point: Point) -> Interval:
             with self.blaming(place, point):
                 interval = parse_interval(self.sweep.fill(self.templates[place], point), measures)
-                interval.check(self.setting(point))
+                interval.check_in(self.setting(point))
             return interval
 
         return self.once((*_SETTING, *self.measures, place), point, checked)

@@ -8,6 +8,7 @@ from simlab.science.core.docstrings import prose
 from simlab.science.core.kinds import Kind, SpecBlock, kinds_of, load_installed_kinds, roles
 from simlab.science.core.sampling import Sampling
 from simlab.science.priors.base import Prior
+from simlab.science.steps.selection import Selector
 from simlab.spec.experiment import Experiment
 from simlab.spec.outputs import built_in_outputs
 from simlab.spec.sweep import Range
@@ -19,6 +20,7 @@ def json_schema() -> Schema:
     load_installed_kinds()
     kinds = {role: list(kinds_of(role).values()) for role in roles()}
     kinds["prior"] = [kind for kind in kinds["model"] if issubclass(kind, Prior)]
+    kinds["selector"] = [kind for kind in kinds["step"] if issubclass(kind, Selector)]
     definitions: Schema = {"Axis": {"type": "string", "pattern": r"^\$"}}
     for role, members in kinds.items():
         # A nested field refers to its role's base class, whose name this is.

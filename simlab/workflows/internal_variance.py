@@ -90,7 +90,7 @@ def _half_squared_gaps(
     length, gaps = batch_length(cell), []
     for start in range(0, trials, length):
         first = Batch(cell, range(start, min(start + length, trials))).trained(rule)
-        again = first.sample.with_streams(first.sample.streams.child("again"))
+        again = first.sample.but(streams=first.sample.streams.child("again"))
         # The coins of a random rule belong to the classifier, not to the estimator.
         second = replace(first, sample=again, fitted=first.classifiers)
         gaps.append(estimate(first) - estimate(second))

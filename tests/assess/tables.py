@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.science.intervals.error_laws import PosteriorError
+from simlab.science.priors.base import belief_in
 from tests.helpers import cli, reference
 
 
@@ -37,4 +38,4 @@ def assessed(*arguments):
 def posterior_of(found):
     """The law of an assessed classifier's error, whether or not the report quotes it."""
     final = found._performance.problem.final
-    return PosteriorError(final.setting.belief(), final.sample, final.classifiers)
+    return PosteriorError(belief_in(final.setting), final.sample, final.classifiers)

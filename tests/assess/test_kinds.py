@@ -6,10 +6,10 @@ from scipy import stats
 
 from simlab.errors import InputError
 from simlab.science.core.splits import Bootstrap
+from simlab.science.methods import Rule
 from simlab.science.numerics.shapiro_wilk import shapiro_wilk
 from simlab.science.priors.normal_wishart.calibration import Calibration
-from simlab.science.rules.base import Rule
-from simlab.science.rules.selection import ShapiroWilk
+from simlab.science.steps.selection import ShapiroWilk
 from simlab.spec.study import prepare
 from tests.bayesian.cases import fit, sample_of, setting_of
 from tests.helpers import assert_mean, simulate_in_memory
@@ -31,7 +31,7 @@ def test_the_screen_ranks_each_resample_by_its_own_points(count):
     x[:, :25] = np.exp(x[:, :25])
     sample = sample_of(x[:25], x[25:])
     training = Bootstrap(3, stratify=False).training_sets(sample, range(3))
-    chosen = ShapiroWilk(features=count).choose(training)[0]
+    chosen = ShapiroWilk(features=count).choose(training, None, None)[0]
     for weights, found in zip(training.weights[0].T, chosen, strict=True):
         halves = [(x[:25], weights[:25]), (x[25:], weights[25:])]
         t = stats.ttest_ind(*(np.repeat(half, w, axis=0) for half, w in halves)).statistic

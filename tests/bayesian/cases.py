@@ -8,10 +8,10 @@ from scipy import stats
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Prior
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 
 STRUCTURES = [
     (covariance, shared)
@@ -37,7 +37,7 @@ def proper_prior(covariance, shared, features, **more):
 
 def setting_of(prior, features, n):
     parsed = Prior.parse(prior)
-    return Setting(Space(False, features), Sampling(n=n), parsed.c, parsed)
+    return Setting(Space(False, features), Sampling(n=n), parsed.c, parsed.c, model_prior=parsed)
 
 
 def sample_of(class0, class1, copies=1):

@@ -8,6 +8,7 @@ from scipy import stats
 
 from simlab.errors import InputError
 from simlab.science.classifiers.linear import LinearClassifiers
+from simlab.science.priors.base import belief_in
 from simlab.spec.study import prepare
 from tests.bayesian.cases import STRUCTURES, Opaque, fit, random_classes, sample_of, setting_of
 from tests.helpers import shared_data, simulate_in_memory
@@ -84,7 +85,7 @@ def test_one_possible_class_gives_the_constant_classifier(rule, shared, n0, n1, 
     classifiers = fit(rule, sample, setting)
     points = 100 * np.random.default_rng(0).standard_cauchy((1, 500, 3))
     assert (classifiers.predict(points) == label).all()
-    assert setting.belief().expected_error(sample, classifiers) == (c if label else 1 - c)
+    assert belief_in(setting).expected_error(sample, classifiers) == (c if label else 1 - c)
 
 
 @pytest.mark.parametrize("rule", ["obc", LINEAR, "plug_in"])
@@ -107,7 +108,7 @@ def test_constant_and_repeated_features_lose_no_class(rule, shared):
     setting = setting_of(flat(shared=shared), 3, 40)
     classifiers = fit(rule, sample, setting)
     assert classifiers.training_mistakes(sample).rate() <= 0.1
-    assert setting.belief().expected_error(sample, classifiers) < 0.15
+    assert belief_in(setting).expected_error(sample, classifiers) < 0.15
 
 
 @pytest.mark.parametrize(("covariance", "shared"), STRUCTURES)

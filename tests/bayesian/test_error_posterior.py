@@ -6,8 +6,9 @@ from scipy import integrate, stats
 from scipy.special import ndtr
 
 from simlab.science.classifiers.linear import LinearClassifiers
-from simlab.science.classifiers.wrappers import OnFeatures
+from simlab.science.classifiers.mapped import Columns, Mapped
 from simlab.science.numerics import student
+from simlab.science.priors.base import belief_in
 from simlab.spec.study import prepare
 from tests.bayesian.cases import (
     STRUCTURES,
@@ -98,7 +99,7 @@ def test_draws_on_bins_have_the_posterior_mean_and_rms(alpha, n, rule):
     spec = {"name": "draws", "trials": 1, "model": model, "sample": {"n": n}, "rules": [rule]}
     (cell,) = prepare(spec).cells
     _, sample = cell.draw(range(3))
-    belief, classifiers = cell.setting.belief(), cell.rules[0].fit(sample.whole(), cell.setting)
+    belief, classifiers = belief_in(cell.setting), cell.rules[0].fit(sample.whole(), cell.setting)
     for draws, mean, rms in zip(
         belief.draw_errors(sample, classifiers, 20_000),
         belief.expected_error(sample, classifiers),
@@ -115,7 +116,7 @@ def test_selected_features_count_like_zero_weights_on_the_others(covariance, sha
     belief = setting_of(proper_prior(covariance, shared, 6), 6, 11).belief()
     whole = midway(np.array([0, -0.4, 0, 0, 1, 0]), *classes)
     selected = np.array([[[4, 1]]])
-    narrow = OnFeatures(LinearClassifiers(whole.weights[..., [4, 1]], whole.offset), selected)
+    narrow = Mapped(LinearClassifiers(whole.weights[..., [4, 1]], whole.offset), Columns(selected))
     sample = sample_of(*classes)
     for quantity in (belief.expected_error, belief.conditional_rms):
         assert quantity(sample, narrow) == pytest.approx(quantity(sample, whole), abs=1e-12)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from simlab.science.rules.base import Rule
+from simlab.science.methods import Rule
+from simlab.science.priors.base import belief_in
 from simlab.spec.study import prepare
 from tests.bayesian.cases import (
     STRUCTURES,
@@ -76,7 +77,7 @@ def test_no_linear_classifier_beats_linear_obc(covariance, shared, n, more):
     starts = np.random.default_rng(2).normal(size=(8, 4))
     best = min(optimize.minimize(error, start).fun for start in starts)
     setting, sample = setting_of(prior, 3, 2 * n), sample_of(*classes)
-    found = setting.belief().expected_error(
+    found = belief_in(setting).expected_error(
         sample, fit({"kind": "obc", "linear": True}, sample, setting)
     )
     assert found == pytest.approx(min(best, c, 1 - c), abs=2e-6)
@@ -128,7 +129,7 @@ def test_selection_marginalises_the_prior(rule, shared):
     prior, classes = proper_prior("general", shared, 6), random_classes(6, 7, 6)
     selecting = {"kind": rule, "select": {"kind": "ttest", "features": 2}}
     classifiers = fit(selecting, sample_of(*classes), setting_of(prior, 6, 13))
-    kept = classifiers.selected[0, 0]
+    kept = classifiers.form().features[0, 0]
     posterior = [
         (nu, mean[kept], k, spread[np.ix_(kept, kept)])
         for nu, mean, k, spread in textbook_posterior(prior, classes)

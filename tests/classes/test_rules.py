@@ -20,8 +20,9 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.splits import Bootstrap, LeaveOneOut
 from simlab.science.estimators.base import Estimator
 from simlab.science.measures.base import Measure
-from simlab.science.rules.base import Rule
+from simlab.science.methods import Rule
 from simlab.spec.study import prepare
+from tests.continuous.plain import refitted_mistakes
 
 COSTS = [[0, 1, 1.1], [2.3, 0, 1.3], [4.7, 3.1, 0]]
 THIRDS = [1 / 3] * 3
@@ -174,8 +175,8 @@ def test_rules_on_bins_and_their_closed_form_leave_one_out(rule):
                 "obc": masses,
             }[rule]
         assert given.tolist() == merits.round(12).argmax(axis=1)[new].tolist()
-    closed = fit.rule.fast_mistakes(LeaveOneOut(), fit.sample, fit.setting)
-    assert closed.confusion.tolist() == fit.refit(LeaveOneOut()).confusion.tolist()
+    closed = fit.refits(LeaveOneOut()).shortcut.mistakes()
+    assert closed.confusion.tolist() == refitted_mistakes(fit, LeaveOneOut()).confusion.tolist()
 
 
 def test_random_ties_fall_evenly_among_the_tied():

@@ -1,11 +1,14 @@
 """Samples for tests, and the rules written plainly for one sample at a time."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from simlab.science.core.refits import Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.estimators.trained import Trained
+from simlab.science.methods import Rule
 from simlab.science.numerics.streams import Streams
-from simlab.science.rules.base import Rule
 from simlab.spec.study import prepare
 
 
@@ -61,3 +64,8 @@ def lda(x, y, covariance=None):
         covariance = centred.T @ centred / max(len(x) - 2, 1)
     weights = np.linalg.pinv(covariance, rtol=1e-12, hermitian=True) @ (mean1 - mean0)
     return weights, -weights @ (mean0 + mean1) / 2
+
+
+def refitted_mistakes(fitted, splits):
+    """By the general route, whatever shortcut the rule has."""
+    return replace(fitted.refits(splits), shortcut=Shortcut()).mistakes

@@ -8,7 +8,15 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut
 from simlab.science.rules.discriminants import shortcuts as lda_shortcuts
 from simlab.science.rules.discriminants.moments import lane_moments
-from tests.continuous.plain import fit, lda, points_of, random_sample, streams, trained
+from tests.continuous.plain import (
+    fit,
+    lda,
+    points_of,
+    random_sample,
+    refitted_mistakes,
+    streams,
+    trained,
+)
 
 # One set a trial and many sets a trial take different kernels.
 SETS = pytest.mark.parametrize("sets", [1, 12])
@@ -225,7 +233,7 @@ def test_shortcuts_count_what_refits_count(rule, sample):
     fitted = trained(rule, sample)
     every = [LeaveOneOut(), Bootstrap(100, False), Bootstrap(520, True), Folds(5, 2, False)]
     for splits in every if rule == "lda" else every[: 2 if "estimated" in str(rule) else 1]:
-        fast, general = fitted.rule.shortcut(splits, sample, fitted.setting), fitted.refit(splits)
+        fast, general = fitted.refits(splits).shortcut.mistakes(), refitted_mistakes(fitted, splits)
         np.testing.assert_array_equal(fast.wrong, general.wrong)
         np.testing.assert_array_equal(fast.tested, general.tested)
 
@@ -240,7 +248,7 @@ def test_the_shortcut_refits_few_sets_in_batches_of_any_size(monkeypatch):
 
     monkeypatch.setattr(lda_shortcuts, "BATCH_BYTES", 6000)
     fast = lda_shortcuts.linear_route(splits, sample, None, "equal", fit_and_count).mistakes()
-    np.testing.assert_array_equal(fast.wrong, fitted.refit(splits).wrong)
+    np.testing.assert_array_equal(fast.wrong, refitted_mistakes(fitted, splits).wrong)
     assert sum(refitted) < 0.01 * 30 * 100
 
 

@@ -49,7 +49,7 @@ def test_every_pair_gives_errors_that_do_not_depend_on_the_batch(n, features):
 @pytest.mark.parametrize("rule", ["lda", "qda", "nearest_mean"])
 def test_leave_one_out_with_class_sizes_1_and_9(rule):
     sample = random_sample(1, 9, 2, trials=5)
-    mistakes = trained(rule, sample).held_out_mistakes(LeaveOneOut())
+    mistakes = trained(rule, sample).refits(LeaveOneOut()).mistakes
     assert mistakes.tested.T.tolist() == [[1, 9]] * 5
     assert (mistakes.wrong[0] == 1).all()
 

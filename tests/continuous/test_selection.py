@@ -5,7 +5,7 @@ from scipy.stats import ttest_ind
 from simlab.errors import InputError
 from simlab.science.core.samples import Sample
 from simlab.science.core.splits import Bootstrap, LeaveOneOut
-from simlab.science.rules.selection import Ttest
+from simlab.science.steps.selection import Ttest
 from simlab.spec.study import prepare
 from tests.continuous.plain import fit, lda, points_of, random_sample, spec
 from tests.helpers import assert_mean, simulate_in_memory
@@ -26,7 +26,7 @@ def test_each_set_ranks_by_its_own_t_statistics(splits, outlier):
     sample.features[:, 0, ::2] *= outlier
     sample.features[:, 0] += outlier * np.arange(60)
     training = splits.training_sets(sample, range(9))
-    selected = Ttest(features=5).choose(training)
+    selected = Ttest(features=5).choose(training, None, None)
     checked = 0
     for trial, column in np.ndindex(2, 9):
         # With the outlier in the set, every feature has the same t.
@@ -46,7 +46,7 @@ def test_units_offsets_and_near_ties_do_not_disturb_the_ranking(count):
     units = 2.0 ** rng.integers(-100, 100, 333)
     rescaled = Sample((sample.features + 1000) * units, sample.labels, sample.streams)
     training = Bootstrap(20, stratify=True).training_sets(rescaled, range(20))
-    selected = Ttest(features=count).choose(training)
+    selected = Ttest(features=count).choose(training, None, None)
     for trial, column in np.ndindex(3, 20):
         x, y = points_of(sample, training.weights, trial, column)
         np.testing.assert_array_equal(selected[trial, column], highest_t(x, y, count))
@@ -57,7 +57,7 @@ def test_constant_features_come_last_perfect_ones_first_and_equals_in_order():
     x, labels = sample.features[0, :, 0], sample.labels[0]
     features = np.stack([np.full(12, 0.1), x, 3 * x + 1, x, 0.3 * labels], axis=1)[None]
     training = Sample(features, sample.labels, sample.streams).whole()
-    assert Ttest(features=5).choose(training).tolist() == [[[4, 1, 2, 3, 0]]]
+    assert Ttest(features=5).choose(training, None, None).tolist() == [[[4, 1, 2, 3, 0]]]
 
 
 @pytest.mark.parametrize("known", [False, True])
@@ -85,5 +85,5 @@ def test_nothing_leaks_from_the_held_out_point():
 
 
 def test_too_many_features_are_refused():
-    with pytest.raises(InputError, match=r"select.features.*4 is more than the model's 3"):
+    with pytest.raises(InputError, match=r"select.features.*4 is more than the 3 features"):
         prepare(spec([selecting(4)]))

@@ -1,5 +1,6 @@
 """Every rule and estimator equals its point-by-point twin, on samples small enough to tie."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -27,15 +28,18 @@ from simlab.kinds import (
     Resub,
     Sampling,
 )
+from simlab.science import methods
 from simlab.science.classifiers.votes import vote
-from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.bins import CountedSample
+from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Space
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut, RandomSplits
-from simlab.science.estimators import refits
 from simlab.science.estimators.trained import Trained
 from simlab.science.models.bins import DiscreteDistributions
 from simlab.science.numerics.streams import Streams
-from simlab.science.priors.setting import Setting
+from simlab.science.priors.base import belief_in
+from tests.continuous.plain import refitted_mistakes
 from tests.discrete import plain
 
 BINS = 3
@@ -54,8 +58,8 @@ class Case:
     def __init__(self, samples, alpha=FLAT, c=Fraction(1, 2), learns=True):
         drawn = np.array(samples, np.int32).reshape(len(samples), -1, 2)
         streams = Streams.at("test", np.arange(len(samples)))
-        self.sample = DiscreteSample.from_points(
-            drawn[..., 0].copy(), drawn[..., 1] == 1, BINS, streams
+        self.sample = CountedSample.of(
+            Sample(drawn[..., 0].copy(), drawn[..., 1] == 1, streams, bins=BINS)
         )
         self.samples = [sorted(each, key=lambda point: point[::-1]) for each in samples]
         self.prior, self.n = (alpha, c, learns), len(samples[0])
@@ -65,7 +69,7 @@ class Case:
             c=Beta(beta=tuple(map(float, c))) if isinstance(c, tuple) else float(c),
         )
         sampling = Sampling(n=self.n, scheme="full" if learns else "stratified")
-        self.setting = Setting(Space(True, BINS), sampling, 0.3, prior)
+        self.setting = Setting(Space(True, BINS), sampling, 0.3, prior.c, model_prior=prior)
 
     def __repr__(self):
         return f"Case({self.samples}, *{self.prior})"
@@ -122,14 +126,14 @@ def test_classifiers_and_estimators_without_randomness(name, case, c):
     assert_close(PlugInEstimate(c=c).estimate(trained), resub)
     loo = [plain.error_rate(twin, plain.leave_one_out(each), c) for each in case.samples]
     assert_close(Loo(c=c).estimate(trained), loo)
-    assert_close(trained.refit(LeaveOneOut()).rate(c), loo)
+    assert_close(refitted_mistakes(trained, LeaveOneOut()).rate(c), loo)
 
     mean, variance = zip(
         *(plain.true_error_moments(twin(each), each, *case.prior) for each in case.samples),
         strict=True,
     )
     assert_close(Bayes().estimate(trained), mean)
-    rms = case.setting.belief().conditional_rms(case.sample, trained.classifiers)
+    rms = belief_in(case.setting).conditional_rms(case.sample, trained.classifiers)
     assert_close(rms**2, variance)
 
 
@@ -204,6 +208,6 @@ def test_a_tie_that_floating_point_blurs_goes_to_class_0():
 def test_splits_do_not_depend_on_how_many_are_made_at_once(splits, monkeypatch):
     case = Case(np.random.default_rng(0).integers(0, 2, (6, 9, 2)).tolist())
     trained = Trained(Bagging(base=Histogram(ties="random"), members=3), case.sample, case.setting)
-    at_once = trained.refit(splits).rate()
-    monkeypatch.setattr(refits, "BATCH_BYTES", 5 * trained.rule.bytes_per_fit(case.setting))
-    assert (trained.refit(splits).rate() == at_once).all()
+    at_once = refitted_mistakes(replace(trained), splits).rate()
+    monkeypatch.setattr(methods, "BATCH_BYTES", 5 * trained.rule.working_bytes(case.setting))
+    assert (refitted_mistakes(trained, splits).rate() == at_once).all()

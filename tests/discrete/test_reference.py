@@ -6,9 +6,10 @@ import xarray as xr
 
 import simlab
 from simlab.kinds import Bayes, Loo, Resub
-from simlab.science.core.bins import BinCounts, DiscreteSample
+from simlab.science.core.bins import BinCounts, CountedSample
 from simlab.science.estimators.trained import Trained
 from simlab.science.numerics.streams import Streams
+from simlab.science.priors.base import belief_in
 from simlab.spec.study import prepare
 from tests.helpers import assert_mean, reference, simulate_in_memory
 
@@ -100,11 +101,11 @@ def test_one_sample():
     spec = {"model": UNIFORM | {"bins": 8}, "sample": {"n": 40}, "rules": ["histogram"]}
     (cell,) = prepare(spec).cells
     counts = BinCounts(np.array([case["U"], case["V"]], np.int16)[..., None])
-    sample = DiscreteSample(counts, 40, Streams.at("", np.arange(1)))
+    sample = CountedSample(counts, 40, Streams.at("", np.arange(1)))
     trained = Trained(cell.rules[0], sample, cell.setting)
     for estimator in (Resub(), Loo(), Bayes()):
         assert estimator.estimate(trained) == pytest.approx([case[estimator.kind]], abs=1e-10)
-    rms = cell.setting.belief().conditional_rms(sample, trained.classifiers)
+    rms = belief_in(cell.setting).conditional_rms(sample, trained.classifiers)
     assert rms == pytest.approx([case["conditional_rms"]], abs=1e-10)
 
 

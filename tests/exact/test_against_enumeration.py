@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simlab
-from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.bins import CountedSample
+from simlab.science.core.samples import Sample
 from simlab.science.estimators.trained import Trained
 from simlab.science.numerics.streams import Streams
 from simlab.spec.study import prepare
@@ -134,7 +135,7 @@ def test_resampling_over_all_splits(case, stratify, folds, ties):
         estimates = over_folds, 0.368 * plain.error_rate(rule, [(points, points)]) + 0.632 * zero
         features, labels = np.array(points, np.int32).T[:, None].copy()
         streams = Streams.at("test", np.arange(1))
-        sample = DiscreteSample.from_points(features, labels == 1, bins, streams)
+        sample = CountedSample.of(Sample(features, labels == 1, streams, bins=bins))
         for estimator, expected in zip(cell.estimators, estimates, strict=True):
             found = estimator.estimate(Trained(cell.rules[0], sample, cell.setting))
             assert found.item() == pytest.approx(expected, abs=1e-12)

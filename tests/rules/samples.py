@@ -4,8 +4,8 @@ import numpy as np
 
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap, LeaveOneOut
+from simlab.science.methods import Rule
 from simlab.science.numerics.streams import Streams
-from simlab.science.rules.base import Rule
 from simlab.spec.study import prepare
 
 CASES = ("plain", "duplicates", "constant", "separable", "wide", "units")

@@ -76,7 +76,7 @@ def test_knn_finds_each_points_neighbours_once_for_all_of_leave_one_out(monkeypa
     monkeypatch.setattr(
         kernels, "nearest_points", lambda *each: searches.append(1) or search(*each)
     )
-    found = trained("knn", sample).held_out_mistakes(LeaveOneOut())
+    found = trained("knn", sample).refits(LeaveOneOut()).mistakes
     assert len(searches) == 1 < len(depths)
     assert min(depths) > 3
     x, y = sample.features[0], sample.labels[0]

@@ -9,7 +9,7 @@ from simlab import InputError
 from simlab.science.batch import Batch
 from simlab.science.core.splits import Bootstrap
 from simlab.science.estimators.bootstrap import blend_632_plus
-from simlab.science.rules import usual_names
+from simlab.science import usual_names
 from simlab.spec.document import parse_yaml
 from simlab.spec.study import prepare
 from tests.helpers import assert_mean, simulate_in_memory
@@ -108,7 +108,7 @@ def test_every_estimator_serves(rule):
 
 
 @pytest.mark.parametrize(
-    "name", ["3nn", "1-NN", "CART", *(names.split()[0] for names in usual_names._BLOCKS.values())]
+    "name", ["3nn", "1-NN", "CART", *(names.split()[0] for names in usual_names._RULES.values())]
 )
 def test_a_usual_name_gets_a_suggestion_that_works(name):
     with pytest.raises(InputError) as refusal:

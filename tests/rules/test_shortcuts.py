@@ -12,14 +12,14 @@ from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut
 from simlab.science.rules.discriminants import few_points_kernels
 from simlab.science.rules.discriminants.shortcuts import linear_route
 from simlab.spec.study import prepare
-from tests.continuous.plain import lda, points_of, random_sample, trained
+from tests.continuous.plain import lda, points_of, random_sample, refitted_mistakes, trained
 
 RESAMPLINGS = [Bootstrap(100, False), Bootstrap(37, True), Folds(5, 4, False)]
 
 
 def assert_counts_as_refits(fitted, splits):
-    fast = fitted.rule.shortcut(splits, fitted.sample, fitted.setting)
-    general = fitted.refit(splits)
+    fast = fitted.refits(splits).shortcut.mistakes()
+    general = refitted_mistakes(fitted, splits)
     np.testing.assert_array_equal(fast.wrong, general.wrong)
     np.testing.assert_array_equal(fast.tested, general.tested)
 

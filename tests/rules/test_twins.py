@@ -194,7 +194,7 @@ def test_equal_distances_favour_neither_class():
     training = training_sets(X, y)
     shares = []
     for seed in range(200):
-        sample = training.sample.with_streams(training.sample.streams.child(str(seed)))
+        sample = training.sample.but(streams=training.sample.streams.child(str(seed)))
         shares.append(fit("knn", sample.whole()).scores(X[None, :1]).item())
     assert_mean(shares, 0.5)
 

@@ -16,7 +16,7 @@ from tests.runner.plugins import estimating, write_plugin_spec
 
 BROKEN = """
 from simlab.extending import SimpleEstimator, SimpleModel, SimpleRule
-from simlab.science.rules.selection import Selector
+from simlab.science.steps.selection import Selector
 
 class BadRule(SimpleRule):
     def train(self, X, y, rng):
@@ -27,7 +27,7 @@ class BadEstimator(SimpleEstimator):
         raise KeyError("my slip")
 
 class BadSelector(Selector):
-    def choose(self, training):
+    def choose(self, training, setting, rest):
         raise KeyError("my slip")
 
 class BadModel(SimpleModel):

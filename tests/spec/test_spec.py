@@ -7,6 +7,7 @@ import pytest
 
 import simlab
 from simlab.kinds import Cv, Histogram, Zipf
+from simlab.science.priors.base import belief_in
 from simlab.spec.document import read_yaml
 from simlab.spec.loading import bundled_experiments
 from simlab.spec.provenance import definitions, resolved_spec
@@ -220,7 +221,7 @@ def test_all_estimators_are_those_that_apply_in_every_cell():
 def test_what_is_believed_of_c(model, scheme, prior, c):
     spec = {"model": model | {"bins": 2, "c": 0.3}, "sample": {"n": 4, "scheme": scheme}}
     (cell,) = prepare(spec | {"rules": ["obc"], "prior": prior}).cells
-    believed = cell.setting.belief().class_prior.c
+    believed = belief_in(cell.setting).class_prior.c
     assert (believed if isinstance(believed, float) else dict(believed)) == c
 
 

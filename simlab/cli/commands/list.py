@@ -20,7 +20,7 @@ def command(
     """Show the bundled experiments, and the kinds of model, rule, measure and so on."""
     from simlab.science.core.docstrings import prose
     from simlab.science.core.kinds import kinds_of, load_installed_kinds, roles
-    from simlab.science.rules.usual_names import usual_rule
+    from simlab.science.usual_names import usual_rule, usual_step
     from simlab.spec.document import read_yaml
     from simlab.spec.loading import bundled_experiments
 
@@ -54,6 +54,8 @@ def command(
         print_records(parameters, format)
     elif block := usual_rule(name):
         raise InputError(f"unknown name {name!r}; as a rule, that is written {block!r}")
+    elif block := usual_step(name):
+        raise InputError(f"unknown name {name!r}; as a step, that is written {block!r}")
     else:
         raise InputError(unknown("name", name, [*experiments, *(kind.kind for kind in kinds)]))
 

@@ -21,7 +21,7 @@ from simlab.science.adapters.one_sample import (
     checked_scores,
     shuffled_points,
 )
-from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.bins import CountedSample
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Labels
@@ -183,10 +183,9 @@ class _OneTrial:
         labels = checked_labels(y, points.shape[1], "the y given to `refit`", classes)[None]
         self.refits += 1
         streams = self.sample.streams.child("refit").split(range(self.refits, self.refits + 1))
-        sample = Sample(points, labels, streams, classes)
-        if space.discrete:
-            sample = DiscreteSample.from_points(
-                points, labels, space.size, streams, classes=classes
-            )
-        sample = sample.cut_from(self.sample, np.zeros(1, np.int64))
+        new = {"features": points, "labels": labels, "groups": None, "copies": None}
+        if space.discrete:  # in the order in which a model lists them
+            listed = CountedSample.of(Sample(points, labels, streams, classes, bins=space.size))
+            new |= {"features": listed.features, "labels": listed.labels}
+        sample = self.sample.take(np.zeros(1, np.int64), streams=streams, **new)
         return OneClassifier(self.rule.fit(sample.whole(), self.setting), space)

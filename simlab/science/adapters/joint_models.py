@@ -16,7 +16,7 @@ from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.adapters.models import SAMPLES_AT_ONCE, tried
 from simlab.science.adapters.one_sample import checked_labels, checked_points
-from simlab.science.classifiers.wrappers import columns
+from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import ClassCount, Shares
 from simlab.science.core.responses import Need

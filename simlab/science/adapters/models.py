@@ -17,7 +17,7 @@ from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.adapters.one_sample import checked_points
-from simlab.science.classifiers.wrappers import columns
+from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import ClassCount, KnownClassProbability, Shares, class_count
 from simlab.science.core.responses import Need

@@ -67,13 +67,15 @@ def checked_number(given: Any, source: str) -> float:
     return float(given)
 
 
-def checked_points(given: ArrayLike, space: Space, source: str) -> NDArray[Any]:
+def checked_points(
+    given: ArrayLike, space: Space, source: str, may_have_gaps: bool = False
+) -> NDArray[Any]:
     """X as one trial's features. Kernels trust their input, so it is checked here."""
     points, width = np.asarray(given, float), 1 if space.discrete else space.size
     if points.ndim != 2 or points.shape[1] != width:
         raise ValueError(f"{source} must have the shape (points, {width}), not {points.shape}")
-    if not np.isfinite(points).all():
-        raise ValueError(f"{source} must be finite, not {points[~np.isfinite(points)][0]}")
+    if (is_bad := np.isinf(points) if may_have_gaps else ~np.isfinite(points)).any():
+        raise ValueError(f"{source} must be finite, not {points[is_bad][0]}")
     if not space.discrete:
         return np.array(points, order="C")
     if ((points % 1 != 0) | (points < 0) | (points >= space.size)).any():

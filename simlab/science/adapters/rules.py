@@ -14,8 +14,8 @@ from simlab.science.classifiers.tables import BinClassifiers
 from simlab.science.classifiers.wrappers import Simplified
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import TrainingSets
+from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import BATCH_BYTES, Ints
-from simlab.science.priors.setting import Setting
 from simlab.science.rules.features import FeatureRule
 
 # A fitted object may be of any size, and long batches gain a Python loop nothing.
@@ -74,9 +74,7 @@ class SimpleRule(FeatureRule):
             `decision_function` or `predict_proba`, as in scikit-learn.
         """
 
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
         trials, sets = training.shape
         classifiers = Predictors(
             [[self._fit_set(training, t, s) for s in range(sets)] for t in range(trials)]
@@ -97,6 +95,9 @@ class SimpleRule(FeatureRule):
         trained = self.train(X, y, rng) if trains else OneClass(first, classes)
         return Predictor(trained, rng, self.label, classes)
 
-    def bytes_per_fit(self, setting: Setting) -> int:
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return True  # or it says so itself
+
+    def working_bytes(self, setting: Setting) -> int:
         n, d = setting.sampling.n, self.features_seen(setting)
         return max(BATCH_BYTES // _FITS_AT_ONCE, d if setting.space.discrete else 8 * n * d)

@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier as a rule."""
+"""Any scikit-learn classifier as a rule, and any transformer or sampler as a step."""
 
 import warnings
 from inspect import isfunction
@@ -10,15 +10,50 @@ from pydantic import Field, PrivateAttr, field_serializer, model_validator
 
 from simlab.science.adapters.predictors import OneClass, Predictors
 from simlab.science.adapters.rules import SimpleRule
+from simlab.science.adapters.steps import SimpleStep
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.digests import digest_of, is_library
+from simlab.science.core.kinds import Kind
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import TrainingSets
+from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Ints
 
 _WARNED: set[tuple[str, type[Warning]]] = set()
 
 
-class Sklearn(SimpleRule):
+class _SklearnObject(Kind):
+    estimator: Any
+    params: dict[str, Any] = Field(default_factory=dict)
+
+    _template: Any = PrivateAttr()
+
+    @field_serializer("estimator", "params", when_used="json")
+    def _dump(self, value: Any) -> Any:
+        from simlab.science.adapters.sklearn_objects import as_json
+
+        return as_json(value)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.identity() == other.identity()
+
+    def __hash__(self) -> int:
+        return hash(self.kind)
+
+    @property
+    def runs_user_code(self) -> bool:
+        return True
+
+    def fingerprints(self) -> dict[str, str]:
+        from simlab.science.adapters.sklearn_objects import nested_objects
+
+        parts = nested_objects(self._template.classifier)
+        code = {part if isfunction(part) else type(part) for part in parts}
+        own = (each for each in code if not is_library(each.__module__))
+        return super().fingerprints() | {f"the code of {c.__name__}": digest_of(c) for c in own}
+
+
+class Sklearn(_SklearnObject, SimpleRule):
     """A scikit-learn classifier or pipeline.
 
     Each fit is on a fresh clone, in which every `random_state` is set from the trial.
@@ -44,8 +79,6 @@ class Sklearn(SimpleRule):
     linear: bool = False
     """Set this if a pipeline or a search is linear, so that its true error can be found exactly."""
 
-    _template: Any = PrivateAttr()
-
     @classmethod
     def of(cls, estimator: Any) -> Self:
         """A bare object in a list of rules, labelled by the class that predicts."""
@@ -60,28 +93,13 @@ class Sklearn(SimpleRule):
         self._template = Unfitted(build_classifier(self.estimator, self.params))
         return self
 
-    @field_serializer("estimator", "params", when_used="json")
-    def _dump(self, value: Any) -> Any:
-        from simlab.science.adapters.sklearn_objects import as_json
-
-        return as_json(value)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.identity() == other.identity()
-
-    __hash__ = SimpleRule.__hash__
-
-    @property
-    def runs_user_code(self) -> bool:
-        return True
-
-    def fingerprints(self) -> dict[str, str]:
-        from simlab.science.adapters.sklearn_objects import nested_objects
-
-        parts = nested_objects(self._template.classifier)
-        code = {part if isfunction(part) else type(part) for part in parts}
-        own = (each for each in code if not is_library(each.__module__))
-        return super().fingerprints() | {f"the code of {c.__name__}": digest_of(c) for c in own}
+    def declared_responses(self, setting: Setting) -> frozenset[Need] | None:
+        given: set[Need] = {"labels"}
+        if hasattr(self._template.classifier, "decision_function"):
+            given |= {"scores"}
+        if hasattr(self._template.classifier, "predict_proba"):
+            given |= {"scores", "probabilities"}
+        return super().declared_responses(setting) and frozenset(given)
 
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
         with warnings.catch_warnings(record=True, action="always") as caught:
@@ -112,3 +130,44 @@ class Sklearn(SimpleRule):
             else:
                 weights[at], offset[at] = planes.probed_hyperplane(fitted, features[at[0]])
         return planes.with_planes(self._template.classifier, weights, offset, classifiers)
+
+
+class SklearnStep(_SklearnObject, SimpleStep):
+    """A scikit-learn transformer, or a sampler of imbalanced-learn.
+
+    Each training set gets a fresh clone, in which every `random_state` is set from the trial.
+
+    Examples
+    --------
+    >>> from sklearn.preprocessing import RobustScaler
+    >>> from simlab.kinds import Pipeline, SklearnStep
+    >>> by_name = SklearnStep(estimator="sklearn.decomposition.NMF", params={"n_components": 2})
+    >>> rules = [Pipeline(steps=[RobustScaler()], base="knn")]
+    """
+
+    kind: ClassVar[str] = "sklearn"
+
+    estimator: Any
+    """The object itself, its dotted name, or a list of the steps of a pipeline of transformers."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Its parameters, as for the rule `sklearn`."""
+
+    @model_validator(mode="after")
+    def _build(self) -> Self:
+        from simlab.science.adapters.sklearn_objects import Unfitted, build_step
+
+        self._template = Unfitted(build_step(self.estimator, self.params))
+        return self
+
+    @property
+    def changes_points(self) -> bool:
+        return hasattr(self._template.classifier, "fit_resample")
+
+    def check(self, setting: Setting) -> None:
+        """The object checks its input itself."""
+
+    def transformer(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
+        return self._template.seeded(rng).fit(X, y)
+
+    def resample(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> tuple[Any, Any]:
+        return self._template.seeded(rng).fit_resample(X, y)

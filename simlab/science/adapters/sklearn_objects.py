@@ -35,6 +35,14 @@ def build_classifier(estimator: Any, params: Mapping[str, Any]) -> Any:
     return built
 
 
+def build_step(estimator: Any, params: Mapping[str, Any]) -> Any:
+    built = _build(estimator, params, ())
+    if not (hasattr(built, "transform") or hasattr(built, "fit_resample")):
+        message = f"{final_step(built)} is neither a transformer nor a sampler"
+        raise InputError(message, ("estimator",))
+    return built
+
+
 def is_sklearns(cls: type) -> bool:
     return cls.__module__.startswith("sklearn.")
 

@@ -105,7 +105,7 @@ class LeastCost(Classifiers):
         if self._threshold is None or not self._has_log_odds:
             return Opaque(classifiers=self)
         moved = replace(inner, offset=inner.offset - self._threshold, classifiers=self)
-        return replace(moved, is_log_odds=False) if isinstance(moved, Linear) else moved
+        return replace(moved, shift=None) if isinstance(moved, Linear) else moved
 
     def describe(self) -> dict[str, Any]:
         return self.classifiers.describe()
@@ -113,7 +113,7 @@ class LeastCost(Classifiers):
     @property
     def _has_log_odds(self) -> bool:
         form = self.classifiers.form()
-        is_logistic = isinstance(form, Linear) and form.is_log_odds
+        is_logistic = isinstance(form, Linear) and form.shift is not None
         return is_logistic or isinstance(self.classifiers, QuadraticClassifiers)
 
     @property

@@ -81,7 +81,8 @@ class LinearClassifiers(Classifiers):
         if changed & {"predict", "scores", "respond"}:
             return Opaque(classifiers=self)
         is_log_odds = isinstance(self, LogisticClassifiers) and "probabilities" not in changed
-        return Linear(self.weights, self.offset, is_log_odds, classifiers=self)
+        shift = np.zeros(np.shape(self.offset)) if is_log_odds else None
+        return Linear(self.weights, self.offset, shift, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
         return {"weights": self.weights[0, 0], "offset": self.offset[0, 0]}

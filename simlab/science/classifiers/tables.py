@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simlab.science.core.refits import Shortcut
+from simlab.science.core.bins import few_counts
 from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.bins import (
     BinCounts,
@@ -148,3 +150,20 @@ def _misplaced(tables: Sequence[Labels], by_class: Sequence[Any] | Any, totals: 
     if classes == 2:
         return Mistakes(found[:, 0], totals)
     return Mistakes(off_diagonal(found), totals, found)
+
+
+@dataclass(frozen=True)
+class LeftOutOfBins(Shortcut):
+    """Leave-one-out, for a rule that is a function of one bin's counts."""
+
+    decide: BinDecision
+    weigh: BinMasses | None
+    sample: Sample
+
+    def mistakes(self) -> Mistakes:
+        return leave_one_out(self.decide, sample_counts(self.sample))
+
+    def law(self) -> Callable[[Need], Responses] | None:
+        if self.weigh is None or not (counts := few_counts(self.sample)):
+            return None
+        return partial(left_out_responses, self.decide, self.weigh, counts)

@@ -10,15 +10,14 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.cod.definitions import cod_from_errors
 from simlab.science.cod.sets import Ranking, complete
-from simlab.science.core.bins import DiscreteSample
 from simlab.science.core.fields import Beta
+from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints
 from simlab.science.numerics.streams import Streams
-from simlab.science.priors.dirichlet import Dirichlet
-from simlab.science.priors.setting import Setting
 from simlab.science.rules.histogram import Histogram
 
 
@@ -41,7 +40,7 @@ def most_bins(levels: Ints, size: int) -> int:
 def table_setting(n: int, bins: int) -> Setting:
     """A table counts as a full sample, under the default prior of discrete models."""
     c = Beta(beta=(1, 1))
-    return Setting(Space(discrete=True, size=bins), Sampling(n=n), c, Dirichlet(c=c))
+    return Setting(Space(discrete=True, size=bins), Sampling(n=n), c, believed_c=c)
 
 
 def check_estimator(estimator: Estimator, setting: Setting) -> None:
@@ -89,7 +88,7 @@ class Scorer:
         streams = Streams.at(f"cod {self.seed}", np.zeros(len(sets), np.int64))
         # In the table's order, so that equal streams give all sets the same splits.
         tiled = np.tile(labels, (len(sets), 1))
-        sample = DiscreteSample.from_points(features, tiled, bins, streams, keep_order=True)
+        sample = Sample(features, tiled, streams, bins=bins)
         setting = table_setting(len(labels), bins)
         return self.estimator.estimate(Trained(Histogram(), sample, setting))
 

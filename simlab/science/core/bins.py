@@ -62,47 +62,36 @@ BinMasses = Callable[[BinCounts], NDArray[Any]]
 """Gives (classes, bins, columns) weights, in the ratio of each bin's class probabilities."""
 
 
-class DiscreteSample(Sample):
-    """Unless it is given its points, it lists them by class and bin, once something asks."""
+class CountedSample(Sample):
+    """A sample that was drawn as counts. It lists its points by class and bin, once asked."""
 
-    def __init__(
-        self, counts: BinCounts, n: int, streams: Streams, points: tuple[Ints, Labels] | None = None
-    ) -> None:
-        self.counts, self.n, self.streams, self._given = counts, n, streams, points
-        self.classes = len(counts.by_class)
+    counts: BinCounts
+    _n: int
+
+    def __init__(self, counts: BinCounts, n: int, streams: Streams) -> None:
+        known = {"streams": streams, "classes": len(counts.by_class), "bins": len(counts.u)}
+        vars(self).update(known, counts=counts, _n=n)
 
     @classmethod
-    def from_points(
-        cls,
-        features: Ints,
-        labels: Labels,
-        bins: int,
-        streams: Streams,
-        keep_order: bool = False,
-        classes: int = 2,
-    ) -> "DiscreteSample":
-        """From (trials, n) bin numbers and labels."""
-        counts = _tally(Sample(features, labels, streams, classes).whole(), bins)
-        return cls(counts, labels.shape[1], streams, (features, labels) if keep_order else None)
+    def of(cls, sample: Sample) -> "CountedSample":
+        """The same points, in that order."""
+        return cls(sample_counts(sample), sample.n, sample.streams)
+
+    @property
+    def n(self) -> int:
+        return self._n
+
+    @property
+    def features(self) -> Ints:  # type: ignore[override]
+        return self._points[0]
+
+    @property
+    def labels(self) -> Labels:  # type: ignore[override]
+        return self._points[1].view(label_type(self.classes))
 
     @cached_property
-    def _points(self) -> tuple[Ints, Labels]:  # type: ignore[override]
-        if self._given:
-            return self._given
-        features, labels = kernels.list_points(tuple(self.counts.by_class), self.n)
-        return features, labels.view(label_type(self.classes))
-
-    def with_points(self, features: Ints, labels: Labels, streams: Streams) -> "DiscreteSample":
-        return self.from_points(features, labels, len(self.counts.u), streams, True, self.classes)
-
-    def __getitem__(self, trials: slice) -> "DiscreteSample":
-        counts = BinCounts([np.ascontiguousarray(each[:, trials]) for each in self.counts.by_class])
-        points = self.features[trials], self.labels[trials]
-        part = type(self)(counts, self.n, self.streams[trials], points)
-        return part.sliced_from(self, trials)
-
-    def with_streams(self, streams: Streams) -> "DiscreteSample":
-        return type(self)(self.counts, self.n, streams, self._given).grouped(self.groups)
+    def _points(self) -> tuple[Ints, Ints]:
+        return kernels.list_points(tuple(self.counts.by_class), self.n)
 
     @cached_property
     def class_sizes(self) -> Ints:
@@ -113,19 +102,25 @@ class DiscreteSample(Sample):
 
 
 def sample_counts(sample: Sample) -> BinCounts:
-    return cast(DiscreteSample, sample).counts
+    if isinstance(sample, CountedSample):
+        return sample.counts
+    return sample.cached(BinCounts, lambda: _tally(sample.whole()))
+
+
+def few_counts(sample: Sample) -> BinCounts | None:
+    """The counts of two classes, if they are a shorter list than the sample's points."""
+    is_few = sample.bins is not None and sample.bins <= sample.n and sample.classes == 2
+    return sample_counts(sample) if is_few else None
 
 
 def training_counts(training: TrainingSets) -> BinCounts:
     """The counts of every training set; the sets of a trial are adjacent columns."""
-    whole = sample_counts(training.sample)
-    return whole if training.resampled is None else _tally(training, len(whole.u))
+    return sample_counts(training.sample) if training.resampled is None else _tally(training)
 
 
-def _tally(training: TrainingSets, bins: int) -> BinCounts:
-    sample = training.sample
-    # A resample of subjects may have more points than the sample.
-    most = sample.n if sample.groups is None else 255 * sample.n
+def _tally(training: TrainingSets) -> BinCounts:
+    sample, bins = training.sample, cast(int, training.sample.bins)
+    most = max(sample.n, training.class_sizes.sum(axis=0).max())  # copies may make it more than n
     counts = np.zeros((sample.classes, bins, *training.shape), count_type(most))
     kernels.tally(sample.features, sample.labels, training.weights, counts)
     return BinCounts(counts.reshape(sample.classes, bins, -1))

@@ -169,11 +169,15 @@ class Linear(Form):
     """(trials, sets, d)"""
     offset: Floats
     """(trials, sets); it may be infinite."""
-    is_log_odds: bool = False
-    """Whether the probabilities are the logistic function of the score."""
+    shift: Floats | None = None
+    """(trials, sets): what makes log odds of the score, if the probabilities follow from it."""
 
     def settles(self, need: Need) -> bool:
-        return need != "probabilities" or self.is_log_odds
+        return need != "probabilities" or self.shift is not None
+
+    def offset_of(self, need: Need) -> Floats:
+        """That of the score, or for probabilities that of the log odds."""
+        return self.offset + self.shift if need == "probabilities" else self.offset  # type: ignore[operator]
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ PLUGIN_MODULES: dict[str, ModuleType] = {}
 _FOLDERS_OF_KINDS = (
     "models",
     "priors",
+    "steps",
     "rules",
     "measures",
     "estimators",

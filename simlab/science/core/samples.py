@@ -1,8 +1,9 @@
 """Batches of samples, and the training sets that are made from them."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,81 +15,80 @@ from simlab.science.core.sampling import Labels
 from simlab.science.numerics.arrays import Ints, Seeds
 from simlab.science.numerics.streams import Streams
 
+_MOST_COPIES = 255
+_OF_EACH_POINT = ("features", "labels", "groups", "copies")
 
+
+@dataclass(frozen=True, eq=False)
 class Sample(Memo):
     """One sample of n labelled points for each trial of a batch.
 
-    `features` is (trials, n, dimensions), or (trials, n) bin numbers. `labels` is (trials, n):
-    booleans, true for class 1, or uint8 if there are more than two `classes`. The order of the
-    points means nothing. All later randomness is from `streams`.
+    The order of the points means nothing. All later randomness is from `streams`.
     What several fits share, such as distances or a whitening, is `cached` on the sample.
     """
 
-    origin: "tuple[Sample, slice | Ints] | None" = None
-    """The sample that this one was cut from, and the trial there of each trial here."""
-    copies: Ints | None = None
-    """(trials, n): how often a resample held each point, if this sample was made of one."""
+    features: NDArray[Any]
+    """(trials, n, dimensions), or (trials, n) bin numbers."""
+    labels: Labels
+    """(trials, n): booleans, true for class 1, or uint8 if there are more than two `classes`."""
+    streams: Streams
+    classes: int = 2
+    _: KW_ONLY
+    bins: int | None = None
+    """How many there are, if the features are bin numbers."""
     groups: Ints | None = None
     """(trials, n): each point's subject, if a subject has several. No split parts those.
 
     Subjects are numbered from 0, and every trial has equally many.
     """
-
-    def __init__(
-        self, features: NDArray[Any], labels: Labels, streams: Streams, classes: int = 2
-    ) -> None:
-        self._points = features, labels
-        self.n, self.classes = labels.shape[1], classes
-        self.streams = streams
-
-    @property
-    def features(self) -> NDArray[Any]:
-        return self._points[0]
+    copies: Ints | None = None
+    """(trials, n): how often a resample held each point, if this sample was made of one."""
+    columns: Ints | None = None
+    """(trials, dimensions): which of the model's features these are, after a selection."""
+    origin: "tuple[Sample, slice | Ints] | None" = None
+    """The sample that this one was cut from, and the trial there of each trial here."""
 
     @property
-    def labels(self) -> Labels:
-        return self._points[1]
+    def n(self) -> int:
+        return self.labels.shape[1]
 
     def __len__(self) -> int:
         return len(self.streams)
 
-    def __getitem__(self, trials: slice) -> "Sample":
-        part = self.with_points(self.features[trials], self.labels[trials], self.streams[trials])
-        return part.sliced_from(self, trials)
+    def but(self, **changes: Any) -> "Sample":
+        """The same but for these fields. Other features have no origin, unless it is given."""
+        if "features" in changes:
+            changes.setdefault("origin", None)
+        kept = (each.name for each in fields(Sample) if each.name not in changes)
+        return Sample(**{name: getattr(self, name) for name in kept}, **changes)
 
-    def with_points(self, features: NDArray[Any], labels: Labels, streams: Streams) -> "Sample":
-        """A sample of the same sort, whose points keep this order."""
-        return Sample(features, labels, streams, self.classes)
+    def __getitem__(self, trials: slice | Ints) -> "Sample":
+        return self.take(trials)
 
-    def with_features(self, features: NDArray[Any], streams: Streams) -> "Sample":
-        """The same points, described otherwise: each trial once, or several times in a row."""
-        times = len(features) // len(self)
-        seen = Sample(features, np.repeat(self.labels, times, axis=0), streams, self.classes)
-        return seen.grouped(None if self.groups is None else np.repeat(self.groups, times, axis=0))
+    def take(self, trials: slice | Ints, points: Ints | None = None, **changes: Any) -> "Sample":
+        """Some trials, which may repeat, and perhaps only some (trials, m) points of each."""
+        at: Any = trials if points is None else (np.arange(len(self))[trials, None], points)
+        for name in (*_OF_EACH_POINT, "columns"):
+            if name not in changes and (values := getattr(self, name)) is not None:
+                changes[name] = values[at if name in _OF_EACH_POINT else trials]
+        if points is not None and self.groups is not None:
+            changes["groups"] = _renumbered(changes["groups"])
+        changes.setdefault("streams", Streams(self.streams.seeds[trials]))
+        changes.setdefault("origin", (self, trials))
+        return self.but(**changes)
 
-    def grouped(self, groups: Ints | None) -> Self:
-        self.groups = groups
-        return self
-
-    def sliced_from(self, whole: "Sample", trials: slice) -> Self:
-        """These are the very points of some trials of `whole`."""
-        self.origin = whole, trials
-        self.copies, self.groups = (
-            each if each is None else each[trials] for each in (whole.copies, whole.groups)
-        )
-        return self
-
-    def cut_from(self, whole: "Sample", trials: Ints, copies: Ints | None = None) -> Self:
-        """These are training sets, each from one of the `trials` of `whole`."""
-        self.origin, self.copies = (whole, trials), copies
-        return self
-
-    def of_original(self, key: Hashable, make: Callable[["Sample"], NDArray[Any]]) -> NDArray[Any]:
-        """What `make` gives for the samples that the model drew, with a row for each trial here."""
+    @property
+    def root(self) -> "tuple[Sample, slice | Ints]":
+        """The samples as they were before any split, and the trial there of each trial here."""
         if self.origin is None:
-            return self.cached(key, lambda: make(self))
-        whole, trials = self.origin
-        return whole.of_original(key, make)[trials]
+            return self, slice(None)
+        (root, above), trials = self.origin[0].root, self.origin[1]
+        return root, np.arange(len(root))[above][trials]
+
+    def of_root(self, key: Hashable, make: Callable[["Sample"], Any]) -> Any:
+        """What `make` gives for the `root`, with a row for each trial here."""
+        root, trials = self.root
+        return root.cached(key, lambda: make(root))[trials]
 
     def of_whole_batch(
         self, key: Hashable, make: Callable[["Sample"], NDArray[Any]]
@@ -98,10 +98,6 @@ class Sample(Memo):
             return self.cached(key, lambda: make(self))
         whole, trials = self.origin
         return whole.of_whole_batch(key, make)[trials]
-
-    def with_streams(self, streams: Streams) -> "Sample":
-        """The same points, with other randomness."""
-        return Sample(self.features, self.labels, streams, self.classes).grouped(self.groups)
 
     @property
     def subject_count(self) -> int:
@@ -173,57 +169,117 @@ class TrainingSets:
         labels = np.ascontiguousarray(self.sample.labels).view(np.uint8)
         return splits_kernels.class_sizes(self.weights, labels, self.sample.classes)
 
-    def as_samples(self) -> Iterator[tuple[Ints, Sample]]:
-        """Each set's distinct points as a sample that can be split again, with their `copies`.
+    @property
+    def trial_of_each(self) -> Ints:
+        """(trials · sets,)"""
+        return np.repeat(np.arange(self.shape[0]), self.shape[1])
 
-        Sets of one size come together, with their places among all the trials' sets.
+    @property
+    def weights_by_set(self) -> Ints:
+        """(trials · sets, n)"""
+        return np.ascontiguousarray(self.weights.transpose(0, 2, 1)).reshape(
+            len(self.streams), self.sample.n
+        )
+
+    def with_copies(self) -> "TrainingSets":
+        """If the sample was made of a resample, each point as often as that held it."""
+        if (copies := self.sample.copies) is None:
+            return self
+        weights = (self.weights * copies[..., None].astype(np.uint16)).clip(max=_MOST_COPIES)
+        return replace(self, resampled=weights.astype(np.uint8))
+
+    def reweighted(self, counts: Ints, streams: Streams) -> "TrainingSets":
+        """With these (trials, n, sets) counts. Past what a weight holds, points are repeated."""
+        sample, rounds = self.sample, -(-int(counts.max(initial=1)) // _MOST_COPIES)
+        if rounds > 1:
+            points = np.tile(np.arange(sample.n), (len(sample), rounds))
+            sample = sample.take(np.arange(len(sample)), points)
+            counts = np.hstack([counts - _MOST_COPIES * done for done in range(rounds)])
+        return TrainingSets(sample, counts.clip(0, _MOST_COPIES).astype(np.uint8), lambda: streams)
+
+    def apart(self, **changes: Any) -> "TrainingSets":
+        """Each set as the only one of a sample of its own, so that it can have its own points."""
+        weights = None if self.resampled is None else self.weights_by_set[..., None]
+        sample = self.sample.take(self.trial_of_each, streams=self.streams, **changes)
+        return TrainingSets(sample, weights, lambda: self.streams)
+
+    def one_by_one(self) -> Iterator["TrainingSets"]:
+        """Each set of each trial in turn."""
+        by_set = None if self.resampled is None else self.weights_by_set[:, None, :, None]
+        for place, trial in enumerate(self.trial_of_each.tolist()):
+            weights = None if by_set is None else by_set[place]
+            streams = partial(Streams, self.streams.seeds[place : place + 1])
+            yield TrainingSets(self.sample[trial : trial + 1], weights, streams)
+
+    def as_samples(self, spell_out: bool = False) -> Iterator[tuple[Ints, Sample]]:
+        """Each set as a sample that can be split again.
+
+        It has the set's distinct points and their `copies`, which no split then parts; or else
+        they are spelt out as points of their own. Sets of one size come together, with their
+        places among all the trials' sets.
         """
-        sample, sets = self.sample, self.shape[1]
+        sample = self.sample
         if self.resampled is None:
             yield np.arange(len(sample)), sample
             return
-        weights = self.weights.transpose(0, 2, 1).reshape(-1, sample.n)
-        sizes, seeds = np.count_nonzero(weights, axis=1), self.streams.child("inner").seeds
+        weights, seeds = self.weights_by_set, self.streams.child("inner").seeds
+        rows = weights if spell_out else weights > 0
         # Sets without copies stay apart from the others, since fast routes serve only them.
-        sorts = 2 * sizes + (weights > 1).any(axis=1)
-        shapes, subjects = sorts, None
+        shapes = 2 * rows.sum(axis=1, dtype=np.int64) + (weights > rows).any(axis=1)
         if sample.groups is not None:
-            subjects = (
-                sample.by_subject(self.weights).transpose(0, 2, 1).reshape(len(weights), -1) > 0
-            )
-            shapes = sorts * (sample.n + 1) + subjects.sum(axis=1)
+            shapes = shapes * (sample.n + 1) + np.count_nonzero(self._of_subjects, axis=1).ravel()
         for shape in np.unique(shapes):
             places = np.flatnonzero(shapes == shape)
-            size, has_copies = divmod(sorts[places[0]], 2)
-            rows = np.nonzero(weights[places])[1].reshape(len(places), size)
-            at = (places // sets)[:, None], rows
-            part = sample.with_points(
-                sample.features[at], sample.labels[at], Streams(seeds[places])
+            every = np.tile(np.arange(sample.n), len(places))
+            points = every.repeat(rows[places].ravel()).reshape(len(places), -1)
+            copies = weights[places[:, None], points]
+            yield (
+                places,
+                sample.take(
+                    places // self.shape[1],
+                    points,
+                    streams=Streams(seeds[places]),
+                    copies=None if spell_out or (copies == 1).all() else copies,
+                ),
             )
-            if sample.groups is not None and subjects is not None:
-                part.grouped((subjects.cumsum(axis=1) - 1)[places[:, None], sample.groups[at]])
-            copies = weights[places[:, None], rows] if has_copies else None
-            yield places, part.cut_from(sample, places // sets, copies)
 
     def bootstrapped(self, purpose: str, stratify: bool) -> "TrainingSets":
         """One bootstrap sample of each set."""
         sample, streams = self.sample, self.streams.child(purpose)
-        seeds = streams.seeds.reshape(*self.shape, 1)
-        parents, strata = map(sample.by_subject, (self.weights, sample.strata(stratify)))
-        weights = resample(
-            seeds,
-            parents,
-            strata,
+        drawn = resample(
+            streams.seeds.reshape(*self.shape, 1),
+            self._of_subjects,
+            sample.by_subject(sample.strata(stratify)),
             int(self.class_sizes.sum(axis=0).max()),
             sample.classes if stratify else 1,
         )
-        return TrainingSets(sample, sample.by_point(weights), lambda: streams.child("fit"))
+        if sample.groups is None:
+            return TrainingSets(sample, drawn, lambda: streams.child("fit"))
+        in_one_copy = self.weights // sample.by_point(self._of_subjects).clip(min=1)
+        counts = sample.by_point(drawn).astype(np.int32) * in_one_copy
+        return self.reweighted(counts, streams.child("fit"))
 
     def without(self, point: int) -> "TrainingSets":
         """Each set less one copy of a point, where it has one."""
         weights = self.weights.copy()
         weights[:, point] -= weights[:, point] > 0
         return TrainingSets(self.sample, weights, lambda: self.streams.child(f"without {point}"))
+
+    @cached_property
+    def _of_subjects(self) -> Ints:
+        """(trials, subjects, sets): how many whole copies of each subject's points a set holds."""
+        if (groups := self.sample.groups) is None:
+            return self.weights
+        copies = np.zeros((len(groups), self.sample.subject_count, self.shape[1]), np.uint8)
+        np.gcd.at(copies, (np.arange(len(groups))[:, None], groups), self.weights)
+        return copies
+
+
+def _renumbered(groups: Ints) -> Ints:
+    """The subjects that each trial still has, from 0 and in their order."""
+    is_present = np.zeros((len(groups), groups.max(initial=0) + 1), bool)
+    np.put_along_axis(is_present, groups, True, axis=1)
+    return np.take_along_axis(is_present.cumsum(axis=1) - 1, groups, axis=1)
 
 
 def resample(seeds: Seeds, parents: Ints, strata: Ints, most: int, count: int) -> Ints:

@@ -4,20 +4,20 @@ from __future__ import annotations  # so that `help` shows the types by their sh
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Set
 from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.errors import InputError
+from simlab.science.core.faults import checked_errors, checked_values
 from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit, Splits
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.methods import Method, Rule, response_bytes
 from simlab.science.numerics.arrays import Floats
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Method, Rule
 from simlab.science.rules.histogram import Histogram
 
 
@@ -40,7 +40,6 @@ class Estimator(Method):
 
     role: ClassVar[str] = "estimator"
 
-    @abstractmethod
     def estimate(self, trained: Trained) -> Floats:
         """Estimate the true error of each trial's classifier.
 
@@ -56,6 +55,7 @@ class Estimator(Method):
         ndarray of shape (trials,)
             The estimated error rates.
         """
+        return self.estimate_measure(trained, ERROR_RATE)
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         """Estimate another measure, such as the AUC. A subclass need not define this.
@@ -72,7 +72,7 @@ class Estimator(Method):
         ndarray of shape (trials,)
             The estimates, with NaN for a trial in which the measure is undefined.
         """
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define `estimate`")
 
     def serves(self, measure: Measure) -> bool:
         """Whether it has a meaning for the measure."""
@@ -89,14 +89,24 @@ class Estimator(Method):
         return measure is ERROR_RATE or self.serves(measure)
 
     def estimate_of(self, trained: Trained, measure: Measure) -> Floats:
-        """`estimate` or `estimate_measure`, whichever the measure calls for."""
-        if measure is ERROR_RATE:
-            return self.estimate(trained)
-        return self.estimate_measure(trained, measure)
+        """The way to ask for any measure. Only here is the error rate a user's `estimate`."""
 
-    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        """Roughly how many responses it keeps of a trial, for measures with these needs."""
-        return setting.sampling.n if needs else 0
+        def estimate(own: Trained) -> Floats:
+            if measure is ERROR_RATE:
+                return checked_errors(self.estimate(own), (len(own.sample),), self)
+            return checked_values(self.estimate_measure(own, measure), (len(own.sample),), self)
+
+        return trained.as_it_is_split(estimate)
+
+    def check_for(self, rule: Rule, measure: Measure, setting: Setting) -> None:
+        """Raise `InputError` unless it can judge the rule by this measure."""
+        self.check_in(setting)
+        self.check_rule(rule, setting)
+        if not self.applies(rule, measure):
+            raise InputError(f"has no meaning for the {measure.label} of `{rule.label}`")
+
+    def working_bytes(self, setting: Setting) -> int:
+        return super().working_bytes(setting) if setting.needs else 0
 
     def check_rule(self, rule: Rule, setting: Setting) -> None:
         """Raise `InputError` if this cannot serve the rule, or warn if it would mislead."""
@@ -110,17 +120,7 @@ class Estimator(Method):
 AnyEstimator = Annotated[SerializeAsAny[Estimator], BeforeValidator(Estimator.parse)]
 
 
-class GeneralEstimator(Estimator):
-    """An estimator for which the error rate is one measure among others."""
-
-    @abstractmethod
-    def estimate_measure(self, trained: Trained, measure: Measure) -> Floats: ...
-
-    def estimate(self, trained: Trained) -> Floats:
-        return self.estimate_measure(trained, ERROR_RATE)
-
-
-class CountingEstimator(GeneralEstimator):
+class CountingEstimator(Estimator):
     """An estimator that tests classifiers on sample points."""
 
     c: KnownClassProbability | None = None
@@ -164,11 +164,12 @@ class ResamplingEstimator(CountingEstimator):
             measure.needs == "labels" or isinstance(self.splits, Splits)
         )
 
-    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        n, splits = setting.sampling.n, self.splits_for("scores" if "scores" in needs else "labels")
+    def working_bytes(self, setting: Setting) -> int:
+        n, needs = setting.sampling.n, setting.needs
+        splits = self.splits_for("scores" if "scores" in needs else "labels")
         if isinstance(splits, EverySplit) or (not needs and splits.counts_serve(n, True)):
             return 0
-        return n * splits.count(n) // splits.group_size(n)
+        return response_bytes(setting, n * splits.count(n) // splits.group_size(n))
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 2)
@@ -180,6 +181,6 @@ class ResamplingEstimator(CountingEstimator):
         key = next(key for key, value in self if value == "all" and key != "name")
         if setting.classes > 2:
             raise InputError(f"`all` is for two classes, but there are {setting.classes}", (key,))
-        if not (isinstance(rule, Histogram) and rule.fit_agrees_with("expected_mistakes")):
+        if not (isinstance(rule, Histogram) and rule.fit_agrees_with("shortcut")):
             message = f"`all` has a closed form only for `histogram`, not for `{rule.label}`"
             raise InputError(message, (key,))

@@ -1,22 +1,20 @@
 """The Bayesian minimum-mean-square-error estimator (Dougherty and Dalton, eq. 5)."""
 
 import warnings
-from collections.abc import Set
 from functools import partial
 from typing import ClassVar
 
-from simlab.science.core.responses import Need
-from simlab.science.estimators.base import GeneralEstimator
+from simlab.science.core.setting import Setting
+from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.methods import Rule, response_bytes
 from simlab.science.numerics.arrays import Floats
-from simlab.science.priors.base import AnyPrior
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule, checked_belief
-from simlab.science.rules.selection import Selector
+from simlab.science.priors.base import AnyPrior, belief_in
+from simlab.science.steps.selection import Selector
 
 
-class Bayes(GeneralEstimator):
+class Bayes(Estimator):
     """The Bayesian estimate: the mean of the true error under the posterior.
 
     If the population really comes from the prior, no estimator has a lower mean squared error.
@@ -33,12 +31,15 @@ class Bayes(GeneralEstimator):
     """The prior that it assumes. By default, it uses the study's."""
 
     def check(self, setting: Setting) -> None:
-        checked_belief(setting, self.prior)
+        belief_in(setting, self.prior)
+
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return False
 
     def check_rule(self, rule: Rule, setting: Setting) -> None:
         kept = [part.features for part in rule.with_parts() if isinstance(part, Selector)]
         discards = any(features < setting.space.size for features in kept)
-        if discards and not setting.belief(self.prior).allows_for_selection:
+        if discards and not belief_in(setting, self.prior).allows_for_selection:
             warnings.warn(
                 f"`{self.label}` will be optimistic for `{rule.label}`: a non-informative prior "
                 "does not allow for feature selection; give the `prior` a `nu` above 0, or rely "
@@ -46,11 +47,12 @@ class Bayes(GeneralEstimator):
                 stacklevel=1,
             )
 
-    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        return getattr(setting.belief(self.prior), "test_points", 0) if needs else 0
+    def working_bytes(self, setting: Setting) -> int:
+        points = getattr(belief_in(setting, self.prior), "test_points", 0)
+        return response_bytes(setting, points if setting.needs else 0)
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        belief, sample = trained.setting.belief(self.prior), trained.sample
+        belief, sample = belief_in(trained.setting, self.prior), trained.sample
         if measure is ERROR_RATE:
             return belief.expected_error(sample, trained.classifiers)
         return measure.of(trained.on(partial(belief.predictive, sample), self, measure.needs))

@@ -8,12 +8,13 @@ from typing import Annotated, ClassVar, cast
 import numpy as np
 from pydantic import Field
 
-from simlab.science.classifiers.wrappers import columns
+from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Form, Linear
 from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Labels, as_c
+from simlab.science.core.setting import Setting
 from simlab.science.estimators import bolstered_kernels as kernels
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
@@ -21,7 +22,6 @@ from simlab.science.measures.base import Measure
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
 from simlab.science.numerics.arrays import Floats, Ints, packed, row_sums
 from simlab.science.numerics.normals import normal_error
-from simlab.science.priors.setting import Setting
 
 
 class Bolstered(CountingEstimator):
@@ -44,6 +44,9 @@ class Bolstered(CountingEstimator):
     def check(self, setting: Setting) -> None:
         self.require_space(setting, discrete=False)
         super().check(setting)
+
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return False
 
     def serves(self, measure: Measure) -> bool:
         return super().serves(measure) and measure.needs == "labels"

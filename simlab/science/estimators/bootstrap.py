@@ -1,18 +1,18 @@
 """The bootstrap estimators of Efron (1983) and of Efron and Tibshirani (1997)."""
 
-from collections.abc import Set
 from typing import ClassVar
 
 import numpy as np
 
 from simlab.science.core.fields import ResampleCount, ResampleCountOrAll, Shares
-from simlab.science.core.responses import Need, Responses
+from simlab.science.core.responses import Responses
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Bootstrap, EveryBootstrap
 from simlab.science.estimators.base import ResamplingEstimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import Measure, mean_where_defined
+from simlab.science.methods import response_bytes
 from simlab.science.numerics.arrays import Floats
-from simlab.science.priors.setting import Setting
 
 
 class BootstrapEstimator(ResamplingEstimator):
@@ -104,14 +104,14 @@ class Optimism(ResamplingEstimator):
     def splits(self) -> Bootstrap:
         return Bootstrap(self.resamples, self.stratify)
 
-    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        return setting.sampling.n * self.resamples
+    def working_bytes(self, setting: Setting) -> int:
+        return response_bytes(setting, setting.sampling.n * self.resamples)
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        refits = trained.refit_responses(self.splits, measure.needs)
+        refits = trained.refits(self.splits)
         on_resample, on_sample = (
             measure.by_group(refits.at(measure.needs, weights).weighted(self.c))
-            for weights in (refits.weights, np.ones((1, 1, 1), bool))
+            for weights in (refits.weights(measure.needs), np.ones((1, 1, 1), bool))
         )
         corrected = trained.apparent(measure, self.c) - mean_where_defined(on_resample - on_sample)
         return corrected.clip(*measure.limits_for(trained.sample.classes))

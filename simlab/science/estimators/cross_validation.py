@@ -1,6 +1,5 @@
 """Estimators that test every point once on a classifier trained without it."""
 
-from collections.abc import Set
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
@@ -10,12 +9,13 @@ from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCountOrAll
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import as_c
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut, LeavePairOut, RankingFolds
 from simlab.science.estimators.base import CountingEstimator, ResamplingEstimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import Measure
+from simlab.science.methods import response_bytes
 from simlab.science.numerics.arrays import Floats
-from simlab.science.priors.setting import Setting
 
 
 class Loo(CountingEstimator):
@@ -58,8 +58,10 @@ class Lpo(CountingEstimator):
                 f"{n:,} points make up to {pairs:,} pairs; the limit is {limits.RESAMPLES:,}"
             )
 
-    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        return setting.classes * LeavePairOut(setting.classes).count(setting.sampling.n)
+    def working_bytes(self, setting: Setting) -> int:
+        return response_bytes(
+            setting, setting.classes * LeavePairOut(setting.classes).count(setting.sampling.n)
+        )
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         # The classes are not in the pairs in their shares of the sample.

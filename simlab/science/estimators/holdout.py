@@ -8,10 +8,10 @@ from pydantic import Field
 from simlab.errors import InputError
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import ResampleCount
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import RandomSplits
 from simlab.science.estimators.base import ResamplingEstimator
 from simlab.science.estimators.trained import Trained
-from simlab.science.priors.setting import Setting
 
 TestFraction = Annotated[float, Field(gt=0, lt=1)]
 

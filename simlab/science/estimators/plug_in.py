@@ -1,23 +1,22 @@
 """The error on the distribution that fits the sample best."""
 
-from collections.abc import Set
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from simlab.science.core.mistakes import ClassErrors
-from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import as_c, class_shares
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import Measure
+from simlab.science.methods import response_bytes
 from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.models.gaussian.distributions import NormalClasses
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import SpannedNormals
-from simlab.science.priors.setting import Setting
 
 
 class PlugInEstimate(CountingEstimator):
@@ -38,9 +37,12 @@ class PlugInEstimate(CountingEstimator):
     formula gives its error.
     """
 
-    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        is_tested = needs and not setting.space.discrete
-        return self.test_points if is_tested else super().points_kept(setting, needs)
+    def working_bytes(self, setting: Setting) -> int:
+        is_tested = setting.needs and not setting.space.discrete
+        return response_bytes(setting, self.test_points if is_tested else 0)
+
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return False
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         if trained.setting.space.discrete:

@@ -7,21 +7,22 @@ from functools import partial
 import numpy as np
 
 from simlab.caching import cached_property
-from simlab.science.classifiers.tables import counted_responses, left_out_responses
-from simlab.science.core.bins import BinCounts, DiscreteSample, sample_counts
+from simlab.science.classifiers.tables import counted_responses
+from simlab.science.core.bins import few_counts
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import Shares
 from simlab.science.core.memo import Memo
 from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.refits import Refits
 from simlab.science.core.responses import Law, Need, Responses
 from simlab.science.core.samples import Sample
-from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits, keeping_subjects
-from simlab.science.estimators.refits import RefitResponses, refits
+from simlab.science.core.setting import Setting
+from simlab.science.core.splits import EverySplit, Splits, keeping_subjects
 from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.methods import Rule
 from simlab.science.models.distributions import Distributions
-from simlab.science.numerics.arrays import Floats
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
+from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.steps.pipeline import before_splits
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Trained(Memo):
         """The classifier of each whole sample."""
         if self.fitted is not None:
             return self.fitted
-        return self.rule.fit(self.sample.whole(), self.setting)
+        return self.rule.fit(self.sample.whole().with_copies(), self.setting)
 
     @cached_property
     def training_mistakes(self) -> Mistakes:
@@ -64,7 +65,7 @@ class Trained(Memo):
         """(trials,): the measure on the training points. `c` weights the classes."""
         if measure.needs == "labels":
             return measure.of_mistakes(self.training_mistakes, c)
-        if counts := self._few_bins:
+        if counts := few_counts(self.sample):
             responses = counted_responses([self.classifiers] * 2, counts, measure.needs)
             return measure.of(responses.weighted(c))
         return measure.of(self.training_responses(measure.needs).weighted(c))
@@ -73,17 +74,24 @@ class Trained(Memo):
         self, splits: Splits | EverySplit, measure: Measure, c: Shares | Floats | None = None
     ) -> Floats:
         """(trials,): the measure on the points that the splits leave out."""
-        splits = keeping_subjects(splits, self.sample)
-        if measure.needs == "labels" and splits.counts_serve(self.sample.n, measure is ERROR_RATE):
-            return measure.of_mistakes(self.held_out_mistakes(splits), c)
-        assert isinstance(splits, Splits)
-        if left_out := self._by_bin(splits):
-            return measure.of(left_out(measure.needs).weighted(c))
-        return measure.of(self.held_out_responses(splits, measure.needs).weighted(c))
+        refits, n = self.refits(splits), self.sample.n
+        if measure.needs == "labels" and refits.splits.counts_serve(n, measure is ERROR_RATE):
+            return measure.of_mistakes(refits.mistakes, c)
+        return measure.of(refits.law(measure.needs).weighted(c))
 
-    def held_out_responses(self, splits: Splits, need: Need) -> Responses:
-        """Those of the refits. A point has weight in a group if it was left out there."""
-        return self.refit_responses(splits, need).held_out(need)
+    def refits(self, splits: Splits | EverySplit) -> Refits:
+        """The rule's fits to these splits, which keep each subject's points together."""
+        splits = keeping_subjects(splits, self.sample)
+        make = partial(self.rule.refits_on, splits, self.sample, self.setting, self.needs)
+        return self.cached(splits, make)
+
+    def as_it_is_split(self, estimate: Callable[["Trained"], Floats]) -> Floats:
+        """(…, trials): an estimate, made after any step that changes the sample only `once`."""
+        if not self.rule.split_off_steps()[0]:
+            return estimate(self)
+        places, parts = zip(*self._changed, strict=True)
+        values = np.concatenate([*map(estimate, parts)], axis=-1)
+        return values[..., np.concatenate(places).argsort()]
 
     def on(self, distributions: Callable[[], Distributions], key: Hashable, need: Need) -> Law:
         """The law of the classifiers' responses on some distributions, which `key` names."""
@@ -92,43 +100,7 @@ class Trained(Memo):
             need
         ]
 
-    def held_out_mistakes(self, splits: Splits | EverySplit) -> Mistakes:
-        splits = keeping_subjects(splits, self.sample)
-        return self.cached(splits, lambda: self._count_held_out(splits))
-
-    def refit_responses(self, splits: Splits, need: Need = "labels") -> RefitResponses:
-        needs, splits = (self.needs | {need}) - {"labels"}, keeping_subjects(splits, self.sample)
-        make = partial(RefitResponses, self.rule, splits, self.sample, self.setting, needs)
-        return self.cached((splits, needs), make)
-
-    def refit(self, splits: Splits) -> Mistakes:
-        """The general route: train on every split, and test on the points that it leaves out."""
-        mistakes = Mistakes.none(len(self.sample), self.sample.classes)
-        for trials, _, training, classifiers in refits(
-            self.rule, splits, self.sample, self.setting
-        ):
-            mistakes.add(trials, classifiers.held_out_mistakes(training))
-        return mistakes
-
-    @property
-    def _few_bins(self) -> BinCounts | None:
-        """The sample's counts, if they are a shorter list than its points."""
-        sample = self.sample
-        is_few = isinstance(sample, DiscreteSample) and len(sample.counts.u) <= sample.n
-        return sample_counts(sample) if is_few and sample.classes == 2 else None
-
-    def _by_bin(self, splits: Splits) -> Callable[[Need], Responses] | None:
-        """Gives the responses of leave-one-out, if they need no refits."""
-        rule, counts = self.rule, self._few_bins
-        if not (isinstance(splits, LeaveOneOut) and counts):
-            return None
-        decide, weigh = rule.fitted_decision(self.setting), rule.bin_masses(self.setting)
-        return partial(left_out_responses, decide, weigh, counts) if decide and weigh else None
-
-    def _count_held_out(self, splits: Splits | EverySplit) -> Mistakes:
-        if isinstance(splits, EverySplit):
-            return self.rule.expected_mistakes(splits, self.sample)
-        keeps = self.needs - {"labels"} or (self.needs and not splits.counts_serve(self.sample.n))
-        if keeps and not self._by_bin(splits):
-            return self.refit_responses(splits).mistakes
-        return self.rule.fast_mistakes(splits, self.sample, self.setting) or self.refit(splits)
+    @cached_property
+    def _changed(self) -> list[tuple[Ints, "Trained"]]:
+        parts = before_splits(self.rule, self.sample, self.setting)
+        return [(places, Trained(*part, self.needs)) for places, *part in parts]  # type: ignore[arg-type, call-arg]

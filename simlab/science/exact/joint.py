@@ -12,6 +12,7 @@ import numpy as np
 from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.core.bins import BinCounts
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.cross_validation import Loo
 from simlab.science.estimators.plug_in import PlugInEstimate
@@ -20,11 +21,10 @@ from simlab.science.exact import joint_kernels as kernels
 from simlab.science.exact.cost import Effort
 from simlab.science.exact.labels import Labeller, ignores_class_sizes
 from simlab.science.exact.population import BinPopulation
+from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.models.discrete import FixedDiscreteModel
 from simlab.science.numerics.arrays import Floats, Ints
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 
 # True errors closer than this are one value, reached by sums in different orders.
 _SAME_ERROR = 1e-13

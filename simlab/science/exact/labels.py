@@ -9,10 +9,11 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.core.bins import BinCounts
 from simlab.science.core.kinds import Kind
+from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Bools, Floats, Ints
+from simlab.science.priors.base import belief_in
 from simlab.science.priors.dirichlet_belief import DirichletBelief
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 from simlab.science.rules.ensembles import Bagging, Jackknife
 from simlab.science.rules.histogram import Histogram
 from simlab.science.rules.histogram_resampling import bootstrap_vote
@@ -54,7 +55,7 @@ def treats_bins_alike(method: Kind, setting: Setting) -> bool:
         if part.runs_user_code:
             return False
         if hasattr(part, "prior"):
-            belief = setting.belief(part.prior)
+            belief = belief_in(setting, part.prior)
             if not isinstance(belief, DirichletBelief) or np.ptp(belief.alpha, axis=1).any():
                 return False
     return True

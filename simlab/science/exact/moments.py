@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.caching import cached_property
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import CountingEstimator, Estimator
 from simlab.science.exact.covariance import CrossCovariance
 from simlab.science.exact.grids import BinLayout
 from simlab.science.exact.labels import Labeller, ignores_class_sizes, treats_bins_alike
 from simlab.science.exact.population import BinPopulation
 from simlab.science.exact.terms import BinTerms, Term
+from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.base import ClassPrior
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 
 
 class ExactMoments(NamedTuple):

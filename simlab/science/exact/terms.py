@@ -8,6 +8,7 @@ from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.core.fields import Shares
 from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit
 from simlab.science.estimators.base import CountingEstimator, Estimator
 from simlab.science.estimators.bayes import Bayes
@@ -18,10 +19,10 @@ from simlab.science.estimators.resubstitution import Resub
 from simlab.science.exact.grids import CountGrid
 from simlab.science.exact.labels import Labeller
 from simlab.science.exact.population import BinPopulation
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats
+from simlab.science.priors.base import belief_in
 from simlab.science.priors.dirichlet_belief import DirichletBelief
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 from simlab.science.rules.histogram import Histogram
 from simlab.science.rules.histogram_resampling import bin_mistakes
 
@@ -30,7 +31,7 @@ RESAMPLING = (Cv, Boot0, Boot632)
 
 def check_estimator(estimator: Estimator, setting: Setting) -> None:
     if type(estimator) is Bayes:
-        if not isinstance(setting.belief(estimator.prior), DirichletBelief):
+        if not isinstance(belief_in(setting, estimator.prior), DirichletBelief):
             raise InputError("`bayes` has an exact route only with a `dirichlet` prior")
     elif type(estimator) in RESAMPLING:
         if not isinstance(estimator.splits, EverySplit):  # type: ignore[attr-defined]
@@ -112,7 +113,7 @@ class BinTerms:
         return (counts.u + alpha[0]) / (n0 + totals[0]), (counts.v + alpha[1]) / (n1 + totals[1])
 
     def _bayes(self, estimator: Bayes) -> Term:
-        belief = self.setting.belief(estimator.prior)
+        belief = belief_in(self.setting, estimator.prior)
         assert isinstance(belief, DirichletBelief)
         alpha = belief.alpha[:, self.population.bins[self.grid.groups], None]
         p, q = self._posterior(alpha, belief.totals)

@@ -13,9 +13,8 @@ from simlab.errors import InputError
 from simlab.science.core.faults import checked_values
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, AnyMeasure, MeanMeasure, Measure
+from simlab.science.methods import Method
 from simlab.science.numerics.arrays import Floats
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Method
 
 
 class Interval(Method):
@@ -73,15 +72,12 @@ class Interval(Method):
 
     def clipped(self, trained: Trained) -> Floats:
         """(2, trials): the bounds, within the measure's range."""
-        ends = np.clip(self.bounds(trained), *self.target.limits_for(trained.sample.classes))
+        ends = trained.as_it_is_split(lambda own: np.array(self.bounds(own)))
+        ends = ends.clip(*self.target.limits_for(trained.sample.classes))
         ends = checked_values(ends, (2, len(trained.sample)), self)
         if not self.is_built_in() and (ends[0] > ends[1]).any():
             raise ValueError(f"the lower end that `{self.kind}` returns is above the upper end")
         return ends
-
-    def points_kept(self, setting: Setting) -> int:
-        """Roughly how many responses it keeps of a trial. It sizes the batches."""
-        return setting.sampling.n
 
     def require_a_mean(self) -> None:
         if not isinstance(self.target, MeanMeasure):

@@ -6,12 +6,12 @@ import numpy as np
 from pydantic import Field
 
 from simlab.errors import InputError
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
 from simlab.science.intervals.formulas import Ends
-from simlab.science.priors.base import AnyPrior
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import checked_belief
+from simlab.science.methods import response_bytes
+from simlab.science.priors.base import AnyPrior, belief_in
 
 
 class BayesInterval(Interval):
@@ -33,20 +33,25 @@ class BayesInterval(Interval):
     """The number of draws from the posterior in each trial."""
 
     def check(self, setting: Setting) -> None:
-        checked_belief(setting, self.prior)
+        belief_in(setting, self.prior)
         if (needs := self.target.needs) != "labels":
             message = f"`bayes` needs a measure of labels, but `{self.target.label}` reads {needs}"
             raise InputError(message, ("measure",))
         if self.draws + 1 < (least := round(2 / (1 - self.level))):
             raise InputError(f"must be {least - 1:,} or more at this `level`", ("draws",))
 
-    def points_kept(self, setting: Setting) -> int:
-        return self.draws * max(
-            4 * setting.space.size * setting.space.discrete, 4 * setting.classes**2
+    def working_bytes(self, setting: Setting) -> int:
+        return response_bytes(
+            setting,
+            self.draws
+            * max(4 * setting.space.size * setting.space.discrete, 4 * setting.classes**2),
         )
 
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return False
+
     def bounds(self, trained: Trained) -> Ends:
-        belief = trained.setting.belief(self.prior)
+        belief = belief_in(trained.setting, self.prior)
         values = self.target.of(belief.draw_laws(trained.sample, trained.classifiers, self.draws))
         # With these places, a further draw falls in each tail with just the chance that is asked.
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]

@@ -10,14 +10,15 @@ from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCount
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Folds, Splits, shuffled
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals import formulas
 from simlab.science.intervals.base import Interval
 from simlab.science.intervals.formulas import Ends, Losses
+from simlab.science.methods import response_bytes
 from simlab.science.numerics.arrays import Ints
-from simlab.science.priors.setting import Setting
 
 
 class Wald(Interval):
@@ -43,9 +44,7 @@ class Wald(Interval):
         Cv(folds=self.folds).check(setting)
 
     def bounds(self, trained: Trained) -> Ends:
-        held_out = trained.held_out_responses(
-            Folds(self.folds, 1, self.stratify), self.target.needs
-        )
+        held_out = trained.refits(Folds(self.folds, 1, self.stratify)).held_out(self.target.needs)
         return formulas.wald(Losses.of(self.target, held_out), self.level)
 
 
@@ -129,11 +128,11 @@ class NestedCv(Interval):
             raise InputError(message, ("folds",))
         self.require_few_fits(self.splits.count(n), "repeats")
 
-    def points_kept(self, setting: Setting) -> int:
-        return setting.sampling.n * self.splits.count(setting.sampling.n)
+    def working_bytes(self, setting: Setting) -> int:
+        return response_bytes(setting, setting.sampling.n * self.splits.count(setting.sampling.n))
 
     def bounds(self, trained: Trained) -> Ends:
-        held_out = trained.held_out_responses(self.splits, self.target.needs)
+        held_out = trained.refits(self.splits).held_out(self.target.needs)
         outer, inner = (
             Losses.of(self.target, each)
             for each in self.splits.outer_and_inner(trained.sample, held_out)

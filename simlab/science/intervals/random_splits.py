@@ -9,6 +9,7 @@ from pydantic import Field
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCount
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Folds, RandomSplits
 from simlab.science.estimators.holdout import TestFraction, check_test_size
 from simlab.science.estimators.trained import Trained
@@ -16,8 +17,8 @@ from simlab.science.intervals import formulas
 from simlab.science.intervals.base import Interval
 from simlab.science.intervals.formulas import Ends, Losses
 from simlab.science.measures.base import Share
+from simlab.science.methods import response_bytes
 from simlab.science.numerics.arrays import BATCH_BYTES
-from simlab.science.priors.setting import Setting
 
 
 class SplittingInterval(Interval):
@@ -36,8 +37,8 @@ class SplittingInterval(Interval):
             message = f"leaves 1 of {n} points to test, but `{self.target.label}` compares two"
             raise InputError(message, ("test_fraction",))
 
-    def points_kept(self, setting: Setting) -> int:
-        return setting.sampling.n * self.splits.repeats
+    def working_bytes(self, setting: Setting) -> int:
+        return response_bytes(setting, setting.sampling.n * self.splits.repeats)
 
 
 class HoldoutInterval(SplittingInterval):
@@ -62,7 +63,7 @@ class HoldoutInterval(SplittingInterval):
         super().check(setting)
 
     def bounds(self, trained: Trained) -> Ends:
-        tested = Losses.of(self.target, trained.held_out_responses(self.splits, self.target.needs))
+        tested = Losses.of(self.target, trained.refits(self.splits).held_out(self.target.needs))
         if isinstance(self.target, Share):
             return formulas.wilson(tested.mean[:, 0], tested.points[:, 0], self.level)
         return formulas.wald(tested, self.level)
@@ -87,7 +88,7 @@ class CorrectedT(SplittingInterval):
         return replace(super().splits, repeats=self.repeats)
 
     def bounds(self, trained: Trained) -> Ends:
-        by_split = self.target.by_group(trained.held_out_responses(self.splits, self.target.needs))
+        by_split = self.target.by_group(trained.refits(self.splits).held_out(self.target.needs))
         n, tests = trained.sample.n, self.splits.size(trained.sample.n)
         return formulas.corrected_t(by_split, tests / (n - tests), self.level)
 

@@ -9,6 +9,7 @@ from simlab.errors import InputError
 from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need, Responses
 from simlab.science.core.samples import Sample
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Folds, RankingFolds
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
@@ -16,7 +17,7 @@ from simlab.science.intervals.formulas import Ends, normal_quantile, wilson
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Share, mean_where_defined
 from simlab.science.numerics.arrays import Floats, midranks, row_sums
-from simlab.science.priors.setting import Setting
+from simlab.science.methods import response_bytes
 
 FOLDS, PARTITIONS = 10, 10
 _FEW_FOLDS = 3
@@ -66,8 +67,11 @@ class Recommended(Interval):
                 ("measure",),
             )
 
-    def points_kept(self, setting: Setting) -> int:
-        return (FOLDS if isinstance(self.target, Auc) else 1) * 4 * PARTITIONS * setting.sampling.n
+    def working_bytes(self, setting: Setting) -> int:
+        return response_bytes(
+            setting,
+            (FOLDS if isinstance(self.target, Auc) else 1) * 4 * PARTITIONS * setting.sampling.n,
+        )
 
     @np.errstate(invalid="ignore", divide="ignore")
     def bounds(self, trained: Trained) -> Ends:
@@ -117,7 +121,7 @@ class Recommended(Interval):
         """Whether each point was a miss in each partition, with its weight there."""
         measure, need = self.target, self.target.needs
         assert isinstance(measure, Share)
-        held_out = trained.held_out_responses(partitions(trained.sample, need, folds), need)
+        held_out = trained.refits(partitions(trained.sample, need, folds)).held_out(need)
         held_out = held_out.weighted(self.c)
         misses = np.not_equal(measure.terms(held_out), measure.better == "higher")
         return replace(held_out, values=misses, weights=held_out.weights * measure.among(held_out))
@@ -145,7 +149,7 @@ def effective_points(tests: Responses, sample: Sample) -> Floats:
 
 def _discord(trained: Trained) -> Floats:
     """The mean squared gap between the ranks, from 0 to 1, that the fit and its refits give."""
-    refitted = trained.held_out_responses(partitions(trained.sample, "scores"), "scores")
+    refitted = trained.refits(partitions(trained.sample, "scores")).held_out("scores")
     whole, refits = (
         midranks(each.values[..., :_FITS_COMPARED].swapaxes(1, 2))
         for each in (trained.training_responses("scores"), refitted)

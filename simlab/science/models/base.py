@@ -49,6 +49,15 @@ class Model(Kind):
         return False
 
     @property
+    def category_counts(self) -> tuple[int, ...]:
+        """Each feature's number of categories, or 0 for a number, if any is categorical."""
+        return ()
+
+    @property
+    def may_have_gaps(self) -> bool:
+        return False
+
+    @property
     def points_tested(self) -> int:
         """Roughly how many points stand for a trial's distribution. It sizes the batches."""
         return (

@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.science.classifiers.tables import by_bin, every_bin, misclassified
 from simlab.science.core import bins_kernels as kernels
-from simlab.science.core.bins import BinCounts, DiscreteSample
+from simlab.science.core.bins import BinCounts, CountedSample
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import RandomShares
 from simlab.science.core.mistakes import ClassErrors
@@ -26,7 +26,7 @@ class DiscreteDistributions(Distributions):
     masses: Sequence[Floats] | Floats
     """Each class's bin probabilities: (bins, trials), or one column that serves all."""
 
-    def sample(self, sampling: Sampling, c: RandomShares, streams: Streams) -> DiscreteSample:
+    def sample(self, sampling: Sampling, c: RandomShares, streams: Streams) -> CountedSample:
         """`c` is the model's own, from which stratified class sizes follow."""
         by_class: Any
         if sampling.stratified:
@@ -40,7 +40,7 @@ class DiscreteDistributions(Distributions):
             shares = class_shares(self.c)
             counts = streams.child("points").multinomial(sampling.n, *self.masses, shares=shares)
             by_class = counts.reshape(len(shares), -1, self.trials)
-        return DiscreteSample(BinCounts(by_class), sampling.n, streams)
+        return CountedSample(BinCounts(by_class), sampling.n, streams)
 
     def exact(self, form: Form, need: Need) -> Law:
         if need == "labels":

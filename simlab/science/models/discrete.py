@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.bins import CountedSample
 from simlab.science.core.fields import KnownClassProbability, Shares, class_count
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.sampling import Sampling, Space, as_c, class_shares
@@ -75,7 +75,7 @@ class FixedDiscreteModel(Model):
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
-    ) -> tuple[DiscreteDistributions, DiscreteSample]:
+    ) -> tuple[DiscreteDistributions, CountedSample]:
         c = self.class_probability
         masses = [np.array(mass, float).reshape(-1, 1) for mass in self.bin_probabilities(sampling)]
         if len(masses) != class_count(c):

@@ -12,8 +12,8 @@ from simlab.science.cell import Cell
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
 from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats
-from simlab.science.rules.base import Rule
 from simlab.variables import Variable
 
 

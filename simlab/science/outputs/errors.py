@@ -8,10 +8,11 @@ from pydantic import Field
 from simlab.errors import InputError
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
-from simlab.science.core.faults import checked_errors
 from simlab.science.estimators.holdout import Holdout
+from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
+from simlab.science.priors.base import belief_in
 from simlab.variables import Variable
 
 
@@ -41,8 +42,7 @@ class EstimatedError(Output):
         return bool(cell.estimators)
 
     def compute(self, batch: Batch, rule: int, estimator: int) -> Floats:
-        method = batch.cell.estimators[estimator]
-        return checked_errors(method.estimate(batch.trained(rule)), (len(batch.trials),), method)
+        return batch.cell.estimators[estimator].estimate_of(batch.trained(rule), ERROR_RATE)
 
 
 class OptimalError(Output):
@@ -69,7 +69,7 @@ class ConditionalRms(Output):
     kind: ClassVar[str] = "conditional_rms"
 
     def compute(self, batch: Batch, rule: int) -> Floats:
-        belief = batch.cell.setting.belief()
+        belief = belief_in(batch.cell.setting)
         return belief.conditional_rms(batch.sample, batch.trained(rule).classifiers)
 
 

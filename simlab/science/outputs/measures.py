@@ -4,11 +4,11 @@ from typing import ClassVar, cast
 
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
-from simlab.science.core.faults import checked_values
 from simlab.science.measures.base import Measure
 from simlab.science.measures.cost import Cost
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
+from simlab.science.priors.base import belief_in
 
 
 class TrueMeasure(Output):
@@ -40,8 +40,7 @@ class EstimatedMeasure(Output):
 
     def compute(self, batch: Batch, rule: int, estimator: int, measure: int) -> Floats:
         method = batch.cell.estimators[estimator]
-        values = method.estimate_measure(batch.trained(rule), batch.cell.measures[measure])
-        return checked_values(values, (len(batch.trials),), method)
+        return method.estimate_of(batch.trained(rule), batch.cell.measures[measure])
 
 
 class ConditionalRmsMeasure(Output):
@@ -54,5 +53,8 @@ class ConditionalRmsMeasure(Output):
         return isinstance(measure, Cost)
 
     def compute(self, batch: Batch, rule: int, measure: int) -> Floats:
-        belief, costs = batch.cell.setting.belief(), cast(Cost, batch.cell.measures[measure]).matrix
+        belief, costs = (
+            belief_in(batch.cell.setting),
+            cast(Cost, batch.cell.measures[measure]).matrix,
+        )
         return belief.conditional_rms(batch.sample, batch.trained(rule).classifiers, costs)

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
 
+from simlab.errors import within
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import (
@@ -15,11 +16,15 @@ from simlab.science.core.fields import (
     ClassProbability,
     DirichletShares,
     RandomShares,
+    check_shares,
     class_count,
+    flat_shares,
 )
+from simlab.science.core.kinds import built_in
 from simlab.science.core.mistakes import ClassErrors, weighted_error
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.sampling import Space, as_c
+from simlab.science.core.sampling import Sampling, Space, as_c
+from simlab.science.core.setting import Setting
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.arrays import Floats, Ints
@@ -202,3 +207,37 @@ def draw_dirichlet(streams: Streams, weights: Floats, count: int) -> Floats:
     logs = np.log(streams.gamma(shapes + 1)) + shrink
     masses = np.exp(logs - logs.max(axis=1, keepdims=True)).swapaxes(0, 1)
     return masses / reduce(np.add, masses)
+
+
+def belief_in(setting: Setting, own: Prior | None = None) -> Belief:
+    """The prior in force, for a kind that may carry its `own`. A fault in that is placed there."""
+    prior = own or setting.prior or default_prior(setting)
+    c = prior.class_probability if "c" in prior.model_fields_set else setting.believed_c
+    with within(*["prior"] if own else []):
+        check_shares(c, setting.classes)
+        class_prior = ClassPrior(c, learns=not setting.sampling.stratified)
+        return _belief(prior, setting.selected_from or setting.space, class_prior)
+
+
+@lru_cache(maxsize=16)
+def _belief(prior: Prior, space: Space, class_prior: ClassPrior) -> Belief:
+    return prior.belief(space, class_prior)
+
+
+def default_prior(setting: Setting) -> Prior:
+    """The model, if it is a prior, or else a non-informative one."""
+    return setting.model_prior or _non_informative(setting.space.discrete, setting.believed_c)
+
+
+@lru_cache(maxsize=16)
+def _non_informative(discrete: bool, c: RandomShares) -> Prior:
+    kind = built_in("model", "dirichlet" if discrete else "normal_wishart")
+    return Prior.parse({"kind": kind, "c": c})
+
+
+def setting_of(model: Model, sampling: Sampling, prior: Prior | None = None) -> Setting:
+    c, own = model.class_probability, model if isinstance(model, Prior) else None
+    # Where class sizes cannot teach c, it is known.
+    believed = c if own or sampling.stratified else flat_shares(class_count(c))
+    features = {"levels": model.category_counts, "has_gaps": model.may_have_gaps}
+    return Setting(model.space, sampling, c, believed, prior, own, **features)  # type: ignore[arg-type]

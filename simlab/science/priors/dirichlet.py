@@ -7,7 +7,7 @@ from pydantic import Field
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.core.bins import DiscreteSample
+from simlab.science.core.bins import CountedSample
 from simlab.science.core.fields import BinCount, Concentration, class_count, expecting, per_item
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.sampling import Sampling, Space
@@ -90,7 +90,7 @@ class Dirichlet(ClassBlocks, Prior):
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
-    ) -> tuple[DiscreteDistributions, DiscreteSample]:
+    ) -> tuple[DiscreteDistributions, CountedSample]:
         alpha, streams = self.concentrations(self.space.size), distribution_streams
         salts = ["p", "q", *(f"p {label}" for label in range(2, len(alpha)))]
         masses = [

@@ -3,19 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from simlab.errors import InputError
+from simlab.errors import within
 from simlab.science.classifiers.votes import vote
 from simlab.science.core.bins import BinCounts, BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import ResampleCount
 from simlab.science.core.samples import TrainingSets
+from simlab.science.core.setting import Setting
+from simlab.science.methods import AnyRule, Rule
 from simlab.science.numerics.arrays import Bools, Ints
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import AnyRule, Rule
 from simlab.science.rules.histogram import Histogram
 
 
@@ -29,17 +29,22 @@ class Ensemble(Rule):
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 1)
-        try:
-            self.base.check(setting)
-        except InputError as error:
-            raise error.under("base") from None
+        with within("base"):
+            self.base.check_in(setting)
+
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return True  # if its base does
+
+    def split_off_steps(self) -> tuple[tuple[Any, ...], Rule]:
+        steps, base = self.base.split_off_steps()
+        return steps, self.model_copy(update={"base": base}) if steps else self
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         ballots = ((self.base.fit(sets, setting), votes) for sets, votes in self.perturb(training))
         return vote(ballots, setting.classes)
 
-    def bytes_per_fit(self, setting: Setting) -> int:
-        return self.base.bytes_per_fit(setting)
+    def working_bytes(self, setting: Setting) -> int:
+        return self.base.working_bytes(setting)
 
 
 class Jackknife(Ensemble):

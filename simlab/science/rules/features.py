@@ -1,23 +1,23 @@
-"""Rules on real features, whose selection and scaling are redone in every refit."""
+"""Rules that have short forms for the commonest steps."""
 
 from abc import abstractmethod
-from functools import partial
+from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
-
-from simlab.errors import InputError
-from simlab.science.classifiers.wrappers import OnFeatures, Rescaled, apart, narrowed, rescaled
+from simlab.errors import within
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.kinds import Kind
 from simlab.science.core.samples import TrainingSets
-from simlab.science.numerics.arrays import Floats, Ints, packed
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
-from simlab.science.rules.selection import AnySelector
-from simlab.science.rules.spreads_kernels import class_moments
+from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
+from simlab.science.steps.base import Step
+from simlab.science.steps.features import Standardize
+from simlab.science.steps.pipeline import chain
+from simlab.science.steps.selection import AnySelector, Selector
 
 
 class FeatureRule(Rule):
-    """A rule that can select and scale its features. Define `fit_features`."""
+    """A rule with the keys `select` and `standardize`. Define `fit_features`."""
 
     select: AnySelector | None = None
     """Chooses the features to use, anew in every fit. An example is {kind: ttest, features: 10}."""
@@ -25,67 +25,60 @@ class FeatureRule(Rule):
     """Whether to scale each feature to mean 0 and variance 1, anew in each training set."""
 
     @abstractmethod
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        """One classifier for each training set, on all the features that `training` has.
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        """`fit`, on what the `short_forms` hand on."""
 
-        After selection `training` is `narrowed` to k features. `selected`, (samples, 1, k), then
-        says which of the setting's features those are.
-        """
+    def short_forms(self, setting: Setting) -> dict[str, Step]:
+        """The steps that come before `fit_features`, by the key that asks for each."""
+        steps = {"select": self.select, "standardize": self.standardize and Standardize()}
+        return {key: step for key, step in steps.items() if step}
 
-    def fit_standardized(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        """The same in each set's own units. A rule that has a faster way overrides this."""
-        centre, variance = spreads(training)
-        scale = np.sqrt(np.where(variance > 0, variance, 1))
-        each = apart(training, rescaled(training.sample.features, centre, scale))
-        if selected is not None:
-            selected = np.repeat(selected, training.shape[1], axis=0)
-        return Rescaled(self.fit_features(each, setting, selected), centre, scale)
-
-    def check(self, setting: Setting) -> None:
-        if self.standardize and setting.space.discrete:
-            message = "needs continuous features, but the model's are discrete"
-            raise InputError(message, ("standardize",))
-        try:
-            if self.select:
-                self.select.check(setting)
-        except InputError as error:
-            raise error.under("select") from None
+    def with_short_form(self, step: Any) -> Rule | None:
+        if self.select or not self.fit_agrees_with("with_short_form"):
+            return None
+        if isinstance(step, Selector) and step.is_built_in():
+            return self.model_copy(update={"select": step})
+        is_new = step == Standardize() and not self.standardize
+        return self.model_copy(update={"standardize": True}) if is_new else None
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
-        fit = self.fit_features
-        if self.standardize:
-            is_sound = self.fit_agrees_with("fit_standardized")
-            fit = self.fit_standardized if is_sound else partial(FeatureRule.fit_standardized, self)
-        if self.select is None:
-            return fit(training, setting, None)
-        selected = self.select.selected(training)
-        by_sample = selected.reshape(-1, 1, self.select.features)
-        narrow = narrowed(training, selected)
-        points = training.sample.features, narrow.sample.features
-        return OnFeatures(fit(narrow, setting, by_sample), selected, points)
+        steps = [*self.short_forms(setting).values()]
+        return chain(steps, Bare.model_construct(rule=self)).fit(training, setting)
+
+    def check(self, setting: Setting) -> None:
+        for key, step in FeatureRule.short_forms(self, setting).items():
+            with within(key):
+                step.check(setting)
+                step.check_rest(Bare.model_construct(rule=self), setting)
 
     def features_seen(self, setting: Setting) -> int:
         return self.select.features if self.select else setting.space.size
 
-    def bytes_per_fit(self, setting: Setting) -> int:
-        if setting.space.discrete:
-            return super().bytes_per_fit(setting)
-        n, d = setting.sampling.n, self.features_seen(setting)
-        has_own_points = self.standardize or (self.select and not self.select.is_shared)
-        return 2 * n + (8 * n * d if has_own_points else 0) + self.working_bytes(n, d)
-
-    def working_bytes(self, n: int, d: int) -> int:
-        """Roughly what `fit_features` takes for one set of n points in d dimensions."""
-        return 8 * d * d
+    def working_bytes(self, setting: Setting) -> int:
+        """That of the short forms, to which a subclass adds its own."""
+        total = 2 * setting.sampling.n
+        for step in self.short_forms(setting).values():
+            total, setting = total + step.working_bytes(setting), step.after(setting)
+        return total
 
 
-def spreads(training: TrainingSets) -> tuple[Floats, Floats]:
-    """Each feature's mean and variance, (trials, sets, d). The divisor is the size of the set."""
-    sample = training.sample
-    one_class = sample.strata(stratify=False)
-    sizes, means, squares = class_moments(packed(sample.features), one_class, training.weights, 1)
-    return means[:, :, 0], squares / sizes.clip(min=1)
+class Bare(Rule):
+    """What follows a rule's short forms."""
+
+    rule: FeatureRule
+
+    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        return self.rule.fit_features(training, setting)
+
+    def check(self, setting: Setting) -> None:
+        self.rule.model_copy(update={"select": None}).check(setting)
+
+    def with_parts(self) -> Iterator[Kind]:
+        return (part for part in self.rule.with_parts() if part is not self.rule.select)
+
+    def working_bytes(self, setting: Setting) -> int:
+        return self.rule.model_copy(update={"select": None}).working_bytes(setting)
+
+    @property
+    def label(self) -> str:
+        return self.rule.label

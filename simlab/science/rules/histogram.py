@@ -16,13 +16,14 @@ from simlab.science.core.bins import (
 )
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.refits import Counting, Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
-from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
+from simlab.science.core.setting import Setting
+from simlab.science.core.splits import EverySplit, Splits
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import BATCH_BYTES
-from simlab.science.priors.setting import Setting
 from simlab.science.rules import histogram_kernels as kernels
-from simlab.science.rules.base import Rule
 from simlab.science.rules.histogram_resampling import bin_mistakes
 
 
@@ -79,11 +80,17 @@ class Histogram(Rule):
             labels.reshape(-1, *training.shape), partial(self.bin_masses(setting), counts)
         )
 
-    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+    def shortcut(
+        self, splits: Splits | EverySplit, sample: Sample, setting: Setting
+    ) -> Shortcut | None:
+        if isinstance(splits, EverySplit):
+            return Counting(partial(self._expected_mistakes, splits, sample))
         is_plain = self.ties != "random" and sample.classes == 2
         is_small = sample.n <= kernels.MOST_POINTS and sample.groups is None
-        if isinstance(splits, LeaveOneOut) or not (is_plain and is_small):
-            return None
+        count = partial(self._held_out_mistakes, splits, sample, setting)
+        return Counting(count) if is_plain and is_small else None
+
+    def _held_out_mistakes(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes:
         mistakes, bins = Mistakes.none(len(sample)), setting.space.size
         for trials, sets in splits.parts(sample, BATCH_BYTES // (4 * sample.n)):
             part = sample[trials]
@@ -92,6 +99,6 @@ class Histogram(Rule):
             mistakes.add(trials, Mistakes(*found))
         return mistakes
 
-    def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
+    def _expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
         by_bin = bin_mistakes(splits, sample_counts(sample), self.tie_chance)
         return Mistakes(by_bin.wrong.sum(axis=1), by_bin.tested)

@@ -9,9 +9,9 @@ from simlab.science.core.bins import BinCounts, BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Constant, Form
 from simlab.science.core.samples import TrainingSets
 from simlab.science.core.sampling import likeliest
+from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Ints
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 
 
 class Majority(Rule):
@@ -41,8 +41,11 @@ class Majority(Rule):
             return super().fit(training, setting)
         return ConstantClassifiers(training.class_sizes)
 
-    def bytes_per_fit(self, setting: Setting) -> int:
-        return super().bytes_per_fit(setting) if setting.space.discrete else 4 * setting.sampling.n
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return True
+
+    def working_bytes(self, setting: Setting) -> int:
+        return super().working_bytes(setting) if setting.space.discrete else 4 * setting.sampling.n
 
 
 def _class_sizes_in_every_bin(counts: BinCounts) -> Ints:

@@ -7,10 +7,10 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.fields import Beta, Probability
+from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
 from simlab.science.priors.base import ClassPrior
 from simlab.science.priors.dirichlet_belief import DirichletBelief
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 
 
 class MaxMeanAccuracy(Rule):

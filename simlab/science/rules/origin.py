@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.science.classifiers.wrappers import Rescaled
+from simlab.science.classifiers.mapped import Mapped, Rescaling
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Floats, packed
-from simlab.science.rules.spreads_kernels import far_origins
+from simlab.science.numerics.spreads_kernels import far_origins
 
 
 def fit_near_origin(
@@ -19,7 +19,7 @@ def fit_near_origin(
     near, origin = near_origin(training.sample)
     if near is training.sample:
         return fit(training)
-    return Rescaled(fit(replace(training, sample=near)), origin, np.ones(origin.shape))
+    return Mapped(fit(replace(training, sample=near)), Rescaling(origin, np.ones(origin.shape)))
 
 
 def near_origin(sample: Sample) -> tuple[Sample, Floats]:
@@ -27,4 +27,4 @@ def near_origin(sample: Sample) -> tuple[Sample, Floats]:
     origin = far_origins(packed(sample.features))
     if not origin.any():
         return sample, origin
-    return sample.with_features(sample.features - origin, sample.streams), origin
+    return sample.but(features=sample.features - origin), origin

@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.science.classifiers.likeliest import Softmax
 from simlab.science.classifiers.linear import LinearClassifiers
-from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Floats, packed
 from simlab.science.rules.ties import is_coarse
 
@@ -27,7 +27,7 @@ def fit_in_span(training: TrainingSets, fit: Callable[[TrainingSets], Planes]) -
     spanned = squares > 1e-13 * squares[..., :1]
     lengths = np.sqrt(np.where(spanned, squares, 1))
     coordinates = _tied(axes * lengths * spanned, _ROUNDING * lengths[..., :1])
-    inside = Sample(coordinates, sample.labels, sample.streams, sample.classes)
+    inside = sample.but(features=coordinates, columns=None)
     inside.cached(is_coarse, lambda: is_coarse(sample))  # a rotation keeps the ties
     fitted = fit(replace(training, sample=inside))
     weights = packed(fitted.weights / lengths) @ packed(axes.transpose(0, 2, 1)) @ points

@@ -14,7 +14,7 @@ from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import likeliest
 from simlab.science.numerics.arrays import Bools, Floats, packed
-from simlab.science.rules.spreads_kernels import take_few_values
+from simlab.science.numerics.spreads_kernels import take_few_values
 
 CLOSED_FORM = 2.0**-30
 """A step far above the rounding of log odds that have a formula."""

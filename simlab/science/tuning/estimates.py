@@ -1,6 +1,5 @@
 """What the contest among a `tuned` rule's candidates says of its winner."""
 
-from collections.abc import Set
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -9,20 +8,19 @@ from numpy.typing import NDArray
 
 from simlab.science.batch import Batch
 from simlab.science.core.fields import ResampleCount
-from simlab.science.core.responses import Need
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Bootstrap, Splits
-from simlab.science.estimators.base import Estimator, GeneralEstimator
+from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import Measure, mean_where_defined
+from simlab.science.methods import Rule, response_bytes
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.outputs.base import Output
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
 from simlab.science.tuning.rule import Contest, Tuned, Winners, best
 
 
-class Inner(GeneralEstimator):
+class Inner(Estimator):
     """The estimate with which a `tuned` rule's best candidate won.
 
     It is optimistic, since winning is partly luck. It is NaN for any other rule.
@@ -48,7 +46,7 @@ class Inner(GeneralEstimator):
         return estimates
 
 
-class Bbc(GeneralEstimator):
+class Bbc(Estimator):
     """The bootstrap bias correction of `inner` (Tsamardinos et al. 2018).
 
     It resamples the held-out predictions of a `tuned` rule's candidates, picks the winner on each
@@ -69,8 +67,8 @@ class Bbc(GeneralEstimator):
     def applies(self, rule: Rule, measure: Measure) -> bool:
         return isinstance(rule, Tuned) and _tests_every_point(rule.by or Cv())
 
-    def points_kept(self, setting: Setting, needs: Set[Need]) -> int:
-        return 8 * setting.sampling.n * self.resamples
+    def working_bytes(self, setting: Setting) -> int:
+        return response_bytes(setting, 8 * setting.sampling.n * self.resamples)
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         contest, sample = _contest(trained)[0], trained.sample
@@ -112,7 +110,7 @@ def _table(contest: Contest, measure: Measure, weights: NDArray[Any]) -> Floats:
     splits: Any = judge.splits_for(measure.needs) if isinstance(judge, Cv) else judge.splits
     rows = []
     for entrant in contest.entrants:
-        held_out = entrant.held_out_responses(splits, measure.needs)
+        held_out = entrant.refits(splits).held_out(measure.needs)
         by_group = [
             measure.by_group(
                 replace(

@@ -8,10 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from simlab import limits
-from simlab.errors import InputError
+from simlab.errors import InputError, listed
 from simlab.science.core.kinds import Kind, kinds_of
 from simlab.science.core.templates import KindName
-from simlab.science.rules.base import Rule
+from simlab.science.methods import Rule
+from simlab.science.steps.base import Step
 
 
 def grid_rules(base: Any, grid: Mapping[str, Sequence[Any]]) -> Iterator[Rule]:
@@ -19,7 +20,7 @@ def grid_rules(base: Any, grid: Mapping[str, Sequence[Any]]) -> Iterator[Rule]:
     if (count := math.prod(map(len, grid.values()))) > limits.CANDIDATES:
         message = f"makes {count:,} candidates; the limit is {limits.CANDIDATES:,}"
         raise InputError(message, ("grid",))
-    base = _as_mapping(Rule.parse(base) if hasattr(base, "get_params") else base, "base")
+    base = _as_mapping(base, "base")
     for values in product(*grid.values()):
         block = base
         for key, value in zip(grid, values, strict=True):
@@ -35,21 +36,45 @@ def grid_rules(base: Any, grid: Mapping[str, Sequence[Any]]) -> Iterator[Rule]:
 
 
 def _path(base: Mapping[str, Any], key: str) -> list[str]:
-    """A scikit-learn parameter needs no `params.` in front."""
-    path = key.split(".")
-    is_theirs = (
-        base.get("kind") == "sklearn" and path[0] not in kinds_of("rule")["sklearn"].model_fields
-    )
-    return ["params", *path] if is_theirs else path
+    """A key needs no `params.` in front for scikit-learn, nor `steps.` or `base.` in a pipeline."""
+    path, kind = key.split("."), base.get("kind")
+    if kind not in ("sklearn", "pipeline") or path[0] in kinds_of("rule")[kind].model_fields:
+        return path
+    if kind == "sklearn":
+        return ["params", *path]
+    if path[1:] and path[0] in _step_kinds(base.get("steps", ())):
+        return ["steps", *path]
+    return ["base", *_path(_as_mapping(base.get("base", {}), "base"), key)]
 
 
-def _with_value(block: Any, path: list[str], value: Any) -> dict[str, Any]:
+def _with_value(block: Any, path: list[str], value: Any) -> Any:
     key, *rest = path
+    if isinstance(block, list | tuple):
+        place = _place(block, key)
+        step = _with_value(block[place], rest, value) if rest else value
+        return [*block[:place], step, *block[place + 1 :]]
     block = _as_mapping(block, "grid")
     return block | {key: _with_value(block.get(key) or {}, rest, value) if rest else value}
 
 
+def _place(steps: Sequence[Any], key: str) -> int:
+    """A step goes by its kind, or by its position from 0."""
+    kinds = _step_kinds(steps)
+    if kinds.count(key) == 1:
+        return kinds.index(key)
+    if not (key.isdecimal() and int(key) < len(kinds)):
+        known = listed([f"{place} ({kind})" for place, kind in enumerate(kinds)])
+        raise InputError(f"{key!r} does not name one step; they are {known}", ("grid",))
+    return int(key)
+
+
+def _step_kinds(steps: Sequence[Any]) -> list[str]:
+    return [str(_as_mapping(step, "base").get("kind")) for step in steps]
+
+
 def _as_mapping(block: Any, blame: str) -> dict[str, Any]:
+    if hasattr(block, "get_params"):
+        block = Rule.parse(block) if hasattr(block, "predict") else Step.parse(block)
     if isinstance(block, Kind | type) and hasattr(block, "kind"):
         owner = block if isinstance(block, type) else type(block)
         given = getattr(block, "__pydantic_fields_set__", ()) if isinstance(block, Kind) else ()
@@ -61,6 +86,6 @@ def _as_mapping(block: Any, blame: str) -> dict[str, Any]:
 
 def _blamed(cause: object, place: tuple[Any, ...], grid: Mapping[str, Any]) -> InputError:
     """The fault of a key that the grid has set is reported there."""
-    dotted = ".".join(map(str, place))
-    keys = (key for key in grid if f".{key}." in f".{dotted}.")
+    dotted, last = ".".join(map(str, place)), place[-1] if place else ""
+    keys = (key for key in grid if f".{key}." in f".{dotted}." or key.endswith(f".{last}"))
     return InputError(str(cause), next((("grid", key) for key in keys), ("base", *place)))

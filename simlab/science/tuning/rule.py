@@ -1,7 +1,7 @@
 """The best of several rules, chosen anew in every fit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -9,22 +9,19 @@ from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr, model_validator
 
 from simlab import limits
-from simlab.errors import InputError
-from simlab.science.batch import gives
-from simlab.science.cell import Cell
+from simlab.errors import InputError, within
 from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.classifiers import Choice, Classifiers, Form
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import AnyEstimator, Estimator
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, AnyMeasure, Measure
+from simlab.science.methods import AnyRule, Rule
 from simlab.science.numerics.arrays import Floats, Ints
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import AnyRule, Rule
-from simlab.science.tuning.copies import counting_copies
 from simlab.science.tuning.grid import grid_rules
 
 
@@ -84,36 +81,43 @@ class Tuned(Rule):
     def check(self, setting: Setting) -> None:
         for place, rule in enumerate(self._options):
             try:
-                rule.check(setting)
+                rule.check_in(setting)
             except InputError as error:
                 if self.candidates:
                     raise error.under("candidates", place) from None
                 where = "".join(f"{key}: " for key in error.place)
                 raise InputError(f"in candidate {place}, {where}{error}", ("grid",)) from None
-        try:
+        with within("measure"):
             self.criterion.check_classes(setting.classes)
-        except InputError as error:
-            raise error.under("measure") from None
-        judge = self.judge(setting)
-        try:
-            judge.check(setting)
             for rule in self._options:
-                judge.check_rule(rule, setting)
-                if not judge.applies(rule, self.criterion):
-                    raise InputError(
-                        f"has no meaning for the {self.criterion.label} of `{rule.label}`"
-                    )
-        except InputError as error:
-            raise error.under("by") from None
+                if (need := self.criterion.needs) not in (
+                    rule.declared_responses(setting) or [need]
+                ):
+                    raise InputError(f"cannot judge `{rule.label}`, which gives no {need}")
+        with within("by"):
+            for rule in self._options:
+                self.judge(setting).check_for(rule, self.criterion, setting)
+        if len({rule.split_off_steps()[0] for rule in self._options}) > 1:
+            raise InputError(
+                "a step that changes the sample `once` must be the same in every candidate, "
+                "since it is done before any split"
+            )
 
-    def check_responses(self, cell: Cell) -> None:
-        """Raise `InputError` if a candidate does not give what the `measure` reads."""
-        need, contest = self.criterion.needs, replace(cell, rules=self._options)
-        for place, rule in enumerate(self._options if need != "labels" else ()):
-            if not gives(contest, place, need):
-                raise InputError(
-                    f"cannot judge `{rule.label}`, which gives no {need}", ("measure",)
-                )
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return True  # if the candidates do
+
+    def declared_responses(self, setting: Setting) -> frozenset[Need] | None:
+        given: list[Any] = [rule.declared_responses(setting) for rule in self._options]
+        return super().declared_responses(setting) and (
+            None if None in given else frozenset.intersection(*given)
+        )
+
+    def split_off_steps(self) -> tuple[tuple[Any, ...], Rule]:
+        if not (steps := self._options[0].split_off_steps()[0]):
+            return (), self
+        rest = self.model_copy()
+        rest._options = tuple(rule.split_off_steps()[1] for rule in self._options)
+        return steps, rest
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         judge, criterion, entrants = self.judge(setting), self.criterion, []
@@ -128,14 +132,13 @@ class Tuned(Rule):
             return Winners([each.classifiers for each in entrants], chosen, contest)
         return Winners([rule.fit(training, setting) for rule in self._options], chosen)
 
-    def bytes_per_fit(self, setting: Setting) -> int:
+    def working_bytes(self, setting: Setting) -> int:
         points = setting.sampling.n * (4 if setting.space.discrete else 8 * setting.space.size)
-        return points + sum(rule.bytes_per_fit(setting) for rule in self._options)
+        return points + sum(rule.working_bytes(setting) for rule in self._options)
 
     def _entrants(self, sample: Sample, setting: Setting) -> list[Trained]:
         needs = frozenset([self.measure.needs] if self.measure else [])
-        rules = (counting_copies(rule, sample) for rule in self._options)
-        return [Trained(rule, sample, setting, needs) for rule in rules]
+        return [Trained(rule, sample, setting, needs) for rule in self._options]
 
 
 def best(estimates: Floats, measure: Measure) -> Ints:

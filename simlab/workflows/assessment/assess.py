@@ -9,6 +9,7 @@ from simlab.errors import InputError, RunError, listed
 from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, PosteriorError
 from simlab.science.measures.base import ERROR_RATE
 from simlab.science.measures.rates import BalancedError
+from simlab.science.priors.base import belief_in
 from simlab.science.priors.normal_wishart.calibration import CalibratedBelief, Calibration
 from simlab.science.rules.binned import Binned
 from simlab.spec.document import Origin
@@ -143,7 +144,7 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
     table, final, setting = problem.table, problem.final, problem.final.setting
     sizes = final.sample.class_sizes[:, 0].tolist()
     performance, tested = Performance(problem), CrossValidatedError.of(problem.trained, problem.c)
-    posterior = PosteriorError(setting.belief(), final.sample, final.classifiers)
+    posterior = PosteriorError(belief_in(setting), final.sample, final.classifiers)
     found, measures = estimates(problem, posterior), performance.measures
     values = {each.label: performance.estimate(each) for each in (*measures, BalancedError())}
     intervals = {each.label: performance.interval(each, level) for each in measures}
@@ -207,7 +208,7 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
 
 
 def _calibration(problem: Problem) -> dict[str, float] | None:
-    if not isinstance(problem.final.setting.belief(), CalibratedBelief):
+    if not isinstance(belief_in(problem.final.setting), CalibratedBelief):
         return None
     used = len(problem.features)
     found = Calibration.of(problem.final.sample.whole(), used)

@@ -14,6 +14,7 @@ from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.error_laws import POINTS_PER_TEST, CrossValidatedError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
+from simlab.science.priors.base import belief_in
 from simlab.science.rules.discriminants.rules import Discriminant
 from simlab.workflows.assessment.inputs import NORMALITY_ALPHA, class_subjects
 from simlab.workflows.assessment.performance import Performance
@@ -33,7 +34,7 @@ def posterior_is_unfit(problem: Problem) -> str | None:
     if problem.selects:
         if has_subjects:
             reason = f"and {repeated}"
-        elif setting.prior and setting.belief().allows_for_selection:
+        elif setting.prior and belief_in(setting).allows_for_selection:
             reason = "so `bayes` is only as good as the prior's idea of how features differ"
         else:
             reason = "which flatters `bayes`"

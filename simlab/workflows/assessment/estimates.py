@@ -8,6 +8,7 @@ from simlab.science.estimators.holdout import Holdout
 from simlab.science.exact import bounds
 from simlab.science.intervals.error_laws import PosteriorError
 from simlab.science.intervals.recommended import partitions
+from simlab.science.measures.base import ERROR_RATE
 from simlab.science.rules.histogram import Histogram
 from simlab.workflows.assessment.problem import Problem
 
@@ -24,7 +25,7 @@ def estimates(problem: Problem, posterior: PosteriorError) -> dict[str, float]:
             estimator.check(trained.setting)
         except InputError:
             continue
-        found[estimator.kind] = float(estimator.estimate(trained)[0])
+        found[estimator.kind] = float(estimator.estimate_of(trained, ERROR_RATE)[0])
     return found
 
 

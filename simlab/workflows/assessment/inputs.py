@@ -13,11 +13,11 @@ from simlab.errors import InputError, listed
 from simlab.science.adapters.scikit_learn import Sklearn
 from simlab.science.core.fields import Shares, simplest_shares
 from simlab.science.core.kinds import kinds_of
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.base import Prior
 from simlab.science.priors.dirichlet import Dirichlet
-from simlab.science.rules.base import Rule
 from simlab.science.rules.binned import Binned
 from simlab.science.rules.discriminants.rules import Discriminant
 from simlab.science.rules.histogram import Histogram

@@ -9,8 +9,6 @@ import numpy as np
 from simlab.caching import cached_property
 from simlab.science.core.responses import Need, Responses
 from simlab.science.core.sampling import class_shares
-from simlab.science.core.splits import keeping_subjects
-from simlab.science.estimators.refits import refits
 from simlab.science.intervals.recommended import Recommended, partitions
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Measure
@@ -99,11 +97,9 @@ class Performance:
         problem, trained = self.problem, self.problem.trained
         if len(problem.columns) == len(problem.table.features):
             return {}
-        splits = keeping_subjects(partitions(trained.sample), trained.sample)
+        splits = partitions(trained.sample)
         counts: Counter[int] = Counter()
-        for _, sets, _, classifiers in refits(
-            trained.rule, splits, trained.sample, trained.setting
-        ):
+        for _, sets, _, classifiers in trained.refits(splits).fits():
             for selected in selections(classifiers, len(sets)):
                 counts.update(
                     range(len(problem.table.features)) if selected is None else selected.tolist()
@@ -114,7 +110,7 @@ class Performance:
 
     def held_out(self, need: Need) -> Responses:
         trained = self.problem.trained
-        return trained.held_out_responses(partitions(trained.sample, need), need)
+        return trained.refits(partitions(trained.sample, need)).held_out(need)
 
     @cached_property
     def _votes(self) -> Floats:

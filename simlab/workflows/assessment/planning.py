@@ -14,12 +14,13 @@ from simlab.science.core.bins import sample_counts
 from simlab.science.core.digests import stable_repr
 from simlab.science.core.fields import Beta, DirichletShares, RandomShares, simplest_shares
 from simlab.science.core.kinds import Kind
+from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Column
 from simlab.science.outputs.errors import TrueError
+from simlab.science.priors.base import belief_in, default_prior
 from simlab.science.priors.dirichlet_belief import DirichletBelief
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
-from simlab.science.priors.setting import Setting
 from simlab.science.rules.binned import Binned
 from simlab.science.simulation import simulate
 from simlab.spec.study import prepare
@@ -41,8 +42,8 @@ def block(kind: Kind) -> dict[str, Any]:
 
 def prior_in_force(setting: Setting) -> dict[str, Any]:
     """With its c, which it may have inherited."""
-    c = _plain_c(setting.belief().class_prior.c)
-    return block(setting.prior or setting.default_prior) | {"c": c}
+    c = _plain_c(belief_in(setting).class_prior.c)
+    return block(setting.prior or default_prior(setting)) | {"c": c}
 
 
 def study(problem: Problem, error: float) -> dict[str, Any]:
@@ -110,7 +111,7 @@ def write(spec: dict[str, Any], path: str | PathLike[str]) -> None:
 def _posterior(problem: Problem) -> dict[str, Any] | None:
     """As a model, if it can be written as one."""
     sample, setting = problem.complete.sample, problem.complete.setting
-    belief, size = setting.belief(), setting.space.size
+    belief, size = belief_in(setting), setting.space.size
     c = belief.class_prior.c
     if belief.class_prior.is_random:
         odds = tuple(each[0] for each in belief.class_prior.odds(*sample.class_sizes))

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.adapters.scikit_learn import Sklearn
-from simlab.science.classifiers.wrappers import columns
-from simlab.science.core.bins import DiscreteSample
+from simlab.science.classifiers.mapped import Binning, columns
 from simlab.science.core.classifiers import Choice, Classifiers, NotGivenError
 from simlab.science.core.fields import (
     Shares,
@@ -19,20 +19,20 @@ from simlab.science.core.fields import (
     flat_shares,
     simplest_shares,
 )
-from simlab.science.core.kinds import built_in
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.trained import Trained
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Ints
 from simlab.science.numerics.streams import Streams
-from simlab.science.priors.base import Prior
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule
+from simlab.science.priors.base import Prior, belief_in
 from simlab.science.rules.binned import Binned
 from simlab.science.rules.features import FeatureRule
-from simlab.science.rules.imputation import Filled, Imputing
-from simlab.science.rules.selection import Selector, ShapiroWilk, Ttest
+from simlab.science.steps.features import Impute
+from simlab.science.steps.pipeline import chain
+from simlab.science.steps.selection import Selector, ShapiroWilk, Ttest
 from simlab.spec.document import Origin, under
 from simlab.tables import Table
 from simlab.workflows.assessment.inputs import completed
@@ -56,9 +56,8 @@ class Problem:
         )
         if not self.table.has_gaps:
             return whole
-        values = self.table.values[self.order][None]
-        sample = whole.sample.with_features(values, whole.sample.streams)
-        return Trained(Imputing(base=whole.rule), sample, whole.setting, whole.needs)
+        sample = whole.sample.but(features=self.table.values[self.order][None])
+        return Trained(chain([Impute()], whole.rule), sample, whole.setting, whole.needs)
 
     def gives(self, need: Need) -> bool:
         try:
@@ -74,10 +73,10 @@ class Problem:
         if not isinstance(rule, Binned):
             return self.complete
         seen = columns(sample.features, self.complete.classifiers.form().features)
-        sample = Sample(seen, sample.labels, sample.streams, sample.classes)
-        return Trained(
-            rule.base, rule.discrete_sample(sample, setting), rule.discrete_setting(setting)
-        )
+        on_bins = rule.discrete_setting(setting)
+        points = Binning(rule.cuts)(seen)
+        sample = sample.but(features=points, bins=on_bins.space.size, groups=None)
+        return Trained(rule.base, sample, on_bins)
 
     @cached_property
     def columns(self) -> list[int]:
@@ -102,8 +101,6 @@ class Problem:
 
 def selections(classifiers: Classifiers, sets: int) -> list[Ints | None]:
     """The columns that each set's classifier selected, if it did."""
-    if isinstance(classifiers, Filled):
-        return selections(classifiers.classifiers, sets)
     form = classifiers.form()
     if form.features is not None:
         selected = form.features.reshape(-1, form.features.shape[2])
@@ -167,10 +164,15 @@ def pose(
     with origin.explaining():
         if prior and isinstance(rule, Binned):
             rule, setting = rule.model_copy(update={"prior": prior}), replace(setting, prior=None)
-            rule.discrete_setting(setting).belief()
-        setting.belief()
+            belief_in(rule.discrete_setting(setting))
+        belief_in(setting)
     with under("rule"):
         rule.check(setting)
+        if steps := rule.split_off_steps()[0]:
+            raise InputError(
+                f"`{steps[-1].kind}` with `once` would test the rule on points made from those "
+                "that trained it; leave `once` out, or study its effect with `simlab run`"
+            )
     return Problem(table, order, Trained(rule, sample, setting), c)
 
 
@@ -178,29 +180,28 @@ def _as_sample(table: Table, rule: Rule, streams: Streams) -> tuple[Space, Sampl
     """The points are in an order of their own, so that sorting the spreadsheet changes no fold."""
     assert table.labels is not None
     subjects = np.unique(table.groups or [""] * len(table.labels), return_inverse=True)[1]
-    sample: Sample
     if table.is_discrete and not isinstance(rule, Binned):
         try:
             bins, count = table.bins()
         except InputError as error:  # too many, whether or not the user asked to discretize
             raise InputError(f"{error}, or with `select`") from None
         space, order = Space(discrete=True, size=count), np.lexsort((subjects, bins, table.labels))
-        points, labels = bins[order][None], table.labels[order][None]
-        sample = DiscreteSample.from_points(
-            points, labels, count, streams, True, len(table.classes)
-        )
+        points: NDArray[Any] = bins[order]
     else:
         known = np.nan_to_num(table.values)
         order = np.lexsort([subjects, known[:, 0], known.sum(axis=1), table.labels])
         space = Space(discrete=False, size=len(table.features))
-        sample = Sample(
-            completed(table.values[order])[None],
-            table.labels[order][None],
-            streams,
-            len(table.classes),
-        )
+        points = completed(table.values[order])
     has_repeats = table.groups and subjects.max() + 1 < len(subjects)
-    return space, sample.grouped(subjects[order][None] if has_repeats else None), order
+    sample = Sample(
+        points[None],
+        table.labels[order][None],
+        streams,
+        len(table.classes),
+        bins=space.size if space.discrete else None,
+        groups=subjects[order][None] if has_repeats else None,
+    )
+    return space, sample, order
 
 
 def _setting(space: Space, sample: Sample, prior: Prior | None, c: Shares | None) -> Setting:
@@ -208,10 +209,9 @@ def _setting(space: Space, sample: Sample, prior: Prior | None, c: Shares | None
     if c is not None:
         check_shares(c, sample.classes)
         sampling = Sampling(n=sample.n, scheme="stratified", sizes=sizes)
-    kind = built_in("model", "dirichlet" if space.discrete else "normal_wishart")
-    default = Prior.parse({"kind": kind, "c": flat_shares(sample.classes) if c is None else c})
+    believed = flat_shares(sample.classes) if c is None else c
     # A rule that takes c as known, such as Hughes', is told the sample's shares.
     known = prior.c if prior and "c" in prior.model_fields_set else c
     if not isinstance(known, float | tuple) or class_count(known) != sample.classes:
         known = simplest_shares(tuple(size / sample.n for size in sizes))
-    return Setting(space, sampling, known, default, prior)
+    return Setting(space, sampling, known, believed, prior)

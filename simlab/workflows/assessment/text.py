@@ -8,7 +8,7 @@ from simlab.errors import listed
 from simlab.science.core.docstrings import prose
 from simlab.science.core.kinds import Kind
 from simlab.science.intervals.recommended import partitions
-from simlab.science.rules.selection import Selector
+from simlab.science.steps.selection import Selector
 
 if TYPE_CHECKING:
     from simlab.workflows.assessment.result import Assessment

@@ -8,7 +8,7 @@ import numpy as np
 from simlab.science.core.kinds import built_in
 from simlab.science.estimators.base import Estimator
 from simlab.science.measures.base import ERROR_RATE, Measure
-from simlab.science.rules.base import Rule
+from simlab.science.methods import Rule
 from simlab.science.rules.majority import Majority
 from simlab.science.tuning.rule import Tuned
 from simlab.spec.study import Study

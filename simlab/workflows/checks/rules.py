@@ -1,19 +1,27 @@
-"""What must hold of any classification rule."""
+"""What must hold of any classification rule, and of any step."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from simlab.errors import InputError
 from simlab.science.batch import Batch
-from simlab.science.classifiers.wrappers import columns
+from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Classifiers, Linear, NotGivenError
+from simlab.science.core.refits import Shortcut
 from simlab.science.core.samples import Sample
 from simlab.science.core.splits import Bootstrap, LeaveOneOut
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.estimators.resubstitution import Resub
 from simlab.science.estimators.trained import Trained
-from simlab.science.rules.base import Rule
+from simlab.science.methods import Rule
+from simlab.science.rules.discriminants.rules import Lda
+from simlab.science.rules.histogram import Histogram
+from simlab.science.steps.base import Step
+from simlab.science.steps.pipeline import Pipeline
 from simlab.workflows.checks.studies import (
     MODELS,
     SAMPLES,
@@ -62,8 +70,54 @@ def check_rule(rule: Any, model: Any = None) -> None:
             check_reproducible(study)
             trained = Batch(study.cells[0], TRIALS).trained(0)
             _check_responses(trained.classifiers, trained.sample)
+            if isinstance(rule, Pipeline):
+                _check_points_apart(trained.classifiers, trained.sample.features)
             _check_no_leak(trained)
             _check_shortcuts(trained)
+
+
+def check_step(step: Any, model: Any = None) -> None:
+    """Try a step before a rule in a few small studies, to find the usual faults.
+
+    It must pass all that `check_rule` asks, and treat each new point by itself.
+
+    Parameters
+    ----------
+    step : str, dict, Step or scikit-learn transformer
+        The step, as a spec would give it.
+    model : dict or Model, optional
+        The model to try it on. By default, a Gaussian one.
+
+    Raises
+    ------
+    AssertionError
+        At the first fault, which the message describes.
+
+    Examples
+    --------
+    >>> from simlab.extending import SimpleStep, check_step
+    >>> class Centre(SimpleStep):
+    ...     def transformer(self, X, y, rng):
+    ...         return lambda points: points - X.mean(axis=0)
+    >>> check_step(Centre())
+    """
+    step, refusals = Step.parse(step), []
+    for base in Lda(), Histogram():  # for real features, and for bins
+        try:
+            check_rule(Pipeline(steps=(step,), base=base, name=step.kind), model or MODELS[0])
+        except InputError as error:
+            refusals.append(error)
+    if len(refusals) > 1:
+        raise refusals[0]
+
+
+def _check_points_apart(classifiers: Classifiers, features: NDArray[Any]) -> None:
+    """One that scales or ranks the points that it is given lets each inform the others."""
+    few = np.ascontiguousarray(features[:, :2])
+    with suppress(NotGivenError):
+        together, apart = classifiers.scores(features)[:, :2], classifiers.scores(few)
+        is_same = np.allclose(together, apart, rtol=1e-4, atol=1e-6)
+        require(is_same, "a point's score depends on the other points that are scored with it")
 
 
 def _check_responses(classifiers: Classifiers, sample: Sample) -> None:
@@ -94,7 +148,7 @@ def _check_no_leak(trained: Trained) -> None:
         moved[left_out] = (moved[left_out] + 1) % space.size
     else:
         moved[left_out] = 9 * sample.streams.child("moved").normal(*moved.shape[1:])[left_out]
-    other = sample.with_points(moved, sample.labels, sample.streams)
+    other = sample.but(features=moved)
     before, after = (
         trained.rule.fit(sets, trained.setting).predict(sample.features)
         for sets in (training, replace(training, sample=other))
@@ -104,6 +158,9 @@ def _check_no_leak(trained: Trained) -> None:
 
 def _check_shortcuts(trained: Trained) -> None:
     for splits in (LeaveOneOut(), Bootstrap(20, stratify=False)):
-        if fast := trained.rule.fast_mistakes(splits, trained.sample, trained.setting):
-            is_same = np.array_equal(fast.wrong, trained.refit(splits).wrong)
+        refits = trained.refits(splits)
+        if fast := refits.shortcut.mistakes():
+            is_same = np.array_equal(
+                fast.wrong, replace(refits, shortcut=Shortcut()).mistakes.wrong
+            )
             require(is_same, f"its `shortcut` for {splits} differs from refitting")

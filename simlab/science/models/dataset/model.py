@@ -161,6 +161,10 @@ class Dataset(Model):
         return self._population.draw(sampling, sample_streams)
 
     @property
+    def category_counts(self) -> tuple[int, ...]:
+        return self._population.levels
+
+    @property
     def points_tested(self) -> int:
         return sum(self._population.class_sizes)
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
+from simlab.science.classifiers.mapped import columns
 from simlab.science.classifiers.tables import misclassified
-from simlab.science.classifiers.wrappers import columns
-from simlab.science.core.bins import DiscreteSample, sample_counts
+from simlab.science.core.bins import CountedSample, sample_counts
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import Shares
 from simlab.science.core.responses import Law, Need
@@ -35,13 +35,16 @@ class Population:
     points: NDArray[Any] = field(compare=False, repr=False)
     """(rows, dimensions), or (rows,) bin numbers."""
     labels: Labels = field(compare=False, repr=False)
+    levels: tuple[int, ...] = ()
+    """Of each feature, if they make bins."""
 
     @classmethod
     def of(cls, table: Table) -> "Population":
         assert table.labels is not None
         if table.is_discrete:
             bins, count = table.bins()
-            return cls(table.digest, Space(discrete=True, size=count), bins, table.labels)
+            levels = tuple(len(each or ()) for each in table.levels)
+            return cls(table.digest, Space(discrete=True, size=count), bins, table.labels, levels)
         if (size := len(table.features)) > limits.FEATURES:
             raise InputError(
                 f"{size:,} features are past the limit of {limits.FEATURES:,}; "
@@ -79,11 +82,9 @@ class Population:
             ]
         )
         points, labels = self.points.take(rows, axis=0), self.labels[rows]
-        sample = Sample(points, labels, streams, classes := len(self.class_rows))
+        sample = Sample(points, labels, streams, len(self.class_rows))
         if self.space.discrete:
-            sample = DiscreteSample.from_points(
-                points, labels, self.space.size, streams, classes=classes
-            )
+            sample = CountedSample.of(sample.but(bins=self.space.size))
         return OtherRows(self, rows, sample), sample
 
 

@@ -25,8 +25,8 @@ def exact_law(
     """
     labels = mixing.argmax(axis=0)
     match form:
-        case Linear(weights, offset) if form.settles(need):
-            weights = weights[:, 0]
+        case Linear() if form.settles(need):
+            weights, offset = form.weights[:, 0], form.offset_of(need)
             means = np.stack([row_sums(weights * each.means) for each in components]) + offset.T
             spreads = np.sqrt([row_sums(each.loadings(weights) ** 2) for each in components])
             if need != "labels":

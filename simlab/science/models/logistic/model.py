@@ -1,7 +1,7 @@
 """The model in which logistic regression is the right one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
@@ -167,6 +167,8 @@ class _Regressions(Distributions, Memo):
     def exact(self, form: Form, need: Need) -> Law | None:
         if not (isinstance(form, Linear) and form.settles(need)):
             return None
+        if need == "probabilities" and np.any(form.shift):
+            form = replace(form, offset=form.offset_of(need))
         # The form is kept with the result, so that no other can take its identity.
         _, masses, scores = self.cached(id(form), lambda: (form, *self.known.masses(form)))
         if need == "labels":

@@ -35,9 +35,8 @@ class NormalWishartBelief(Belief):
     def allows_for_selection(self) -> bool:
         return bool((self.prior.nu >= _FLAT_NU).all())
 
-    def posterior(self, training: TrainingSets, selected: Ints | None = None) -> Posterior:
-        """On the features that `training` has: all of the prior's, or those `selected`."""
-        prior = self.prior if selected is None else self.prior.marginal(selected)
+    def posterior(self, training: TrainingSets) -> Posterior:
+        prior = self._prior_of(training.sample)
         update = Update(prior, training, used=prior.mean.shape[-1])
         return update.posterior(self.class_prior.mean(*training.class_sizes))
 
@@ -62,8 +61,14 @@ class NormalWishartBelief(Belief):
         if selected is None:
             return self.posterior(training)
         # Marginalised last, because under `scaled_identity` every feature tells of σ².
-        update = Update(self.prior, training, used=selected.shape[-1])
+        update = Update(self._prior_of(sample), training, used=selected.shape[-1])
         return update.posterior(self.class_prior.mean(*training.class_sizes)).marginal(selected)
+
+    def _prior_of(self, sample: Sample) -> Hyperparameters:
+        """On the features that the sample has: all of the prior's, or a selection."""
+        return (
+            self.prior if sample.columns is None else self.prior.marginal(sample.columns[:, None])
+        )
 
     def _errors(self, sample: Sample, classifiers: Classifiers) -> LinearErrors | SampledErrors:
         form = classifiers.form()

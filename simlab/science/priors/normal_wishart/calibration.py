@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from simlab.science.classifiers.wrappers import narrowed
+from simlab.science.classifiers.mapped import Columns
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Floats, Ints, packed
 from simlab.science.priors.normal_wishart import kernels
@@ -64,7 +64,7 @@ class Calibration:
         return cls(nu, dof, scale, (means * present).sum(axis=0) / present.sum(axis=0).clip(min=1))
 
     def hyperparameters(self, selected: Ints | None) -> Hyperparameters:
-        """Of all the features; or of the `selected`, laid out as `narrowed` lays out the sets."""
+        """Of all the features; or of the `selected`, with each set as a trial."""
         centres, shape = self.centres, self.nu.shape
         if selected is not None:
             centres, shape = np.take_along_axis(centres, selected, -1), (self.nu.size, 1)
@@ -87,13 +87,12 @@ class CalibratedBelief(NormalWishartBelief):
     def allows_for_selection(self) -> bool:
         return True
 
-    def posterior(self, training: TrainingSets, selected: Ints | None = None) -> Posterior:
-        assert selected is None, "calibration needs the discarded features"
+    def posterior(self, training: TrainingSets) -> Posterior:
         return self._updated(Calibration.of(training, 0).hyperparameters(None), training)
 
     def selected_posterior(self, training: TrainingSets, selected: Ints) -> Posterior:
         prior = Calibration.of(training, selected.shape[-1]).hyperparameters(selected)
-        return self._updated(prior, narrowed(training, selected))
+        return self._updated(prior, Columns(selected).seen_by(training))
 
     def _updated(self, prior: Hyperparameters, training: TrainingSets) -> Posterior:
         update = Update(prior, training, used=prior.mean.shape[-1])

@@ -4,9 +4,9 @@ import numpy as np
 
 from simlab.science.core.samples import TrainingSets
 from simlab.science.numerics.arrays import Floats, Ints, packed, row_sums
+from simlab.science.numerics.spreads_kernels import class_moments
 from simlab.science.rules.discriminants.fitting import Planes, Priors, planes
 from simlab.science.rules.discriminants.fitting_kernels import BLUR
-from simlab.science.rules.spreads_kernels import class_moments
 
 
 def fit_diagonal(training: TrainingSets, priors: Priors) -> Planes:

@@ -1,9 +1,8 @@
 """Rules that fit a Gaussian to each class."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
 from functools import lru_cache, partial
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -19,17 +18,15 @@ from simlab.science.core.fields import (
     expecting,
     simplest_shares,
 )
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.refits import Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.splits import Splits
+from simlab.science.core.setting import Setting
 from simlab.science.models.gaussian.covariances import Covariance, normals_with
-from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import BlockNormals
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import LogOdds
 from simlab.science.rules.discriminants import fitting as discriminants
 from simlab.science.rules.discriminants.diagonal import fit_diagonal
-from simlab.science.rules.discriminants.shortcuts import Route, linear_route, quadratic_mistakes
+from simlab.science.rules.discriminants.shortcuts import linear_route, quadratic_route
 from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.origin import fit_near_origin
 from simlab.science.rules.ties import CLOSED_FORM, keeping_ties, squared_reach
@@ -53,16 +50,12 @@ class Discriminant(FeatureRule):
     """
 
     @abstractmethod
-    def fit_gaussians(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
+    def fit_gaussians(self, training: TrainingSets, setting: Setting) -> Classifiers:
         """`fit_features`, without the costs."""
 
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
         def fit(near: TrainingSets) -> Classifiers:
-            fitted = at_least_cost(self.fit_gaussians(near, setting, selected), self.costs)
+            fitted = at_least_cost(self.fit_gaussians(near, setting), self.costs)
             return keeping_ties(fitted, near.sample, self._score_step)
 
         return fit_near_origin(training, fit)
@@ -76,8 +69,10 @@ class Discriminant(FeatureRule):
         check_costs(self.costs, setting.classes, "costs")
         super().check(setting)
 
-    def bytes_per_fit(self, setting: Setting) -> int:
-        return super().bytes_per_fit(setting) * (setting.classes - 1)
+    def working_bytes(self, setting: Setting) -> int:
+        n, d = setting.sampling.n, self.features_seen(setting)
+        own = 32 * d + self._matrix_bytes(min(n, d))
+        return (super().working_bytes(setting) + own) * (setting.classes - 1)
 
     def _score_step(self, sample: Sample) -> Floats | float:
         return CLOSED_FORM
@@ -85,9 +80,6 @@ class Discriminant(FeatureRule):
     def _is_plain(self, setting: Setting) -> bool:
         """Whether faster routes than refitting may serve it."""
         return not (self.select or self.standardize or self.costs) and setting.classes == 2
-
-    def working_bytes(self, n: int, d: int) -> int:
-        return 32 * d + self._matrix_bytes(min(n, d))
 
     def _matrix_bytes(self, d: int) -> int:
         return 0
@@ -99,26 +91,15 @@ class LinearDiscriminant(Discriminant):
     def known_covariance(self) -> Covariance | None:
         return None
 
-    def fit_gaussians(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        known = _known(self.known_covariance(), setting.space.size)
+    def fit_gaussians(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        known = _known(self.known_covariance(), (setting.selected_from or setting.space).size)
         if known is None:
             return discriminants.fit_linear(training, self.priors)
-        seen = known if selected is None else known.marginal(selected[:, 0])
+        selected = training.sample.columns
+        seen = known if selected is None else known.marginal(selected)
         return discriminants.fit_known(training, self.priors, seen)
 
-    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
-        route = self._fast_route(splits, sample, setting)
-        return route.mistakes() if route else None
-
-    def log_odds_shortcut(
-        self, splits: Splits, sample: Sample, setting: Setting
-    ) -> Iterable[LogOdds] | None:
-        route = self._fast_route(splits, sample, setting)
-        return route.log_odds() if route else None
-
-    def _fast_route(self, splits: Splits, sample: Sample, setting: Setting) -> Route | None:
+    def shortcut(self, splits: Any, sample: Sample, setting: Setting) -> Shortcut | None:
         known = self.known_covariance()
         if not self._is_plain(setting) or not isinstance(known, float | None):
             return None
@@ -151,7 +132,7 @@ class Lda(LinearDiscriminant):
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
-        _known(self.covariance, setting.space.size)
+        _known(self.covariance, (setting.selected_from or setting.space).size)
         if self.standardize and self.covariance is not None:
             message = "cannot be used with a known `covariance`, which is in the features' units"
             raise InputError(message, ("standardize",))
@@ -190,9 +171,7 @@ class Dlda(Discriminant):
     kind: ClassVar[str] = "dlda"
     promised_form: ClassVar[type[Form]] = Linear
 
-    def fit_gaussians(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
+    def fit_gaussians(self, training: TrainingSets, setting: Setting) -> Classifiers:
         return fit_diagonal(training, self.priors)
 
 
@@ -208,18 +187,16 @@ class Qda(Discriminant):
     kind: ClassVar[str] = "qda"
     promised_form: ClassVar[type[Form]] = Quadratic
 
-    def fit_gaussians(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
+    def fit_gaussians(self, training: TrainingSets, setting: Setting) -> Classifiers:
         _, n, d = training.sample.features.shape
         # With so few points both classes take the pooled covariance, and no d × d array is needed.
         fit = discriminants.fit_linear if d >= n else discriminants.fit_quadratic
         return fit(training, self.priors)
 
-    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
+    def shortcut(self, splits: Any, sample: Sample, setting: Setting) -> Shortcut | None:
         if not self._is_plain(setting):
             return None
-        return quadratic_mistakes(splits, sample, self.priors, partial(self.fit, setting=setting))
+        return quadratic_route(splits, sample, self.priors, partial(self.fit, setting=setting))
 
     def _matrix_bytes(self, d: int) -> int:
         return 16 * d * d

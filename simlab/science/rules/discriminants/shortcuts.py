@@ -18,12 +18,11 @@ import numpy as np
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.refits import Counting, LogOdds, Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap, LeaveOneOut, Splits
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints, packed
-from simlab.science.numerics.streams import Streams
 from simlab.science.numerics.vectors import WIDTH
-from simlab.science.rules.base import LogOdds
 from simlab.science.rules.discriminants import few_points_kernels, resamples_kernels
 from simlab.science.rules.discriminants import shortcuts_kernels as kernels
 from simlab.science.rules.discriminants.fitting import Priors, log_odds, pooled_cholesky
@@ -55,12 +54,12 @@ def linear_route(
     return _Borderline(splits, sample, _whitened(sample), priors, fit) if is_bootstrap else None
 
 
-def quadratic_mistakes(splits: Splits, sample: Sample, priors: Priors, fit: Fit) -> Mistakes | None:
+def quadratic_route(splits: Splits, sample: Sample, priors: Priors, fit: Fit) -> Shortcut | None:
     """Single precision gives QDA's labels, but too few digits of its log odds."""
     _, n, d = sample.features.shape
     if n < 2 * (d + 2) or not _are_plain(splits, sample):
         return None
-    return _Quadratic(splits, sample, _whitened(sample), priors, fit).mistakes()
+    return Counting(lambda: _Quadratic(splits, sample, _whitened(sample), priors, fit).mistakes())
 
 
 def _are_plain(splits: Splits, sample: Sample) -> bool:
@@ -89,7 +88,7 @@ def _whitened(sample: Sample) -> Floats:
 
 
 @dataclass(frozen=True)
-class Route(ABC):
+class Route(Shortcut, ABC):
     splits: Splits
     sample: Sample
     z: Floats
@@ -280,9 +279,8 @@ class _Borderline(_Linear):
 
 
 def _training_sets(sample: Sample, trials: Ints, weights: Ints) -> TrainingSets:
-    streams = Streams(sample.streams.seeds[trials])
-    chosen = Sample(sample.features[trials], sample.labels[trials], streams)
-    return TrainingSets(chosen, np.ascontiguousarray(weights), partial(streams.child, "fit"))
+    chosen = sample[trials]
+    return TrainingSets(chosen, np.ascontiguousarray(weights), partial(chosen.streams.child, "fit"))
 
 
 def _odds_by_size(priors: Priors, n: int) -> Floats:

@@ -12,9 +12,9 @@ from simlab.science.classifiers.linear import points_once
 from simlab.science.classifiers.votes import Voters
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import shuffled
 from simlab.science.numerics.arrays import Floats, Ints, packed
-from simlab.science.priors.setting import Setting
 from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.neighbours import kernels
 
@@ -42,13 +42,11 @@ class Knn(FeatureRule):
             raise InputError(message, ("neighbors",))
         super().check(setting)
 
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
         return Neighbours(training, self.neighbors)
 
-    def working_bytes(self, n: int, d: int) -> int:
-        return 8 * n
+    def working_bytes(self, setting: Setting) -> int:
+        return super().working_bytes(setting) + 8 * setting.sampling.n
 
 
 @dataclass(frozen=True)

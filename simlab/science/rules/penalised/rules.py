@@ -1,6 +1,7 @@
 """Logistic regression and the linear support vector machine."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -9,14 +10,17 @@ from pydantic import Field
 from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassifiers
 from simlab.science.core.classifiers import Classifiers, Form, Linear
 from simlab.science.core.faults import FitError
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Bools, Floats, Ints, packed, row_sums
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.features import FeatureRule, spreads
+from simlab.science.rules.features import Bare, FeatureRule
 from simlab.science.rules.penalised import lasso_kernels, newton_kernels
 from simlab.science.rules.penalised.newton_kernels import DOUBLE, SINGLE, THOROUGH
 from simlab.science.rules.span import fit_in_span
 from simlab.science.rules.ties import is_coarse, keeping_ties, squared_reach
+from simlab.science.steps.base import Step
+from simlab.science.steps.features import Standardize, spreads
 
 _Penalty = Annotated[float, Field(ge=0, le=1e12)]
 # Without any ridge, separable data has no best fit. This one moves other fits by about a billionth.
@@ -49,27 +53,25 @@ class Penalised(FeatureRule):
         self.require_two_classes(setting)
         super().check(setting)
 
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        in_span = self.works_in_span(training)
-        fitted = fit_in_span(training, self.minimise) if in_span else self.minimise(training)
+    def short_forms(self, setting: Setting) -> dict[str, Step]:
+        """It standardizes by itself."""
+        return {"select": self.select} if self.select else {}
+
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        in_span, size = self.works_in_span(training), setting.space.size
+        if in_span and self.standardize:
+            plain = Bare.model_construct(rule=self.model_copy(update={"standardize": False}))
+            return Standardize().fit(training, setting, plain)
+        minimise = partial(self.minimise, standardize=self.standardize)
         return keeping_ties(
-            fitted, training.sample, lambda sample: self._step(sample, squared_reach(sample))
+            fit_in_span(training, minimise) if in_span else minimise(training),
+            training.sample,
+            lambda sample: self._step(sample, size if self.standardize else squared_reach(sample)),
         )
 
-    def fit_standardized(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        if self.works_in_span(training):
-            return super().fit_standardized(training, setting, selected)
-        fitted = self.minimise(training, standardize=True)
-        return keeping_ties(
-            fitted, training.sample, lambda sample: self._step(sample, sample.features.shape[2])
-        )
-
-    def working_bytes(self, n: int, d: int) -> int:
-        return 16 * n + 32 * d
+    def working_bytes(self, setting: Setting) -> int:
+        n, d = setting.sampling.n, self.features_seen(setting)
+        return super().working_bytes(setting) + 16 * n + 32 * d + 8 * n * d * self.standardize
 
     def _step(self, sample: Sample, reach: Floats | int) -> Floats:
         """A strong ridge makes the scores small, and their errors too."""
@@ -117,7 +119,7 @@ class Logistic(Penalised):
             return self._improved(zeros, sample.whole(), standardize)
 
         # Each set starts from the whole sample's fit. Its minimum is unique, so that leaks nothing.
-        start = training.sample.of_original((self.l1, self.l2, standardize), fit_whole)
+        start = training.sample.of_root((self.l1, self.l2, standardize), fit_whole)
         fits = start.repeat(training.shape[1], axis=1)
         if training.resampled is not None or training.sample.origin:
             fits = self._improved(fits, training, standardize)
@@ -163,6 +165,9 @@ class Svm(Penalised):
 
     cost: Annotated[float, Field(ge=1e-12, le=1e12)] = 1.0
     """The weight of the loss, which is C in scikit-learn."""
+
+    def declared_responses(self, setting: Setting) -> frozenset[Need] | None:
+        return (given := super().declared_responses(setting)) and given - {"probabilities"}
 
     @property
     def _ridge(self) -> float:

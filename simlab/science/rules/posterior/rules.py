@@ -7,23 +7,24 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.science.classifiers.likeliest import at_least_cost
-from simlab.science.classifiers.wrappers import OnFeatures
+from simlab.science.classifiers.mapped import Columns, Mapped
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Form, Quadratic
 from simlab.science.core.fields import CostMatrix, check_costs
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import TrainingSets
-from simlab.science.numerics.arrays import Ints
-from simlab.science.priors.base import AnyPrior
+from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
+from simlab.science.priors.base import AnyPrior, belief_in
 from simlab.science.priors.normal_wishart import densities
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
 from simlab.science.priors.normal_wishart.calibration import CalibratedBelief
 from simlab.science.priors.normal_wishart.posterior import Posterior
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.base import Rule, checked_belief
 from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.posterior import state_constrained
 from simlab.science.rules.posterior.linear_rule import best_linear_classifiers
 from simlab.science.rules.ties import keeping_ties
+from simlab.science.steps.base import Step
 
 
 class PosteriorRule(FeatureRule):
@@ -37,41 +38,51 @@ class PosteriorRule(FeatureRule):
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
-        if isinstance(checked_belief(setting, self.prior), CalibratedBelief) and self.standardize:
+        if not self._calibrates(setting):
+            return
+        if self.standardize:
             message = "cannot be used with a `calibrated` prior, which learns the units itself"
             raise InputError(message, ("standardize",))
+        if setting.selected_from:
+            raise InputError(
+                "a `calibrated` prior needs the discarded features; select them in the last step"
+            )
+
+    def short_forms(self, setting: Setting) -> dict[str, Step]:
+        return {} if self._calibrates(setting) else super().short_forms(setting)
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
-        return setting.belief(self.prior).bin_decision()
+        return belief_in(setting, self.prior).bin_decision()
 
     def bin_masses(self, setting: Setting) -> BinMasses | None:
-        return setting.belief(self.prior).bin_masses()
+        return belief_in(setting, self.prior).bin_masses()
 
-    def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
-        belief = setting.belief(self.prior)
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        belief = belief_in(setting, self.prior)
+        if not isinstance(belief, NormalWishartBelief):
+            return Rule.fit(self, training, setting)
         if self.select is None or not isinstance(belief, CalibratedBelief):
-            return super().fit(training, setting)
-        # This prior needs the discarded features, which `fit_features` never sees.
-        selected = self.select.selected(training)
+            fitted = self.gaussian_classifiers(belief.posterior(training))
+            return keeping_ties(fitted, training.sample)
+        # This prior needs the discarded features, so the rule selects by itself.
+        plain = self.model_copy(update={"select": None})
+        selected = self.select.mapping(training, setting, plain).terms["selected"]
         selected = np.repeat(selected, training.shape[1] // selected.shape[1], axis=1)
         posterior = belief.selected_posterior(training, selected)
-        return OnFeatures(self.gaussian_classifiers(posterior), selected)
+        return Mapped(self.gaussian_classifiers(posterior), Columns(selected))
 
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        belief = setting.belief(self.prior)
-        if isinstance(belief, NormalWishartBelief):
-            fitted = self.gaussian_classifiers(belief.posterior(training, selected))
-            return keeping_ties(fitted, training.sample)
-        return Rule.fit(self, training, setting)
-
-    def bytes_per_fit(self, setting: Setting) -> int:
+    def working_bytes(self, setting: Setting) -> int:
         if setting.space.discrete:
-            return super().bytes_per_fit(setting)
-        n, d = setting.sampling.n, self.features_seen(setting)
-        calibrates = isinstance(setting.belief(self.prior), CalibratedBelief)
+            return Rule.working_bytes(self, setting)
+        n, d, calibrates = (
+            setting.sampling.n,
+            self.features_seen(setting),
+            self._calibrates(setting),
+        )
         return 4 * setting.classes * (d + 1) * (n + d) + 64 * setting.space.size * calibrates
+
+    def _calibrates(self, setting: Setting) -> bool:
+        return isinstance(belief_in(setting, self.prior), CalibratedBelief)
 
 
 class Obc(PosteriorRule):
@@ -93,7 +104,11 @@ class Obc(PosteriorRule):
     """
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
-        return setting.belief(self.prior).bin_decision(self.costs)
+        return belief_in(setting, self.prior).bin_decision(self.costs)
+
+    def declared_responses(self, setting: Setting) -> frozenset[Need] | None:
+        given = super().declared_responses(setting)
+        return given - {"probabilities"} if given and self.linear else given
 
     def check(self, setting: Setting) -> None:
         check_costs(self.costs, setting.classes, "costs")
@@ -147,7 +162,7 @@ class Scobc(PosteriorRule):
     def check(self, setting: Setting) -> None:
         self.require_two_classes(setting)
         super().check(setting)
-        belief, seen = setting.belief(self.prior), self.features_seen(setting)
+        belief, seen = belief_in(setting, self.prior), self.features_seen(setting)
         searches = isinstance(belief, NormalWishartBelief) and len(belief.prior.covariances) > 1
         if searches and seen > state_constrained.MOST_FEATURES:
             raise InputError(

@@ -16,8 +16,8 @@ from simlab.science.core.fields import FeatureCount, expecting
 from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
+from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Floats, Ints, packed
-from simlab.science.priors.setting import Setting
 from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.trees import kernels
 
@@ -54,14 +54,12 @@ class Tree(FeatureRule):
             message = f"{tried} is more than the {d} features that the rule sees"
             raise InputError(message, ("features_per_split",))
 
-    def fit_features(
-        self, training: TrainingSets, setting: Setting, selected: Ints | None
-    ) -> Classifiers:
-        depth, tried = self.max_depth or training.sample.n, self._tried(self.features_seen(setting))
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        depth, tried = self.max_depth or training.sample.n, self._tried(setting.space.size)
         return Trees(training, kernels.Growth(depth, self.min_leaf, tried, setting.classes))
 
-    def working_bytes(self, n: int, d: int) -> int:
-        return 8 * n
+    def working_bytes(self, setting: Setting) -> int:
+        return super().working_bytes(setting) + 8 * setting.sampling.n
 
     def _tried(self, d: int) -> int:
         if isinstance(self.features_per_split, int):

@@ -7,52 +7,47 @@ import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from simlab.errors import InputError
+from simlab.science.classifiers.mapped import Columns
+from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import FeatureCount
-from simlab.science.core.kinds import Kind
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Ints, packed
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
-from simlab.science.priors.setting import Setting
-from simlab.science.rules import selection_kernels as kernels
+from simlab.science.steps import selection_kernels as kernels
+from simlab.science.steps.base import Transform
+from simlab.science.steps.features import spreads
 
 
-class Selector(Kind):
-    """Chooses the features that a rule sees."""
+class Selector(Transform):
+    """A step that keeps some of the features. It can also be a rule's `select`."""
 
-    role: ClassVar[str] = "selector"
+    keeps_forms = (Form,)
 
     features: FeatureCount
     """The number of features to keep."""
-    once: bool = False
-    """Whether to choose the features only once, on the whole sample, and keep them in every refit.
 
-    The held-out points have then helped to choose them, so error estimates are optimistic.
-    """
+    @abstractmethod
+    def choose(self, training: TrainingSets, setting: Setting, rest: Rule) -> Ints:
+        """(trials, sets, features) feature numbers, from each set's own points alone."""
 
-    @property
-    def is_shared(self) -> bool:
-        """Whether all the training sets of a sample get the same features."""
-        return self.once
-
-    def selected(self, training: TrainingSets) -> Ints:
-        """(trials, sets, features); or (trials, 1, features), if the choice `is_shared`."""
-        if not self.is_shared:
-            return self.choose(training)
-        return training.sample.of_original(self, lambda sample: self.choose(sample.whole()))
+    def learn(self, training: TrainingSets, setting: Setting, rest: Rule) -> Columns:
+        return Columns(self.choose(training, setting, rest))
 
     def check(self, setting: Setting) -> None:
-        """Raise `InputError` if this does not apply in the setting."""
-        if setting.space.discrete:
-            raise InputError("needs continuous features, but the model's are discrete")
+        super().check(setting)
         if self.features > setting.space.size:
             raise InputError(
-                f"{self.features} is more than the model's {setting.space.size} features",
+                f"{self.features} is more than the {setting.space.size} features that it sees",
                 ("features",),
             )
 
-    @abstractmethod
-    def choose(self, training: TrainingSets) -> Ints:
-        """(trials, sets, features) feature numbers, from each set's own points alone."""
+    def after(self, setting: Setting) -> Setting:
+        return setting.selecting(self.features)
+
+    def working_bytes(self, setting: Setting) -> int:
+        return super().working_bytes(setting) * (self.learns and not self.once)
 
 
 class First(Selector):
@@ -65,13 +60,29 @@ class First(Selector):
     """
 
     kind: ClassVar[str] = "first"
+    takes_gaps = True
+    learns = False
 
-    @property
-    def is_shared(self) -> bool:
-        return True
+    def choose(self, training: TrainingSets, setting: Setting, rest: Rule) -> Ints:
+        return np.tile(np.arange(self.features), (training.shape[0], 1, 1))
 
-    def choose(self, training: TrainingSets) -> Ints:
-        return np.tile(np.arange(self.features), (*training.shape, 1))
+
+class Variance(Selector):
+    """Keeps the features that vary most in the training set, whatever the classes.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Lda, Variance
+    >>> rules = [Lda(select=Variance(features=5))]
+    """
+
+    kind: ClassVar[str] = "variance"
+
+    def choose(self, training: TrainingSets, setting: Setting, rest: Rule) -> Ints:
+        return np.argsort(-spreads(training)[1], kind="stable")[..., : self.features].copy()
+
+    def working_bytes(self, setting: Setting) -> int:
+        return super().working_bytes(setting) + 32 * setting.space.size
 
 
 class Ttest(Selector):
@@ -87,7 +98,7 @@ class Ttest(Selector):
 
     kind: ClassVar[str] = "ttest"
 
-    def choose(self, training: TrainingSets) -> Ints:
+    def choose(self, training: TrainingSets, setting: Setting, rest: Rule) -> Ints:
         return _best(training.sample, training.weights, self.features)
 
 
@@ -116,7 +127,7 @@ class ShapiroWilk(Selector):
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     """The chance that a Gaussian feature fails, in the tests of all the classes together."""
 
-    def choose(self, training: TrainingSets) -> Ints:
+    def choose(self, training: TrainingSets, setting: Setting, rest: Rule) -> Ints:
         selected = np.empty((*training.shape, self.features), np.int64)
         for trial, weights in enumerate(training.weights):
             sample = training.sample[trial : trial + 1]

@@ -9,7 +9,7 @@ import numpy as np
 from simlab.science.core.classifiers import BinTable, Classifiers
 from simlab.science.core.samples import TrainingSets
 from simlab.science.core.sampling import label_type
-from simlab.science.priors.setting import Setting
+from simlab.science.core.setting import Setting
 
 Fit = Callable[[Any, TrainingSets, Setting], Classifiers]
 

@@ -1,33 +1,33 @@
-"""What a classification rule must provide."""
+"""What is common to rules, estimators and intervals, and what a rule must provide."""
 
 from __future__ import annotations  # so that `help` shows the types by their short names
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.errors import InputError
-from simlab.science.classifiers.tables import BinClassifiers, leave_one_out
+from simlab.science.classifiers.checks import checking
+from simlab.science.classifiers.tables import BinClassifiers, LeftOutOfBins
 from simlab.science.core.bins import BinDecision, BinMasses, sample_counts
 from simlab.science.core.classifiers import Classifiers, Form, Opaque
 from simlab.science.core.kinds import Labelled, built_in_kinds
-from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.overrides import overridden_since
+from simlab.science.core.refits import Counting, Refits, Shortcut
+from simlab.science.core.responses import NEEDS, Need
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
-from simlab.science.numerics.arrays import Floats, Ints
-from simlab.science.priors.base import Belief, Prior
-from simlab.science.priors.setting import Setting
-from simlab.science.rules.checks import checking
-from simlab.science.rules.usual_names import usual_rule
+from simlab.science.numerics.arrays import BATCH_BYTES
+from simlab.science.usual_names import usual_rule
 
 _LEAVE_THE_FIT_ALONE = {"check", "label", "bin_masses"}
 
 
 class Method(Labelled):
-    """A rule or an estimator."""
+    """A rule, an estimator or an interval."""
 
     def check(self, setting: Setting) -> None:
         """Raise `InputError` if this cannot be used in a study. It is called before any trial.
@@ -38,6 +38,21 @@ class Method(Labelled):
             What is known besides the sample: the features' `space`, the `sampling` with its size
             `n`, the number of `classes`, and the model's `c`.
         """
+
+    def working_bytes(self, setting: Setting) -> int:
+        """Roughly its memory for a trial, or a rule's for a training set. It sizes the batches."""
+        return response_bytes(setting, setting.sampling.n)
+
+    def check_in(self, setting: Setting) -> None:
+        """`check`, and what must hold of every kind, whatever that checks."""
+        if setting.has_gaps and not self.takes_gaps_in(setting):
+            advice = "; put it in a `pipeline` after the step `impute`" * (self.role == "rule")
+            raise InputError(f"`{self.label}` cannot take the gaps that the features have{advice}")
+        self.check(setting)
+
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        """Whether a feature may be NaN."""
+        return True
 
     def require_space(self, setting: Setting, discrete: bool) -> None:
         if setting.space.discrete != discrete:
@@ -55,22 +70,9 @@ class Method(Labelled):
             raise InputError(f"`{self.kind}` needs n ≥ {least}, but n is {setting.sampling.n}")
 
 
-def checked_belief(setting: Setting, own: Prior | None) -> Belief:
-    """The prior in force; a fault in a method's `own` prior is reported there."""
-    try:
-        return setting.belief(own)
-    except InputError as error:
-        raise (error.under("prior") if own else error) from None
-
-
-class LogOdds(NamedTuple):
-    """Of class 1 at the sample's points, by the classifiers of some trials and sets."""
-
-    trials: slice
-    sets: range
-    weights: Ints
-    """(trials, n, sets): how often each point trained."""
-    values: Floats
+def response_bytes(setting: Setting, points: int) -> int:
+    """In truth they take more, but they are used once and need not stay in the cache."""
+    return 4 * (setting.classes - 1) * points
 
 
 class Rule(Method):
@@ -167,6 +169,21 @@ class Rule(Method):
         """The class probabilities that go with `bin_decision`, if there are any."""
         return None
 
+    def declared_responses(self, setting: Setting) -> frozenset[Need] | None:
+        """The sorts of response that its classifiers give; None if that must be tried."""
+        return frozenset(NEEDS) if self.is_built_in() else None
+
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        return False
+
+    def with_short_form(self, step: Any) -> Rule | None:
+        """The rule that does this step itself before all else, if it has a key for the step."""
+        return None
+
+    def split_off_steps(self) -> tuple[tuple[Any, ...], Rule]:
+        """The steps that change a sample's points before any split, and the rule that is left."""
+        return (), self
+
     def fit_agrees_with(self, stand_in: str) -> bool:
         """Whether a method that stands in for `fit` still does. Ask before calling one.
 
@@ -178,31 +195,34 @@ class Rule(Method):
         """The `bin_decision`, if it is what `fit` makes."""
         return self.bin_decision(setting) if self.fit_agrees_with("bin_decision") else None
 
-    def fast_mistakes(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
-        """The held-out mistakes of these splits, if there is a faster route than refitting."""
-        if isinstance(splits, LeaveOneOut) and (decide := self.fitted_decision(setting)):
-            return leave_one_out(decide, sample_counts(sample))
-        return self.shortcut(splits, sample, setting) if self.fit_agrees_with("shortcut") else None
-
-    def shortcut(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes | None:
-        """A rule's own route to `fast_mistakes`."""
+    def shortcut(
+        self, splits: Splits | EverySplit, sample: Sample, setting: Setting
+    ) -> Shortcut | None:
+        """A faster way than refitting on these splits. `EverySplit` has no other."""
         return None
 
-    def log_odds_shortcut(
-        self, splits: Splits, sample: Sample, setting: Setting
-    ) -> Iterable[LogOdds] | None:
-        """The same for the refits' log odds, from which every sort of response follows."""
-        return None
+    def refits_on(
+        self, splits: Splits | EverySplit, sample: Sample, setting: Setting, needs: frozenset[Need]
+    ) -> Refits:
+        shortcut: Shortcut | None = None
+        if sample.copies is None or isinstance(splits, EverySplit):
+            if isinstance(splits, LeaveOneOut) and (decide := self.fitted_decision(setting)):
+                shortcut = LeftOutOfBins(decide, self.bin_masses(setting), sample)
+            elif self.fit_agrees_with("shortcut"):
+                shortcut = self.shortcut(splits, sample, setting)
+        at_once = max(1, BATCH_BYTES // self.working_bytes(setting))
+        return Refits(
+            lambda sets: self.fit(sets, setting),
+            splits,
+            sample,
+            needs,
+            at_once,
+            shortcut or Shortcut(),
+        )
 
-    def expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
-        """The held-out mistakes on average over all splits, where a closed form exists."""
-        raise NotImplementedError(f"`{self.kind}` has no closed form over all splits")
-
-    def bytes_per_fit(self, setting: Setting) -> int:
-        """Roughly the memory that one training set takes in `fit`. It sizes the batches."""
+    def working_bytes(self, setting: Setting) -> int:
         size = setting.space.size
-        each = 2 * setting.classes + 1 if setting.space.discrete else 8 * size
-        return 2 * setting.sampling.n + each * size
+        return 2 * setting.sampling.n + (5 * size if setting.space.discrete else 8 * size**2)
 
 
 AnyRule = Annotated[SerializeAsAny[Rule], BeforeValidator(Rule.parse)]
