@@ -33,7 +33,7 @@ def test_lda_has_the_estimate_and_rms_of_daltons_toolbox(case):
     classes = np.array(TOOLBOX["class0"]), np.array(TOOLBOX["class1"])
     scatter = sum((len(x) - 1) * np.cov(x.T) for x in classes)
     lda = midway(np.linalg.solve(scatter, classes[1].mean(0) - classes[0].mean(0)), *classes)
-    belief, sample = setting_of(case["prior"], 2, 16).belief(), sample_of(*classes)
+    belief, sample = belief_in(setting_of(case["prior"], 2, 16)), sample_of(*classes)
     assert belief.expected_error(sample, lda) == pytest.approx(case["bayes"], abs=1e-7)
     assert belief.conditional_rms(sample, lda) == pytest.approx(case["conditional_rms"], abs=1e-6)
 
@@ -66,7 +66,7 @@ def test_sampling_agrees_with_the_closed_form(covariance, shared, features):
     if features > 3:
         prior |= {key: 2.0 for key in prior if key.startswith("scale")}
     classes = random_classes(4, 3, features)
-    belief, sample = setting_of(prior, features, 7).belief(), sample_of(*classes, copies=100)
+    belief, sample = belief_in(setting_of(prior, features, 7)), sample_of(*classes, copies=100)
     linear = midway(np.r_[1.0, -0.3, 0.5, np.zeros(features - 3)], *classes, copies=100)
 
     def covariance(*arguments):
@@ -82,7 +82,7 @@ def test_sampling_agrees_with_the_closed_form(covariance, shared, features):
 def test_draws_have_the_posterior_mean_and_rms(covariance, shared):
     classes = random_classes(4, 3, 3)
     prior = proper_prior(covariance, shared, 3, c={"beta": [2, 1]})
-    belief, sample = setting_of(prior, 3, 7).belief(), sample_of(*classes)
+    belief, sample = belief_in(setting_of(prior, 3, 7)), sample_of(*classes)
     linear = midway(np.array([1.0, -0.3, 0.5]), *classes)
     mean, rms = belief.expected_error(sample, linear)[0], belief.conditional_rms(sample, linear)[0]
     for classifiers, count in ((linear, 100_000), (Opaque(linear), 400)):
@@ -113,7 +113,7 @@ def test_draws_on_bins_have_the_posterior_mean_and_rms(alpha, n, rule):
 @pytest.mark.parametrize(("covariance", "shared"), STRUCTURES)
 def test_selected_features_count_like_zero_weights_on_the_others(covariance, shared):
     classes = random_classes(5, 6, 6)
-    belief = setting_of(proper_prior(covariance, shared, 6), 6, 11).belief()
+    belief = belief_in(setting_of(proper_prior(covariance, shared, 6), 6, 11))
     whole = midway(np.array([0, -0.4, 0, 0, 1, 0]), *classes)
     selected = np.array([[[4, 1]]])
     narrow = Mapped(LinearClassifiers(whole.weights[..., [4, 1]], whole.offset), Columns(selected))

@@ -16,8 +16,8 @@ from simlab.science.intervals.base import Interval
 from simlab.science.intervals.formulas import Ends, normal_quantile, wilson
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Share, mean_where_defined
-from simlab.science.numerics.arrays import Floats, midranks, row_sums
 from simlab.science.methods import response_bytes
+from simlab.science.numerics.arrays import Floats, midranks, row_sums
 
 FOLDS, PARTITIONS = 10, 10
 _FEW_FOLDS = 3
