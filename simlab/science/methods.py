@@ -11,11 +11,11 @@ from pydantic import BeforeValidator, SerializeAsAny
 from simlab.errors import InputError
 from simlab.science.classifiers.checks import checking
 from simlab.science.classifiers.tables import BinClassifiers, LeftOutOfBins
-from simlab.science.core.bins import BinDecision, BinMasses, sample_counts
+from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Form, Opaque
 from simlab.science.core.kinds import Labelled, built_in_kinds
 from simlab.science.core.overrides import overridden_since
-from simlab.science.core.refits import Counting, Refits, Shortcut
+from simlab.science.core.refits import Refits, Shortcut
 from simlab.science.core.responses import NEEDS, Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from simlab import InputError
+from simlab.science import usual_names
 from simlab.science.batch import Batch
 from simlab.science.core.splits import Bootstrap
 from simlab.science.estimators.bootstrap import blend_632_plus
-from simlab.science import usual_names
 from simlab.spec.document import parse_yaml
 from simlab.spec.study import prepare
 from tests.helpers import assert_mean, simulate_in_memory

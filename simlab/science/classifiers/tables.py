@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.science.core.refits import Shortcut
-from simlab.science.core.bins import few_counts
 from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.bins import (
     BinCounts,
     BinDecision,
     BinMasses,
+    few_counts,
     sample_counts,
     training_counts,
 )
 from simlab.science.core.classifiers import BinTable, Classifiers, Form
 from simlab.science.core.mistakes import Mistakes, off_diagonal
+from simlab.science.core.refits import Shortcut
 from simlab.science.core.responses import Need, Responses, normalised
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Labels, label_type

@@ -50,7 +50,8 @@ def study(problem: Problem, error: float) -> dict[str, Any]:
     """`error` is the cross-validated one."""
     trained, setting = problem.complete, problem.complete.setting
     n, n0 = trained.sample.n, int(trained.sample.class_sizes[0, 0])
-    rule, sample = block(trained.rule), {"n": "$n", "scheme": setting.sampling.scheme}
+    rule = block(trained.rule)
+    sample: dict[str, Any] = {"n": "$n", "scheme": setting.sampling.scheme}
     counting = {} if problem.c is None else {"c": _plain_c(problem.c)}
     if setting.classes > 2 and (setting.sampling.stratified or posterior_is_unfit(problem)):
         raise InputError(
