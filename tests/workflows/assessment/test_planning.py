@@ -1,0 +1,69 @@
+"""The spec that `assess` writes, and the coverage of its intervals."""
+
+import numpy as np
+import pytest
+
+import simlab
+from benchmarks.interval_coverage import SELECTED, UNSELECTED, measure
+from simlab.science.estimators.trained import Trained
+from simlab.spec.study import prepare
+from tests.helpers import assert_mean, simulate_in_memory
+from tests.science.priors.cases import STRUCTURES, proper_prior
+from tests.workflows.assessment.tables import assessed, gaussian, one_sample, posterior_of, saved
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
+
+PRIORS = [None, *(proper_prior(covariance, shared, 3) for covariance, shared in STRUCTURES)]
+
+
+@pytest.mark.parametrize(
+    ("table", "prior"), [(one_sample(), None), *((gaussian(16), prior) for prior in PRIORS)]
+)
+def test_the_model_is_the_posterior(tmp_path, table, prior):
+    """Over the distributions that it draws, the user's classifier has the error that was stated."""
+    found, trials = simlab.assess(table, prior=prior), 4000
+    found.write_spec(tmp_path / "spec.yaml")
+    cell = prepare(tmp_path / "spec.yaml").cells[0]
+    assert cell.setting.sampling.n == len(table)
+    truth, _ = cell.draw(range(trials))
+    own = found._performance.problem.trained
+    copies = Trained(own.rule, own.sample[np.zeros(trials, int)], own.setting)
+    errors = truth.error(truth.class_errors(copies.classifiers))
+    assert_mean(errors, found.estimates["bayes"])
+    assert_mean((errors - found.estimates["bayes"]) ** 2, found.conditional_rms**2)
+    assert_mean(errors < posterior_of(found).interval(0.95)[1], 0.975)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        (),
+        ("--select", 2, "--screen", "--prior", "calibrated", "--rule", "obc"),
+        ("--select", 2, "--discretize", 3, "--prior", "dirichlet"),
+        ("--features", "g0,g1", "--c", 0.8),
+        ("--top-variance", 12, "--discretize", 2),
+    ],
+)
+def test_the_written_spec_runs(tmp_path, options):
+    path, spec = saved(gaussian(24, 30, informative=2), tmp_path), tmp_path / "more.yaml"
+    assessed(path, "--write-spec", spec, *options)
+    sizes = prepare(spec).axes["n"]
+    assert (sizes[0], sizes[-1]) == (24, 500)
+    assert np.isfinite(simulate_in_memory(spec, 3)["estimated_error"]).all()
+
+
+def shortfall(coverage, trials):
+    """In standard errors."""
+    return (0.95 - coverage) / np.sqrt(0.95 * 0.05 / trials)
+
+
+@pytest.mark.parametrize("name", ["Noise, 5 of 2,000", "1 borderline feature, 1 of 500"])
+def test_after_selection_only_the_cross_validated_interval_covers(name):
+    found = measure(SELECTED[name], 400)
+    assert shortfall(found["recommended"], 400) < 3
+    assert shortfall(found["credible"], 400) > 4
+
+
+def test_the_credible_interval_covers_under_its_prior():
+    found = measure(UNSELECTED["8 bins, drawn from the prior"], 2000)
+    assert abs(shortfall(found["credible"], 2000)) < 4
