@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.exact import enumeration as brute
 
 import simlab
 from simlab.science.core.bins import CountedSample
@@ -18,6 +17,7 @@ from simlab.science.estimators.trained import Trained
 from simlab.science.numerics.streams import Streams
 from simlab.spec.study import prepare
 from tests.science import plain_bins as plain
+from tests.science.exact import enumeration as brute
 from tests.science.exact.enumeration import cases, spec_of
 
 pytestmark = pytest.mark.slow
