@@ -2,7 +2,7 @@
 
     python benchmarks/rules.py [PART ...]
 
-The parts are twins, route, sizes and measures. Run it on an idle machine.
+The parts are twins, route, sizes, measures and steps. Run it on an idle machine.
 """
 
 import statistics
@@ -10,8 +10,13 @@ import sys
 import time
 
 import numpy as np
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
 from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -119,8 +124,47 @@ def measures():
     compare("wrapped, all", in_simlab(GAUSSIAN_LDA | {"rules": [WrappedLda()]}), plain)
 
 
+def steps():
+    """10-fold cross-validation, repeated 5 times, against the same pipeline in a loop."""
+    cases = {
+        "pca, lda": ({"kind": "pca", "components": 3}, "lda", [20, 20], 50),
+        "pca, lda, 1,000 features": ({"kind": "pca", "components": 3}, "lda", [20, 20], 1000),
+        "smote, lda": ("smote", "lda", [48, 12], 10),
+        "smote, logistic": ("smote", {"kind": "logistic", "l2": 1}, [198, 49], 8),
+    }
+    for name, (step, base, sizes, d) in cases.items():
+        spec = {
+            "model": {"kind": "gaussian", "features": d, "mean1": 0.3},
+            "sample": {"sizes": sizes, "scheme": "stratified"},
+            "rules": [{"kind": "pipeline", "steps": [step], "base": base}],
+            "estimators": [{"kind": "cv", "repeats": 5, "stratify": True}],
+        }
+        twin = make_pipeline(
+            SMOTE() if step == "smote" else PCA(3),
+            LinearDiscriminantAnalysis() if base == "lda" else LogisticRegression(),
+        )
+        compare(name, in_simlab(spec), cross_validating(twin, sizes, d))
+    select, study = {"kind": "ttest", "features": 10}, changed(STUDY, features=1000)
+    pipeline = {"kind": "pipeline", "steps": [select], "base": "lda"}
+    rules = pipeline, {"kind": "lda", "select": select}
+    compare("ttest, lda against select", *(in_simlab(study | {"rules": [each]}) for each in rules))
+
+
+def cross_validating(pipeline, sizes, d):
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], sizes)
+
+    def work(trials):
+        for _ in range(trials):
+            X = rng.normal(size=(len(y), d)) + 0.3 * y[:, None]
+            clone(pipeline).fit(X, y)
+            for train, test in RepeatedStratifiedKFold(n_splits=10, n_repeats=5).split(X, y):
+                clone(pipeline).fit(X[train], y[train]).predict(X[test])
+
+    return work
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (twins, route, sizes, measures)}
+    parts = {part.__name__: part for part in (twins, route, sizes, measures, steps)}
     with threadpool_limits(1):
         for part in sys.argv[1:] or parts:
             print(f"\n{part}")

@@ -33,6 +33,7 @@ from simlab.science.models.dataset.model import Dataset
 from simlab.science.models.discrete import Discrete
 from simlab.science.models.gaussian.mixture import Mixture
 from simlab.science.models.gaussian.model import Gaussian
+from simlab.science.models.incomplete import Incomplete
 from simlab.science.models.logic import Logic
 from simlab.science.models.logistic.model import LogisticModel
 from simlab.science.models.zipf import Zipf
@@ -96,6 +97,7 @@ __all__ = [
     "Holdout",
     "HoldoutInterval",
     "Impute",
+    "Incomplete",
     "Inner",
     "Jackknife",
     "Knn",

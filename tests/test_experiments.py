@@ -104,3 +104,11 @@ def test_knowing_the_costs_trades_mistakes_for_cost(tmp_path):
     assert (
         errors.sel(miss=20, rule="least_cost") > errors.sel(miss=20, rule="fewest_mistakes") + 0.1
     )
+
+
+def test_copies_and_labels_leak_but_the_features_alone_hardly_do(tmp_path):
+    summary = simlab.summarize(simlab.run("leaks", tmp_path / "s", trials=150), "auc").squeeze()
+    z = (summary.estimate_mean - 0.5) / summary.estimate_mean_se
+    assert (abs(z.isel(once=0)) < 4).all()
+    assert (summary.estimate_mean.isel(once=1).sel(rule=["oversampling", "selection"]) > 0.6).all()
+    assert (abs(z.isel(once=1).sel(rule=["pca", "imputation", "scaling"])) < 4).all()
