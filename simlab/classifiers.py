@@ -19,6 +19,7 @@ from simlab.science.classifiers.tables import BinClassifiers
 from simlab.science.core.bins import CountedSample
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import Beta
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.core.setting import Setting
@@ -61,16 +62,12 @@ class ErrorEstimate(NamedTuple):
     interval: tuple[float, float]
 
 
-class _TwoClasses(ClassifierMixin, BaseEstimator):
-    """Class 0 is `classes_[0]`, the first label in sorted order."""
+class RuleAdapter(ClassifierMixin, BaseEstimator):
+    """A trained rule as a scikit-learn classifier. A subclass says how it reads new points."""
 
-    _coding: Coding | None
     _classifiers: Classifiers
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+    _labels: NDArray[Any]
+    """The label of each class, by simlab's number for it."""
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Label new points.
@@ -78,26 +75,48 @@ class _TwoClasses(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : array_like of shape (points, features)
-            The points.
+            The points, with the features that were given in training.
 
         Returns
         -------
         ndarray of shape (points,)
             Their predicted labels.
         """
-        points = self._points(X)
-        return self.classes_[self._classifiers.predict(points)[0, :, 0].astype(int)]
+        return self._labels[self._respond("labels", X).astype(int)]
+
+    def _respond(self, need: Need, X: ArrayLike) -> NDArray[Any]:
+        """In the order of `classes_`, which is sorted."""
+        check_is_fitted(self)
+        values = self._classifiers.respond(need, self._points(X)[None])[0, :, 0]
+        order = np.argsort(self._labels)
+        if need == "probabilities":
+            return values[:, order]
+        return -values if need == "scores" and order[0] else values
+
+    def _points(self, X: ArrayLike) -> NDArray[Any]:
+        """Features or bin numbers, as the rule takes them."""
+        raise NotImplementedError
+
+
+class _TwoClasses(RuleAdapter):
+    """Class 0 is `classes_[0]`, the first label in sorted order."""
+
+    _coding: Coding | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Bools]:
         points, y = validate_data(self, X, y, dtype=np.float64, order="C")
         self.classes_, labels = _two_classes(y)
+        self._labels = self.classes_
         return points, labels
 
     def _points(self, X: ArrayLike) -> NDArray[Any]:
-        """As one trial's features."""
-        check_is_fitted(self)
         points = validate_data(self, X, reset=False, dtype=np.float64, order="C")
-        return (self._coding.bins(points) if self._coding else points)[None]
+        return self._coding.bins(points) if self._coding else points
 
 
 class HistogramClassifier(_TwoClasses):
@@ -251,11 +270,9 @@ class OptimalBayesianClassifier(_TwoClasses):
         ndarray of shape (points, 2)
             The probabilities, in the order of `classes_`.
         """
-        points = self._points(X)
-        chance1 = self._classifiers.probabilities(points)[0, :, 0, 1]
+        chance1 = self._respond("probabilities", X)[:, 1]
         # Rounding must not turn a tie, which goes to class 0.
-        is_class1 = self._classifiers.predict(points)[0, :, 0]
-        chance1 = np.where(is_class1, chance1, np.minimum(chance1, 0.5))
+        chance1 = np.where(self._respond("labels", X), chance1, np.minimum(chance1, 0.5))
         return np.column_stack([1 - chance1, chance1])
 
 

@@ -1,11 +1,12 @@
 """How good a classifier trained on one real table is, and how sure that is."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from simlab.errors import InputError, RunError, listed
+from simlab.science.core.faults import FitError
 from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, PosteriorError
 from simlab.science.measures.base import ERROR_RATE
 from simlab.science.measures.rates import BalancedError
@@ -15,13 +16,12 @@ from simlab.science.rules.binned import Binned
 from simlab.spec.document import Origin
 from simlab.tables import read_table
 from simlab.tables.gaps import Missing
-from simlab.tables.table import Discretize
+from simlab.tables.table import Discretize, Table
 from simlab.workflows.assessment import cautions, inputs
-from simlab.workflows.assessment.estimates import distribution_free_bounds, estimates
-from simlab.workflows.assessment.performance import Performance
+from simlab.workflows.assessment.performance import Performance, distribution_free_bounds, estimates
 from simlab.workflows.assessment.planning import block, prior_in_force
-from simlab.workflows.assessment.problem import Problem, pose, with_selection
-from simlab.workflows.assessment.result import Assessment, Making
+from simlab.workflows.assessment.problem import Problem, pose
+from simlab.workflows.assessment.result import Assessment
 
 
 def assess(
@@ -58,7 +58,7 @@ def assess(
         together.
     missing : {'drop', 'impute'}, optional
         Whether to drop the file's rows that have a missing value, or to impute the values anew in
-        every refit. By default, a missing value is an error.
+        every refit. By default, a missing value is an error, unless the rule has the step `impute`.
     features : list of str, optional
         The feature columns. By default, they are all but the label and the identifiers.
     exclude : list of str, optional
@@ -103,6 +103,7 @@ def assess(
         if not 0 < level < 1:
             raise InputError(f"must be strictly between 0 and 1, not {level}", ("level",))
         rule = None if rule is None else inputs.read_rule(rule)
+        missing = missing or ("impute" if inputs.imputes(rule) else None)
         prior, origin = inputs.read_prior(prior)
         features = [features] if isinstance(features, str) else features
         reading["exclude"] = [exclude] if isinstance(exclude, str) else exclude
@@ -119,7 +120,7 @@ def assess(
         if screen and table.is_discrete:
             raise InputError("needs continuous features, but these are discrete", ("screen",))
         if select is not None:
-            rule = with_selection(rule, table, select, screen)
+            rule = inputs.with_selection(rule, table, select, screen)
         elif screen:
             table = inputs.screened(table)
         if table.is_discrete and table.has_gaps and not isinstance(rule, Binned):
@@ -130,9 +131,10 @@ def assess(
         problem = posing(table)
     left_out = [f"left out, as text among numbers: {listed(words)}"] if words else []
     try:
-        result = _assessment(problem, level, left_out, Making(posing, missing, seed))
+        result = _assessment(problem, level, left_out, posing, missing)
     except Exception as error:
-        if not any(part.runs_user_code for part in rule.with_parts()):
+        is_own = any(part.runs_user_code for part in rule.with_parts())
+        if not is_own and not isinstance(error, FitError):
             raise
         raise RunError(f"`{rule.label}` failed on the table or a part of it: {error}") from error
     for message in result.warnings:
@@ -140,7 +142,13 @@ def assess(
     return result
 
 
-def _assessment(problem: Problem, level: float, messages: list[str], making: Making) -> Assessment:
+def _assessment(
+    problem: Problem,
+    level: float,
+    messages: list[str],
+    posing: Callable[[Table], Problem],
+    missing: Missing | None,
+) -> Assessment:
     table, final, setting = problem.table, problem.final, problem.final.setting
     sizes = final.sample.class_sizes[:, 0].tolist()
     performance, tested = Performance(problem), CrossValidatedError.of(problem.trained, problem.c)
@@ -152,10 +160,8 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
     if unfit:
         doubts = [f"{unfit}. The RMS and the interval come from cross-validation"]
     else:
-        credible, chance = (
-            posterior.interval(level),
-            cautions.chance_error(problem.complete, problem.c),
-        )
+        credible = posterior.interval(level)
+        chance = cautions.chance_error(problem.trained, problem.c)
         doubts = [*cautions.about_the_prior(tested, credible, chance)]
     doubts += cautions.about_normality(problem)
     leader = "bayes" if setting.prior and not doubts else "cv"
@@ -172,7 +178,7 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
         features=problem.features,
         candidates=len(table.features),
         bins=setting.space.size if setting.space.discrete else None,
-        rule=block(problem.complete.rule),
+        rule=block(problem.rule),
         prior=prior_in_force(setting),
         calibration=_calibration(problem),
         estimates=found,
@@ -202,7 +208,8 @@ def _assessment(problem: Problem, level: float, messages: list[str], making: Mak
             *doubts,
         ),
         _performance=performance,
-        _making=making,
+        _pose=posing,
+        _missing=missing,
         _posterior_is_doubted=bool(doubts),
     )
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from simlab.errors import listed
-from simlab.science.adapters.scikit_learn import Sklearn
 from simlab.science.core.fields import Shares
 from simlab.science.core.responses import NEEDS, Need
 from simlab.science.core.sampling import class_shares
@@ -16,7 +15,7 @@ from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.base import belief_in
 from simlab.science.rules.discriminants.rules import Discriminant
-from simlab.workflows.assessment.inputs import NORMALITY_ALPHA, class_subjects
+from simlab.workflows.assessment.inputs import NORMALITY_ALPHA, class_subjects, completed
 from simlab.workflows.assessment.performance import Performance
 from simlab.workflows.assessment.problem import Problem, sklearn_parts
 
@@ -29,7 +28,7 @@ _MANY_GENES, _HIGH_COUNT = 200, 1000
 def posterior_is_unfit(problem: Problem) -> str | None:
     """Why the RMS and the interval must come from cross-validation, if they must."""
     setting, sizes = problem.final.setting, problem.final.sample.class_sizes
-    has_subjects = problem.complete.sample.groups is not None
+    has_subjects = problem.trained.sample.groups is not None
     repeated = "the prior takes a subject's samples to be independent, so `bayes` means little"
     if problem.selects:
         if has_subjects:
@@ -91,7 +90,7 @@ def about_the_prior(tested: CrossValidatedError, credible: Floats, chance: Float
 def about_normality(problem: Problem) -> Iterator[str]:
     if problem.table.is_discrete or problem.final.setting.space.discrete:
         return
-    sample, names = problem.complete.sample, problem.features
+    sample, names = problem.final.sample, problem.features
     p_values = gaussian_p_values(
         sample.features[0][:, problem.columns], sample.labels[0], sample.classes
     )
@@ -123,9 +122,9 @@ def about_subjects(problem: Problem) -> Iterator[str]:
             f"{name!r} repeats. If it names subjects, each is tested by a classifier that has seen "
             "the subject's other samples, and every figure is too good; give it as `groups`"
         )
-    rules = (part for part in problem.complete.rule.with_parts() if isinstance(part, Sklearn))
-    searches = (hasattr(part, "cv") for rule in rules for part in sklearn_parts(rule))
-    if problem.complete.sample.groups is not None and any(searches):
+    parts = problem.rule.with_parts()
+    searches = (hasattr(each, "cv") for part in parts for each in sklearn_parts(part))
+    if problem.trained.sample.groups is not None and any(searches):
         yield (
             "scikit-learn's own cross-validation inside the rule does not know the subjects, so it "
             "may tune badly, though the estimates stand; the rule `tuned` keeps them together"
@@ -153,8 +152,7 @@ def about_the_baseline(performance: Performance, error: float) -> Iterator[str]:
         f"({error:.3f} against {performance.baseline:.3f}); its error is {listed(errors)}"
     )
     problem = performance.problem
-    parts = (part for part in problem.complete.rule.with_parts() if isinstance(part, Discriminant))
-    rule = next((part for part in parts if part.priors == "equal"), None)
+    rule = next((part for part in problem.parts(Discriminant) if part.priors == "equal"), None)
     if rule and np.ptp(performance.class_shares) >= _UNEVEN:
         priors = list(problem.c) if isinstance(problem.c, tuple) else problem.c or "estimated"
         text += (
@@ -167,7 +165,7 @@ def about_the_baseline(performance: Performance, error: float) -> Iterator[str]:
 
 def about_flat_features(problem: Problem) -> Iterator[str]:
     """Those that do not vary within any class. A rule that divides by that spread ignores them."""
-    sample, table = problem.complete.sample, problem.table
+    sample, table = problem.trained.sample, problem.table
     if table.is_discrete:
         return
     values, labels = table.values[problem.order][:, problem.columns], sample.labels[0]
@@ -179,7 +177,7 @@ def about_flat_features(problem: Problem) -> Iterator[str]:
     names = [problem.features[place] for place in separating]
     if names and all(_is_ignored(problem, problem.columns[place]) for place in separating):
         yield (
-            f"`{problem.complete.rule.label}` ignores features that do not vary within a class, "
+            f"`{problem.rule.label}` ignores features that do not vary within a class, "
             f"even these, which separate the classes: {listed(names)}. To use them, set `rule` "
             "to tree; but `exclude` any that is made from the label"
         )
@@ -194,12 +192,11 @@ def _spread(values: Floats) -> Floats:
 
 def _is_ignored(problem: Problem, column: int) -> bool:
     """Whether the classifier says the same when the classes swap their values of a feature."""
-    trained = problem.complete
+    trained = problem.trained
     need: Need = next((each for each in NEEDS[::-1] if problem.gives(each)), "labels")
-    swapped = trained.sample.features.copy()
+    points = completed(trained.sample.features)
+    swapped = points.copy()
     values = swapped[0, :, column]
     values[:] = values.min() + values.max() - values
-    before, after = (
-        trained.classifiers.respond(need, x) for x in (trained.sample.features, swapped)
-    )
+    before, after = (trained.classifiers.respond(need, x) for x in (points, swapped))
     return bool(np.allclose(before, after, atol=1e-6))

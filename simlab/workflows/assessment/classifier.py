@@ -7,27 +7,27 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from simlab.caching import cached_property
+from simlab.classifiers import RuleAdapter
 from simlab.errors import InputError, listed
-from simlab.science.core.responses import Need
+from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.sampling import label_type
 from simlab.science.numerics.arrays import Floats
 from simlab.tables import Table
 from simlab.tables.grid import tidy
-from simlab.workflows.assessment.inputs import GAP
+from simlab.workflows.assessment.inputs import GAP, imputes
 from simlab.workflows.assessment.performance import typed_labels
 from simlab.workflows.assessment.problem import Problem
 
 
-class TableClassifier(ClassifierMixin, BaseEstimator):
+class TableClassifier(RuleAdapter):
     """The classifier that `simlab.assess` trained, as a scikit-learn estimator.
 
     Get it from `Assessment.classifier`. It takes samples as the table's file has them, and
-    transforms, imputes and selects their features itself.
+    transforms, imputes and selects their features itself. A DataFrame needs only the features in
+    use, and an array all those of the table.
 
     Parameters
     ----------
@@ -85,21 +85,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self.__dict__.pop("_problem", None)
         return self
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Label new samples.
-
-        Parameters
-        ----------
-        X : DataFrame or array_like of shape (samples, features)
-            A DataFrame that has the features in use, or an array of all the table's features.
-
-        Returns
-        -------
-        ndarray of shape (samples,)
-            Their predicted labels.
-        """
-        return typed_labels(self.table.classes)[self._respond("labels", X).astype(int)]
-
     @available_if(lambda self: self._problem.gives("scores"))
     def decision_function(self, X: ArrayLike) -> Floats:
         """Score new samples, if the rule gives scores.
@@ -114,7 +99,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (samples,)
             Numbers that rise with the evidence for `classes_[1]`.
         """
-        return self._respond("scores", X) * (1 if self._sorting[0] == 0 else -1)
+        return self._respond("scores", X)
 
     @available_if(lambda self: self._problem.gives("probabilities"))
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -130,7 +115,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (samples, classes)
             The probabilities, in the order of `classes_`.
         """
-        return self._respond("probabilities", X)[:, self._sorting]
+        return self._respond("probabilities", X)
 
     def __getstate__(self) -> dict[str, Any]:
         """Training is seeded, so it is simply repeated after loading."""
@@ -141,17 +126,20 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return self.pose(getattr(self, "table_", self.table))
 
     @property
-    def _sorting(self) -> NDArray[np.intp]:
-        return np.argsort(typed_labels(self.table.classes))
+    def _classifiers(self) -> Classifiers:  # type: ignore[override]
+        return self._problem.trained.classifiers
 
-    def _respond(self, need: Need, X: ArrayLike) -> NDArray[Any]:
-        check_is_fitted(self)
-        complete, values = self._problem.complete, self._values(X, self._problem.columns)
-        if complete.setting.space.discrete:
-            points: NDArray[Any] = replace(self.table, values=values).bins()[0]
-        else:
-            points = np.where(np.isnan(values), complete.sample.features[0].mean(axis=0), values)
-        return complete.classifiers.respond(need, points[None])[0, :, 0]
+    @property
+    def _labels(self) -> NDArray[Any]:  # type: ignore[override]
+        return typed_labels(self.table.classes)
+
+    def _points(self, X: ArrayLike) -> NDArray[Any]:
+        trained, values = self._problem.trained, self._values(X, self._problem.columns)
+        if trained.setting.space.discrete:
+            return replace(self.table, values=values).bins()[0]
+        if imputes(trained.rule):
+            return values
+        return np.where(np.isnan(values), trained.sample.features[0].mean(axis=0), values)
 
     def _values(self, X: ArrayLike, columns: Any) -> NDArray[np.float64]:
         """As the table holds them. Features that are not among the `columns` are 0."""
@@ -161,7 +149,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         values[:, columns] = table.recipe.apply(frame, names)
         for column in np.flatnonzero(~np.isfinite(values).all(axis=0)):
             levels, gaps = table.levels[column] or (), np.isnan(values[:, column])
-            is_binned = self._problem.complete.setting.space.discrete
+            is_binned = self._problem.cell.setting.space.discrete
             if GAP in levels:
                 values[gaps, column] = levels.index(GAP)
             elif is_binned or not self.imputes or np.isinf(values[:, column]).any():

@@ -20,11 +20,16 @@ from simlab.science.priors.base import Prior
 from simlab.science.priors.dirichlet import Dirichlet
 from simlab.science.rules.binned import Binned
 from simlab.science.rules.discriminants.rules import Discriminant
+from simlab.science.rules.features import FeatureRule
 from simlab.science.rules.histogram import Histogram
 from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
 from simlab.science.rules.neighbours.rule import Knn
 from simlab.science.rules.penalised.rules import Logistic, Svm
 from simlab.science.rules.trees.rule import Tree
+from simlab.science.steps.base import Transform
+from simlab.science.steps.features import Impute, OneHot
+from simlab.science.steps.pipeline import Pipeline
+from simlab.science.steps.selection import ShapiroWilk, Ttest
 from simlab.spec.document import Origin, parse_yaml, read_yaml, under
 from simlab.tables import Table
 from simlab.tables.identifiers import is_split
@@ -45,6 +50,10 @@ def read_rule(given: Any) -> Rule:
         given = {"kind": "sklearn", "estimator": given}
     with under("rule"):
         return Rule.parse(given)
+
+
+def imputes(rule: Rule | None) -> bool:
+    return rule is not None and any(isinstance(part, Impute) for part in rule.with_parts())
 
 
 def read_prior(given: Any) -> tuple[Prior | None, Origin]:
@@ -139,6 +148,8 @@ def with_gaps_as_levels(table: Table) -> Table:
 
 def _needs_bins(rule: Rule | None, prior: Prior | None) -> bool | None:
     for part in (part for kind in (rule, prior) if kind for part in kind.with_parts()):
+        if isinstance(part, Transform):
+            return None if isinstance(part, OneHot) else False
         if isinstance(part, Histogram | MaxMeanAccuracy | Dirichlet):
             return True
         is_continuous = isinstance(part, Discriminant | Binned | Knn | Tree | Logistic | Svm)
@@ -199,6 +210,35 @@ def without_words(table: Table, named: bool) -> tuple[Table, list[str]]:
             )
     kept = [column for column in range(len(table.features)) if column not in words]
     return table.take(kept), [table.features[column] for column in words]
+
+
+def with_selection(rule: Rule, table: Table, count: int, screen: bool) -> Rule:
+    if not isinstance(count, int | np.integer) or not 1 <= count <= len(table.features):
+        message = f"must be from 1 to the table's {len(table.features):,} features, not {count}"
+        raise InputError(message, ("select",))
+    if count == len(table.features):
+        return rule
+    selector = (ShapiroWilk if screen else Ttest)(features=int(count))
+    if table.is_discrete:
+        return Binned(base=rule, cuts=_cuts_between_levels(table), select=selector)
+    if not isinstance(rule, FeatureRule) or rule.select:
+        problem = "has its own" if isinstance(rule, FeatureRule) else "cannot select features"
+        step = f"; add {{kind: {selector.kind}, features: {count}}} to its steps"
+        advice = step * isinstance(rule, Pipeline)
+        raise InputError(f"the rule `{rule.kind}` {problem}{advice}", ("select",))
+    return rule.model_copy(update={"select": selector})
+
+
+def _cuts_between_levels(table: Table) -> tuple[float, ...]:
+    for name, levels in zip(table.features, table.levels, strict=True):
+        if levels and len(levels) > 2 and not all(level[-1].isdigit() for level in levels):
+            raise InputError(
+                f"a t test cannot rank {name!r}, whose {len(levels)} categories have no order; "
+                "leave it out with `exclude`, or number them",
+                ("select",),
+            )
+    most = max(2, *(len(levels or ()) for levels in table.levels))
+    return tuple(level + 0.5 for level in range(most - 1))
 
 
 def screened(table: Table) -> Table:

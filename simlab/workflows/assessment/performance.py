@@ -1,22 +1,36 @@
-"""What repeated cross-validation shows of a classifier: its measures, mistakes and features."""
+"""What a table shows of its classifier: estimates, measures, mistakes and features."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
 from simlab.caching import cached_property
+from simlab.errors import InputError
+from simlab.science.core.kinds import built_in
 from simlab.science.core.responses import Need, Responses
 from simlab.science.core.sampling import class_shares
+from simlab.science.estimators.base import Estimator
+from simlab.science.estimators.cross_validation import Cv
+from simlab.science.estimators.holdout import Holdout
+from simlab.science.exact import bounds
+from simlab.science.intervals.error_laws import PosteriorError
 from simlab.science.intervals.recommended import Recommended, partitions
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.measures.rates import ClassError, Sensitivity, Specificity
 from simlab.science.numerics.arrays import Floats
+from simlab.science.rules.histogram import Histogram
+from simlab.tables import Table
+from simlab.tables.gaps import Missing
 from simlab.workflows.assessment.problem import Problem, selections
 
 _MOST_LISTED = 50
+_BESIDE_CV = ("loo", "boot632plus", "boot632", "boot0", "holdout", "bolstered", "plug_in", "resub")
+# These test the finished classifier on new points, so they take it on the space that it lives in.
+_ON_NEW_POINTS = ("bolstered", "plug_in")
 
 
 @dataclass(frozen=True)
@@ -117,6 +131,73 @@ class Performance:
         """(points, classes): the share of the partitions that gave each label."""
         given = self.held_out("labels").values[0].astype(int)
         return np.eye(len(self.problem.table.classes))[given].mean(axis=1)
+
+
+@dataclass(frozen=True, repr=False)
+class Findings:
+    """The attributes of an `Assessment`, which documents them."""
+
+    n: int
+    n0: int
+    n1: int
+    class0: str
+    class1: str
+    classes: dict[str, int]
+    features: tuple[str, ...]
+    candidates: int
+    bins: int | None
+    rule: dict[str, Any]
+    prior: dict[str, Any]
+    calibration: dict[str, float] | None
+    estimates: dict[str, float]
+    rms: dict[str, float]
+    conditional_rms: float
+    interval: tuple[float, float]
+    level: float
+    basis: Literal["posterior", "cross-validation"]
+    recommended: dict[str, Any]
+    baseline: float
+    beats_baseline: bool
+    measures: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+    class_errors: dict[str, float]
+    confusion: list[list[float]]
+    selection: dict[str, float]
+    subjects: int | None
+    bounds: dict[str, float]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    _performance: Performance = field(compare=False)
+    _pose: Callable[[Table], Problem] = field(compare=False)
+    _missing: Missing | None = field(compare=False)
+    _posterior_is_doubted: bool = field(compare=False)
+
+
+def estimates(problem: Problem, posterior: PosteriorError) -> dict[str, float]:
+    """Every estimate of the error that applies."""
+    splits, found = partitions(problem.trained.sample), {"bayes": float(posterior.mean[0])}
+    others = (Estimator.parse(built_in("estimator", name)) for name in _BESIDE_CV)
+    for each in (Cv(folds=splits.folds, repeats=splits.repeats), *others):
+        estimator = each.model_copy(update={"c": problem.c})
+        trained = problem.final if estimator.kind in _ON_NEW_POINTS else problem.trained
+        try:
+            estimator.check(trained.setting)
+        except InputError:
+            continue
+        found[estimator.kind] = float(estimator.estimate_of(trained, ERROR_RATE)[0])
+    return found
+
+
+def distribution_free_bounds(problem: Problem) -> dict[str, float]:
+    """On the RMS over all samples of this size, of those estimates for which one is known."""
+    rule, setting = problem.trained.rule, problem.trained.setting
+    if setting.sampling.stratified or problem.trained.sample.groups is not None:
+        return {}
+    n = setting.sampling.n
+    found = {"holdout": bounds.holdout_rms(Holdout().splits.size(n))}
+    if isinstance(rule, Histogram) and setting.classes == 2:
+        found |= {"loo": bounds.loo_rms(n), "resub": bounds.resub_rms(n, setting.space.size)}
+    return {name: float(bound) for name, bound in found.items()}
 
 
 def typed_labels(classes: tuple[str, ...]) -> Any:

@@ -14,6 +14,7 @@ from simlab.science.core.bins import sample_counts
 from simlab.science.core.digests import stable_repr
 from simlab.science.core.fields import Beta, DirichletShares, RandomShares, simplest_shares
 from simlab.science.core.kinds import Kind
+from simlab.science.core.samples import Sample
 from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Column
@@ -25,6 +26,7 @@ from simlab.science.rules.binned import Binned
 from simlab.science.simulation import simulate
 from simlab.spec.study import prepare
 from simlab.workflows.assessment.cautions import posterior_is_unfit
+from simlab.workflows.assessment.inputs import completed
 from simlab.workflows.assessment.problem import Problem
 
 _GROWTH = 1.25
@@ -48,9 +50,9 @@ def prior_in_force(setting: Setting) -> dict[str, Any]:
 
 def study(problem: Problem, error: float) -> dict[str, Any]:
     """`error` is the cross-validated one."""
-    trained, setting = problem.complete, problem.complete.setting
+    trained, setting = problem.trained, problem.cell.setting
     n, n0 = trained.sample.n, int(trained.sample.class_sizes[0, 0])
-    rule = block(trained.rule)
+    rule = block(problem.rule)
     sample: dict[str, Any] = {"n": "$n", "scheme": setting.sampling.scheme}
     counting = {} if problem.c is None else {"c": _plain_c(problem.c)}
     if setting.classes > 2 and (setting.sampling.stratified or posterior_is_unfit(problem)):
@@ -62,7 +64,7 @@ def study(problem: Problem, error: float) -> dict[str, Any]:
         sample["fraction0"] = round(n0 / n, 6)
     cv = {"kind": "cv", "folds": min(10, n), **counting}
     loo = {"kind": "loo", **counting} if counting else "loo"
-    is_slow = any(part.runs_user_code for part in trained.rule.with_parts())
+    is_slow = any(part.runs_user_code for part in problem.rule.with_parts())
     is_wide = not setting.space.discrete and setting.space.size >= 100
     model = None if posterior_is_unfit(problem) else _posterior(problem)
     if model:
@@ -72,9 +74,9 @@ def study(problem: Problem, error: float) -> dict[str, Any]:
         raise InputError("the posterior has too many numbers to be written as a model")
     else:
         source = "The model stands in for the table: the rule has its cross-validated error there."
-        estimators, simulated = [cv], trained.rule
-        if isinstance(trained.rule, Binned) and problem.table.is_discrete:
-            rule["cuts"] = _even_cuts(len(trained.rule.cuts) + 1)
+        estimators, simulated = [cv], problem.rule
+        if isinstance(problem.rule, Binned) and problem.table.is_discrete:
+            rule["cuts"] = _even_cuts(len(problem.rule.cuts) + 1)
             simulated = Binned.parse(rule)
         model = _stand_in(problem, problem.c if isinstance(problem.c, float) else n0 / n)
         trial: dict[str, Any] = {"model": model, "sample": sample | {"n": n}, "rules": [simulated]}
@@ -111,7 +113,8 @@ def write(spec: dict[str, Any], path: str | PathLike[str]) -> None:
 
 def _posterior(problem: Problem) -> dict[str, Any] | None:
     """As a model, if it can be written as one."""
-    sample, setting = problem.complete.sample, problem.complete.setting
+    setting, sample = problem.cell.setting, problem.trained.sample
+    sample = sample.but(features=completed(sample.features))
     belief, size = belief_in(setting), setting.space.size
     c = belief.class_prior.c
     if belief.class_prior.is_random:
@@ -121,7 +124,7 @@ def _posterior(problem: Problem) -> dict[str, Any] | None:
         alpha = belief.alpha + np.hstack(list(sample_counts(sample).by_class)).T
         model = {"kind": "dirichlet", "classes": [{"alpha": each} for each in alpha.tolist()]}
     elif isinstance(belief, NormalWishartBelief) and sample.classes * size**2 <= _MOST_NUMBERS:
-        model = {"kind": "normal_wishart", **_normal_wishart(belief, problem)}
+        model = {"kind": "normal_wishart", **_normal_wishart(belief, sample)}
     else:
         return None
     if sample.classes == 2:  # as `mean0` and `mean1`
@@ -130,8 +133,8 @@ def _posterior(problem: Problem) -> dict[str, Any] | None:
     return {"kind": model["kind"], "c": _plain_c(c), **model}
 
 
-def _normal_wishart(belief: NormalWishartBelief, problem: Problem) -> dict[str, Any]:
-    posterior = belief.posterior(problem.complete.sample.whole())
+def _normal_wishart(belief: NormalWishartBelief, sample: Sample) -> dict[str, Any]:
+    posterior = belief.posterior(sample.whole())
     size, structure = posterior.mean.shape[-1], posterior.structure
     means, counts = posterior.mean[:, 0, 0].tolist(), posterior.nu[:, 0, 0].tolist()
     blocks = [{"mean": mean, "nu": nu} for mean, nu in zip(means, counts, strict=True)]
@@ -150,7 +153,7 @@ def _normal_wishart(belief: NormalWishartBelief, problem: Problem) -> dict[str, 
 
 def _stand_in(problem: Problem, c: float) -> dict[str, Any]:
     """A model as large as the table. It still lacks its Bayes error."""
-    space = problem.complete.setting.space
+    space = problem.cell.setting.space
     if space.discrete:
         return {"kind": "zipf", "bins": space.size, "c": round(c, 6)}
     informative = len(problem.features)

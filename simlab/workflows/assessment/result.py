@@ -1,35 +1,21 @@
 """What `assess` finds."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from simlab.caching import cached_property
-from simlab.tables import Table
-from simlab.tables.gaps import Missing
 from simlab.workflows.assessment import planning, text
-from simlab.workflows.assessment.performance import Performance
-from simlab.workflows.assessment.problem import Problem
+from simlab.workflows.assessment.performance import Findings
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from simlab.workflows.assessment.classifier import TableClassifier
 
-Interval = tuple[float, float]
-
-
-class Making(NamedTuple):
-    """How the classifier was made, so that it can be described and made again."""
-
-    pose: Callable[[Table], Problem]
-    missing: Missing | None
-    seed: int
-
 
 @dataclass(frozen=True, repr=False)
-class Assessment:
+class Assessment(Findings):
     """What `simlab.assess` finds: a classifier, its error estimates and their accuracy.
 
     Print it for a report.
@@ -103,47 +89,13 @@ class Assessment:
     >>> found.write_spec("plan.yaml")
     """
 
-    n: int
-    n0: int
-    n1: int
-    class0: str
-    class1: str
-    classes: dict[str, int]
-    features: tuple[str, ...]
-    candidates: int
-    bins: int | None
-    rule: dict[str, Any]
-    prior: dict[str, Any]
-    calibration: dict[str, float] | None
-    estimates: dict[str, float]
-    rms: dict[str, float]
-    conditional_rms: float
-    interval: Interval
-    level: float
-    basis: Literal["posterior", "cross-validation"]
-    recommended: dict[str, Any]
-    baseline: float
-    beats_baseline: bool
-    measures: dict[str, float]
-    intervals: dict[str, Interval]
-    class_errors: dict[str, float]
-    confusion: list[list[float]]
-    selection: dict[str, float]
-    subjects: int | None
-    bounds: dict[str, float]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    _performance: Performance = field(compare=False)
-    _making: Making = field(compare=False)
-    _posterior_is_doubted: bool = field(compare=False)
-
     @cached_property
     def classifier(self) -> "TableClassifier":
         """The classifier that was trained on the whole table, as a scikit-learn estimator."""
         from simlab.workflows.assessment.classifier import TableClassifier
 
-        table, (pose, missing, _) = self._performance.problem.table, self._making
-        return TableClassifier(table, pose, imputes=missing == "impute").trained_on(table)
+        table = self._performance.problem.table
+        return TableClassifier(table, self._pose, self._missing == "impute").trained_on(table)
 
     @property
     def predictions(self) -> "pd.DataFrame":

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from simlab import __version__
 from simlab.errors import listed
 from simlab.science.core.docstrings import prose
 from simlab.science.core.kinds import Kind
 from simlab.science.intervals.recommended import partitions
+from simlab.science.steps.base import Step
+from simlab.science.steps.features import Impute
+from simlab.science.steps.pipeline import Pipeline
 from simlab.science.steps.selection import Selector
-
-if TYPE_CHECKING:
-    from simlab.workflows.assessment.result import Assessment
+from simlab.workflows.assessment.performance import Findings
+from simlab.workflows.assessment.problem import Problem
 
 Rows = list[dict[str, str]]
 
@@ -25,7 +28,7 @@ _TRANSFORMS = {
 }
 
 
-def report(found: "Assessment") -> str:
+def report(found: Findings) -> str:
     facts = [
         fill(value, _WIDTH, initial_indent=f"{key:10}", subsequent_indent=" " * 10)
         for key, value in setting(found).items()
@@ -42,7 +45,7 @@ def report(found: "Assessment") -> str:
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in lines)
 
 
-def verdict(found: "Assessment") -> list[str]:
+def verdict(found: Findings) -> list[str]:
     """The estimate to quote, and how it stands to the baseline."""
     quoted, tested = found.recommended, found.intervals["error"]
     by_cv = f"{found.estimates['cv']:.3f} ({_level(found)} interval {_span(tested)})"
@@ -69,13 +72,13 @@ def verdict(found: "Assessment") -> list[str]:
     return sentences
 
 
-def measure_names(found: "Assessment") -> dict[str, str]:
+def measure_names(found: Findings) -> dict[str, str]:
     """In words, of those that have an interval."""
     names = {f"class{y}_error": f"error in {name}" for y, name in enumerate(found.classes)}
     return {key: "AUC" if key == "auc" else names.get(key, key) for key in found.intervals}
 
 
-def measures(found: "Assessment") -> Rows:
+def measures(found: Findings) -> Rows:
     classes = {"sensitivity": found.class1, "specificity": found.class0}
     meanings = {
         key: f"in {name!r}, whose error is {1 - round(found.measures[key], 3):.3f}"
@@ -94,7 +97,7 @@ def measures(found: "Assessment") -> Rows:
     ]
 
 
-def confusion(found: "Assessment") -> Rows:
+def confusion(found: Findings) -> Rows:
     called = [f"called {name}" for name in found.classes]
     return [
         {
@@ -105,7 +108,7 @@ def confusion(found: "Assessment") -> Rows:
     ]
 
 
-def estimators(found: "Assessment") -> Rows:
+def estimators(found: Findings) -> Rows:
     """The one to quote comes first, and `bayes` otherwise follows those that hold samples out."""
     names = [name for name in found.estimates if name != "bayes"]
     leads = found.recommended["estimator"] == "bayes"
@@ -126,7 +129,7 @@ def estimators(found: "Assessment") -> Rows:
     return rows
 
 
-def basis(found: "Assessment") -> str:
+def basis(found: Findings) -> str:
     if found.basis == "cross-validation":
         return "The RMS of each estimate is worked out from cross-validation."
     if found._posterior_is_doubted:
@@ -134,7 +137,7 @@ def basis(found: "Assessment") -> str:
     return "`bayes` and the RMS are right only if the prior and its model are."
 
 
-def setting(found: "Assessment") -> dict[str, str]:
+def setting(found: Findings) -> dict[str, str]:
     features = listed(
         found.features, _MOST_FEATURES if len(found.features) <= _MOST_FEATURES else 5
     )
@@ -161,7 +164,7 @@ def setting(found: "Assessment") -> dict[str, str]:
     }
 
 
-def selection(found: "Assessment") -> Rows:
+def selection(found: Findings) -> Rows:
     """The features in use, and any other that half of the refits or more selected."""
     return [
         {
@@ -174,28 +177,55 @@ def selection(found: "Assessment") -> Rows:
     ]
 
 
-def methods(found: "Assessment") -> str:
+def methods(found: Findings) -> str:
     return " ".join([*_on_the_data(found), *_on_the_estimates(found)])
 
 
-def _on_the_data(found: "Assessment") -> Iterator[str]:
+def _on_the_data(found: Findings) -> Iterator[str]:
     problem = found._performance.problem
     subjects = f" from {found.subjects:,} subjects" if found.subjects else ""
     sizes = ", ".join(f"{size:,} {name}" for name, size in found.classes.items())
     yield f"We classified {found.n:,} samples ({sizes}){subjects} by {found.candidates:,} features."
-    if found._making.missing == "drop":
+    if found._missing == "drop":
         yield "Rows with missing values were left out."
     if transform := problem.table.recipe.transform:
         yield _TRANSFORMS[transform]
     if problem.table.recipe.cuts:
         yield "Each feature was divided into levels, without regard to the classes."
     if problem.table.has_gaps:
-        yield "Missing values were replaced by the feature's mean in the training set."
-    rule = problem.complete.rule
-    if selector := next((part for part in rule.with_parts() if isinstance(part, Selector)), None):
+        averages = " or ".join(dict.fromkeys(step.by for step in problem.parts(Impute)))
+        where = (
+            "whole table" if any(step.once for step in problem.parts(Impute)) else "training set"
+        )
+        yield f"Missing values were replaced by the feature's {averages} in the {where}."
+    rule = problem.rule
+    chains = [part for part in rule.with_parts() if isinstance(part, Pipeline) and part.steps]
+    # Beside other steps, a selector need not choose among the table's own features.
+    selector = getattr(rule, "select", None) if chains else next(problem.parts(Selector), None)
+    if selector:
         yield f"We chose {len(found.features):,} of them by a method that {_described(selector)}."
     options = {key: value for key, value in found.rule.items() if key != "select"}
     yield f"The classification rule was simlab's {_inline(options)} ({_described(rule)})."
+    yield from dict.fromkeys(map(_on_the_steps, chains))
+
+
+def _on_the_steps(chain: Pipeline) -> str:
+    steps = "; ".join(f"{step.kind} ({_described(step)})" for step in chain.steps)
+    return f"The steps before {chain.base.label} were, in turn: {steps}."
+
+
+def _on_refitting(problem: Problem) -> str:
+    once = [step for step in problem.parts(Step) if step.once and step.learns]
+    if not once:
+        return (
+            "The rule, with any scaling, selection and tuning, was refitted in each training set."
+        )
+    if all(isinstance(step, Selector) for step in once):
+        return "The features were selected once, on all the samples, which flatters the estimates."
+    names = ", ".join(dict.fromkeys(step.kind for step in once))
+    return (
+        f"Some steps were done once, on all the samples, which may flatter the estimates: {names}."
+    )
 
 
 def _described(kind: Kind) -> str:
@@ -204,9 +234,7 @@ def _described(kind: Kind) -> str:
     return sentence[:1].lower() + sentence[1:]
 
 
-def _on_the_estimates(found: "Assessment") -> Iterator[str]:
-    from simlab import __version__
-
+def _on_the_estimates(found: Findings) -> Iterator[str]:
     problem = found._performance.problem
     splits = partitions(problem.trained.sample)
     together = ", with each subject's samples kept in one fold" if found.subjects else ""
@@ -216,10 +244,7 @@ def _on_the_estimates(found: "Assessment") -> Iterator[str]:
     yield f"Performance was estimated by {scheme}{together}."
     if "auc" in found.measures:
         yield "The AUC was computed within each of the folds, which were stratified, and averaged."
-    if any(getattr(part, "once", False) for part in problem.complete.rule.with_parts()):
-        yield "The features were selected once, on all the samples, which flatters the estimates."
-    else:
-        yield "The rule, with any scaling, selection and tuning, was refitted in each training set."
+    yield _on_refitting(problem)
     if problem.c is not None:
         shares = zip(found.classes, found._performance.class_shares, strict=True)
         yield f"The classes were weighted: {', '.join(f'{name} {c:g}' for name, c in shares)}."
@@ -240,10 +265,10 @@ def _on_the_estimates(found: "Assessment") -> Iterator[str]:
             f"{found.estimates['bayes']:.3f} "
             f"({_level(found)} credible interval {_span(found.interval)})."
         )
-    yield f"The analysis used simlab {__version__}, with the seed {found._making.seed}."
+    yield f"The analysis used simlab {__version__}, with the seed {problem.cell.seed}."
 
 
-def _level(found: "Assessment") -> str:
+def _level(found: Findings) -> str:
     return f"{100 * found.level:g}%"
 
 
@@ -258,13 +283,15 @@ def _aligned(rows: Rows) -> list[str]:
 
 
 def _inline(value: Any) -> str:
-    """As a spec would have it, with long lists cut short."""
+    """As a spec would have it, with long lists of numbers cut short."""
     if isinstance(value, dict):
         if list(value) == ["kind"]:
             return str(value["kind"])
         return "{" + ", ".join(f"{key}: {_inline(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return f"[{listed([_inline(each) for each in value], most=8)}]"
+        items = [_inline(each) for each in value]
+        has_blocks = any(isinstance(each, dict) for each in value)
+        return f"[{', '.join(items) if has_blocks else listed(items, most=8)}]"
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:.4g}" if isinstance(value, float) else str(value)

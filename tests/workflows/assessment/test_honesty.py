@@ -149,13 +149,14 @@ def test_the_measures_are_those_of_a_plain_loop_over_the_same_folds():
     sample = found._performance.problem.trained.sample
     X, y = sample.features[0], sample.labels[0]
     plain, chosen = make_pipeline(SelectKBest(k=2), EQUAL_LDA()), np.zeros(8)
-    called, scores = np.empty((2, 10, len(y)))
+    called, areas = np.empty((10, len(y))), []
     for number in range(100):
         train = partitions(sample).weights(sample, range(100))[0, :, number] > 0
         called[number // 10, ~train] = plain.fit(X[train], y[train]).predict(X[~train])
         chosen += plain[0].get_support()
         train = partitions(sample, "scores").weights(sample, range(100))[0, :, number] > 0
-        scores[number // 10, ~train] = plain.fit(X[train], y[train]).decision_function(X[~train])
+        scores = plain.fit(X[train], y[train]).decision_function(X[~train])
+        areas.append(roc_auc_score(y[~train], scores))
     confusion = np.mean([confusion_matrix(y, each) for each in called], axis=0)
     np.testing.assert_allclose(found.confusion, confusion)
     assert found.measures == pytest.approx(
@@ -163,7 +164,7 @@ def test_the_measures_are_those_of_a_plain_loop_over_the_same_folds():
             "sensitivity": called[:, y].mean(),
             "specificity": 1 - called[:, ~y].mean(),
             "balanced_error": (1 - called[:, y].mean() + called[:, ~y].mean()) / 2,
-            "auc": np.mean([roc_auc_score(y, each) for each in scores]),
+            "auc": np.mean(areas),
         },
         abs=0.002,  # scikit-learn's covariance has another divisor
     )
@@ -218,7 +219,8 @@ def test_the_classifier_takes_samples_as_the_file_has_them(options):
 def test_bayes_leads_only_under_the_users_prior():
     assert simlab.assess(gaussian()).recommended["estimator"] == "cv"
     found = simlab.assess(gaussian(), prior="normal_wishart")
-    assert found.recommended == {"estimator": "bayes", "estimate": found.estimates["bayes"]}
+    assert found.recommended["estimator"] == "bayes"
+    assert found.recommended["estimate"] == found.estimates["bayes"]
     assert str(found).startswith("Under your prior")
 
 
