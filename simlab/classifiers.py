@@ -82,7 +82,8 @@ class RuleAdapter(ClassifierMixin, BaseEstimator):
         ndarray of shape (points,)
             Their predicted labels.
         """
-        return self._labels[self._respond("labels", X).astype(int)]
+        numbers = self._respond("labels", X).astype(int)
+        return self._labels[numbers]
 
     def _respond(self, need: Need, X: ArrayLike) -> NDArray[Any]:
         """In the order of `classes_`, which is sorted."""
