@@ -176,8 +176,8 @@ def test_the_generated_help_stays_out_of_stores_digests_and_the_schema():
 
     before = digest_of(Spread)
     assert "power : float, default 1" in inspect.getdoc(Spread)
-    assert Spread.variable().meaning == "spread"
+    assert Spread().variable().meaning == "spread"
     Spread.__doc__ = "The spread of the points."
-    assert Spread.variable().meaning == "spread of the points"
+    assert Spread().variable().meaning == "spread of the points"
     assert digest_of(Spread) == before
     assert not re.search(">>>|-----", str(json_schema()))
