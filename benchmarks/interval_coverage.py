@@ -74,7 +74,7 @@ def measure(spec: dict, trials: int) -> dict[str, float]:
     for first in range(0, trials, BATCH):
         batch = Batch(cell, range(first, min(first + BATCH, trials)))
         trained = batch.trained(0)
-        truth = batch.truth.error(batch.class_errors(0))
+        truth = batch.true_law(0, "labels").rate()
         posterior = PosteriorError(
             belief_in(cell.setting), batch.sample, trained.classifiers, DRAWS
         )

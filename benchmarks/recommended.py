@@ -37,7 +37,7 @@ def measure(trials, target, seed, setting):
             if target:
                 truth = TrueMeasure().compute(batch, 0, 0)
             else:
-                truth = batch.truth.error(batch.class_errors(0))
+                truth = batch.true_law(0, "labels").rate()
             known = np.isfinite(truth)  # a trial without an interval counts as a miss
             rows += [
                 (

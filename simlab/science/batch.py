@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import cast
 
 from simlab.caching import cached_property
 from simlab.science.cell import Cell
 from simlab.science.core.classifiers import NotGivenError
 from simlab.science.core.memo import Memo
-from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.trained import Trained
 from simlab.science.models.distributions import Distributions
-from simlab.science.numerics.arrays import Floats
 
 _PROBED_TRIALS = 16
 
@@ -49,10 +46,6 @@ class Batch(Memo):
 
     def true_law(self, rule: int, need: Need) -> Law:
         return self.trained(rule).on(lambda: self.truth, "truth", need)
-
-    def class_errors(self, rule: int) -> Floats:
-        """(classes, trials): the true error on each class."""
-        return cast(ClassErrors, self.true_law(rule, "labels")).errors
 
 
 def telling_batches(cell: Cell) -> Iterator[Batch]:

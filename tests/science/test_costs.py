@@ -10,9 +10,8 @@ import pytest
 from simlab import InputError
 from simlab.runner.memory import Need, check_memory
 from simlab.science.core import bins_kernels
-from simlab.science.core.mistakes import off_diagonal
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.splits import LeaveOneOut
-from simlab.science.estimators.trained import Trained
 from simlab.science.models import distributions
 from simlab.science.rules.neighbours import kernels
 from simlab.spec.study import prepare
@@ -47,10 +46,10 @@ def lines_run(function):
     return count
 
 
-def test_off_diagonal_sums_the_mistakes():
+def test_the_mistakes_are_the_sums_off_the_diagonal():
     confusion = np.random.default_rng(0).integers(9, size=(5, 5, 3))
     expected = confusion.sum(axis=1) - confusion.diagonal().T
-    np.testing.assert_array_equal(off_diagonal(confusion), expected)
+    np.testing.assert_array_equal(Confusion.of_matrix(confusion).wrong, expected)
 
 
 def test_python_does_no_more_for_many_classes_than_the_confusion_matrix_has_cells():
@@ -116,7 +115,8 @@ def test_measures_on_few_bins_list_no_points(rule, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(bins_kernels, "list_points")
         by_bin = simulate_in_memory(study, 200)
-    monkeypatch.setattr(Trained, "_few_bins", None)
+    for user in ("estimators.trained", "classifiers.tables"):
+        monkeypatch.setattr(f"simlab.science.{user}.few_counts", lambda sample: None)
     for name, by_point in simulate_in_memory(study, 200).items():
         np.testing.assert_allclose(by_bin[name], by_point, atol=1e-12)
 

@@ -21,7 +21,7 @@ from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import ClassCount, Shares
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Labels, Sampling, Space, as_c, label_type
+from simlab.science.core.sampling import Labels, Sampling, Space, label_type
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
 from simlab.science.numerics.arrays import Floats, Ints
@@ -154,7 +154,7 @@ class _JointlyTested(Distributions):
     def c(self) -> Floats:  # type: ignore[override]
         """The share among the test points, so that a true error is their plain error rate."""
         labels = np.hstack([part.labels for part in self.test_points(None)])
-        return as_c(np.stack([(labels == y).mean(axis=1) for y in range(self.model.classes)]))
+        return np.stack([(labels == y).mean(axis=1) for y in range(self.model.classes)])
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]
@@ -163,6 +163,3 @@ class _JointlyTested(Distributions):
             each = (_labelled(self.model, count, rng) for rng in rngs)
             points, labels = map(np.stack, zip(*each, strict=True))
             yield TestPoints(columns(points, selected), labels)
-
-    def error(self, class_errors: Floats) -> Floats:
-        return super().error(np.nan_to_num(class_errors))  # a class that never came has no weight

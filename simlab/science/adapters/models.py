@@ -22,7 +22,7 @@ from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import ClassCount, KnownClassProbability, Shares, class_count
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space, as_c, class_shares
+from simlab.science.core.sampling import Sampling, Space, class_shares
 from simlab.science.models.base import Model, draw_labels
 from simlab.science.models.class_blocks import shares_for
 from simlab.science.models.distributions import Distributions, TestPoints
@@ -96,7 +96,7 @@ class SimpleModel(Model):
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
         n, trials = sampling.n, len(sample_streams)
-        c, classes = as_c(class_shares(self.class_probability)), class_count(self.class_probability)
+        c, classes = class_shares(self.class_probability), class_count(self.class_probability)
         labels = draw_labels(sampling, self.class_probability, c, sample_streams)
         features, streams = np.empty((trials, n, self.space.size)), sample_streams.child("points")
         for trial in range(trials):
@@ -144,7 +144,7 @@ class _Tested(Distributions):
     at_once: int
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
-        classes = len(class_shares(self.c))
+        classes = len(self.c)
         total = -(-self.model.test_points // classes)
         rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]
         for label in range(classes):

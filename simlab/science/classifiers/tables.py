@@ -18,7 +18,7 @@ from simlab.science.core.bins import (
     training_counts,
 )
 from simlab.science.core.classifiers import BinTable, Classifiers, Form
-from simlab.science.core.mistakes import Mistakes, off_diagonal
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.refits import Shortcut
 from simlab.science.core.responses import Need, Responses, normalised
 from simlab.science.core.samples import Sample, TrainingSets
@@ -68,7 +68,7 @@ class BinClassifiers(Classifiers):
     def form(self) -> BinTable:
         return BinTable(self.labels, classifiers=self)
 
-    def training_mistakes(self, sample: Sample) -> Mistakes:
+    def training_mistakes(self, sample: Sample) -> Confusion:
         counts, labels = sample_counts(sample), self.labels.reshape(len(self.labels), -1)
         return _misplaced([labels] * sample.classes, counts.by_class, sample.class_sizes)
 
@@ -97,7 +97,7 @@ def every_bin(bins: int, trials: int) -> Ints:
 
 def misclassified(
     form: Form, trials: int, by_class: Sequence[Any] | NDArray[Any], totals: Any
-) -> Mistakes:
+) -> Confusion:
     """How much of each class's weights, (bins, trials or 1), gets another label."""
     table = (
         form
@@ -107,7 +107,7 @@ def misclassified(
     return _misplaced([table.labels.reshape(-1, trials)] * len(by_class), by_class, totals)
 
 
-def leave_one_out(decide: BinDecision, counts: BinCounts) -> Mistakes:
+def leave_one_out(decide: BinDecision, counts: BinCounts) -> Confusion:
     """Points of one class in one bin are alike, so one refit a class and bin stands for all n."""
     tables = [decide(counts.less_one(label)) for label in range(len(counts.by_class))]
     return _misplaced(tables, counts.by_class, np.stack(counts.sizes))
@@ -132,7 +132,7 @@ def left_out_responses(
     return counted_responses([refit(counts.less_one(label)) for label in (0, 1)], counts, need)
 
 
-def _misplaced(tables: Sequence[Labels], by_class: Sequence[Any] | Any, totals: Any) -> Mistakes:
+def _misplaced(tables: Sequence[Labels], by_class: Sequence[Any] | Any, totals: Any) -> Confusion:
     """Each class meets a table of its own."""
     classes = len(tables)
     if classes > 2 and tables[0].dtype != label_type(classes):
@@ -147,9 +147,7 @@ def _misplaced(tables: Sequence[Labels], by_class: Sequence[Any] | Any, totals: 
             [1 - own] if classes == 2 else range(classes), found[own], strict=True
         ):
             kernels.add_labelled(table, label, weights, row)
-    if classes == 2:
-        return Mistakes(found[:, 0], totals)
-    return Mistakes(off_diagonal(found), totals, found)
+    return Confusion(found[:, 0], totals) if classes == 2 else Confusion.of_matrix(found, totals)
 
 
 @dataclass(frozen=True)
@@ -160,7 +158,7 @@ class LeftOutOfBins(Shortcut):
     weigh: BinMasses | None
     sample: Sample
 
-    def mistakes(self) -> Mistakes:
+    def mistakes(self) -> Confusion:
         return leave_one_out(self.decide, sample_counts(self.sample))
 
     def law(self) -> Callable[[Need], Responses] | None:

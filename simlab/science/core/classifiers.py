@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Labels
@@ -99,17 +99,17 @@ class Classifiers(ABC):
     def respond(self, need: Need, features: NDArray[Any]) -> NDArray[Any]:
         return (self.predict if need == "labels" else getattr(self, need))(features)
 
-    def training_mistakes(self, sample: Sample) -> Mistakes:
+    def training_mistakes(self, sample: Sample) -> Confusion:
         """Mistakes on the sample, of classifiers trained on the whole of it."""
         untrained = np.zeros((len(sample), sample.n, 1), np.uint8)
-        return Mistakes.held_out(
+        return Confusion.held_out(
             self.predict(sample.features), sample.labels, untrained, sample.classes
         )
 
-    def held_out_mistakes(self, training: TrainingSets) -> Mistakes:
+    def held_out_mistakes(self, training: TrainingSets) -> Confusion:
         """Mistakes on the points that each set leaves out, summed over a trial's sets."""
         sample = training.sample
-        return Mistakes.held_out(
+        return Confusion.held_out(
             self.predict(sample.features), sample.labels, training.weights, sample.classes
         )
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.memo import Memo
-from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.responses import Need, Responses, logistic
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import EverySplit, Splits
@@ -30,7 +30,7 @@ class LogOdds(NamedTuple):
 class Shortcut:
     """A rule's faster way to what refitting would give. None means that it has none."""
 
-    def mistakes(self) -> Mistakes | None:
+    def mistakes(self) -> Confusion | None:
         return None
 
     def log_odds(self) -> Iterable[LogOdds] | None:
@@ -46,9 +46,9 @@ class Shortcut:
 class Counting(Shortcut):
     """One that gives only the mistakes."""
 
-    count: Callable[[], Mistakes | None]
+    count: Callable[[], Confusion | None]
 
-    def mistakes(self) -> Mistakes | None:
+    def mistakes(self) -> Confusion | None:
         return self.count()
 
 
@@ -64,12 +64,12 @@ class Refits(Memo):
     shortcut: Shortcut
 
     @cached_property
-    def mistakes(self) -> Mistakes:
+    def mistakes(self) -> Confusion:
         """On the points that each set leaves out, summed over the sets."""
         is_kept = self.needs - {"labels"} or not self.splits.counts_serve(self.sample.n)
         if self.needs and is_kept and isinstance(self.splits, Splits) and not self.shortcut.law():
             table = self._table("labels")
-            return Mistakes.held_out(
+            return Confusion.held_out(
                 table.values["labels"], table.labels, table.weights, self.sample.classes
             )
         return self.shortcut.mistakes() or self._counted()
@@ -105,8 +105,8 @@ class Refits(Memo):
             training = self.splits.training_sets(self.sample[trials], sets)
             yield trials, sets, training, self.fit(training.with_copies())
 
-    def _counted(self) -> Mistakes:
-        mistakes = Mistakes.none(len(self.sample), self.sample.classes)
+    def _counted(self) -> Confusion:
+        mistakes = Confusion.none(len(self.sample), self.sample.classes)
         for trials, _, training, classifiers in self.fits():
             mistakes.add(trials, classifiers.held_out_mistakes(training))
         return mistakes

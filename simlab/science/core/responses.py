@@ -11,8 +11,6 @@ from typing import Any, Literal, Protocol, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simlab.science.core.fields import Shares
-from simlab.science.core.sampling import class_shares
 from simlab.science.numerics.arrays import Floats, Ints, packed
 
 Need = Literal["labels", "scores", "probabilities"]
@@ -84,12 +82,6 @@ class Responses:
     classes: int = 2
     log_odds: Floats | None = None
 
-    @classmethod
-    def of_confusion(cls, confusion: Floats) -> "Responses":
-        """From the weight of each true class and label given, (classes, classes, trials)."""
-        true, given = np.indices(confusion.shape[:2], np.uint8).reshape(2, 1, -1, 1)
-        return cls(given, true, confusion.reshape(given.size, -1).T[..., None], len(confusion))
-
     @property
     def responses(self) -> "Responses":
         return self
@@ -138,12 +130,12 @@ class Responses:
         with np.errstate(invalid="ignore"):
             return chosen.total(values) / chosen.total()
 
-    def weighted(self, c: Shares | Floats | None) -> "Responses":
+    def weighted(self, c: Floats | None) -> "Responses":
         """With the classes in their shares of the population, where those are given."""
         if c is None:
             return self
         factors = np.zeros(self.shape)
-        for label, share in enumerate(class_shares(c)):
+        for label, share in enumerate(c):
             total = self.total(self.labels == label)
             factor = np.divide(share[:, None], total, out=np.zeros_like(total), where=total > 0)
             np.copyto(factors, factor[:, None], where=self.labels == label)
@@ -159,14 +151,10 @@ class Responses:
         )
         return Responses(values, labels, weights, self.classes)
 
-    def unpaired(self, c: Shares | None) -> "Responses":
+    def unpaired(self, c: Floats | None) -> "Responses":
         """Every response with every class, as if the features told nothing of the class."""
-        if c is None:
-            shares = np.stack([self.mean(self.labels == label) for label in range(self.classes)])[
-                :, :, None
-            ]
-        else:
-            shares = class_shares(c)[..., None, None]
+        own = (self.mean(self.labels == label)[:, None] for label in range(self.classes))
+        shares = own if c is None else c[..., None, None]
         weights = np.broadcast_to(self.weights, self.shape)
         labels = np.repeat(np.arange(self.classes, dtype=np.uint8), self.shape[1])[None, :, None]
         return Responses(

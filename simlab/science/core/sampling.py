@@ -23,20 +23,14 @@ def label_type(classes: int) -> type[np.generic]:
     return np.bool_ if classes == 2 else np.uint8
 
 
-def class_shares(c: Shares | Floats) -> Floats:
-    """(classes, trials or 1): the probability of each class.
-
-    Throughout the science, `c` is such an array or else, for two classes, just its first row.
-    """
-    if isinstance(c, tuple):
-        return np.array(c, float)[:, None]
-    first = np.atleast_1d(np.asarray(c, float))
-    return first if first.ndim > 1 else np.stack([first, 1 - first])
+def class_shares(c: Shares) -> Floats:
+    """A spec's `c` in the shape that the science works with: (classes, trials or 1) shares."""
+    return np.array(c if isinstance(c, tuple) else (c, 1 - c), float)[:, None]
 
 
-def as_c(shares: Floats) -> Floats:
-    """The shortest form of (classes, …) shares."""
-    return shares[0] if len(shares) == 2 else shares
+def class_weights(c: Shares | None) -> Floats | None:
+    """The same for a `c` that may be left out, so that classes weigh as they do in the sample."""
+    return None if c is None else class_shares(c)
 
 
 def likeliest(masses: Sequence[NDArray[Any]] | NDArray[Any]) -> Labels:

@@ -12,6 +12,7 @@ from simlab.errors import InputError
 from simlab.science.core.faults import checked_errors, checked_values
 from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need
+from simlab.science.core.sampling import class_weights
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit, Splits
 from simlab.science.estimators.trained import Trained
@@ -128,6 +129,10 @@ class CountingEstimator(Estimator):
     the sample's class sizes do not reflect the population. The classes are then weighted by it.
     """
 
+    @property
+    def shares(self) -> Floats | None:
+        return class_weights(self.c)
+
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 1)
 
@@ -157,7 +162,7 @@ class ResamplingEstimator(CountingEstimator):
         return self.splits
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        return trained.held_out(self.splits_for(measure.needs), measure, self.c)
+        return trained.held_out(self.splits_for(measure.needs), measure, self.shares)
 
     def serves(self, measure: Measure) -> bool:
         return super().serves(measure) and (

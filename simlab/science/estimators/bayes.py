@@ -7,7 +7,7 @@ from typing import ClassVar
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.trained import Trained
-from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.measures.base import Measure
 from simlab.science.methods import Rule, response_bytes
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.base import AnyPrior, belief_in
@@ -53,6 +53,7 @@ class Bayes(Estimator):
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         belief, sample = belief_in(trained.setting, self.prior), trained.sample
-        if measure is ERROR_RATE:
-            return belief.expected_error(sample, trained.classifiers)
+        if measure.needs == "labels":
+            law = trained.cached(self, partial(belief.confusion, sample, trained.classifiers))
+            return measure.of(law)
         return measure.of(trained.on(partial(belief.predictive, sample), self, measure.needs))

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, cast
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Form, Linear
-from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Labels, as_c
+from simlab.science.core.sampling import Labels
 from simlab.science.core.setting import Setting
 from simlab.science.estimators import bolstered_kernels as kernels
 from simlab.science.estimators.base import CountingEstimator
@@ -53,9 +53,9 @@ class Bolstered(CountingEstimator):
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         sample = trained.sample
-        spread = _Kernels(as_c(sample.class_sizes / sample.n), sample, self.draws)
-        law = trained.cached(self, lambda: spread.laws(trained.classifiers, ["labels"])["labels"])
-        return measure.of_mistakes(cast(ClassErrors, law).among(sample.class_sizes), self.c)
+        spread = _Kernels(sample.class_sizes / sample.n, sample, self.draws)
+        law = trained.cached(self, lambda: spread.confusion(trained.classifiers))
+        return measure.of(law.among(sample.class_sizes).weighted(self.shares))
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class _Kernels(Distributions):
         spreads = kernel_widths(points, labels) * np.sqrt(row_sums(form.weights**2))
         errors = normal_error(scores, spreads, labels)
         wrong = np.stack([row_sums(errors * (labels == label)) for label in (0, 1)])
-        return ClassErrors(wrong / self.sample.class_sizes.clip(min=1), self.c)
+        return Confusion(wrong, self.sample.class_sizes, c=self.c)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         centres, labels = columns(self.sample.features, selected), self.sample.labels

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.core.fields import ResampleCount, ResampleCountOrAll, Shares
+from simlab.science.core.fields import ResampleCount, ResampleCountOrAll
 from simlab.science.core.responses import Responses
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Bootstrap, EveryBootstrap
@@ -55,7 +55,7 @@ class Boot632(BootstrapEstimator):
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         return blend_632(
-            trained.apparent(measure, self.c), super().estimate_measure(trained, measure)
+            trained.apparent(measure, self.shares), super().estimate_measure(trained, measure)
         )
 
 
@@ -76,9 +76,9 @@ class Boot632Plus(BootstrapEstimator):
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         sign = 1 if measure.better == "lower" else -1
         return sign * blend_632_plus(
-            sign * trained.apparent(measure, self.c),
+            sign * trained.apparent(measure, self.shares),
             sign * super().estimate_measure(trained, measure),
-            sign * no_information(trained.training_responses(measure.needs), measure, self.c),
+            sign * no_information(trained.training_responses(measure.needs), measure, self.shares),
         )
 
 
@@ -110,10 +110,11 @@ class Optimism(ResamplingEstimator):
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         refits = trained.refits(self.splits)
         on_resample, on_sample = (
-            measure.by_group(refits.at(measure.needs, weights).weighted(self.c))
+            measure.by_group(refits.at(measure.needs, weights).weighted(self.shares))
             for weights in (refits.weights(measure.needs), np.ones((1, 1, 1), bool))
         )
-        corrected = trained.apparent(measure, self.c) - mean_where_defined(on_resample - on_sample)
+        optimism = mean_where_defined(on_resample - on_sample)
+        corrected = trained.apparent(measure, self.shares) - optimism
         return corrected.clip(*measure.limits_for(trained.sample.classes))
 
 
@@ -130,6 +131,6 @@ def blend_632_plus(resub: Floats, zero: Floats, no_information: Floats) -> Float
     return blend_632(resub, zero) + excess * 0.368 * 0.632 * overfitting / (1 - 0.368 * overfitting)
 
 
-def no_information(apparent: Responses, measure: Measure, c: Shares | None) -> Floats:
+def no_information(apparent: Responses, measure: Measure, c: Floats | None) -> Floats:
     """The measure if responses and classes were independent: for the error rate, Σ pₖ(1 − qₖ)."""
     return measure.of(apparent.weighted(c).unpaired(c))

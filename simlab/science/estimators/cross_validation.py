@@ -8,7 +8,6 @@ from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCountOrAll
 from simlab.science.core.responses import Need
-from simlab.science.core.sampling import as_c
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EveryFold, Folds, LeaveOneOut, LeavePairOut, RankingFolds
 from simlab.science.estimators.base import CountingEstimator, ResamplingEstimator
@@ -34,7 +33,7 @@ class Loo(CountingEstimator):
         return LeaveOneOut()
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        return trained.held_out(self.splits, measure, self.c)
+        return trained.held_out(self.splits, measure, self.shares)
 
 
 class Lpo(CountingEstimator):
@@ -66,7 +65,7 @@ class Lpo(CountingEstimator):
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         # The classes are not in the pairs in their shares of the sample.
         sample = trained.sample
-        c = as_c(sample.class_sizes / sample.n) if self.c is None else self.c
+        c = sample.class_sizes / sample.n if self.c is None else self.shares
         return trained.held_out(LeavePairOut(sample.classes), measure, c)
 
 

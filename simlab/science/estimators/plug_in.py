@@ -5,9 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import as_c, class_shares
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.trained import Trained
@@ -47,16 +46,15 @@ class PlugInEstimate(CountingEstimator):
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         if trained.setting.space.discrete:
             # On bins, the maximum-likelihood distribution is the sample itself.
-            return trained.apparent(measure, self.c)
+            return trained.apparent(measure, self.shares)
         law = trained.on(partial(self._fitted, trained.sample), self, measure.needs)
-        if isinstance(law, ClassErrors):
-            return measure.of_mistakes(law.among(trained.sample.class_sizes), self.c)
+        if isinstance(law, Confusion):
+            law = law.among(trained.sample.class_sizes).weighted(self.shares)
         return measure.of(law)
 
     def _fitted(self, sample: Sample) -> NormalClasses:
-        shares = sample.class_sizes / sample.n
-        if self.c is not None:  # a class that the sample lacks has no fit to weight
-            shares = np.where(sample.class_sizes.all(axis=0), class_shares(self.c), shares)
-        c, labels = as_c(shares), range(sample.classes)
+        c, labels = sample.class_sizes / sample.n, range(sample.classes)
+        if self.shares is not None:  # a class that the sample lacks has no fit to weight
+            c = np.where(sample.class_sizes.all(axis=0), self.shares, c)
         classes = [SpannedNormals.fitted(sample.features, sample.labels == y) for y in labels]
         return NormalClasses(c, classes, sample.streams, self.test_points, salt="plug-in")

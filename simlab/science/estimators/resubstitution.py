@@ -20,4 +20,4 @@ class Resub(CountingEstimator):
     kind: ClassVar[str] = "resub"
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        return trained.apparent(measure, self.c)
+        return trained.apparent(measure, self.shares)

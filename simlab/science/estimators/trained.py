@@ -10,9 +10,8 @@ from simlab.caching import cached_property
 from simlab.science.classifiers.tables import counted_responses
 from simlab.science.core.bins import few_counts
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.fields import Shares
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.memo import Memo
-from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.refits import Refits
 from simlab.science.core.responses import Law, Need, Responses
 from simlab.science.core.samples import Sample
@@ -45,7 +44,7 @@ class Trained(Memo):
         return self.rule.fit(self.sample.whole().with_copies(), self.setting)
 
     @cached_property
-    def training_mistakes(self) -> Mistakes:
+    def training_mistakes(self) -> Confusion:
         return self.classifiers.training_mistakes(self.sample)
 
     def training_responses(self, need: Need) -> Responses:
@@ -61,22 +60,22 @@ class Trained(Memo):
             sample.classes,
         )
 
-    def apparent(self, measure: Measure, c: Shares | None = None) -> Floats:
+    def apparent(self, measure: Measure, c: Floats | None = None) -> Floats:
         """(trials,): the measure on the training points. `c` weights the classes."""
         if measure.needs == "labels":
-            return measure.of_mistakes(self.training_mistakes, c)
+            return measure.of(self.training_mistakes.weighted(c))
         if counts := few_counts(self.sample):
             responses = counted_responses([self.classifiers] * 2, counts, measure.needs)
             return measure.of(responses.weighted(c))
         return measure.of(self.training_responses(measure.needs).weighted(c))
 
     def held_out(
-        self, splits: Splits | EverySplit, measure: Measure, c: Shares | Floats | None = None
+        self, splits: Splits | EverySplit, measure: Measure, c: Floats | None = None
     ) -> Floats:
         """(trials,): the measure on the points that the splits leave out."""
         refits, n = self.refits(splits), self.sample.n
         if measure.needs == "labels" and refits.splits.counts_serve(n, measure is ERROR_RATE):
-            return measure.of_mistakes(refits.mistakes, c)
+            return measure.of(refits.mistakes.weighted(c))
         return measure.of(refits.law(measure.needs).weighted(c))
 
     def refits(self, splits: Splits | EverySplit) -> Refits:

@@ -117,8 +117,7 @@ class ExactProblem:
     def _join_classes(self, parts: ExactMoments, sizes: tuple[int, int]) -> ExactMoments:
         """The true error is c·ε⁰ + (1 − c)·ε¹."""
         class_prior = ClassPrior(self.population.c, learns=not self.setting.sampling.stratified)
-        c = float(class_prior.mean(*np.array(sizes)))
-        weights = np.array([c, 1 - c])
+        weights = class_prior.shares(np.array(sizes))
 
         def join(values: Floats, weights: Floats = weights) -> Floats:
             return np.concatenate([[weights @ values[:2]], values[2:]])
@@ -130,7 +129,7 @@ class ExactProblem:
             beta = mean * (1 - mean) - spread.diagonal()
             beta /= self.population.totals + sizes + 1
             gap_squared = (mean[0] - mean[1]) ** 2 + spread.trace() - 2 * spread[0, 1]
-            c_variance = class_prior.covariance(*np.array(sizes))[0, 0]
+            c_variance = class_prior.covariance(np.array(sizes))[0, 0]
             covariance[0, 0] += weights**2 @ beta + c_variance * (gap_squared + beta.sum())
         within_bins = join(parts.within_bins, weights**2)
         return ExactMoments(join(parts.mean), covariance, within_bins, parts.label_chance)

@@ -6,8 +6,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.core.fields import Shares
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit
 from simlab.science.estimators.base import CountingEstimator, Estimator
@@ -95,10 +94,10 @@ class BinTerms:
             return self._bayes(estimator)
         assert isinstance(estimator, CountingEstimator)
         if isinstance(estimator, Loo):
-            return self._leave_one_out(estimator.c)
+            return self._leave_one_out(estimator.shares)
         if isinstance(estimator, Cv | Boot0):
             return Term(self._every_split(estimator))
-        weight0, weight1 = _weights(self.grid.sizes, estimator.c)
+        weight0, weight1 = _weights(self.grid.sizes, estimator.shares)
         resub = _misplaced(weight0 * self.grid.counts.u, weight1 * self.grid.counts.v)
         if isinstance(estimator, Boot632):
             zero = self._every_split(estimator)
@@ -117,10 +116,10 @@ class BinTerms:
         assert isinstance(belief, DirichletBelief)
         alpha = belief.alpha[:, self.population.bins[self.grid.groups], None]
         p, q = self._posterior(alpha, belief.totals)
-        c = belief.class_prior.mean(*np.array(self.grid.sizes))
-        return _misplaced(c * p, (1 - c) * q)
+        c = belief.class_prior.shares(np.array(self.grid.sizes))
+        return _misplaced(c[0] * p, c[1] * q)
 
-    def _leave_one_out(self, c: Shares | None) -> Term:
+    def _leave_one_out(self, c: Floats | None) -> Term:
         counts, bins = self.grid.counts, self.population.bins[self.grid.groups]
         wrong0 = self.labeller(counts.less_one(0), bins)
         wrong1 = 1 - self.labeller(counts.less_one(1), bins)
@@ -135,7 +134,7 @@ class BinTerms:
         assert isinstance(self.rule, Histogram)
         assert isinstance(estimator.splits, EverySplit)
         mistakes = bin_mistakes(estimator.splits, self.grid.counts, self.rule.tie_chance)
-        weight0, weight1 = _weights(mistakes.tested[:, 0], estimator.c)
+        weight0, weight1 = _weights(mistakes.tested[:, 0], estimator.shares)
         return weight0 * mistakes.wrong[0] + weight1 * mistakes.wrong[1]
 
 
@@ -144,7 +143,7 @@ def _misplaced(class0: Floats, class1: Floats) -> Term:
     return Term(class1, class0 - class1)
 
 
-def _weights(tested: Floats | tuple[int, int], c: Shares | None) -> Floats:
+def _weights(tested: Floats | tuple[int, int], c: Floats | None) -> Floats:
     """What one mistake in each class adds to the estimate."""
     # `check_estimator` has made sure that sizes with no rate have no probability.
-    return np.nan_to_num(Mistakes(np.eye(2), np.reshape(tested, (2, 1))).rate(c))
+    return np.nan_to_num(Confusion(np.eye(2), np.reshape(tested, (2, 1)), c=c).rate())

@@ -7,7 +7,6 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.fields import Shares
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.trained import Trained
@@ -102,7 +101,7 @@ class CrossValidatedError(ErrorLaw):
     tests: Floats
 
     @classmethod
-    def of(cls, trained: Trained, c: Shares | None = None) -> "CrossValidatedError":
+    def of(cls, trained: Trained, c: Floats | None = None) -> "CrossValidatedError":
         """`c` weights the class error rates, where the class sizes do not reflect it."""
         sample = trained.sample
         labels = sample.labels.view(np.uint8)[..., None]

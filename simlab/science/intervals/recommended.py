@@ -9,6 +9,7 @@ from simlab.errors import InputError
 from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need, Responses
 from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import class_shares, class_weights
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Folds, RankingFolds
 from simlab.science.estimators.trained import Trained
@@ -111,7 +112,7 @@ class Recommended(Interval):
             for folds in (FOLDS, _FEW_FOLDS)
         )
         labels = sample.labels.view(np.uint8)[..., None]
-        tests = Responses(labels, labels, np.ones(labels.shape)).weighted(0.5)
+        tests = Responses(labels, labels, np.ones(labels.shape)).weighted(class_shares(0.5))
         points, discord = effective_points(tests, sample), _discord(trained)
         fall = 4 * discord + (55 * discord + 0.5) / points
         rise = 0.6 * np.fmax(with_fewer - rate, 0) + 1.6 * discord
@@ -122,7 +123,7 @@ class Recommended(Interval):
         measure, need = self.target, self.target.needs
         assert isinstance(measure, Share)
         held_out = trained.refits(partitions(trained.sample, need, folds)).held_out(need)
-        held_out = held_out.weighted(self.c)
+        held_out = held_out.weighted(class_weights(self.c))
         misses = np.not_equal(measure.terms(held_out), measure.better == "higher")
         return replace(held_out, values=misses, weights=held_out.weights * measure.among(held_out))
 

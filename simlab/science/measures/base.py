@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, SerializeAsAny
 
 from simlab.errors import InputError
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.faults import checked_values
-from simlab.science.core.fields import Shares
 from simlab.science.core.kinds import Labelled
-from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
 from simlab.science.numerics.arrays import Floats, row_sums
 
@@ -95,10 +94,6 @@ class Measure(Labelled):
             return law.pick(self.of)
         return mean_where_defined(self.by_group(law.responses))
 
-    def of_mistakes(self, mistakes: Mistakes, c: Shares | Floats | None) -> Floats:
-        """The same from counts, for a measure of labels. `c` weights the classes."""
-        return self.of(mistakes.responses.weighted(c))
-
 
 AnyMeasure = Annotated[SerializeAsAny[Measure], BeforeValidator(Measure.parse)]
 
@@ -172,8 +167,8 @@ class _ErrorRate(Share):
     def terms(self, responses: Responses) -> ArrayLike:
         return responses.values != responses.labels
 
-    def of_mistakes(self, mistakes: Mistakes, c: Shares | Floats | None) -> Floats:
-        return mistakes.rate(c)
+    def of(self, law: Law) -> Floats:
+        return law.rate() if isinstance(law, Confusion) else super().of(law)
 
 
 ERROR_RATE = _ErrorRate(name="error")

@@ -10,7 +10,7 @@ from simlab.science.core.fields import RandomShares, class_count
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Labels, Sampling, Space, class_shares, label_type
+from simlab.science.core.sampling import Labels, Sampling, Space, label_type
 from simlab.science.models.distributions import TEST_POINTS, Distributions
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.streams import Streams
@@ -77,6 +77,6 @@ def draw_labels(sampling: Sampling, c: RandomShares, drawn_c: Floats, streams: S
     if sampling.stratified:
         labels = np.repeat(np.arange(classes), sampling.class_sizes(c)).astype(label_type(classes))
         return np.tile(labels, (len(streams), 1))
-    ends = class_shares(drawn_c)[:-1, :, None].cumsum(axis=0)
+    ends = drawn_c[:-1, :, None].cumsum(axis=0)
     passed = streams.child("labels").uniform(sampling.n) >= ends
     return passed[0] if classes == 2 else passed.sum(axis=0, dtype=np.uint8)

@@ -11,9 +11,8 @@ from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.bins import BinCounts, CountedSample
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import RandomShares
-from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.responses import Law, Need
-from simlab.science.core.sampling import Sampling, class_shares
+from simlab.science.core.sampling import Sampling
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.arrays import Floats, row_sums
 from simlab.science.numerics.streams import Streams, count_type
@@ -37,21 +36,19 @@ class DiscreteDistributions(Distributions):
                 for label, size in enumerate(sampling.class_sizes(c))
             ]
         else:
-            shares = class_shares(self.c)
-            counts = streams.child("points").multinomial(sampling.n, *self.masses, shares=shares)
-            by_class = counts.reshape(len(shares), -1, self.trials)
+            counts = streams.child("points").multinomial(sampling.n, *self.masses, shares=self.c)
+            by_class = counts.reshape(len(self.c), -1, self.trials)
         return CountedSample(BinCounts(by_class), sampling.n, streams)
 
     def exact(self, form: Form, need: Need) -> Law:
         if need == "labels":
-            found = misclassified(form, self.trials, self.masses, 1)
-            return ClassErrors(found.wrong, self.c, found.called)
+            return misclassified(form, self.trials, self.masses, 1).weighted(self.c)
         values = form.classifiers.respond(need, every_bin(len(self.masses[0]), self.trials))
         return by_bin([values] * len(self.masses), self._joint())
 
     def optimal_error(self) -> Floats:
         if len(self.masses) == 2:
-            return kernels.bayes_errors(self.c, self.masses[0], self.masses[1])
+            return kernels.bayes_errors(self.c[0], self.masses[0], self.masses[1])
         best, *others = self._joint()
         lost: Any = 0
         for mass in others:
@@ -65,4 +62,4 @@ class DiscreteDistributions(Distributions):
         }
 
     def _joint(self) -> list[Floats]:
-        return [share * mass for share, mass in zip(class_shares(self.c), self.masses, strict=True)]
+        return [share * mass for share, mass in zip(self.c, self.masses, strict=True)]

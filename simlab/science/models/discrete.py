@@ -11,7 +11,7 @@ from simlab.errors import InputError
 from simlab.science.core.bins import CountedSample
 from simlab.science.core.fields import KnownClassProbability, Shares, class_count
 from simlab.science.core.kinds import SpecBlock
-from simlab.science.core.sampling import Sampling, Space, as_c, class_shares
+from simlab.science.core.sampling import Sampling, Space, class_shares
 from simlab.science.models.base import Model
 from simlab.science.models.bins import DiscreteDistributions
 from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
@@ -80,7 +80,7 @@ class FixedDiscreteModel(Model):
         masses = [np.array(mass, float).reshape(-1, 1) for mass in self.bin_probabilities(sampling)]
         if len(masses) != class_count(c):
             raise InputError(f"gives bins for {len(masses)} classes, but c for {class_count(c)}")
-        truth = DiscreteDistributions(len(sample_streams), as_c(class_shares(c)), masses)
+        truth = DiscreteDistributions(len(sample_streams), class_shares(c), masses)
         return truth, truth.sample(sampling, c, sample_streams)
 
 

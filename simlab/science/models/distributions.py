@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from simlab.science.core.classifiers import Choice, Classifiers, Constant, Form
-from simlab.science.core.mistakes import ClassErrors, Mistakes, weighted_error
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
-from simlab.science.core.sampling import class_shares, label_type
+from simlab.science.core.sampling import label_type
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints
 
 TEST_POINTS = 10_000
@@ -36,7 +36,7 @@ class Distributions:
     """A feature-label distribution for each trial of a batch. Define `exact` or `test_points`."""
 
     c: Floats
-    """(classes, trials or 1) probabilities; for two classes, just the first row."""
+    """(classes, trials or 1) probabilities."""
 
     def exact(self, form: Form, need: Need) -> Law | None:
         """The law of these responses, if it has a closed form for classifiers of this form."""
@@ -56,12 +56,9 @@ class Distributions:
             laws |= _tested(form.classifiers, self._points_for(form), inexact, self.c)
         return laws
 
-    def class_errors(self, classifiers: Classifiers) -> Floats:
-        """(classes, trials): the error on each class."""
-        return cast(ClassErrors, self.laws(classifiers, ["labels"])["labels"]).errors
-
-    def error(self, class_errors: Floats) -> Floats:
-        return weighted_error(self.c, class_errors)
+    def confusion(self, classifiers: Classifiers) -> Confusion:
+        """The law of their labels."""
+        return cast(Confusion, self.laws(classifiers, ["labels"])["labels"])
 
     def optimal_error(self) -> Floats:
         """The Bayes error: (trials,) or (1,). Needed only if the model says that it has one."""
@@ -69,7 +66,7 @@ class Distributions:
 
     def describe(self) -> dict[str, Any]:
         """The first trial's distribution, for `replay` and for users' own outputs."""
-        return {"c": self.c.T[0]}
+        return {"c": self.c[0, 0] if len(self.c) == 2 else self.c[:, 0]}
 
     def _chosen_laws(self, form: Choice, needs: Collection[Need]) -> dict[Need, Law]:
         chosen = form.chosen[:, 0]
@@ -77,15 +74,15 @@ class Distributions:
         mixed = {need: ChosenLaws({key: each[key][need] for key in each}, chosen) for need in needs}
         if "labels" not in needs:
             return {**mixed}
-        errors = mixed["labels"].pick(lambda law: cast(ClassErrors, law).errors)
-        called = None
-        if len(errors) > 2:
-            called = mixed["labels"].pick(lambda law: cast(ClassErrors, law).confusion)
-        return {**mixed, "labels": ClassErrors(errors, self.c, called)}
+        pick: Any = mixed["labels"].pick
+        wrong = pick(lambda law: law.wrong)
+        tested = pick(lambda law: np.broadcast_to(law.tested, law.wrong.shape))
+        called = pick(lambda law: law.matrix) if len(wrong) > 2 else None
+        return {**mixed, "labels": Confusion(wrong, tested, called, self.c)}
 
     def _points_for(self, form: Form) -> Iterable[TestPoints]:
         if isinstance(form, Constant):  # any one point stands for its class
-            labels = np.arange(len(class_shares(self.c)))[None]
+            labels = np.arange(len(self.c))[None]
             return [TestPoints(np.empty((len(form.labels), labels.size, 0)), labels)]
         return self.test_points(form.features)
 
@@ -100,21 +97,21 @@ def _tested(
     classifiers: Classifiers, parts: Iterable[TestPoints], needs: list[Need], c: Floats
 ) -> dict[Need, Law]:
     """Labels are counted as they come. Other responses are kept, for measures that rank them."""
-    classes, mistakes = len(class_shares(c)), None
+    classes, mistakes = len(c), None
     kept: dict[Need, list[Responses]] = {need: [] for need in needs if need != "labels"}
     for features, labels, counted in parts:
         labels, counted = (np.broadcast_to(each, features.shape[:2]) for each in (labels, counted))
         if "labels" in needs:
-            mistakes = mistakes or Mistakes.none(len(features), classes)
+            mistakes = mistakes or Confusion.none(len(features), classes)
             own, skipped = labels.astype(label_type(classes), "C"), np.ascontiguousarray(~counted)
             predicted, weights = classifiers.predict(features), skipped.view(np.uint8)[..., None]
-            mistakes.add(slice(None), Mistakes.held_out(predicted, own, weights, classes))
+            mistakes.add(slice(None), Confusion.held_out(predicted, own, weights, classes))
         for need, so_far in kept.items():
             values = classifiers.respond(need, features)
             so_far.append(Responses(values, labels[..., None], counted[..., None], classes))
             if len(features) == 1 and sum(each.labels.size for each in so_far) > _MOST_KEPT:
                 so_far[:] = [_thinned(_joined(so_far), _MOST_KEPT // 4)]
-    laws: dict[Need, Law] = {"labels": mistakes.as_law(c)} if mistakes else {}
+    laws: dict[Need, Law] = {"labels": mistakes.weighted(c)} if mistakes else {}
     return laws | {need: _joined(so_far).weighted(c) for need, so_far in kept.items()}
 
 

@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 from simlab.science.batch import Batch
-from simlab.science.core.sampling import class_shares
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
 
@@ -15,7 +14,7 @@ class DrawnC(Output):
     dims: ClassVar[tuple[str, ...]] = ()
 
     def compute(self, batch: Batch) -> Floats:
-        return class_shares(batch.truth.c)[0]
+        return batch.truth.c[0]
 
 
 class DrawnN0(Output):

@@ -1,13 +1,14 @@
 """True and estimated error rates."""
 
 import re
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Self, cast
 
 from pydantic import Field
 
 from simlab.errors import InputError
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
+from simlab.science.core.confusion import Confusion
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats
@@ -27,7 +28,7 @@ class TrueError(Output):
         return True
 
     def compute(self, batch: Batch, rule: int) -> Floats:
-        return batch.truth.error(batch.class_errors(rule))
+        return ERROR_RATE.of(batch.true_law(rule, "labels"))
 
 
 class EstimatedError(Output):
@@ -84,7 +85,7 @@ class HoldoutTrueError(Output):
 
     def compute(self, batch: Batch, rule: int) -> Floats:
         (holdout,) = _holdouts(batch.cell)
-        return batch.truth.error(batch.truth.class_errors(holdout.classifiers(batch.trained(rule))))
+        return batch.truth.confusion(holdout.classifiers(batch.trained(rule))).rate()
 
 
 class EachClassError(Output):
@@ -120,7 +121,8 @@ class EachClassError(Output):
             raise InputError(f"there are only {cell.setting.classes} classes, numbered from 0")
 
     def compute(self, batch: Batch, rule: int) -> dict[str, Floats]:
-        return {f"class{label}_error": each for label, each in enumerate(batch.class_errors(rule))}
+        errors = cast(Confusion, batch.true_law(rule, "labels")).errors
+        return {f"class{label}_error": each for label, each in enumerate(errors)}
 
 
 def _holdouts(cell: Cell) -> list[Holdout]:

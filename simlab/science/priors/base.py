@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator, PlainSerializer
@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, PlainSerializer
 from simlab.errors import within
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.fields import (
     Beta,
     ClassProbability,
@@ -21,9 +22,8 @@ from simlab.science.core.fields import (
     flat_shares,
 )
 from simlab.science.core.kinds import built_in
-from simlab.science.core.mistakes import ClassErrors, weighted_error
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.sampling import Sampling, Space, as_c
+from simlab.science.core.sampling import Sampling, Space
 from simlab.science.core.setting import Setting
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
@@ -51,29 +51,24 @@ class ClassPrior:
         """The weight of each class, and then what each point adds to that of its own."""
         return *map(float, _weights(self.c)), float(self.learns and self.is_random)
 
-    def odds(self, *sizes: Ints) -> tuple[Floats, ...]:
-        """Weights in the ratio of the expected class probabilities, given the class sizes."""
+    def odds(self, sizes: Ints) -> Floats:
+        """Weights in the ratio of the expected class probabilities, given (classes, …) sizes."""
         *weights, per_point = self.odds_terms
-        each = zip(sizes, weights, strict=True)
-        return tuple(n + a if per_point else np.full(np.shape(n), a) for n, a in each)
+        each = np.reshape(weights, (-1,) + (1,) * (sizes.ndim - 1))
+        return sizes + each if per_point else np.broadcast_to(each, sizes.shape)
 
-    def shares(self, *sizes: Ints) -> Floats:
+    def shares(self, sizes: Ints) -> Floats:
         """(classes, …): the expected probability of each class."""
-        odds = self.odds(*sizes)
-        return np.stack(odds) / reduce(np.add, odds)
+        odds = self.odds(sizes)
+        return odds / reduce(np.add, odds)
 
-    def mean(self, *sizes: Ints) -> Floats:
-        """The same as a `c`: for two classes, that of class 0."""
-        odds = self.odds(*sizes)
-        return odds[0] / (odds[0] + odds[1]) if len(odds) == 2 else self.shares(*sizes)
-
-    def covariance(self, *sizes: Ints) -> Floats:
+    def covariance(self, sizes: Ints) -> Floats:
         """(classes, classes, …): of the class probabilities."""
-        shares = self.shares(*sizes)
+        shares = self.shares(sizes)
         spread = -shares[:, None] * shares
         for label, share in enumerate(shares):
             spread[label, label] += share
-        return spread * (self.is_random / (reduce(np.add, self.odds(*sizes)) + 1))
+        return spread * (self.is_random / (reduce(np.add, self.odds(sizes)) + 1))
 
 
 def _weights(c: RandomShares) -> tuple[float, ...]:
@@ -97,8 +92,8 @@ class Prior(Model):
     def draw_c(self, streams: Streams) -> Floats:
         weights = np.array(_weights(c := self.class_probability), float)
         if isinstance(c, Beta | DirichletShares):
-            return as_c(streams.child("c").dirichlet(weights))
-        return np.repeat(as_c(weights[:, None]), len(streams), axis=-1)
+            return streams.child("c").dirichlet(weights)
+        return np.repeat(weights[:, None], len(streams), axis=-1)
 
     @abstractmethod
     def belief(self, space: Space, class_prior: ClassPrior) -> "Belief":
@@ -131,13 +126,17 @@ class Belief(ABC):
         """Its class probabilities likewise."""
         return None
 
+    def expected_shares(self, sample: Sample) -> Floats:
+        """(classes, trials): the posterior mean of c, which every rule's estimate shares."""
+        return sample.cached(self.class_prior, lambda: self.class_prior.shares(sample.class_sizes))
+
     @abstractmethod
     def predictive(self, sample: Sample) -> Distributions:
         """The law of a new point given each sample: the effective densities, and the mean of c."""
 
-    def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        """(classes, trials): each class's posterior mean error (Dougherty and Dalton, eq. 8)."""
-        return self.predictive(sample).class_errors(classifiers)
+    def confusion(self, sample: Sample, classifiers: Classifiers) -> Confusion:
+        """The posterior mean of the law of their labels (Dougherty and Dalton, eq. 8)."""
+        return self.predictive(sample).confusion(classifiers)
 
     def is_exact_for(self, classifiers: Classifiers) -> bool:
         """Whether their errors have a closed form, and need no random points."""
@@ -158,45 +157,37 @@ class Belief(ABC):
 
     def expected_error(self, sample: Sample, classifiers: Classifiers) -> Floats:
         """The Bayesian MMSE error estimate (Dougherty and Dalton, eq. 5)."""
-        c = self.class_prior.mean(*sample.class_sizes)
-        return weighted_error(c, self.class_error_means(sample, classifiers))
+        return self.confusion(sample, classifiers).rate()
 
     def conditional_rms(
         self, sample: Sample, classifiers: Classifiers, costs: Any = None
     ) -> Floats:
         """The posterior spread of the true error, or cost: the RMS of its Bayesian estimate."""
         prices = 1 - np.eye(sample.classes) if costs is None else np.array(costs, float)
-        if costs is None:
-            risks = self.class_error_means(sample, classifiers)
-        else:
-            law = cast(ClassErrors, self.predictive(sample).laws(classifiers, ["labels"])["labels"])
-            risks = reduce(np.add, (law.confusion * prices[..., None]).swapaxes(0, 1))
+        law = self.confusion(sample, classifiers)
+        risks = reduce(np.add, (law.chances * prices[..., None]).swapaxes(0, 1))
         # The class probabilities are independent of the classes' risks.
         between = self.risk_covariance(sample, classifiers, prices)
-        c, spread = (
-            self.class_prior.shares(*sample.class_sizes),
-            self.class_prior.covariance(*sample.class_sizes),
-        )
+        c = self.expected_shares(sample)
+        spread = self.class_prior.covariance(sample.class_sizes)
         centred = risks - reduce(np.add, c * risks)
         terms = (c[:, None] * c + spread) * between + spread * centred[:, None] * centred
         return reduce(np.add, terms.reshape(-1, len(sample))).clip(min=0) ** 0.5
 
-    def draw_laws(self, sample: Sample, classifiers: Classifiers, count: int) -> ClassErrors:
+    def draw_laws(self, sample: Sample, classifiers: Classifiers, count: int) -> Confusion:
         """Those of the labels under `count` draws from the posterior; a trial's are adjacent."""
         if self.class_prior.is_random:
-            odds = np.stack(self.class_prior.odds(*sample.class_sizes))
+            odds = self.class_prior.odds(sample.class_sizes)
             shares = draw_dirichlet(sample.streams.child("posterior c"), odds, count)
         else:
-            shares = np.repeat(self.class_prior.shares(*sample.class_sizes), count, axis=1)
-        confusions = self.draw_confusions(sample, classifiers, count)
-        return ClassErrors.of_confusion(
-            confusions.reshape(*confusions.shape[:2], -1), as_c(shares.reshape(len(shares), -1))
-        )
+            shares = np.repeat(self.expected_shares(sample), count, axis=1)
+        chances = self.draw_confusions(sample, classifiers, count)
+        laws = Confusion.of_matrix(chances.reshape(*chances.shape[:2], -1))
+        return laws.weighted(shares.reshape(len(shares), -1))
 
     def draw_errors(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
         """(trials, count) draws of the true error from its posterior, for credible intervals."""
-        laws = self.draw_laws(sample, classifiers, count)
-        return weighted_error(laws.c, laws.errors).reshape(len(sample), count)
+        return self.draw_laws(sample, classifiers, count).rate().reshape(len(sample), count)
 
 
 def draw_dirichlet(streams: Streams, weights: Floats, count: int) -> Floats:

@@ -13,7 +13,7 @@ from simlab.science.classifiers.tables import BinClassifiers, misclassified
 from simlab.science.core import bins_kernels as kernels
 from simlab.science.core.bins import BinCounts, BinDecision, BinMasses, sample_counts
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Labels, label_type
 from simlab.science.models.bins import DiscreteDistributions
@@ -56,9 +56,10 @@ class DirichletBelief(Belief):
 
     def _scales(self, counts: BinCounts) -> Floats:
         """(classes, columns): what turns a class's counts and `alpha` into its masses."""
-        totals = np.stack(counts.sizes) + self.totals[:, None]
+        sizes = np.stack(counts.sizes)
+        totals = sizes + self.totals[:, None]
         # Leave-one-out asks about a class of size −1 too, and gives that no weight.
-        return np.stack(self.class_prior.odds(*counts.sizes)) / np.where(totals > 0, totals, 1)
+        return self.class_prior.odds(sizes) / np.where(totals > 0, totals, 1)
 
     def bin_masses(self) -> BinMasses:
         return self.weigh
@@ -69,35 +70,30 @@ class DirichletBelief(Belief):
     def predictive(self, sample: Sample) -> DiscreteDistributions:
         counts, totals = sample_counts(sample), sample.class_sizes + self.totals[:, None]
         masses = (counts.stacked() + self.alpha[..., None]) / totals[:, None]
-        return DiscreteDistributions(
-            len(sample), self.class_prior.mean(*sample.class_sizes), masses
-        )
+        return DiscreteDistributions(len(sample), self.expected_shares(sample), masses)
 
-    def class_error_means(self, sample: Sample, classifiers: Classifiers) -> Floats:
-        """Those of `predictive`, without its array of probabilities for every trial."""
-        masses = self._masses(sample, classifiers)
-        return masses.wrong / masses.tested
+    def confusion(self, sample: Sample, classifiers: Classifiers) -> Confusion:
+        """That of `predictive`, without its array of probabilities for every trial."""
+        return self._masses(sample, classifiers).weighted(self.expected_shares(sample))
 
     def risk_covariance(self, sample: Sample, classifiers: Classifiers, costs: Floats) -> Floats:
         """The chances of a class's labels are sums of Dirichlet cells, so they are Dirichlet."""
         masses, prices = self._masses(sample, classifiers), costs.T[..., None]
-        chances = masses.confusion.swapaxes(0, 1) / masses.tested
+        chances = masses.chances.swapaxes(0, 1)
         gaps = prices - reduce(np.add, chances * prices)
         variances = reduce(np.add, chances * gaps**2) / (masses.tested + 1)
         return np.eye(len(costs))[..., None] * variances
 
     def draw_confusions(self, sample: Sample, classifiers: Classifiers, count: int) -> Floats:
         rows = []
-        for label, row in enumerate(self._masses(sample, classifiers).confusion.clip(min=0)):
+        for label, row in enumerate(self._masses(sample, classifiers).matrix.clip(min=0)):
             # The right label is drawn last.
-            weights, streams = (
-                np.roll(row, -label - 1, 0),
-                sample.streams.child(f"posterior {label}"),
-            )
+            weights = np.roll(row, -label - 1, 0)
+            streams = sample.streams.child(f"posterior {label}")
             rows.append(np.roll(draw_dirichlet(streams, weights, count), label + 1, 0))
         return np.stack(rows)
 
-    def _masses(self, sample: Sample, classifiers: Classifiers) -> Mistakes:
+    def _masses(self, sample: Sample, classifiers: Classifiers) -> Confusion:
         """The posterior's weights, by class and label."""
         form, totals = classifiers.form(), sample.class_sizes + self.totals[:, None]
         masses = misclassified(form, len(sample), self.alpha[..., None], totals)

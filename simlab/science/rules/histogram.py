@@ -15,7 +15,7 @@ from simlab.science.core.bins import (
     training_counts,
 )
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.refits import Counting, Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
@@ -90,15 +90,15 @@ class Histogram(Rule):
         count = partial(self._held_out_mistakes, splits, sample, setting)
         return Counting(count) if is_plain and is_small else None
 
-    def _held_out_mistakes(self, splits: Splits, sample: Sample, setting: Setting) -> Mistakes:
-        mistakes, bins = Mistakes.none(len(sample)), setting.space.size
+    def _held_out_mistakes(self, splits: Splits, sample: Sample, setting: Setting) -> Confusion:
+        mistakes, bins = Confusion.none(len(sample)), setting.space.size
         for trials, sets in splits.parts(sample, BATCH_BYTES // (4 * sample.n)):
             part = sample[trials]
             weights = np.ascontiguousarray(splits.weights(part, sets))
             found = kernels.held_out(part.features, part.labels, weights, bins, int(self.ties))
-            mistakes.add(trials, Mistakes(*found))
+            mistakes.add(trials, Confusion(*found))
         return mistakes
 
-    def _expected_mistakes(self, splits: EverySplit, sample: Sample) -> Mistakes:
+    def _expected_mistakes(self, splits: EverySplit, sample: Sample) -> Confusion:
         by_bin = bin_mistakes(splits, sample_counts(sample), self.tie_chance)
-        return Mistakes(by_bin.wrong.sum(axis=1), by_bin.tested)
+        return Confusion(by_bin.wrong.sum(axis=1), by_bin.tested)

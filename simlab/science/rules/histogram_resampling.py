@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from simlab.science.core.bins import BinCounts
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.splits import EveryFold, EverySplit
 from simlab.science.numerics import urns_kernels as kernels
 from simlab.science.numerics.arrays import Floats, Ints
@@ -20,7 +20,7 @@ def bootstrap_vote(counts: BinCounts, stratify: bool, tie: float) -> Floats:
     return _class1_wins(counts, (counts.n0, counts.n1), FIXED, stratify, tie)
 
 
-def bin_mistakes(splits: EverySplit, counts: BinCounts, tie: float) -> Mistakes:
+def bin_mistakes(splits: EverySplit, counts: BinCounts, tie: float) -> Confusion:
     """Expected held-out mistakes in each bin, (2, bins, columns), and tests, (2, columns).
 
     A held-out point meets a classifier trained on a draw from the other n − 1 points.
@@ -41,7 +41,7 @@ def bin_mistakes(splits: EverySplit, counts: BinCounts, tie: float) -> Mistakes:
         wrong[0] += held_out[0] * counts.u * says1[0]
         wrong[1] += held_out[1] * counts.v * (1 - says1[1])
         tested += held_out * sizes
-    return Mistakes(wrong, tested)
+    return Confusion(wrong, tested)
 
 
 def _out_of_bag(sizes: Ints, stratify: bool) -> Floats:

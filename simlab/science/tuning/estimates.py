@@ -117,7 +117,7 @@ def _table(contest: Contest, measure: Measure, weights: NDArray[Any]) -> Floats:
                     held_out,
                     values=held_out.values[:, :, [group]],
                     weights=weights * held_out.weights[:, :, [group]],
-                ).weighted(getattr(judge, "c", None))
+                ).weighted(getattr(judge, "shares", None))
             )
             for group in range(held_out.shape[2])
         ]

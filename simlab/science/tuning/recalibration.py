@@ -75,7 +75,7 @@ class Recalibrate(Adjustment):
                 terms = np.empty((len(sets.streams), 1 + setting.classes))
                 own = fitted if sets is training else None
                 for places, responses in self._responses(sets, setting, rest, reads, own):
-                    terms[places] = self._terms(responses.weighted(self.by.c), reads)
+                    terms[places] = self._terms(responses.weighted(self.by.shares), reads)
                 return terms.reshape(*sets.shape, -1)
 
             terms = self.learnt(training, rest, learn)

@@ -151,7 +151,8 @@ def _assessment(
 ) -> Assessment:
     table, final, setting = problem.table, problem.final, problem.final.setting
     sizes = final.sample.class_sizes[:, 0].tolist()
-    performance, tested = Performance(problem), CrossValidatedError.of(problem.trained, problem.c)
+    performance = Performance(problem)
+    tested = CrossValidatedError.of(problem.trained, problem.shares)
     posterior = PosteriorError(belief_in(setting), final.sample, final.classifiers)
     found, measures = estimates(problem, posterior), performance.measures
     values = {each.label: performance.estimate(each) for each in (*measures, BalancedError())}
@@ -161,7 +162,7 @@ def _assessment(
         doubts = [f"{unfit}. The RMS and the interval come from cross-validation"]
     else:
         credible = posterior.interval(level)
-        chance = cautions.chance_error(problem.trained, problem.c)
+        chance = cautions.chance_error(problem.trained, problem.shares)
         doubts = [*cautions.about_the_prior(tested, credible, chance)]
     doubts += cautions.about_normality(problem)
     leader = "bayes" if setting.prior and not doubts else "cv"

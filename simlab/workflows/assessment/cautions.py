@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from simlab.errors import listed
-from simlab.science.core.fields import Shares
 from simlab.science.core.responses import NEEDS, Need
-from simlab.science.core.sampling import class_shares
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.error_laws import POINTS_PER_TEST, CrossValidatedError
 from simlab.science.numerics.arrays import Bools, Floats
@@ -58,10 +56,10 @@ def contradicts(tested: CrossValidatedError, credible: Floats) -> Bools:
     return (high < credible[0]) | (low > credible[1])
 
 
-def chance_error(trained: Trained, c: Shares | None) -> Floats:
+def chance_error(trained: Trained, c: Floats | None) -> Floats:
     """The error that the classifier would have if the features told nothing of the class."""
     sample = trained.sample
-    shares = sample.class_sizes / sample.n if c is None else class_shares(c)
+    shares = sample.class_sizes / sample.n if c is None else c
     given = trained.classifiers.predict(sample.features)[..., 0]
     calls = np.stack([(given == label).mean(axis=1) for label in range(sample.classes)])
     return 1 - (shares * calls).sum(axis=0)

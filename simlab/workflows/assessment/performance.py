@@ -11,7 +11,6 @@ from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.core.kinds import built_in
 from simlab.science.core.responses import Need, Responses
-from simlab.science.core.sampling import class_shares
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.holdout import Holdout
@@ -42,8 +41,8 @@ class Performance:
     @cached_property
     def class_shares(self) -> Floats:
         """In the population, if the user gave them; otherwise in the table."""
-        sample, c = self.problem.trained.sample, self.problem.c
-        return sample.class_sizes[:, 0] / sample.n if c is None else class_shares(c)[:, 0]
+        sample, c = self.problem.trained.sample, self.problem.shares
+        return (sample.class_sizes / sample.n if c is None else c)[:, 0]
 
     @property
     def baseline(self) -> float:
@@ -63,7 +62,7 @@ class Performance:
     def estimate(self, measure: Measure) -> float:
         trained = self.problem.trained
         splits = partitions(trained.sample, measure.needs)
-        return float(trained.held_out(splits, measure, self.problem.c)[0])
+        return float(trained.held_out(splits, measure, self.problem.shares)[0])
 
     def interval(self, measure: Measure, level: float) -> tuple[float, float]:
         target = None if measure is ERROR_RATE else measure

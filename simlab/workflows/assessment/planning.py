@@ -118,7 +118,7 @@ def _posterior(problem: Problem) -> dict[str, Any] | None:
     belief, size = belief_in(setting), setting.space.size
     c = belief.class_prior.c
     if belief.class_prior.is_random:
-        odds = tuple(each[0] for each in belief.class_prior.odds(*sample.class_sizes))
+        odds = tuple(each[0] for each in belief.class_prior.odds(sample.class_sizes))
         c = simplest_shares(DirichletShares(dirichlet=odds))
     if isinstance(belief, DirichletBelief) and sample.classes * size <= _MOST_NUMBERS:
         alpha = belief.alpha + np.hstack(list(sample_counts(sample).by_class)).T

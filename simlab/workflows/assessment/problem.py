@@ -18,11 +18,11 @@ from simlab.science.core.classifiers import Choice, Classifiers, NotGivenError
 from simlab.science.core.fields import Shares, check_shares, class_count, simplest_shares
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.sampling import Sampling, Space, class_weights
 from simlab.science.estimators.trained import Trained
 from simlab.science.methods import Rule
 from simlab.science.models.base import Model
-from simlab.science.numerics.arrays import Ints
+from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Prior, belief_in, setting_of
 from simlab.science.rules.binned import Binned
@@ -78,6 +78,10 @@ class Problem:
     cell: Cell
     c: Shares | None
     """P(class 0) or that of each class, where the class sizes were fixed by design."""
+
+    @property
+    def shares(self) -> Floats | None:
+        return class_weights(self.c)
 
     @cached_property
     def trained(self) -> Trained:

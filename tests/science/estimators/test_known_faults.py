@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simlab.kinds import Boot0, Boot632, Loo
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.splits import Bootstrap, Folds, RandomSplits
 from simlab.science.estimators.bootstrap import blend_632_plus, no_information
 from simlab.science.measures.base import ERROR_RATE
@@ -17,11 +17,13 @@ from tests.science.rules.test_on_bins import Case
 
 def test_no_information_rate_uses_label_and_prediction_shares():
     # Labels 8 : 2, predictions 9 : 1.
-    apparent = Mistakes(wrong=np.array([[0], [1]]), tested=np.array([[8], [2]]))
+    apparent = Confusion(wrong=np.array([[0], [1]]), tested=np.array([[8], [2]]))
     assert no_information(apparent.responses, ERROR_RATE, None) == pytest.approx(
         [0.8 * 0.1 + 0.2 * 0.9]
     )
-    assert no_information(apparent.responses, ERROR_RATE, 0.5) == pytest.approx([0.5])
+    assert no_information(apparent.responses, ERROR_RATE, np.full((2, 1), 0.5)) == pytest.approx(
+        [0.5]
+    )
 
 
 def test_632_takes_the_resubstitution_of_the_whole_sample():

@@ -112,7 +112,7 @@ def test_an_autoregressive_covariance_is_its_matrix():
     batch = batch_of(CHAIN, 5, rules, n=20)
     other = batch_of(CHAIN | {"covariance": AR.tolist()}, 5, n=20).truth
     for rule in range(3):
-        errors = other.error(other.class_errors(batch.trained(rule).classifiers))
+        errors = other.confusion(batch.trained(rule).classifiers).rate()
         assert errors == pytest.approx(short["true_error"][rule], abs=1e-7)
 
 

@@ -96,8 +96,8 @@ def test_samples_have_the_stated_law():
 def test_computed_errors_agree_with_test_points(kind, select):
     rules = [{"kind": kind, "select": select}]
     drawn = batch(4, rules=rules, n=40, mean1=0.5, test_points=200_000, **UNEQUAL)
-    computed = drawn.class_errors(0)
-    tested = drawn.truth.class_errors(Opaque(drawn.trained(0).classifiers))
+    computed = drawn.true_law(0, "labels").errors
+    tested = drawn.truth.confusion(Opaque(drawn.trained(0).classifiers)).errors
     assert (abs(tested - computed) < 4 * np.sqrt(computed * (1 - computed) / 100_000)).all()
     assert (tested != computed).all()
 

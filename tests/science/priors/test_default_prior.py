@@ -49,7 +49,7 @@ def study(features=3, n=12, **more):
 def test_the_default_gives_the_classical_prediction_laws(covariance, shared):
     classes = random_classes(9, 6, 3)
     belief = belief_in(setting_of(flat(covariance, shared), 3, 15))
-    for label, found in enumerate(belief.class_error_means(sample_of(*classes), LINE)):
+    for label, found in enumerate(belief.confusion(sample_of(*classes), LINE).errors):
         own, group = classes[label], classes if shared else [classes[label]]
         scatter = sum((len(x) - 1) * np.cov(x.T) for x in group)
         contrasts = sum(len(x) - 1 for x in group)
@@ -67,7 +67,7 @@ def test_a_class_with_too_few_points_borrows_what_it_lacks():
     # Two points span one direction of three.
     scale = np.cov(classes[0].T) + 2 * np.diag(np.vstack(classes).var(axis=0, ddof=1))
     law = stats.t(1, classes[0].mean(0) @ WEIGHTS, np.sqrt(WEIGHTS @ scale @ WEIGHTS * 1.5))
-    assert belief.class_error_means(sample_of(*classes), LINE)[0] == pytest.approx(law.sf(0.6))
+    assert belief.confusion(sample_of(*classes), LINE).errors[0] == pytest.approx(law.sf(0.6))
 
 
 @pytest.mark.parametrize(("covariance", "shared"), STRUCTURES)
@@ -75,7 +75,7 @@ def test_the_error_on_an_unseen_class_is_a_coin_toss(covariance, shared):
     sample = sample_of(*random_classes(6, 0, 3))
     belief = belief_in(setting_of(flat(covariance, shared), 3, 6))
     for classifiers, tolerance in ((LINE, 1e-9), (Opaque(LINE), 0.03)):
-        assert belief.class_error_means(sample, classifiers)[1] == pytest.approx(0.5, abs=tolerance)
+        assert belief.confusion(sample, classifiers).errors[1] == pytest.approx(0.5, abs=tolerance)
         variance = belief.risk_covariance(sample, classifiers, 1 - np.eye(2))[1, 1]
         assert variance == pytest.approx(0.25, abs=tolerance)
 

@@ -72,7 +72,10 @@ def test_sampling_agrees_with_the_closed_form(covariance, shared, features):
     def covariance(*arguments):
         return belief.risk_covariance(*arguments, np.array([[0, 1], [3, 0.5]])).reshape(4, -1)
 
-    for moments in (belief.class_error_means, covariance):
+    def means(*arguments):
+        return belief.confusion(*arguments).errors
+
+    for moments in (means, covariance):
         exact, sampled = moments(sample, linear), moments(sample, Opaque(linear))
         for values, expected in zip(sampled, exact[:, 0], strict=True):
             assert_mean(values, expected)

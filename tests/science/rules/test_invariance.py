@@ -85,7 +85,7 @@ def results(rule, classes, n, origin, units):
         for each in truth.classes
     ]
     truth, trained = replace(truth, classes=laws), Trained(cell.rules[0], moved, cell.setting)
-    found = {"true": truth.class_errors(trained.classifiers)}
+    found = {"true": truth.confusion(trained.classifiers).errors}
     for estimator in cell.estimators:
         if estimator.kind != "bolstered" or np.ptp(units) == 0:  # its Gaussians are spherical
             found[estimator.kind] = estimator.estimate(trained)

@@ -126,7 +126,7 @@ def test_classifiers_and_estimators_without_randomness(name, case, c):
     assert_close(PlugInEstimate(c=c).estimate(trained), resub)
     loo = [plain.error_rate(twin, plain.leave_one_out(each), c) for each in case.samples]
     assert_close(Loo(c=c).estimate(trained), loo)
-    assert_close(refitted_mistakes(trained, LeaveOneOut()).rate(c), loo)
+    assert_close(refitted_mistakes(trained, LeaveOneOut()).weighted(Loo(c=c).shares).rate(), loo)
 
     mean, variance = zip(
         *(plain.true_error_moments(twin(each), each, *case.prior) for each in case.samples),
@@ -187,8 +187,8 @@ def test_true_and_bayes_errors(case, seed, is_shared):
     trials, rng = len(case.samples), np.random.default_rng(seed)
     columns = 1 if is_shared else trials
     c, (p, q) = rng.random(columns), rng.dirichlet(np.ones(BINS), (2, columns))
-    truth = DiscreteDistributions(trials, c, [p.T.copy(), q.T.copy()])
-    errors = truth.error(truth.class_errors(trained.classifiers))
+    truth = DiscreteDistributions(trials, np.stack([c, 1 - c]), [p.T.copy(), q.T.copy()])
+    errors = truth.confusion(trained.classifiers).rate()
     for trial, sample in enumerate(case.samples):
         t = trial % columns
         mass = [(c[t] * p[t, i], (1 - c[t]) * q[t, i]) for i in range(BINS)]

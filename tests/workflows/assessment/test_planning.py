@@ -28,7 +28,7 @@ def test_the_model_is_the_posterior(tmp_path, table, prior):
     truth, _ = cell.draw(range(trials))
     own = found._performance.problem.trained
     copies = Trained(own.rule, own.sample[np.zeros(trials, int)], own.setting)
-    errors = truth.error(truth.class_errors(copies.classifiers))
+    errors = truth.confusion(copies.classifiers).rate()
     assert_mean(errors, found.estimates["bayes"])
     assert_mean((errors - found.estimates["bayes"]) ** 2, found.conditional_rms**2)
     assert_mean(errors < posterior_of(found).interval(0.95)[1], 0.975)

@@ -17,10 +17,10 @@ from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import Shares
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Labels, Sampling, Space, as_c
+from simlab.science.core.sampling import Labels, Sampling, Space
 from simlab.science.models.dataset import kernels as kernels
 from simlab.science.models.distributions import Distributions, TestPoints
-from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.numerics.arrays import Ints
 from simlab.science.numerics.streams import Streams
 from simlab.tables import Table
 
@@ -94,13 +94,13 @@ class OtherRows(Distributions):
     def __init__(self, population: Population, drawn: Ints, sample: Sample) -> None:
         self.population, self.drawn, self.sample = population, drawn, sample
         self.sizes = np.array(population.class_sizes)[:, None] - sample.class_sizes
-        self.c = as_c(self.sizes / self.sizes.sum(axis=0))
+        self.c = self.sizes / self.sizes.sum(axis=0)
 
     def exact(self, form: Form, need: Need) -> Law | None:
         if need != "labels" or not self.population.space.discrete:
             return None
         left = self.population.bin_counts - sample_counts(self.sample).stacked()
-        return misclassified(form, len(self.drawn), left, self.sizes).as_law(self.c)
+        return misclassified(form, len(self.drawn), left, self.sizes).weighted(self.c)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         points, labels = self.population.points, self.population.labels
@@ -112,10 +112,6 @@ class OtherRows(Distributions):
             untrained[trial, self.drawn[trial, place] - start] = False
             shared = np.broadcast_to(points[part], (trials, *points[part].shape))
             yield TestPoints(columns(shared, selected), labels[None, part], untrained)
-
-    def error(self, class_errors: Floats) -> Floats:
-        # A class that the sample has used up has no error, and no weight.
-        return super().error(np.where(self.sizes > 0, class_errors, 0))
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"training_rows": np.sort(self.drawn[0])}

@@ -12,8 +12,8 @@ from simlab.science.numerics.normals import BlockNormals, normal_error
 def bayes_errors(c: Floats, zero: BlockNormals, one: BlockNormals) -> Floats:
     """(trials,), or (1,) where all trials share the distribution."""
     with np.errstate(divide="ignore"):
-        odds = np.log1p(-c) - np.log(c)
-    trials = max(map(len, (c, zero.means, one.means, zero.blocks, one.blocks)))
+        odds = np.log1p(-c[0]) - np.log(c[0])
+    trials = max(map(len, (odds, zero.means, one.means, zero.blocks, one.blocks)))
     gap = np.broadcast_to(one.means - zero.means, (trials, zero.means.shape[1]))
     if zero.shares_covariance(one):
         squared = row_sums(gap * zero.solve(gap[:, None])[:, 0])
@@ -24,7 +24,7 @@ def bayes_errors(c: Floats, zero: BlockNormals, one: BlockNormals) -> Floats:
         error0 = quadratic_error(squares, slopes, offset + odds, 0)
         squares, slopes, offset = _log_ratio(one, zero, gap)
         error1 = quadratic_error(-squares, slopes, odds - offset, 1)
-    return c * error0 + (1 - c) * error1
+    return c[0] * error0 + c[1] * error1
 
 
 def common_period(zero: BlockNormals, one: BlockNormals) -> int:

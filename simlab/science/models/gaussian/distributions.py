@@ -23,7 +23,6 @@ class NormalClasses(Distributions):
     """Each array has a row for each trial, or one row that serves all."""
 
     c: Floats
-    """(trials or 1,)"""
     classes: Sequence[Normals]
     streams: Streams
     """One for each trial. Test points come from children of these."""

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from simlab.science.core.classifiers import Constant, Form, Linear, Opaque, Quadratic
-from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.normal_scores import NormalScores
 from simlab.science.core.responses import Law, Need
-from simlab.science.core.sampling import class_shares
 from simlab.science.numerics import quadratic_kernels
 from simlab.science.numerics.arrays import Floats, packed, row_sums
 from simlab.science.numerics.normals import Normals, normal_error
@@ -30,7 +29,7 @@ def exact_law(
             means = np.stack([row_sums(weights * each.means) for each in components]) + offset.T
             spreads = np.sqrt([row_sums(each.loadings(weights) ** 2) for each in components])
             if need != "labels":
-                masses = mixing.sum(axis=0)[:, None] * class_shares(c)[labels]
+                masses = mixing.sum(axis=0)[:, None] * c[labels]
                 return NormalScores(means, spreads, labels, masses, need)
             errors = normal_error(means, spreads, labels[:, None] == 1)
         case Quadratic() if form.settles(need):
@@ -38,7 +37,7 @@ def exact_law(
             errors = np.stack([quadratic_error(*_diagonalised(form, one), y) for one, y in each])
         case _:
             return None
-    return ClassErrors(errors if mixing is _ONE_EACH else (mixing[..., None] * errors).sum(1), c)
+    return Confusion(errors if mixing is _ONE_EACH else (mixing[..., None] * errors).sum(1), c=c)
 
 
 def tested_note(form: type[Form], need: Need, test_points: int, classes: int) -> str | None:

@@ -15,7 +15,7 @@ from simlab.science.core.fields import KnownClassProbability, Shares
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, as_c, class_shares
+from simlab.science.core.sampling import Sampling, class_shares
 from simlab.science.models.base import draw_labels
 from simlab.science.models.class_blocks import shares_for
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
@@ -81,7 +81,7 @@ class Mixture(NormalModel):
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
-        c, streams = as_c(class_shares(self.class_probability)), sample_streams
+        c, streams = class_shares(self.class_probability), sample_streams
         truth = _Mixtures(c, *_components(self), streams, self.test_points)
         labels = draw_labels(sampling, self.class_probability, c, streams)
         points = streams.child("points").normal(sampling.n, self.features)

@@ -14,7 +14,7 @@ from simlab.errors import InputError
 from simlab.science.core.fields import KnownClassProbability, Shares, class_count
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, as_c, class_shares
+from simlab.science.core.sampling import Sampling, class_shares
 from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
 from simlab.science.models.gaussian.base import NormalModel
 from simlab.science.models.gaussian.bayes_errors import bayes_errors, common_period
@@ -147,7 +147,7 @@ def _solved(model: Gaussian) -> _Solved:
             label, "covariance", lambda given, key: normals_with(given, means, key)
         )
 
-    c = as_c(class_shares(cast(Shares, model.class_probability)))
+    c = class_shares(cast(Shares, model.class_probability))
     zero, one, *others = map(normals, range(class_count(model.class_probability)))
     if others:
         return _Solved(c, (zero, one, *others))
@@ -157,21 +157,21 @@ def _solved(model: Gaussian) -> _Solved:
             ("covariance0" if model.covariance1 is None else "covariance1",),
         )
     if model.bayes_error is not None:
-        shift = _shift(model.bayes_error, c.item(), zero, one, informative.astype(float))
+        shift = _shift(model.bayes_error, c, zero, one, informative.astype(float))
         one = replace(one, means=zero.means + shift * informative)
     return _Solved(c, (zero, one))
 
 
-def _shift(target: float, c: float, zero: BlockNormals, one: BlockNormals, way: Floats) -> float:
+def _shift(target: float, c: Floats, zero: BlockNormals, one: BlockNormals, way: Floats) -> float:
     """How far class 1 must move along `way`, from the mean of class 0, for this Bayes error."""
     unit = 1 / math.sqrt(zero.solve(way[None, None])[0, 0] @ way)  # a Mahalanobis distance of 1
-    if c == 0.5 and zero.shares_covariance(one):
+    if c[0, 0] == 0.5 and zero.shares_covariance(one):
         return -2 * NormalDist().inv_cdf(target) * unit
     from scipy.optimize import brentq
 
     def excess(distance: float) -> float:
         moved = replace(one, means=zero.means + distance * unit * way)
-        return bayes_errors(np.array([c], float), zero, moved)[0] - target
+        return bayes_errors(c, zero, moved)[0] - target
 
     if (room := excess(0)) < -1e-12:
         raise InputError(

@@ -12,8 +12,8 @@ from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.core.classifiers import Form, Linear, Opaque, Quadratic
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.memo import Memo
-from simlab.science.core.mistakes import ClassErrors
 from simlab.science.core.normal_scores import of_scores, quadrature
 from simlab.science.core.responses import Law, Need, logistic
 from simlab.science.core.samples import Sample
@@ -86,7 +86,7 @@ class LogisticModel(NormalModel):
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
-        c, streams, known = np.array([self.class_probability]), sample_streams, _regression(self)
+        c, streams, known = class_shares(self.class_probability), sample_streams, _regression(self)
         points = known.normals.draw(streams.child("points"), range(sampling.n))
         picks = streams.child("labels").uniform(sampling.n)
         if sampling.stratified:
@@ -172,7 +172,7 @@ class _Regressions(Distributions, Memo):
         # The form is kept with the result, so that no other can take its identity.
         _, masses, scores = self.cached(id(form), lambda: (form, *self.known.masses(form)))
         if need == "labels":
-            return ClassErrors(_wrong(masses, scores) / row_sums(masses), self.c)
+            return Confusion(_wrong(masses, scores) / row_sums(masses), c=self.c)
         both = np.stack([scores] * 2, axis=1)
         return of_scores(both, np.arange(2), masses.swapaxes(0, 1), need)
 
@@ -197,8 +197,5 @@ class _Regressions(Distributions, Memo):
     def describe(self) -> dict[str, Any]:
         odds, covariance = self.known.odds, self.known.normals.describe_covariance("covariance")
         coefficients = odds.spread * self.known.direction[0]
-        return {
-            "c": self.c[0],
-            "coefficients": coefficients,
-            "intercept": odds.intercept,
-        } | covariance
+        regression = {"coefficients": coefficients, "intercept": odds.intercept}
+        return super().describe() | regression | covariance

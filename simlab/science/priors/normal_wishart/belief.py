@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.science.core.classifiers import Classifiers, Constant, Form, Linear
-from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.models.distributions import Distributions, TestPoints
@@ -38,13 +38,13 @@ class NormalWishartBelief(Belief):
     def posterior(self, training: TrainingSets) -> Posterior:
         prior = self._prior_of(training.sample)
         update = Update(prior, training, used=prior.mean.shape[-1])
-        return update.posterior(self.class_prior.mean(*training.class_sizes))
+        return update.posterior(self.class_prior.shares(training.class_sizes))
 
     def optimal_classifiers(self, training: TrainingSets) -> Classifiers:
         return optimal_classifiers(self.posterior(training))
 
     def predictive(self, sample: Sample) -> Distributions:
-        return _Predictive(self.class_prior.mean(*sample.class_sizes), self, sample)
+        return _Predictive(self.expected_shares(sample), self, sample)
 
     def is_exact_for(self, classifiers: Classifiers) -> bool:
         return self.class_prior.classes == 2 and isinstance(classifiers.form(), Linear | Constant)
@@ -62,7 +62,7 @@ class NormalWishartBelief(Belief):
             return self.posterior(training)
         # Marginalised last, because under `scaled_identity` every feature tells of σ².
         update = Update(self._prior_of(sample), training, used=selected.shape[-1])
-        return update.posterior(self.class_prior.mean(*training.class_sizes)).marginal(selected)
+        return update.posterior(self.class_prior.shares(training.class_sizes)).marginal(selected)
 
     def _prior_of(self, sample: Sample) -> Hyperparameters:
         """On the features that the sample has: all of the prior's, or a selection."""
@@ -93,7 +93,7 @@ class _Predictive(Distributions):
             return None
         posterior = self.belief.posterior_on(self.sample, form.features)
         errors = LinearErrors(posterior, form.weights, form.offset, _streams(self.sample))
-        return ClassErrors(errors.means(), self.c)
+        return Confusion(errors.means(), c=self.c)
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         posterior = self.belief.posterior_on(self.sample, selected)

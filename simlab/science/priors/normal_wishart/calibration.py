@@ -96,7 +96,7 @@ class CalibratedBelief(NormalWishartBelief):
 
     def _updated(self, prior: Hyperparameters, training: TrainingSets) -> Posterior:
         update = Update(prior, training, used=prior.mean.shape[-1])
-        return update.posterior(self.class_prior.mean(*training.class_sizes))
+        return update.posterior(self.class_prior.shares(training.class_sizes))
 
     def posterior_on(self, sample: Sample, selected: Ints | None) -> Posterior:
         if selected is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.mistakes import ClassErrors
+from simlab.science.core.confusion import Confusion
 from simlab.science.numerics import student
 from simlab.science.numerics.arrays import BATCH_BYTES, Floats
 from simlab.science.numerics.streams import Streams
@@ -66,7 +66,7 @@ class LinearErrors:
             shift = self.streams.child(f"mean {label}").normal(count)
             shift *= np.sqrt(posterior.mean_variance[label])
             errors.append(ndtr(self._margins[label, :, None] / stretch + shift))
-        return ClassErrors(np.stack(errors), posterior.c).confusion
+        return Confusion(np.stack(errors)).matrix
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class Posterior:
 
     structure: Structure
     c: Floats
-    """E[c]: (classes, trials, sets), or for two classes just the first row."""
+    """E[c]: (classes, trials, sets)."""
     nu: Floats
     """(classes, trials, sets); 0 where nothing is known of a mean."""
     mean: Floats
@@ -60,7 +60,7 @@ class Posterior:
     def log_odds(self) -> Floats:
         """Of class 1; infinite where only a constant classifier makes sense."""
         with np.errstate(divide="ignore"):
-            odds = np.log(1 - self.c) - np.log(self.c)
+            odds = np.log(self.c[1]) - np.log(self.c[0])
         known0, known1 = self.nu > 0
         always = np.where(np.where(known0 == known1, odds > 0, known1), np.inf, -np.inf)
         return np.where(known0 & known1 | np.isinf(odds), odds, always)

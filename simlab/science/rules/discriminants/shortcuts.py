@@ -17,7 +17,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
-from simlab.science.core.mistakes import Mistakes
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.refits import Counting, LogOdds, Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap, LeaveOneOut, Splits
@@ -96,12 +96,12 @@ class Route(Shortcut, ABC):
     fit: Fit
 
     @abstractmethod
-    def count(self) -> Mistakes: ...
+    def count(self) -> Confusion: ...
 
     @abstractmethod
     def log_odds(self) -> Iterator[LogOdds]: ...
 
-    def mistakes(self) -> Mistakes | None:
+    def mistakes(self) -> Confusion | None:
         # Only counts may choose their route by the batch: log odds would round differently.
         return self.count() if np.isnan(self.z[:, 0, 0]).mean() <= _MOST_UNSURE else None
 
@@ -113,7 +113,7 @@ class Route(Shortcut, ABC):
             part = slice(first, first + at_once)
             yield part, _training_sets(sample, trials[part], weights[part, :, None])
 
-    def _add_refits(self, total: Mistakes, trials: Ints, weights: Ints) -> None:
+    def _add_refits(self, total: Confusion, trials: Ints, weights: Ints) -> None:
         for part, training in self._refits(trials, weights):
             mistakes = self.fit(training).held_out_mistakes(training)
             np.add.at(total.wrong.T, trials[part], mistakes.wrong.T)
@@ -131,9 +131,9 @@ class _ClosedForm(Route):
     variance: float = 0.0
     """The covariance of `z` is this times the identity; or, if it is 0, its scatter is I."""
 
-    def count(self) -> Mistakes:
+    def count(self) -> Confusion:
         found = self._log_odds(np.zeros(len(self.sample), bool))
-        return Mistakes.held_out(found.values > 0, self.sample.labels, found.weights)
+        return Confusion.held_out(found.values > 0, self.sample.labels, found.weights)
 
     def log_odds(self) -> Iterator[LogOdds]:
         yield self._log_odds(is_coarse(self.sample))
@@ -158,7 +158,7 @@ class _ClosedForm(Route):
 class _Found(NamedTuple):
     """What a kernel finds of some trials and sets. It counts nothing of an unsure set."""
 
-    mistakes: Mistakes
+    mistakes: Confusion
     unsure: Bools
     """(trials, sets)"""
     log_odds: Floats
@@ -172,8 +172,8 @@ class _ByKernel(Route):
     def bytes_per_set(self) -> int:
         return 4 * self.sample.n
 
-    def count(self) -> Mistakes:
-        mistakes, trials_left, weights_left = Mistakes.none(len(self.sample)), [], []
+    def count(self) -> Confusion:
+        mistakes, trials_left, weights_left = Confusion.none(len(self.sample)), [], []
         for trials, _, weights, found in self._passes(keep=False):
             mistakes.add(trials, found.mistakes)
             trial, column = np.nonzero(found.unsure)
@@ -233,14 +233,15 @@ class _ByKernel(Route):
 class _Linear(_ByKernel):
     def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found:
         z, values = self.z[trials], np.empty(weights.shape if keep else (0, 0, 0), np.float32)
-        *counts, unsure = resamples_kernels.linear(z, labels, weights, self.odds, values)
-        return _Found(Mistakes(*counts), unsure, values)
+        wrong, tested, unsure = resamples_kernels.linear(z, labels, weights, self.odds, values)
+        return _Found(Confusion(wrong, tested), unsure, values)
 
 
 class _Quadratic(_ByKernel):
     def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found:
-        *counts, unsure = resamples_kernels.quadratic(self.z[trials], labels, weights, self.odds)
-        return _Found(Mistakes(*counts), unsure, np.empty(0))
+        z = self.z[trials]
+        wrong, tested, unsure = resamples_kernels.quadratic(z, labels, weights, self.odds)
+        return _Found(Confusion(wrong, tested), unsure, np.empty(0))
 
 
 class _FewPoints(_ByKernel):
@@ -252,7 +253,7 @@ class _FewPoints(_ByKernel):
     def find(self, trials: slice, labels: Bools, weights: Ints, keep: bool) -> _Found:
         values, unsure = few_points_kernels.log_odds(self.z[trials], labels, weights, self.odds)
         counted = weights | unsure[:, None]
-        return _Found(Mistakes.held_out(values > 0, labels, counted), unsure, values)
+        return _Found(Confusion.held_out(values > 0, labels, counted), unsure, values)
 
 
 class _Borderline(_Linear):

@@ -28,15 +28,15 @@ def best_linear_classifiers(posterior: Posterior) -> LinearClassifiers:
     variance0 = (weights**2).sum(axis=-1)
     variance1 = (weights**2 * ratio[..., None, :]).sum(axis=-1)
     c, dof = posterior.c[..., None], posterior.dof[..., None]
-    errors = c * error_mean((blend - 1) * variance0**0.5, dof[0])
-    errors += (1 - c) * error_mean(-blend * variance1**0.5, dof[1])
+    errors = c[0] * error_mean((blend - 1) * variance0**0.5, dof[0])
+    errors += c[1] * error_mean(-blend * variance1**0.5, dof[1])
 
     best = errors.argmin(axis=-1)[..., None]
     normal = matvec(basis.mT, np.take_along_axis(weights, best[..., None], -2)[..., 0, :])
     threshold = np.take_along_axis((1 - blend) * variance0, best, -1)[..., 0]
     offset = -(normal * posterior.mean[0]).sum(axis=-1) - threshold
 
-    constant_error = np.minimum(posterior.c, 1 - posterior.c)
+    constant_error = posterior.c.min(axis=0)
     useful = np.isfinite(posterior.log_odds) & (errors.min(axis=-1) < constant_error - 1e-6)
     always = np.where(posterior.log_odds > 0, np.inf, -np.inf)
     return LinearClassifiers(normal * useful[..., None], np.where(useful, offset, always))

@@ -23,13 +23,13 @@ def best_state_classifiers(posterior: Posterior) -> Classifiers:
     solved = {}  # With n = 0, every trial has the same problem.
     for at in zip(*np.nonzero(np.isfinite(posterior.log_odds)), strict=True):
         own = (slice(None), *at)
-        c, problem = posterior.c[at], [np.array(each[own]) for each in problems]
+        c, problem = posterior.c[0][at], [np.array(each[own]) for each in problems]
         key = (c, *(each.tobytes() for each in problem))
         if key not in solved:
             solved[key] = StateSearch(posterior.structure, c, *problem).best_state()
         means[own], whiten[own] = solved[key]
 
-    log_det, ones = -2 * np.linalg.slogdet(whiten)[1], np.ones(posterior.c.shape)
+    log_det, ones = -2 * np.linalg.slogdet(whiten)[1], np.ones(posterior.c[0].shape)
     zero, one = (
         Density(
             means[y],

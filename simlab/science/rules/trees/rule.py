@@ -12,8 +12,8 @@ from simlab.errors import InputError
 from simlab.science.classifiers.linear import points_once
 from simlab.science.classifiers.votes import Voters
 from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.fields import FeatureCount, expecting
-from simlab.science.core.mistakes import Mistakes
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
 from simlab.science.core.setting import Setting
@@ -89,10 +89,10 @@ class Trees(Voters):
             held_out_only,
         )
 
-    def held_out_mistakes(self, training: TrainingSets) -> Mistakes:
+    def held_out_mistakes(self, training: TrainingSets) -> Confusion:
         sample = training.sample
         labels = likeliest(self.count(sample.features, training is self.training))
-        return Mistakes.held_out(labels, sample.labels, training.weights, sample.classes)
+        return Confusion.held_out(labels, sample.labels, training.weights, sample.classes)
 
     def describe(self) -> dict[str, Any]:
         at_points = self.count(self.training.sample.features)[:, 0, :, 0]

@@ -24,12 +24,13 @@ def count_held_out(predicted: Bools, labels: Bools, weights: Ints) -> tuple[Ints
 
 
 @kernel
-def weighted_error(c: Floats, class_errors: Floats) -> Floats:
-    error = np.empty(class_errors.shape[1])
-    for t in range(len(error)):
-        share = c[t] if len(c) > 1 else c[0]
-        error[t] = share * class_errors[0, t] + (1 - share) * class_errors[1, t]
-    return error
+def weighted_sum(c: Floats, errors: Floats) -> Floats:
+    """Over the classes, of (classes, trials) errors. There is a c for each trial, or one in all."""
+    total, is_shared = np.zeros(errors.shape[1]), c.shape[1] == 1
+    for y in range(len(errors)):
+        for t in range(len(total)):
+            total[t] += (c[y, 0] if is_shared else c[y, t]) * errors[y, t]
+    return total
 
 
 @kernel
