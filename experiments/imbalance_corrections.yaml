@@ -6,7 +6,7 @@ description: Corrections for class imbalance harm calibration.
 seed: 1
 trials: 2000
 sweep:
-  n: [124, 247, 494]
+  n: [247, 494, 988]
 model:
   kind: gaussian
   features: 8

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.science.classifiers.mapped import Projection
+from simlab.science.classifiers.mapped import Projection, each_set
 from simlab.science.core.classifiers import Constant, Linear
 from simlab.science.core.fields import FeatureCount
 from simlab.science.core.samples import TrainingSets
@@ -13,8 +13,8 @@ from simlab.science.core.sampling import Space
 from simlab.science.core.setting import Setting
 from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats, packed
+from simlab.science.steps import pca_kernels
 from simlab.science.steps.base import Transform
-from simlab.science.steps.features import spreads
 
 _ROUNDING = 1e-13  # of a variance, as a share of the greatest
 
@@ -44,16 +44,18 @@ class Pca(Transform):
             raise InputError(f"{self.components} is more than {limit}", ("components",))
 
     def learn(self, training: TrainingSets, setting: Setting, rest: Rule) -> Projection:
-        centre, features = spreads(training)[0], training.sample.features
-        weights = packed(training.weights.transpose(0, 2, 1))
-        if features.shape[2] <= features.shape[1]:
-            points = (features[:, None] - centre[:, :, None]) * np.sqrt(weights)[..., None]
-            axes = _leading_eigenvectors(points.mT @ points, self.components)[1]
+        first, weights = training.sample.features[:, :1], packed(training.weights.mT)
+        points = training.sample.features - first  # so that a far origin costs no digits
+        shares = weights / weights.sum(axis=2, keepdims=True).clip(min=1)
+        centre, roots = shares @ points, np.sqrt(weights)
+        if points.shape[2] <= points.shape[1]:
+            centred = (points[:, None] - centre[:, :, None]) * roots[..., None]
+            axes = _leading_eigenvectors(centred.mT @ centred, self.components)[1]
         else:
-            axes = _from_inner_products(features, weights, self.components)
+            axes = _from_inner_products(points, shares, roots, self.components)
         # As in scikit-learn, an axis has its greatest entry positive.
         greatest = np.take_along_axis(axes, abs(axes).argmax(axis=3, keepdims=True), axis=3)
-        return Projection(centre, axes * np.sign(greatest))
+        return Projection(first + centre, axes * np.sign(greatest))
 
     def after(self, setting: Setting) -> Setting:
         return setting.with_new_features(Space(discrete=False, size=self.components))
@@ -63,11 +65,9 @@ class Pca(Transform):
         return 16 * self.components * (n + d) + 24 * n * min(n, d)
 
 
-def _from_inner_products(features: Floats, weights: Floats, count: int) -> Floats:
+def _from_inner_products(points: Floats, shares: Floats, roots: Floats, count: int) -> Floats:
     """With more features than points, a trial's sets share their n × n inner products."""
-    points = features - features[:, :1]
-    products, roots = points @ points.mT, np.sqrt(weights)
-    shares = weights / weights.sum(axis=2, keepdims=True).clip(min=1)
+    products = points @ points.mT
     with_mean = shares @ products
     with_mean -= (with_mean * shares).sum(axis=2, keepdims=True) / 2
     centred = products[:, None] - with_mean[..., None]
@@ -81,13 +81,10 @@ def _from_inner_products(features: Floats, weights: Floats, count: int) -> Float
 
 def _leading_eigenvectors(matrices: Floats, count: int) -> tuple[Floats, Floats]:
     """(…, count) eigenvalues, falling, and (…, count, size) vectors; 0 past a matrix's rank."""
-    from scipy.linalg.lapack import dsyevr  # NumPy would find them all, in thrice the time
-
     shape, size = matrices.shape[:2], matrices.shape[2]
-    values, vectors = np.zeros((*shape, count)), np.zeros((*shape, count, size))
-    found = min(count, size)
-    for at in np.ndindex(shape if found else 0):
-        own = dsyevr(matrices[at].T, range="I", il=size - found + 1, iu=size, overwrite_a=True)
-        values[at][:found], vectors[at][:found] = own[0][:found][::-1], own[1].T[:found][::-1]
+    values, vectors = np.zeros((*shape, count)), np.zeros((*shape, count, max(size, count)))
+    if size < count:  # a training set inside `tuned` may be that small
+        matrices = np.pad(matrices, [(0, 0), (0, 0), (0, count - size), (0, count - size)])
+    pca_kernels.leading(*map(each_set, (packed(matrices), values, vectors)))
     is_spanned = values > _ROUNDING * values[..., :1]
-    return values * is_spanned, vectors * is_spanned[..., None]
+    return values * is_spanned, vectors[..., :size] * is_spanned[..., None]

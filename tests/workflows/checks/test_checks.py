@@ -72,6 +72,9 @@ def test_a_batched_rule(fault, message):
         def predict(self, features):
             return ~super().predict(features)
 
+        def form(self):
+            return LinearClassifiers(self.weights, self.offset).form()
+
     class Faulty(Rule):
         def fit(self, training, setting):
             if fault == "write":
