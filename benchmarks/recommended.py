@@ -15,7 +15,7 @@ import pandas as pd
 
 from simlab.runner.executors import single_threaded_blas
 from simlab.science.batch import Batch
-from simlab.science.outputs.measures import TrueMeasure
+from simlab.science.outputs.values import TrueMeasure
 from simlab.spec.study import prepare
 
 BATCH = 50

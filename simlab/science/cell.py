@@ -14,7 +14,7 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.intervals.base import Interval
-from simlab.science.measures.base import Measure
+from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
@@ -44,6 +44,10 @@ class Cell:
     def along(self, dim: str) -> tuple[Labelled, ...]:
         """What stands along a dimension of the result."""
         return getattr(self, LISTS[dim])
+
+    def measure_at(self, place: int | None) -> Measure:
+        """A variable without the dimension `measure` is about the error rate."""
+        return ERROR_RATE if place is None else self.measures[place]
 
     def draw(self, trials: range) -> tuple[Distributions, Sample]:
         numbers = np.arange(trials.start, trials.stop)

@@ -10,8 +10,7 @@ from simlab.science.cell import Cell
 from simlab.science.core.kinds import built_in_kinds, kinds_of
 from simlab.science.measures.cost import Cost
 from simlab.science.outputs.base import Output
-from simlab.science.outputs.errors import EachClassError, TrueError
-from simlab.science.outputs.measures import ConditionalRmsMeasure
+from simlab.science.outputs.values import ConditionalRmsMeasure, EachClassError, TrueError
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
 from simlab.spec.sweep import Sweep

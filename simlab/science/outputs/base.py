@@ -37,7 +37,7 @@ class Output(Kind):
     @classmethod
     def is_implied(cls, cell: Cell) -> bool:
         """Whether it is stored though `record` does not list it."""
-        return False
+        return not cls.is_optional and all(map(cell.along, cls.dims))
 
     def applies(self, rule: Rule) -> bool:
         """Whether it has a meaning for the rule. If not, it reads as NaN."""
@@ -81,7 +81,7 @@ class Column(NamedTuple):
     def measure(self, cell: Cell) -> Measure:
         if (interval := self.at("interval")) is not None:
             return cell.intervals[interval].target
-        return ERROR_RATE if (place := self.at("measure")) is None else cell.measures[place]
+        return cell.measure_at(self.at("measure"))
 
     def need(self, cell: Cell) -> tuple[int, Need] | None:
         """The rule and the response of it that the column's measure reads, if it has a measure."""

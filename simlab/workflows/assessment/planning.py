@@ -18,7 +18,7 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Column
-from simlab.science.outputs.errors import TrueError
+from simlab.science.outputs.values import TrueError
 from simlab.science.priors.base import belief_in, default_prior
 from simlab.science.priors.dirichlet_belief import DirichletBelief
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief

@@ -1,4 +1,8 @@
-"""True and estimated error rates."""
+"""The built-in variables of a result.
+
+The error rate is a measure like any other, except that its variables have names of their own and
+lack the dimension `measure`.
+"""
 
 import re
 from typing import Annotated, ClassVar, Self, cast
@@ -10,40 +14,74 @@ from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.core.confusion import Confusion
 from simlab.science.estimators.holdout import Holdout
-from simlab.science.measures.base import ERROR_RATE
+from simlab.science.measures.base import ERROR_RATE, Measure
+from simlab.science.measures.cost import Cost
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
 from simlab.science.priors.base import belief_in
 from simlab.variables import Variable
 
 
-class TrueError(Output):
+class TrueMeasure(Output):
+    """The measure of the classifier trained on the whole sample."""
+
+    kind: ClassVar[str] = "true_measure"
+    is_optional: ClassVar[bool] = False
+    dims: ClassVar[tuple[str, ...]] = ("rule", "measure")
+
+    def compute(self, batch: Batch, rule: int, measure: int | None = None) -> Floats:
+        chosen = batch.cell.measure_at(measure)
+        return chosen.of(batch.true_law(rule, chosen.needs))
+
+
+class TrueError(TrueMeasure):
     """The error of the classifier trained on the whole sample."""
 
     kind: ClassVar[str] = "true_error"
+    dims: ClassVar[tuple[str, ...]] = ("rule",)
+
+
+class EstimatedMeasure(Output):
+    """The estimate of true_measure, from the sample alone."""
+
+    kind: ClassVar[str] = "estimated_measure"
     is_optional: ClassVar[bool] = False
+    dims: ClassVar[tuple[str, ...]] = ("rule", "estimator", "measure")
 
-    @classmethod
-    def is_implied(cls, cell: Cell) -> bool:
-        return True
+    def compute(
+        self, batch: Batch, rule: int, estimator: int, measure: int | None = None
+    ) -> Floats:
+        method = batch.cell.estimators[estimator]
+        return method.estimate_of(batch.trained(rule), batch.cell.measure_at(measure))
 
-    def compute(self, batch: Batch, rule: int) -> Floats:
-        return ERROR_RATE.of(batch.true_law(rule, "labels"))
 
-
-class EstimatedError(Output):
+class EstimatedError(EstimatedMeasure):
     """The estimate of true_error, from the sample alone."""
 
     kind: ClassVar[str] = "estimated_error"
-    is_optional: ClassVar[bool] = False
     dims: ClassVar[tuple[str, ...]] = ("rule", "estimator")
 
-    @classmethod
-    def is_implied(cls, cell: Cell) -> bool:
-        return bool(cell.estimators)
 
-    def compute(self, batch: Batch, rule: int, estimator: int) -> Floats:
-        return batch.cell.estimators[estimator].estimate_of(batch.trained(rule), ERROR_RATE)
+class ConditionalRmsMeasure(Output):
+    """The RMS of the Bayesian estimate of a cost, given the sample."""
+
+    kind: ClassVar[str] = "conditional_rms_measure"
+    dims: ClassVar[tuple[str, ...]] = ("rule", "measure")
+
+    def serves(self, measure: Measure) -> bool:
+        return measure is ERROR_RATE or isinstance(measure, Cost)
+
+    def compute(self, batch: Batch, rule: int, measure: int | None = None) -> Floats:
+        costs = getattr(batch.cell.measure_at(measure), "matrix", None)
+        belief = belief_in(batch.cell.setting)
+        return belief.conditional_rms(batch.sample, batch.trained(rule).classifiers, costs)
+
+
+class ConditionalRms(ConditionalRmsMeasure):
+    """The RMS of the Bayesian estimate, given the sample."""
+
+    kind: ClassVar[str] = "conditional_rms"
+    dims: ClassVar[tuple[str, ...]] = ("rule",)
 
 
 class OptimalError(Output):
@@ -62,16 +100,6 @@ class OptimalError(Output):
 
     def compute(self, batch: Batch) -> Floats:
         return batch.truth.optimal_error()
-
-
-class ConditionalRms(Output):
-    """The RMS of the Bayesian estimate, given the sample."""
-
-    kind: ClassVar[str] = "conditional_rms"
-
-    def compute(self, batch: Batch, rule: int) -> Floats:
-        belief = belief_in(batch.cell.setting)
-        return belief.conditional_rms(batch.sample, batch.trained(rule).classifiers)
 
 
 class HoldoutTrueError(Output):
@@ -127,3 +155,47 @@ class EachClassError(Output):
 
 def _holdouts(cell: Cell) -> list[Holdout]:
     return [each for each in cell.estimators if isinstance(each, Holdout)]
+
+
+class IntervalEnd(Output):
+    is_optional: ClassVar[bool] = False
+    dims: ClassVar[tuple[str, ...]] = ("rule", "interval")
+    end: ClassVar[int]
+
+    def compute(self, batch: Batch, rule: int, interval: int) -> Floats:
+        trained, method = batch.trained(rule), batch.cell.intervals[interval]
+        return trained.cached(("interval", interval), lambda: method.clipped(trained))[self.end]
+
+
+class IntervalLow(IntervalEnd):
+    """The lower end of the interval."""
+
+    kind: ClassVar[str] = "interval_low"
+    end: ClassVar[int] = 0
+
+
+class IntervalHigh(IntervalEnd):
+    """The upper end of the interval."""
+
+    kind: ClassVar[str] = "interval_high"
+    end: ClassVar[int] = 1
+
+
+class DrawnC(Output):
+    """The P(class 0) of the trial's distribution."""
+
+    kind: ClassVar[str] = "drawn_c"
+    dims: ClassVar[tuple[str, ...]] = ()
+
+    def compute(self, batch: Batch) -> Floats:
+        return batch.truth.c[0]
+
+
+class DrawnN0(Output):
+    """The points of class 0 in the sample."""
+
+    kind: ClassVar[str] = "drawn_n0"
+    dims: ClassVar[tuple[str, ...]] = ()
+
+    def compute(self, batch: Batch) -> Floats:
+        return batch.sample.class_sizes[0].astype(float)
