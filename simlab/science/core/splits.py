@@ -69,6 +69,10 @@ class Splits(ABC):
         is_one_group = self.pools("labels") or self.count(n) == self.group_size(n)
         return is_one_group or (is_error_rate and self.tests_every_point)
 
+    def foreseen(self, needs: frozenset[Need]) -> frozenset[Need]:
+        """Those of a study's needs that these splits are likely to be asked for."""
+        return needs
+
     def slots(self, sample: Sample) -> Ints | None:
         """(trials, n): a row for each point's responses, if points can share rows in a group."""
         return None
@@ -155,6 +159,9 @@ class Folds(Splits):
     def tests_every_point(self) -> bool:
         return self.pool
 
+    def foreseen(self, needs: frozenset[Need]) -> frozenset[Need]:
+        return needs - {"scores"} if self.pool else needs
+
     def weights(self, sample: Sample, sets: range) -> Ints:
         repeats = range(sets.start // self.folds, (sets.stop - 1) // self.folds + 1)
         orders = shuffled(sample, "folds", repeats, self.stratify)
@@ -170,6 +177,9 @@ class RankingFolds(Folds):
     """
 
     pool: bool = False
+
+    def foreseen(self, needs: frozenset[Need]) -> frozenset[Need]:
+        return needs & {"scores"}
 
     def weights(self, sample: Sample, sets: range) -> Ints:
         weights = super().weights(sample, sets)

@@ -80,8 +80,9 @@ class Trained(Memo):
 
     def refits(self, splits: Splits | EverySplit) -> Refits:
         """The rule's fits to these splits, which keep each subject's points together."""
+        needs = splits.foreseen(self.needs) if isinstance(splits, Splits) else frozenset()
         splits = keeping_subjects(splits, self.sample)
-        make = partial(self.rule.refits_on, splits, self.sample, self.setting, self.needs)
+        make = partial(self.rule.refits_on, splits, self.sample, self.setting, needs)
         return self.cached(splits, make)
 
     def as_it_is_split(self, estimate: Callable[["Trained"], Floats]) -> Floats:

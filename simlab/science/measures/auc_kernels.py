@@ -15,6 +15,11 @@ def concordance(scores: Floats, labels: Ints, weights: Any) -> Floats:
     """(trials, groups), from three (trials, points, groups) arrays."""
     _, points, groups = scores.shape
     is_held_out = weights.dtype == bool and labels.strides[2] == 0
+    tested = np.count_nonzero(weights[0]) / groups if is_held_out and len(scores) else points
+    if tested <= min(points / 4, _FEW_POINTS):
+        return _by_tested_pairs(
+            scores, labels[..., 0].copy(), np.require(weights, None, ["C", "W"])
+        )
     if is_held_out and groups >= 8 and points <= _FEW_POINTS:
         return _by_pairs(scores, labels[..., 0].copy(), np.require(weights, None, ["C", "W"]))
     if groups == 1 and labels.strides[0] == 0 and points <= 2 * _FEW_BINS:
@@ -23,6 +28,29 @@ def concordance(scores: Floats, labels: Ints, weights: Any) -> Floats:
     scores, labels, weights = scores.swapaxes(1, 2), labels.swapaxes(1, 2), weights.swapaxes(1, 2)
     order = np.argsort(scores, axis=2)
     return _in_order(order, packed(scores), np.array(labels, np.uint8, order="C"), packed(weights))
+
+
+@kernel
+def _by_tested_pairs(scores: Floats, labels: Ints, counted: Bools) -> Floats:
+    """Where each group counts few of the points, as a fold does."""
+    trials, points, groups = scores.shape
+    out, own = np.empty((trials, groups)), np.empty((2, groups, points), scores.dtype)
+    sizes = np.empty((2, groups), np.uint64)
+    for t in range(trials):
+        sizes[:] = 0
+        for i in range(points):
+            label = np.uint8(labels[t, i])
+            for g in range(groups):
+                if counted[t, i, g]:
+                    own[label, g, sizes[label, g]] = scores[t, i, g]
+                    sizes[label, g] += np.uint64(1)
+        for g in range(groups):
+            halves = 0
+            for i in range(sizes[1, g]):
+                for j in range(sizes[0, g]):
+                    halves += np.int64(own[1, g, i] > own[0, g, j]) + (own[1, g, i] >= own[0, g, j])
+            out[t, g] = halves / (2.0 * sizes[0, g] * sizes[1, g])
+    return out
 
 
 @kernel
