@@ -171,7 +171,19 @@ class Rule(Method):
 
     def declared_responses(self, setting: Setting) -> frozenset[Need] | None:
         """The sorts of response that its classifiers give; None if that must be tried."""
-        return frozenset(NEEDS) if self.is_built_in() else None
+        if not self.is_built_in():
+            return None
+        return frozenset(need for need in NEEDS if need != "scores" or setting.classes == 2)
+
+    def check_in(self, setting: Setting) -> None:
+        super().check_in(setting)
+        first, _ = self.split_off_steps()
+        for part in self.with_parts():
+            if getattr(part, "precedes_splits", False) and part not in first:
+                raise InputError(
+                    f"`{part.kind}` has `once`, so it changes the sample before any split; put it "
+                    f"in a `pipeline` whose `base` is `{self.kind}`"
+                )
 
     def takes_gaps_in(self, setting: Setting) -> bool:
         return False

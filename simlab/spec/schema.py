@@ -7,6 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from simlab.science.core.docstrings import prose
 from simlab.science.core.kinds import Kind, SpecBlock, kinds_of, load_installed_kinds, roles
 from simlab.science.core.sampling import Sampling
+from simlab.science.estimators.base import CountingEstimator
 from simlab.science.priors.base import Prior
 from simlab.science.steps.selection import Selector
 from simlab.spec.experiment import Experiment
@@ -21,6 +22,7 @@ def json_schema() -> Schema:
     kinds = {role: list(kinds_of(role).values()) for role in roles()}
     kinds["prior"] = [kind for kind in kinds["model"] if issubclass(kind, Prior)]
     kinds["selector"] = [kind for kind in kinds["step"] if issubclass(kind, Selector)]
+    kinds["countingEstimator"] = [k for k in kinds["estimator"] if issubclass(k, CountingEstimator)]
     definitions: Schema = {"Axis": {"type": "string", "pattern": r"^\$"}}
     for role, members in kinds.items():
         # A nested field refers to its role's base class, whose name this is.
@@ -28,7 +30,7 @@ def json_schema() -> Schema:
         choices.append(
             {"required": ["kind"], "properties": {"kind": _link("Axis")}, "type": "object"}
         )
-        definitions[role.capitalize()] = {"anyOf": choices}
+        definitions[role[0].upper() + role[1:]] = {"anyOf": choices}
         choices += [_of_kind(kind, definitions) for kind in members]
 
     outputs = definitions["Output"]["anyOf"]

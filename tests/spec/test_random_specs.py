@@ -84,8 +84,23 @@ def rule_on_features(draw):
     return chosen | draw.choice([{}, {}, {"select": kind("ttest", features=1)}])
 
 
+def step(draw):
+    plain = ["standardize", "impute", "one_hot", "backward", "undersample", "oversample", "smote"]
+    counted = ["ttest", "variance", "forward"]
+    chosen = draw.choice(
+        [
+            *map(kind, plain),
+            *(kind(name, features=draw.choice([1, 2])) for name in counted),
+            kind("pca", components=draw.choice([1, 2])),
+            kind("threshold", at=draw.choice([0.3, "prevalence"])),
+            kind("recalibrate", slope=draw.random() < 0.5, by=draw.choice(["resub", "loo"])),
+        ]
+    )
+    return chosen | {"once": draw.random() < 0.25}
+
+
 def rule(draw, is_discrete, depth=2):
-    if not depth or draw.random() < 0.6:
+    if not depth or draw.random() < 0.4:
         return rule_on_bins(draw) if is_discrete else rule_on_features(draw)
     base, other = (rule(draw, is_discrete, depth - 1) for _ in range(2))
     rivals = [base | {"name": "one"}, other | {"name": "other"}]
@@ -93,6 +108,8 @@ def rule(draw, is_discrete, depth=2):
         [
             kind("bagging", base=base, members=3, stratify=draw.random() < 0.5),
             kind("jackknife", base=base),
+            kind("pipeline", steps=[step(draw)], base=base),
+            kind("pipeline", steps=[step(draw), step(draw)], base=base),
             kind("tuned", candidates=rivals, by=kind("cv", folds=2)),
         ]
     )

@@ -164,7 +164,7 @@ class _OneTrial:
     @cached_property
     def _classifier(self) -> OneClassifier:
         # A fit does not depend on its batch, so this is the classifier whose error is stored.
-        return OneClassifier(self.rule.fit(self.sample.whole(), self.setting), self.setting.space)
+        return OneClassifier(self.rule.fit(self.sample.whole(), self.setting), self.setting)
 
     def predict(self, X: ArrayLike) -> Ints:
         return self._classifier.predict(X)
@@ -179,7 +179,7 @@ class _OneTrial:
 
     def refit(self, X: ArrayLike, y: ArrayLike) -> OneClassifier:
         space, classes = self.setting.space, self.setting.classes
-        points = checked_points(X, space, "the X given to `refit`")[None]
+        points = checked_points(X, space, "the X given to `refit`", self.setting.has_gaps)[None]
         labels = checked_labels(y, points.shape[1], "the y given to `refit`", classes)[None]
         self.refits += 1
         streams = self.sample.streams.child("refit").split(range(self.refits, self.refits + 1))
@@ -188,4 +188,4 @@ class _OneTrial:
             listed = CountedSample.of(Sample(points, labels, streams, classes, bins=space.size))
             new |= {"features": listed.features, "labels": listed.labels}
         sample = self.sample.take(np.zeros(1, np.int64), streams=streams, **new)
-        return OneClassifier(self.rule.fit(sample.whole(), self.setting), space)
+        return OneClassifier(self.rule.fit(sample.whole(), self.setting), self.setting)

@@ -11,6 +11,7 @@ from simlab.science.core.classifiers import Choice, Classifiers, Linear
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Labels, Space, label_type
+from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Floats, Ints
 
 Predict = Callable[[NDArray[Any]], ArrayLike]
@@ -86,10 +87,10 @@ def checked_points(
 class OneClassifier:
     """One trained classifier, with scikit-learn's methods. Each takes all the features."""
 
-    def __init__(self, classifiers: Classifiers, space: Space) -> None:
+    def __init__(self, classifiers: Classifiers, setting: Setting) -> None:
         while isinstance(form := classifiers.form(), Choice) and form.features is None:
             classifiers = form.options[form.chosen[0, 0]]
-        self._classifiers, self._space = classifiers, space
+        self._classifiers, self._setting = classifiers, setting
         self.selected = None if form.features is None else form.features[0, 0].copy()
         """The numbers of the features that it sees, under `select`."""
         self.model = classifiers.own_object(0)
@@ -111,5 +112,6 @@ class OneClassifier:
         return self._respond("probabilities", X)
 
     def _respond(self, need: Need, X: ArrayLike) -> NDArray[Any]:
-        points = checked_points(X, self._space, "the X given to a classifier")
+        space, has_gaps = self._setting.space, self._setting.has_gaps
+        points = checked_points(X, space, "the X given to a classifier", has_gaps)
         return self._classifiers.respond(need, points[None])[0, :, 0]

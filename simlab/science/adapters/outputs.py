@@ -101,7 +101,7 @@ class SimpleOutput(Labelled, Output):
         classifier = own = classifiers.own_object(place)
         if own is None or classifiers.form().features is not None:
             # A fit does not depend on its batch, so this is the classifier whose error is stored.
-            classifier = OneClassifier(alone.trained(rule).classifiers, batch.cell.setting.space)
+            classifier = OneClassifier(alone.trained(rule).classifiers, batch.cell.setting)
         X, y = as_matrix(alone.sample.features[0]), alone.sample.labels[0].astype(np.int64)
         distribution = SimpleNamespace(**copy.deepcopy(alone.truth.describe()))
         return self.record_one(X, y, classifier, distribution)

@@ -99,7 +99,13 @@ class Sklearn(_SklearnObject, SimpleRule):
             given |= {"scores"}
         if hasattr(self._template.classifier, "predict_proba"):
             given |= {"scores", "probabilities"}
-        return super().declared_responses(setting) and frozenset(given)
+        return (possible := super().declared_responses(setting)) and possible & given
+
+    def takes_gaps_in(self, setting: Setting) -> bool:
+        from simlab.science.adapters.sklearn_objects import takes_gaps
+
+        steps = self.short_forms(setting).values()
+        return takes_gaps(self._template.classifier) and all(step.takes_gaps for step in steps)
 
     def train(self, X: NDArray[Any], y: Ints, rng: np.random.Generator) -> Any:
         with warnings.catch_warnings(record=True, action="always") as caught:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import get_tags
 
 from simlab.errors import InputError, Place, unknown
 from simlab.science.core.digests import stable_repr
@@ -41,6 +42,13 @@ def build_step(estimator: Any, params: Mapping[str, Any]) -> Any:
         message = f"{final_step(built)} is neither a transformer nor a sampler"
         raise InputError(message, ("estimator",))
     return built
+
+
+def takes_gaps(estimator: Any) -> bool:
+    """A pipeline's tags do not say, so its first step speaks for it."""
+    while isinstance(estimator, Pipeline):
+        estimator = estimator.steps[0][1]
+    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.allow_nan
 
 
 def is_sklearns(cls: type) -> bool:

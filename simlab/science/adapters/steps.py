@@ -19,7 +19,7 @@ from simlab.science.classifiers.mapped import FeatureMap
 from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.responses import Need
-from simlab.science.core.samples import TrainingSets
+from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Space
 from simlab.science.core.setting import Setting
 from simlab.science.methods import Rule
@@ -95,6 +95,10 @@ class SimpleStep(Transform):
     def changes_points(self) -> bool:
         return type(self).resample is not SimpleStep.resample
 
+    @property
+    def hides_what_follows(self) -> bool:
+        return not self.changes_points
+
     def check(self, setting: Setting) -> None:
         if self.changes_points == (type(self).transformer is not SimpleStep.transformer):
             name = type(self).__name__
@@ -104,18 +108,23 @@ class SimpleStep(Transform):
         """The sets may come out with unequal shapes, so each goes on alone."""
         members = []
         for one in training.one_by_one():
-            changed, later, wrap = self.hand_on(one, setting, rest)
-            rest.check_in(later)
+            changed, later, wrap = self.done(one, setting, rest)
+            if self.hides_what_follows:
+                rest.check_in(later)
             members.append(wrap(rest.fit(changed, later)))
         return _OneByOne(members, training.shape[1])
 
     def hand_on(self, training: TrainingSets, setting: Setting, rest: Rule) -> Handed:
         if self.changes_points:
             return self._resampled(training, setting)
-        handed = super().hand_on(training, setting, rest)
-        space = Space(discrete=False, size=handed.training.sample.features.shape[2])
-        has_gaps = setting.has_gaps and np.isnan(handed.training.sample.features).any()
-        return handed._replace(setting=replace(setting.with_new_features(space), has_gaps=has_gaps))
+        return super().hand_on(training, setting, rest)
+
+    def after_map(self, setting: Setting, mapping: FeatureMap, sample: Sample) -> Setting:
+        """A point that is all gaps shows whether any can pass, though the sample may have none."""
+        point = sample.features[:, :1]
+        seen = mapping(np.full(point.shape, np.nan) if setting.has_gaps else point)
+        later = setting.with_new_features(Space(discrete=False, size=seen.shape[2]))
+        return replace(later, has_gaps=bool(np.isnan(seen).any()))
 
     def after(self, setting: Setting) -> Setting:
         """As far as can be told without trying it."""

@@ -101,7 +101,7 @@ class Mapped(Wrapper):
             return replace(narrow.form(), features=selected)
         terms = {name: self._by_trial(each) for name, each in vars(inner).items()}
         if isinstance(inner, Constant) and inner.features is None:
-            return Constant(terms["labels"], classifiers=self)
+            return Constant(terms["labels"], classifiers=inner.classifiers)
         is_plane = isinstance(inner, Linear | Quadratic)
         found = mapping.undone(replace(inner, **terms)) if is_plane else None
         return replace(found, classifiers=self) if found else Opaque(classifiers=self)

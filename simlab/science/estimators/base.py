@@ -6,7 +6,7 @@ import warnings
 from abc import abstractmethod
 from typing import Annotated, ClassVar, Self
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
 from simlab.errors import InputError
 from simlab.science.core.faults import checked_errors, checked_values
@@ -31,7 +31,14 @@ class Estimator(Method):
     --------
     >>> from simlab.extending import Estimator, check_estimator
     >>> class Apparent(Estimator):
-    ...     def estimate(self, trained):
+    ...     @model_validator(mode="after")
+    def _check_that_it_estimates(self) -> Self:
+        cls = type(self)
+        if (cls.estimate, cls.estimate_measure) == (Estimator.estimate, Estimator.estimate_measure):
+            raise InputError(f"the class {cls.__name__} must define `estimate`")
+        return self
+
+    def estimate(self, trained):
     ...         predicted = trained.classifiers.predict(trained.sample.features)[:, :, 0]
     ...         return (predicted != trained.sample.labels).mean(axis=1)
     >>> check_estimator(Apparent(), rule="histogram")
@@ -40,6 +47,13 @@ class Estimator(Method):
     __public__: ClassVar[tuple[str, ...]] = ("estimate", "estimate_measure", "check")
 
     role: ClassVar[str] = "estimator"
+
+    @model_validator(mode="after")
+    def _check_that_it_estimates(self) -> Self:
+        cls = type(self)
+        if (cls.estimate, cls.estimate_measure) == (Estimator.estimate, Estimator.estimate_measure):
+            raise InputError(f"the class {cls.__name__} must define `estimate`")
+        return self
 
     def estimate(self, trained: Trained) -> Floats:
         """Estimate the true error of each trial's classifier.
@@ -73,7 +87,7 @@ class Estimator(Method):
         ndarray of shape (trials,)
             The estimates, with NaN for a trial in which the measure is undefined.
         """
-        raise NotImplementedError(f"{type(self).__name__} must define `estimate`")
+        raise NotImplementedError(f"{type(self).__name__} defines no `estimate_measure`")
 
     def serves(self, measure: Measure) -> bool:
         """Whether it has a meaning for the measure."""

@@ -49,7 +49,7 @@ class Model(Kind):
         return False
 
     @property
-    def category_counts(self) -> tuple[int, ...]:
+    def declared_levels(self) -> tuple[int, ...]:
         """Each feature's number of categories, or 0 for a number, if any is categorical."""
         return ()
 

@@ -49,8 +49,8 @@ class Incomplete(Model):
         return self.base.class_probability
 
     @property
-    def category_counts(self) -> tuple[int, ...]:
-        return self.base.category_counts
+    def declared_levels(self) -> tuple[int, ...]:
+        return self.base.declared_levels
 
     @property
     def may_have_gaps(self) -> bool:

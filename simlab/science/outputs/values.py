@@ -16,6 +16,7 @@ from simlab.science.core.confusion import Confusion
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.measures.cost import Cost
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output
 from simlab.science.priors.base import belief_in
@@ -110,6 +111,9 @@ class HoldoutTrueError(Output):
     def check(self, cell: Cell) -> None:
         if len(_holdouts(cell)) != 1:
             raise InputError("needs exactly one `holdout` estimator")
+
+    def applies(self, rule: Rule) -> bool:
+        return not rule.split_off_steps()[0]  # holdout then splits another sample
 
     def compute(self, batch: Batch, rule: int) -> Floats:
         (holdout,) = _holdouts(batch.cell)

@@ -230,5 +230,5 @@ def setting_of(model: Model, sampling: Sampling, prior: Prior | None = None) -> 
     c, own = model.class_probability, model if isinstance(model, Prior) else None
     # Where class sizes cannot teach c, it is known.
     believed = c if own or sampling.stratified else flat_shares(class_count(c))
-    features = {"levels": model.category_counts, "has_gaps": model.may_have_gaps}
+    features = {"levels": model.declared_levels, "has_gaps": model.may_have_gaps}
     return Setting(model.space, sampling, c, believed, prior, own, **features)  # type: ignore[arg-type]

@@ -17,6 +17,7 @@ from simlab.science.core.setting import Setting
 from simlab.science.methods import AnyRule, Rule
 from simlab.science.numerics.arrays import Bools, Ints
 from simlab.science.rules.histogram import Histogram
+from simlab.science.steps.pipeline import chain
 
 
 class Ensemble(Rule):
@@ -40,6 +41,9 @@ class Ensemble(Rule):
         return steps, self.model_copy(update={"base": base}) if steps else self
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        steps, rest = self.split_off_steps()
+        if steps:  # the members share the sample that is changed once
+            return chain(steps, rest).fit(training, setting)
         ballots = ((self.base.fit(sets, setting), votes) for sets, votes in self.perturb(training))
         return vote(ballots, setting.classes)
 

@@ -68,8 +68,17 @@ class Step(Kind):
         """Change each training set, from that set's own points alone."""
 
     def fit(self, training: TrainingSets, setting: Setting, rest: Rule) -> Classifiers:
-        changed, later, wrap = self.hand_on(training, setting, rest)
+        changed, later, wrap = self.done(training, setting, rest)
         return wrap(rest.fit(changed, later))
+
+    def done(self, training: TrainingSets, setting: Setting, rest: Rule) -> Handed:
+        """`hand_on`. A sample that is changed `once` is the whole one to all that follows."""
+        handed = self.hand_on(training, setting, rest)
+        if not self.precedes_splits or handed.training.shape[1] > 1:
+            return handed
+        sample, copies = handed.training.sample, handed.training.weights[..., 0]
+        origin = sample.but(origin=None, copies=copies), np.arange(len(sample))
+        return handed._replace(training=replace(handed.training, sample=sample.but(origin=origin)))
 
     def check(self, setting: Setting) -> None:
         """Raise `InputError` if this cannot be used in a study. It is called before any trial.
@@ -92,6 +101,16 @@ class Step(Kind):
         """Whether it adds or removes points."""
         return False
 
+    @property
+    def hides_what_follows(self) -> bool:
+        """Whether `after` is only a guess. It then checks the rest itself, in each fit."""
+        return False
+
+    @property
+    def precedes_splits(self) -> bool:
+        """Whether estimators split the sample that it has changed."""
+        return self.once and self.changes_points
+
     def passed_responses(self, given: frozenset[Need] | None) -> frozenset[Need] | None:
         """The responses of its classifiers, where those that come back give these."""
         return given
@@ -110,7 +129,7 @@ class Step(Kind):
         """What `learn` makes of each set; or, with `once`, of the whole samples."""
         if not self.once:
             return learn(training)
-        return training.sample.of_root(self._key(rest), lambda root: learn(root.whole()))
+        return training.sample.of_root(self._key(rest), lambda root: learn(_whole(root)))
 
     def _key(self, rest: Rule) -> Hashable:
         return self, repr(rest)
@@ -129,11 +148,12 @@ class Transform(Step):
     def check(self, setting: Setting) -> None:
         self.require_continuous(setting)
 
-    def mapping(self, training: TrainingSets, setting: Setting, rest: Rule) -> FeatureMap:
+    def feature_map(self, training: TrainingSets, setting: Setting, rest: Rule) -> FeatureMap:
         return self.learnt(training, rest, partial(self.learn, setting=setting, rest=rest))
 
     def hand_on(self, training: TrainingSets, setting: Setting, rest: Rule) -> Handed:
-        mapping, later = self.mapping(training, setting, rest), self.after(setting)
+        mapping = self.feature_map(training, setting, rest)
+        later = self.after_map(setting, mapping, training.sample)
         seen = _seen(mapping, training, later)
         if any(isinstance(part, Step) and part.once for part in rest.with_parts()):
             # That step is done on the whole samples, as this one would hand them on.
@@ -144,9 +164,17 @@ class Transform(Step):
         points = training.sample.features, seen.sample.features
         return Handed(seen, later, partial(Mapped, mapping=mapping, trained_on=points))
 
+    def after_map(self, setting: Setting, mapping: FeatureMap, sample: Sample) -> Setting:
+        """`after`, for a step that knows it only when it has learnt."""
+        return self.after(setting)
+
     def _of(self, root: Sample, setting: Setting, rest: Rule) -> Sample:
-        whole = root.whole()
-        return _seen(self.mapping(whole, setting, rest), whole, self.after(setting)).sample
+        whole = _whole(root)
+        return _seen(self.feature_map(whole, setting, rest), whole, self.after(setting)).sample
+
+
+def _whole(root: Sample) -> TrainingSets:
+    return root.whole().with_copies()
 
 
 def _seen(mapping: FeatureMap, training: TrainingSets, later: Setting) -> TrainingSets:

@@ -73,11 +73,10 @@ class Impute(Transform):
     def learn(self, training: TrainingSets, setting: Setting, rest: Rule) -> "Filling":
         features, weights = training.sample.features, training.weights.transpose(0, 2, 1)
         if self.by == "median":
-            return Filling(_medians(features, weights))
+            return Filling(_medians(features, weights), setting.has_gaps)
         is_known, weights = ~np.isnan(features), weights.astype(float)
-        return Filling(
-            (weights @ np.where(is_known, features, 0)) / (weights @ is_known).clip(min=1)
-        )
+        sums, counts = weights @ np.where(is_known, features, 0), weights @ is_known
+        return Filling(sums / counts.clip(min=1), setting.has_gaps)
 
     def after(self, setting: Setting) -> Setting:
         return replace(setting, has_gaps=False)
@@ -88,13 +87,14 @@ class Filling(FeatureMap):
     treats_features_apart = True
 
     fill: Floats
+    meets_gaps: bool
 
     def __call__(self, features: Floats) -> Floats:
         points = features[:, None]
         return each_set(np.where(np.isnan(points), self.fill[:, :, None], points))
 
-    def undone(self, form: Form) -> Form:
-        return form  # a form speaks of points without gaps
+    def undone(self, form: Form) -> Form | None:
+        return None if self.meets_gaps else form
 
 
 def _medians(features: Floats, weights: Ints) -> Floats:
@@ -171,7 +171,8 @@ class OneHot(Transform):
     """Puts an indicator for each level in the place of each categorical feature.
 
     A level that the training set lacks is all zeros, and so is a gap. On bins, this gives real
-    features, so any rule can follow.
+    features, so any rule can follow. Put it before other steps that change the features, after
+    which none is categorical.
 
     Examples
     --------

@@ -48,7 +48,7 @@ class Pipeline(Rule):
                 step.check(settings[-1])
                 if settings[-1].has_gaps and not step.takes_gaps:
                     raise InputError(f"`{step.kind}` cannot take gaps; put `impute` before it")
-            if step.runs_user_code:  # it checks the rest itself, when it knows what it hands on
+            if step.hides_what_follows:
                 return
             settings.append(step.after(settings[-1]))
         kept, base = self._folded()
@@ -65,7 +65,7 @@ class Pipeline(Rule):
         deeper, base = self.base.split_off_steps()
         if deeper:
             return (*self.steps, *deeper), base
-        places = (place for place, step in enumerate(self.steps, 1) if _precedes_splits(step))
+        places = (place for place, step in enumerate(self.steps, 1) if step.precedes_splits)
         count = max(places, default=0)
         return self.steps[:count], chain(self.steps[count:], self.base) if count else self
 
@@ -73,7 +73,8 @@ class Pipeline(Rule):
         given = self.base.declared_responses(self._settings(setting)[-1])
         for step in reversed(self.steps):
             given = step.passed_responses(given)
-        return given
+        possible = super().declared_responses(setting)
+        return given and possible and given & possible
 
     @property
     def promised_forms(self) -> set[type[Form]]:
@@ -126,10 +127,6 @@ def before_splits(
     for first in range(0, len(sample), at_once):
         training, later = sample[first : first + at_once].whole().with_copies(), setting
         for place, step in enumerate(steps, 1):
-            training, later, _ = step.hand_on(training, later, chain(steps[place:], rest))
+            training, later, _ = step.done(training, later, chain(steps[place:], rest))
         for places, changed in training.as_samples(spell_out=True):
             yield np.add(first, places), rest, changed, later
-
-
-def _precedes_splits(step: Step) -> bool:
-    return step.once and step.changes_points

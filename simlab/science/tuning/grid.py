@@ -24,7 +24,7 @@ def grid_rules(base: Any, grid: Mapping[str, Sequence[Any]]) -> Iterator[Rule]:
     for values in product(*grid.values()):
         block = base
         for key, value in zip(grid, values, strict=True):
-            block = _with_value(block, _path(base, key), value)
+            block = _with_value(block, key.split("."), value)
         try:
             yield Rule.parse(block)
         except ValidationError as error:
@@ -35,26 +35,25 @@ def grid_rules(base: Any, grid: Mapping[str, Sequence[Any]]) -> Iterator[Rule]:
             raise _blamed(error, error.place, grid) from None
 
 
-def _path(base: Mapping[str, Any], key: str) -> list[str]:
-    """A key needs no `params.` in front for scikit-learn, nor `steps.` or `base.` in a pipeline."""
-    path, kind = key.split("."), base.get("kind")
-    if kind not in ("sklearn", "pipeline") or path[0] in kinds_of("rule")[kind].model_fields:
-        return path
-    if kind == "sklearn":
-        return ["params", *path]
-    if path[1:] and path[0] in _step_kinds(base.get("steps", ())):
-        return ["steps", *path]
-    return ["base", *_path(_as_mapping(base.get("base", {}), "base"), key)]
-
-
 def _with_value(block: Any, path: list[str], value: Any) -> Any:
-    key, *rest = path
     if isinstance(block, list | tuple):
-        place = _place(block, key)
+        place, rest = _place(block, path[0]), path[1:]
         step = _with_value(block[place], rest, value) if rest else value
         return [*block[:place], step, *block[place + 1 :]]
     block = _as_mapping(block, "grid")
+    key, *rest = _in_full(block, path)
     return block | {key: _with_value(block.get(key) or {}, rest, value) if rest else value}
+
+
+def _in_full(block: Mapping[str, Any], path: list[str]) -> list[str]:
+    """A key needs no `params.` in front for scikit-learn, nor `steps.` or `base.` in a pipeline."""
+    kind = block.get("kind")
+    if kind not in ("sklearn", "pipeline") or path[0] in kinds_of("rule")[kind].model_fields:
+        return path
+    if kind == "sklearn":
+        return path if path == ["once"] else ["params", *path]
+    is_of_a_step = path[1:] and path[0] in _step_kinds(block.get("steps", ()))
+    return ["steps" if is_of_a_step else "base", *path]
 
 
 def _place(steps: Sequence[Any], key: str) -> int:

@@ -45,8 +45,8 @@ class Recalibrate(Adjustment):
     by: Annotated[SerializeAsAny[CountingEstimator], BeforeValidator(CountingEstimator.parse)] = (
         Resub()
     )
-    """The estimator whose responses are used: `resub`, or one that holds points out. If it has a
-    `c`, the probabilities are made right for those class shares.
+    """The estimator whose responses are used: `resub`, or else those at the points that it holds
+    out. If it has a `c`, the probabilities are made right for those class shares.
     """
 
     def check(self, setting: Setting) -> None:

@@ -54,7 +54,7 @@ class _Observed(Model):
         return self.c
 
     @property
-    def category_counts(self) -> tuple[int, ...]:
+    def declared_levels(self) -> tuple[int, ...]:
         return self.levels
 
     @property

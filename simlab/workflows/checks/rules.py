@@ -1,17 +1,16 @@
 """What must hold of any classification rule, and of any step."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simlab.errors import InputError
 from simlab.science.batch import Batch
 from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Classifiers, Linear, NotGivenError
 from simlab.science.core.refits import Shortcut
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.splits import Bootstrap, LeaveOneOut
 from simlab.science.estimators.holdout import Holdout
@@ -26,11 +25,15 @@ from simlab.workflows.checks.studies import (
     MODELS,
     SAMPLES,
     TRIALS,
+    UNSEEDED,
     accepted,
     check_reproducible,
     naming,
     require,
 )
+
+_POSITIVE = {key: MODELS[0][key] for key in ("kind", "features", "test_points")}
+_POSITIVE |= {"mean0": 8, "mean1": [9, 8, 9, 8]}
 
 
 def check_rule(rule: Any, model: Any = None) -> None:
@@ -71,7 +74,7 @@ def check_rule(rule: Any, model: Any = None) -> None:
             trained = Batch(study.cells[0], TRIALS).trained(0)
             _check_responses(trained.classifiers, trained.sample)
             if isinstance(rule, Pipeline):
-                _check_points_apart(trained.classifiers, trained.sample.features)
+                _check_scores(trained)
             _check_no_leak(trained)
             _check_shortcuts(trained)
 
@@ -86,7 +89,7 @@ def check_step(step: Any, model: Any = None) -> None:
     step : str, dict, Step or scikit-learn transformer
         The step, as a spec would give it.
     model : dict or Model, optional
-        The model to try it on. By default, a Gaussian one.
+        The model to try it on. By default, a Gaussian one whose values are positive.
 
     Raises
     ------
@@ -104,20 +107,29 @@ def check_step(step: Any, model: Any = None) -> None:
     step, refusals = Step.parse(step), []
     for base in Lda(), Histogram():  # for real features, and for bins
         try:
-            check_rule(Pipeline(steps=(step,), base=base, name=step.kind), model or MODELS[0])
+            return check_rule(
+                Pipeline(steps=(step,), base=base, name=step.kind), model or _POSITIVE
+            )
         except InputError as error:
             refusals.append(error)
-    if len(refusals) > 1:
-        raise refusals[0]
+    raise refusals[0]
 
 
-def _check_points_apart(classifiers: Classifiers, features: NDArray[Any]) -> None:
-    """One that scales or ranks the points that it is given lets each inform the others."""
-    few = np.ascontiguousarray(features[:, :2])
-    with suppress(NotGivenError):
-        together, apart = classifiers.scores(features)[:, :2], classifiers.scores(few)
-        is_same = np.allclose(together, apart, rtol=1e-4, atol=1e-6)
-        require(is_same, "a point's score depends on the other points that are scored with it")
+def _check_scores(trained: Trained) -> None:
+    """A step's faults may be too slight to change a label."""
+    features, need = trained.sample.features, _finest(trained)
+    together, again = (
+        each.classifiers.respond(need, features) for each in (trained, replace(trained))
+    )
+    require(np.allclose(together, again, rtol=1e-9), UNSEEDED)
+    apart = trained.classifiers.respond(need, np.ascontiguousarray(features[:, :2]))
+    is_same = np.allclose(together[:, :2], apart, rtol=1e-4, atol=1e-6)
+    require(is_same, "a point's score depends on the other points that are scored with it")
+
+
+def _finest(trained: Trained) -> Need:
+    given = trained.rule.declared_responses(trained.setting) or ()
+    return "scores" if "scores" in given else "labels"
 
 
 def _check_responses(classifiers: Classifiers, sample: Sample) -> None:
@@ -147,8 +159,9 @@ def _check_no_leak(trained: Trained) -> None:
     if space.discrete:
         moved[left_out] = (moved[left_out] + 1) % space.size
     else:
-        moved[left_out] = 9 * sample.streams.child("moved").normal(*moved.shape[1:])[left_out]
-    other = sample.but(features=moved)
+        moved[left_out] += abs(9 * sample.streams.child("moved").normal(*moved.shape[1:])[left_out])
+    labels = (sample.labels + left_out.view(np.uint8)) % sample.classes
+    other = sample.but(features=moved, labels=labels.astype(sample.labels.dtype))
     before, after = (
         trained.rule.fit(sets, trained.setting).predict(sample.features)
         for sets in (training, replace(training, sample=other))

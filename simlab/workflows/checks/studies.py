@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -18,6 +19,7 @@ from simlab.science.simulation import simulate
 from simlab.spec.study import Study, prepare
 
 TRIALS = range(4)
+UNSEEDED = "a second run gives other values; take all randomness from the `rng` or streams given"
 MODELS = (
     {"kind": built_in("model", "gaussian"), "features": 4, "bayes_error": 0.15, "test_points": 200},
     {"kind": built_in("model", "zipf"), "bins": 6, "bayes_error": 0.15},
@@ -79,11 +81,9 @@ def check_reproducible(study: Study) -> None:
         if column.has_meaning(cell):
             column.value(batch)
     after = batch.sample.features, batch.sample.labels
-    require(all(map(np.array_equal, before, after)), "it writes to the sample, which others share")
-    require(
-        agrees(results(cell, columns, TRIALS)),
-        "a second run gives other values; take all randomness from the `rng` or the streams given",
-    )
+    is_intact = all(map(partial(np.array_equal, equal_nan=True), before, after))
+    require(is_intact, "it writes to the sample, which others share")
+    require(agrees(results(cell, columns, TRIALS)), UNSEEDED)
     require(
         agrees(np.hstack([results(cell, columns, range(each, each + 1)) for each in TRIALS])),
         "a trial's values depend on the other trials of its batch",

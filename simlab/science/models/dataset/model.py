@@ -161,7 +161,7 @@ class Dataset(Model):
         return self._population.draw(sampling, sample_streams)
 
     @property
-    def category_counts(self) -> tuple[int, ...]:
+    def declared_levels(self) -> tuple[int, ...]:
         return self._population.levels
 
     @property

@@ -66,7 +66,7 @@ class PosteriorRule(FeatureRule):
             return keeping_ties(fitted, training.sample)
         # This prior needs the discarded features, so the rule selects by itself.
         plain = self.model_copy(update={"select": None})
-        selected = self.select.mapping(training, setting, plain).terms["selected"]
+        selected = self.select.feature_map(training, setting, plain).terms["selected"]
         selected = np.repeat(selected, training.shape[1] // selected.shape[1], axis=1)
         posterior = belief.selected_posterior(training, selected)
         return Mapped(self.gaussian_classifiers(posterior), Columns(selected))
