@@ -9,6 +9,9 @@ class Variable:
     meaning: str = field(compare=False)
 
 
+ERROR = "error"
+"""The label of the error rate among the measures."""
+
 LISTS = {dim: f"{dim}s" for dim in ("rule", "estimator", "measure", "interval")}
 """The dimensions that a result may have beside the axes, each with its list's key in a spec."""
 
@@ -32,6 +35,11 @@ METRICS = {
 EXACT_METRICS = METRICS | {
     "true_variance_approx": Variable(_RULE, "variance of the true error if bins were independent")
 }
+
+
+def meaning(metric: str, measure: str = ERROR, true: str = "true") -> str:
+    return EXACT_METRICS[metric].meaning.format(measure=measure, true=true)
+
 
 COVERAGE_METRICS = ("coverage", "coverage_of_mean", "too_low", "too_high", "width")
 

@@ -174,6 +174,9 @@ def test_the_generated_help_stays_out_of_stores_digests_and_the_schema():
     class Spread(SimpleOutput):
         power: float = 1
 
+        def record_one(self, X, y, classifier, rng):
+            return X.std() ** self.power
+
     before = digest_of(Spread)
     assert "power : float, default 1" in inspect.getdoc(Spread)
     assert Spread().variable().meaning == "spread"

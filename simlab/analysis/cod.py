@@ -15,7 +15,7 @@ from simlab.science.models.base import Model
 from simlab.spec.provenance import label_key
 from simlab.spec.sweep import Sweep
 from simlab.store.reading import Result, open_result
-from simlab.variables import METRICS
+from simlab.variables import METRICS, meaning
 
 _MEANINGS = {
     "true_cod": "CoD of the Bayes classifier",
@@ -123,8 +123,7 @@ def summarize_cod(result: Result, against: Literal["true", "designed"] = "true")
     roles = {name: role for name, role in roles.items() if name in cods}
     summary = summarize(cods[list(roles)].rename(roles))
     for name in METRICS.keys() & summary.keys():
-        meaning = METRICS[name].meaning.replace("error", "CoD").replace("true", against)
-        summary[name].attrs["long_name"] = meaning
+        summary[name].attrs["long_name"] = meaning(name, "CoD", against)
     return summary
 
 

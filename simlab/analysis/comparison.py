@@ -7,10 +7,9 @@ import xarray as xr
 
 from simlab.analysis.labels import positions
 from simlab.analysis.left_out import count_name, left_out
-from simlab.analysis.measures import badness, name_of
+from simlab.analysis.measures import Variables, badness, measured, name_of, variables_of
 from simlab.analysis.moments import Moments, Statistic
 from simlab.analysis.pieces import ALSO_DONE, Formula, Quantity, inputs
-from simlab.analysis.quantities import DEVIATION, measured
 from simlab.analysis.summary import as_summary
 from simlab.analysis.sums import accumulate
 from simlab.errors import InputError, unknown
@@ -32,11 +31,16 @@ def _root_mean_squares(m: Moments) -> Any:
     return np.sqrt(m.variance_x + m.mean_x**2) - np.sqrt(m.variance_y + m.mean_y**2)
 
 
-_DIFFERENCES: dict[Quantity, dict[str, Statistic]] = {
-    "true_error": {"true_mean": _means, "true_variance": _variances},
-    "estimated_error": {"estimate_mean": _means, "estimate_variance": _variances},
-    DEVIATION: {"bias": _means, "deviation_variance": _variances, "rms": _root_mean_squares},
-}
+def _differences(own: Variables) -> dict[Quantity, dict[str, Statistic]]:
+    return {
+        own.true: {"true_mean": _means, "true_variance": _variances},
+        own.estimated: {"estimate_mean": _means, "estimate_variance": _variances},
+        own.deviation: {
+            "bias": _means,
+            "deviation_variance": _variances,
+            "rms": _root_mean_squares,
+        },
+    }
 
 
 def difference(
@@ -85,7 +89,7 @@ def difference(
         baseline, client = {"client": client}, None  # an axis may have that name
     if measure is not None and "measure" in dataset.dims and "true_measure" not in dataset:
         baseline, measure = baseline | {"measure": measure}, None  # or this one
-    dataset = measured(dataset, measure, "true_error")
+    dataset = measured(dataset, measure, "true")
     if len(baseline) != 1:
         raise InputError('name one baseline, as in rule="histogram" or estimator="loo"')
     ((dim, index),) = positions(dataset.indexes, baseline).items()
@@ -98,7 +102,7 @@ def difference(
     if "done" in base and dim in dataset.done.dims:
         paired[ALSO_DONE] = base.done
     wanted = {}
-    for quantity, statistics in _DIFFERENCES.items():
+    for quantity, statistics in _differences(variables_of(dataset)).items():
         names = inputs([quantity])
         if set(names) <= dataset.keys() and any(dim in dataset[name].dims for name in names):
             paired = paired.assign({_of_baseline(name): base[name] for name in names})

@@ -7,9 +7,8 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.laws import SAME_VALUE, JointLaw, Source, as_frame, joint_laws, measured_source
-from simlab.analysis.measures import badness, name_of
+from simlab.analysis.measures import badness, measured, name_of, variables_of
 from simlab.analysis.pieces import Formula
-from simlab.analysis.quantities import DEVIATION, measured
 from simlab.analysis.summary import mean_of
 from simlab.errors import InputError, unknown
 
@@ -179,9 +178,11 @@ def tail_probability(
             table.set_index(dims).to_xarray().reindex({dim: [*table[dim].unique()] for dim in dims})
         )
 
+    function, inputs = variables_of(source).deviation
+
     def is_missed(estimate: Any, true: Any) -> Any:
-        deviation = DEVIATION.function(estimate, true)
+        deviation = function(estimate, true)
         return misses(deviation) + 0 * deviation  # a failure stays NaN
 
-    dataset = measured(source, None, "true_error", "estimated_error")
-    return mean_of(dataset, Formula(is_missed, DEVIATION.inputs), "probability", client)
+    dataset = measured(source, None, "true", "estimated")
+    return mean_of(dataset, Formula(is_missed, inputs), "probability", client)

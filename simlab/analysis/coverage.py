@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import check_free
+from simlab.analysis.measures import measured, variables_of
 from simlab.analysis.pieces import Formula
-from simlab.analysis.quantities import measured
 from simlab.analysis.summary import mean_of
 from simlab.analysis.sums import accumulate, mean
 from simlab.errors import InputError
@@ -89,27 +89,25 @@ def aims(dataset: xr.Dataset) -> dict[str, Any]:
 def _of_one_measure(
     dataset: xr.Dataset, measure: str, places: list[int], client: "Client | None"
 ) -> xr.Dataset:
-    view = measured(dataset, measure, "true_error")
-    view = view[[name for name in ("true_error", "done") if name in view]]
+    view = measured(dataset, measure, "true")
+    true = variables_of(view).true
+    view = view[[name for name in (true, "done") if name in view]]
     view = view.drop_vars(["estimator", "interval"], errors="ignore")
-    centre = mean_of(view, "true_error", "_mean", client)["_mean"].astype(view.true_error.dtype)
-    # The sums take all the intervals of a chunk at once if they stand where estimators do.
+    centre = mean_of(view, true, "_mean", client)["_mean"].astype(view[true].dtype)
     ends = {
         end: dataset[end]
         .isel(interval=places)
         .drop_vars(["estimator", "measure", "distribution"], errors="ignore")
-        .rename(interval="estimator")
         for end in _ENDS
     }
-    inputs = (*_ENDS, "true_error", "_centre")
+    inputs = (*_ENDS, true, "_centre")
     pairs = {name: (each := Formula(partial(_by_trial, name), inputs), each) for name in MEANINGS}
     sums, found = accumulate(view.assign(ends | {"_centre": centre}), [*pairs.values()], client), {}
     for name, pair in pairs.items():
         value, se = sums[pair].estimate(mean)
         found[f"_{name}"], found[f"_{name}_se"] = value.assign_attrs(long_name=MEANINGS[name]), se
     counts = sums[pairs["width"]]
-    whole = xr.Dataset(found | {"_trials": counts.seen, "_failed": counts.failed})
-    return whole.rename(estimator="interval")
+    return xr.Dataset(found | {"_trials": counts.seen, "_failed": counts.failed})
 
 
 def _by_trial(name: str, low: Any, high: Any, true: Any, centre: Any) -> Any:

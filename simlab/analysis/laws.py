@@ -11,9 +11,9 @@ import xarray as xr
 
 from simlab.analysis.labels import check_free
 from simlab.analysis.left_out import FAILED, is_meant
-from simlab.analysis.measures import name_of
+from simlab.analysis.measures import measured, name_of, variables_of
 from simlab.analysis.pieces import METHOD_DIMS, Piece, Quantity, inputs, series_grid, series_sizes
-from simlab.analysis.quantities import measured, quantity
+from simlab.analysis.quantities import quantity
 from simlab.analysis.reduction import reduce_trials
 from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Floats
@@ -105,7 +105,9 @@ def measured_source(source: Source, measure: str | None) -> xr.Dataset | pd.Data
 def joint_laws(source: Source, client: "Client | None" = None) -> Iterator[tuple[Labels, JointLaw]]:
     """The law of (true, estimated) error for each cell, rule and estimator."""
     if not isinstance(source, pd.DataFrame):
-        yield from laws_of(measured(source, None, *COLUMNS[:2]), *COLUMNS[:2], client=client)
+        view = measured(source, None, "true", "estimated")
+        own = variables_of(view)
+        yield from laws_of(view, own.true, own.estimated, client=client)
         return
     if missing := [name for name in COLUMNS if name not in source]:
         raise InputError(f"not a joint law: it has no `{missing[0]}`")

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import xarray as xr
 
-from simlab.analysis.measures import has_meaning
+from simlab.analysis.measures import has_meaning, variables_of
 from simlab.analysis.pieces import Quantity, inputs
 from simlab.science.numerics.arrays import Bools
 
@@ -26,7 +26,7 @@ def is_count(name: object) -> bool:
 
 def is_meant(grid: xr.DataArray, view: xr.Dataset, quantities: Iterable[Quantity]) -> Bools:
     """False for the series that have no meaning, of which no trial can be said to have failed."""
-    if "estimated_error" not in inputs(quantities):
+    if variables_of(view).estimated not in inputs(quantities):
         grid = grid.drop_vars("estimator", errors="ignore")
     return has_meaning(grid, view).values
 

@@ -1,23 +1,53 @@
-"""One measure of a result, seen under the error rate's names so that every analysis serves it."""
+"""A view of one measure of a result, the error included, and the names of its variables."""
 
 import json
+from typing import Any, NamedTuple
 
 import pandas as pd
 import xarray as xr
 
+from simlab.analysis.pieces import Formula
 from simlab.errors import InputError, unknown
-
-ERROR = "error"
-AS_ERRORS = {
-    "true_measure": "true_error",
-    "estimated_measure": "estimated_error",
-    "conditional_rms_measure": "conditional_rms",
-}
+from simlab.store.reading import Result, as_dataset, as_lazy
+from simlab.variables import ERROR
 
 
-def of_measure(dataset: xr.Dataset, measure: str | None) -> xr.Dataset:
+class Variables(NamedTuple):
+    """Where a store keeps each trial's values of a measure."""
+
+    true: str
+    estimated: str
+    conditional_rms: str
+
+    @property
+    def deviation(self) -> Formula:
+        return Formula(_deviation, (self.estimated, self.true))
+
+
+def _deviation(estimate: Any, true: Any) -> Any:
+    return estimate.astype(float) - true
+
+
+OF_ERROR = Variables("true_error", "estimated_error", "conditional_rms")
+_OF_OTHERS = Variables("true_measure", "estimated_measure", "conditional_rms_measure")
+
+
+def variables_of(view: xr.Dataset) -> Variables:
+    return _OF_OTHERS if "measure" in view.attrs else OF_ERROR
+
+
+def measured(result: Result, measure: str | None = None, *needed: str) -> xr.Dataset:
+    """A view of one measure, which must have the `needed` fields of its `Variables`.
+
+    A store is opened without dask, so use a `Formula` on the view: arithmetic would load it.
+    """
+    view = _view(as_dataset(result), measure)
+    return as_lazy(view, *(getattr(variables_of(view), each) for each in needed))
+
+
+def _view(dataset: xr.Dataset, measure: str | None) -> xr.Dataset:
     """By default it is the error rate, or the one measure that a selection has picked."""
-    names = [name for name in AS_ERRORS if name in dataset]
+    names = [name for name in _OF_OTHERS if name in dataset and "measure" not in dataset.attrs]
     labels = [str(each) for each in dataset.measure.values.ravel()] if names else []
     if measure is None and names and not dataset.measure.ndim:
         measure = labels[0]
@@ -28,7 +58,7 @@ def of_measure(dataset: xr.Dataset, measure: str | None) -> xr.Dataset:
         raise InputError(unknown("measure", measure, [name_of(dataset), *labels]) + advice)
     view = dataset[[name for name in (*names, "done", "distribution") if name in dataset.variables]]
     view = view.isel(measure=labels.index(str(measure)), missing_dims="ignore").drop_vars("measure")
-    return view.rename({name: AS_ERRORS[name] for name in names}).assign_attrs(measure=measure)
+    return view.assign_attrs(measure=measure)
 
 
 def name_of(source: xr.Dataset | pd.DataFrame) -> str:
@@ -37,12 +67,8 @@ def name_of(source: xr.Dataset | pd.DataFrame) -> str:
 
 
 def measures_in(dataset: xr.Dataset) -> list[str]:
-    return dataset.true_measure.measure.values.ravel().tolist() if "true_measure" in dataset else []
-
-
-def in_words(text: str, measure: str) -> str:
-    """A phrase about the error, said of a measure."""
-    return text.replace(ERROR, measure)
+    has_others = _OF_OTHERS.true in dataset and "measure" in dataset.coords
+    return dataset.measure.values.ravel().tolist() if has_others else []
 
 
 def badness(view: xr.Dataset | pd.DataFrame) -> int:

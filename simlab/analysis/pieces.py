@@ -1,7 +1,7 @@
 """Cutting any selection of a result into pieces that fit in memory, and reading one."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -56,17 +56,23 @@ def inputs(quantities: Iterable[Quantity]) -> list[str]:
     return list(dict.fromkeys(name for group in groups for name in group))
 
 
+def method_dims(names: Container[str]) -> tuple[str, str]:
+    """The dimensions that a piece of these variables holds whole."""
+    has_ends = "interval_low" in names and "interval_high" in names
+    return ("rule", "interval") if has_ends else METHOD_DIMS
+
+
 def cell_dims(dataset: xr.Dataset, names: Sequence[str]) -> list[str]:
     """The sweep axes that are left in these variables."""
     dims = dict.fromkeys(str(dim) for name in names for dim in dataset.variables[name].dims)
-    return [dim for dim in dims if dim not in (*METHOD_DIMS, "trial")]
+    return [dim for dim in dims if dim not in (*method_dims(names), "trial")]
 
 
 def series_sizes(dataset: xr.Dataset, quantities: Iterable[Quantity]) -> dict[str, int]:
     """The dimensions of the quantities beside `trial`: the axes, then `rule` and `estimator`."""
     names = inputs(quantities)
     own = {dim for name in names for dim in dataset.variables[name].dims}
-    dims = [*cell_dims(dataset, names), *(dim for dim in METHOD_DIMS if dim in own)]
+    dims = [*cell_dims(dataset, names), *(dim for dim in method_dims(names) if dim in own)]
     return {dim: dataset.sizes[dim] for dim in dims}
 
 
@@ -84,7 +90,7 @@ def cuts(dataset: xr.Dataset, names: Sequence[str]) -> list[list[slice]]:
         return [[] for _ in dims]
     edges = [_chunk_edges(largest, dim, dataset.sizes[dim]) for dim in dims]
     values = math.prod(max(1, each[1]) for each in edges)
-    values *= math.prod(largest.sizes.get(dim, 1) for dim in METHOD_DIMS)
+    values *= math.prod(largest.sizes.get(dim, 1) for dim in method_dims(names))
     room = _PIECE_VALUES // values
     if largest.chunks or "preferred_chunks" in largest.encoding:
         room = min(room, _MOST_CHUNKS)
@@ -107,7 +113,7 @@ def _chunk_edges(variable: xr.Variable, dim: str, size: int) -> Sequence[int]:
 def read(variables: dict[str, xr.Variable], where: dict[str, slice]) -> Piece | None:
     """The piece at a slice of each axis and of `trial`; None if none of it has been run."""
     *axes, _ = where
-    trials = where["trial"]
+    trials, methods = where["trial"], method_dims(variables)
 
     def load(name: str, **changes: slice) -> NDArray[Any]:
         part = variables[name].isel(where | changes, missing_dims="ignore")
@@ -115,7 +121,7 @@ def read(variables: dict[str, xr.Variable], where: dict[str, slice]) -> Piece | 
             loaded = part.compute(scheduler="synchronous")
         except ValueError as error:
             raise damage(name, "a chunk is damaged") from error
-        return loaded.set_dims((*axes, *METHOD_DIMS, "trial")).values
+        return loaded.set_dims((*axes, *methods, "trial")).values
 
     distribution = None
     if "distribution" in variables:
@@ -125,7 +131,7 @@ def read(variables: dict[str, xr.Variable], where: dict[str, slice]) -> Piece | 
             raise ShuffledError
         distribution = numbers[before:]
     # `done` is written last, so it is read first: a live store then shows no false failure.
-    done = np.ones((1,) * (len(axes) + len(METHOD_DIMS)) + (trials.stop - trials.start,), bool)
+    done = np.ones((1,) * (len(axes) + len(methods)) + (trials.stop - trials.start,), bool)
     for name in variables.keys() & {"done", ALSO_DONE}:
         done = done & (load(name) == 1)
     if not done.any():

@@ -7,46 +7,31 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.measures import AS_ERRORS, name_of, of_measure
+from simlab.analysis.measures import OF_ERROR, measured, name_of, variables_of
 from simlab.analysis.pieces import Formula, Quantity
 from simlab.errors import InputError, unknown
 from simlab.spec.outputs import built_in_outputs
-from simlab.store.reading import Result, as_dataset, as_lazy
+from simlab.store.reading import Result, as_lazy
 
 DERIVED = ("deviation", "estimator_rms")
-
-
-def _deviation(estimate: Any, true: Any) -> Any:
-    return estimate.astype(float) - true
 
 
 def _rms_given_sample(estimate: Any, bayes: Any, bayes_rms: Any) -> Any:
     return ((estimate.astype(float) - bayes) ** 2 + bayes_rms.astype(float) ** 2) ** 0.5
 
 
-DEVIATION = Formula(_deviation, ("estimated_error", "true_error"))
-_ESTIMATOR_RMS = Formula(_rms_given_sample, ("estimated_error", "_bayes", "conditional_rms"))
-
-
-def measured(result: Result, measure: str | None, *needed: str) -> xr.Dataset:
-    """A view of one measure, which must have the `needed` variables.
-
-    A store is opened without dask, so use a `Formula` on the view: arithmetic would load it.
-    """
-    return as_lazy(of_measure(as_dataset(result), measure), *needed)
-
-
-def quantity(dataset: xr.Dataset, name: str) -> tuple[xr.Dataset, Quantity]:
+def quantity(view: xr.Dataset, name: str) -> tuple[xr.Dataset, Quantity]:
     """A stored variable, the `deviation` or the `estimator_rms`, and a view that can give it."""
+    own = variables_of(view)
     if name == "deviation":
-        return as_lazy(dataset, "true_error", "estimated_error"), DEVIATION
+        return as_lazy(view, own.true, own.estimated), own.deviation
     if name == "estimator_rms":
-        return _with_bayes(dataset), _ESTIMATOR_RMS
-    if "measure" in dataset.attrs:
-        name = AS_ERRORS.get(name, name)
-    if name not in built_in_outputs() and name not in dataset:
-        raise InputError(unknown("quantity", name, [*map(str, dataset), *DERIVED]))
-    return as_lazy(dataset, name), name
+        return _given_sample(view)
+    if name in OF_ERROR:  # users call those of any measure by the error's names
+        name = own[OF_ERROR.index(name)]
+    if name not in built_in_outputs() and name not in view:
+        raise InputError(unknown("quantity", name, [*map(str, view), *DERIVED]))
+    return as_lazy(view, name), name
 
 
 def estimator_rms(result: Result, measure: str | None = None) -> xr.DataArray:
@@ -81,24 +66,25 @@ def estimator_rms(result: Result, measure: str | None = None) -> xr.DataArray:
     >>> bool((rms.sel(estimator="bayes") <= rms.sel(estimator="loo")).all())
     True
     """
-    dataset = _with_bayes(measured(as_lazy(result), measure))
-    rms = _rms_given_sample(*(dataset[name] for name in _ESTIMATOR_RMS.inputs))
-    return rms.rename("estimator_rms")
+    view, rms = _given_sample(measured(as_lazy(result), measure))
+    return rms.function(*(view[name] for name in rms.inputs)).rename("estimator_rms")
 
 
-def _with_bayes(dataset: xr.Dataset) -> xr.Dataset:
-    """The view with its Bayesian estimate as `_bayes`, which outlasts a selection of estimators."""
-    if "measure" in dataset.attrs and "conditional_rms" not in dataset:
+def _given_sample(dataset: xr.Dataset) -> tuple[xr.Dataset, Formula]:
+    """The view gains its Bayesian estimate as `_bayes`, to outlast a selection of estimators."""
+    own = variables_of(dataset)
+    if own != OF_ERROR and own.conditional_rms not in dataset:
         raise InputError(
             "the RMS given the sample is known for the error rate or a `cost`, under "
             f"`record: [conditional_rms]`; not for `{name_of(dataset)}`"
         )
-    estimates = as_lazy(dataset, "conditional_rms", "estimated_error").estimated_error
+    estimates = as_lazy(dataset, own.conditional_rms, own.estimated)[own.estimated]
     selected = np.atleast_1d(dataset.coords.get("estimator", [])).tolist()
     if not (labels := [each for each in _bayes_labels(dataset) if each in selected]):
         raise InputError("this needs the estimator `bayes`, with no prior of its own")
     bayes = estimates.sel(estimator=labels[0], drop=True) if dataset.estimator.ndim else estimates
-    return dataset.assign(_bayes=bayes)
+    rms = Formula(_rms_given_sample, (own.estimated, "_bayes", own.conditional_rms))
+    return dataset.assign(_bayes=bayes), rms
 
 
 def _bayes_labels(dataset: xr.Dataset) -> list[str]:

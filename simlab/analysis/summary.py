@@ -2,19 +2,20 @@
 
 import json
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
 from simlab.analysis.left_out import count_name
-from simlab.analysis.measures import in_words, name_of, of_measure
+from simlab.analysis.measures import Variables, measured, name_of, variables_of
 from simlab.analysis.moments import Moments, Statistic
 from simlab.analysis.pieces import Quantity
 from simlab.analysis.sums import Pair, accumulate, mean
 from simlab.errors import InputError
-from simlab.store.reading import Result, as_dataset
-from simlab.variables import METRICS
+from simlab.store.reading import Result
+from simlab.variables import meaning
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -29,22 +30,26 @@ def _slope(m: Moments) -> Any:
     return m.covariance / m.variance_y
 
 
-_TRUE: Pair = ("true_error", "true_error")
-_OPTIMAL: Pair = ("optimal_error", "optimal_error")
-_BOTH: Pair = ("true_error", "estimated_error")
+def _true(own: Variables) -> Pair:
+    return own.true, own.true
 
-STATISTICS: dict[str, tuple[Pair, Statistic]] = {
-    "true_mean": (_TRUE, mean),
-    "true_variance": (_TRUE, lambda m: m.variance_x),
-    "optimal_error_mean": (_OPTIMAL, mean),
-    "estimate_mean": (_BOTH, lambda m: m.mean_y),
-    "estimate_variance": (_BOTH, lambda m: m.variance_y),
-    "bias": (_BOTH, lambda m: m.mean_y - m.mean_x),
-    "deviation_variance": (_BOTH, _deviation_variance),
-    "rms": (_BOTH, lambda m: np.sqrt(_deviation_variance(m) + (m.mean_y - m.mean_x) ** 2)),
-    "correlation": (_BOTH, lambda m: m.covariance / np.sqrt(m.variance_x * m.variance_y)),
-    "slope": (_BOTH, _slope),
-    "intercept": (_BOTH, lambda m: m.mean_x - _slope(m) * m.mean_y),
+
+def _both(own: Variables) -> Pair:
+    return own.true, own.estimated
+
+
+STATISTICS: dict[str, tuple[Callable[[Variables], Pair], Statistic]] = {
+    "true_mean": (_true, mean),
+    "true_variance": (_true, lambda m: m.variance_x),
+    "optimal_error_mean": (lambda _: ("optimal_error", "optimal_error"), mean),
+    "estimate_mean": (_both, lambda m: m.mean_y),
+    "estimate_variance": (_both, lambda m: m.variance_y),
+    "bias": (_both, lambda m: m.mean_y - m.mean_x),
+    "deviation_variance": (_both, _deviation_variance),
+    "rms": (_both, lambda m: np.sqrt(_deviation_variance(m) + (m.mean_y - m.mean_x) ** 2)),
+    "correlation": (_both, lambda m: m.covariance / np.sqrt(m.variance_x * m.variance_y)),
+    "slope": (_both, _slope),
+    "intercept": (_both, lambda m: m.mean_x - _slope(m) * m.mean_y),
 }
 
 
@@ -88,11 +93,15 @@ def summarize(
     >>> summary.bias.round(2).to_series().to_dict()
     {'resub': -0.07, 'loo': -0.01}
     """
-    dataset = of_measure(as_dataset(result), measure)
-    if "true_error" not in dataset:
+    dataset = measured(result, measure)
+    if (names := variables_of(dataset)).true not in dataset:
         raise InputError("not a simlab result: it has no `true_error`")
-    wanted = {name: each for name, each in STATISTICS.items() if set(each[0]) <= dataset.keys()}
-    meanings = {name: in_words(METRICS[name].meaning, name_of(dataset)) for name in wanted}
+    wanted = {
+        name: (pair(names), statistic)
+        for name, (pair, statistic) in STATISTICS.items()
+        if set(pair(names)) <= dataset.keys()
+    }
+    meanings = {name: meaning(name, name_of(dataset)) for name in wanted}
     own = [name for name in json.loads(dataset.attrs.get("own_outputs", "[]")) if name in dataset]
     for name in own:
         if (key := f"{name}_mean") in {*dataset.coords, *STATISTICS}:
@@ -105,7 +114,7 @@ def summarize(
     for name, (pair, statistic) in wanted.items():
         value, se = sums[pair].estimate(statistic)
         found[name], found[f"{name}_se"] = value.assign_attrs(long_name=meanings[name]), se
-    trials, main = sums[_TRUE].seen, _BOTH if _BOTH in sums else _TRUE
+    trials, main = sums[_true(names)].seen, _both(names) if _both(names) in sums else _true(names)
     is_shared = "rule" in trials.dims and not ("done" in dataset and "rule" in dataset.done.dims)
     found["trials"] = trials.max("rule") if is_shared else trials
     found["failed"] = sums[main].failed
@@ -120,7 +129,7 @@ def as_summary(
 ) -> xr.Dataset:
     """The summary of a result. One that has no trials is taken to be a summary already."""
     if isinstance(result, xr.Dataset) and "trial" not in result.dims:
-        return of_measure(as_dataset(result), measure)
+        return measured(result, measure)
     return summarize(result, measure, client=client)
 
 

@@ -11,12 +11,12 @@ import xarray as xr
 from simlab.analysis.left_out import is_meant
 from simlab.analysis.moments import Moments, PairSums, Statistic
 from simlab.analysis.pieces import (
-    METHOD_DIMS,
     Piece,
     Quantity,
     ShuffledError,
     cell_dims,
     inputs,
+    method_dims,
     series_grid,
     series_sizes,
 )
@@ -65,12 +65,12 @@ def accumulate(
     """The sums of each pair. All the pairs must have the same sweep axes."""
     pairs = list(dict.fromkeys(pairs))
     names = inputs(quantity for pair in pairs for quantity in pair)
-    axes, found = cell_dims(dataset, names), {}
+    dims, found = (*cell_dims(dataset, names), *method_dims(names)), {}
     for pair in pairs:
         own = series_sizes(dataset, pair)
-        sizes = {dim: own[dim] for dim in (*axes, *METHOD_DIMS) if dim in own}
+        sizes = {dim: own[dim] for dim in dims if dim in own}
         grid = series_grid(dataset, sizes)
-        shape = tuple(sizes.get(dim, 1) for dim in (*axes, *METHOD_DIMS))
+        shape = tuple(sizes.get(dim, 1) for dim in dims)
         found[pair] = Sums(PairSums.empty(shape), grid, is_meant(grid, dataset, pair))
     try:
         for cells, parts in reduce_trials(dataset, names, partial(_sum_piece, pairs), client):

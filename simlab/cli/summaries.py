@@ -9,13 +9,13 @@ import numpy as np
 import xarray as xr
 
 from simlab.analysis.left_out import left_out
-from simlab.analysis.measures import ERROR, name_of
+from simlab.analysis.measures import name_of
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.cli.options import Format
 from simlab.cli.output import print_records, print_table, printable
 from simlab.cli.streams import print
 from simlab.reports.records import axes_of, readable_tables, records, with_error, with_their_errors
-from simlab.variables import METRICS
+from simlab.variables import ERROR, METRICS
 
 _BRIEF_ROWS = 12
 

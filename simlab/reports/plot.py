@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
 from simlab.analysis.laws import Source, joint_laws, label_columns, laws_of, measured_source
-from simlab.analysis.measures import name_of
-from simlab.analysis.quantities import measured, quantity
+from simlab.analysis.measures import measured, name_of
+from simlab.analysis.quantities import quantity
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
 from simlab.reports import distributions, spreads

@@ -15,7 +15,7 @@ from simlab.analysis.comparison import difference
 from simlab.analysis.coverage import aims, coverage
 from simlab.analysis.labels import select
 from simlab.analysis.left_out import is_count, left_out
-from simlab.analysis.measures import badness, measures_in, name_of, of_measure
+from simlab.analysis.measures import badness, measured, measures_in, name_of, variables_of
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError
 from simlab.reports.assessment import write_assessment
@@ -31,7 +31,7 @@ from simlab.reports.plot import plot
 from simlab.reports.records import Rows, axes_of, readable_tables, records
 from simlab.reports.style import caption
 from simlab.store.location import locate
-from simlab.store.reading import Result, as_dataset, as_lazy
+from simlab.store.reading import Result, as_dataset
 from simlab.store.status import stopped_at_precision
 from simlab.store.store import Store
 from simlab.workflows.assessment.result import Assessment
@@ -92,7 +92,7 @@ def report(
         return path
     path, dataset = page_path(out), select(as_dataset(result), at or {})
     intervals = _intervals(dataset, measure, client)
-    dataset = as_lazy(of_measure(dataset, measure), "true_error")
+    dataset = measured(dataset, measure, "true")
     for dim in ("rule", "estimator"):
         if dim in dataset.coords and dim not in dataset.dims:
             names = [
@@ -159,10 +159,8 @@ def _comparisons(
             continue
         means = summary[metric].mean([each for each in summary[metric].dims if each != dim])
         best = (sign * means).idxmin().item()
-        needed = (
-            dataset if dim == "estimator" else dataset.drop_vars("estimated_error", errors="ignore")
-        )
-        gaps = difference(needed, client=client, **{dim: best})
+        unused = [variables_of(dataset).estimated] if dim == "rule" else []
+        gaps = difference(dataset.drop_vars(unused, errors="ignore"), client=client, **{dim: best})
         gap, margin, axes = gaps[metric], 2 * gaps[f"{metric}_se"] + 1e-9, axes_of(summary)
         counts = {
             "higher": gap > margin,

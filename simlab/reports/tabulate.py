@@ -11,7 +11,7 @@ import xarray as xr
 
 from simlab.analysis.labels import select
 from simlab.analysis.left_out import FAILED, counts_to_show, is_count
-from simlab.analysis.measures import ERROR, name_of
+from simlab.analysis.measures import name_of
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
@@ -19,6 +19,7 @@ from simlab.reports.markup import MARKUPS, Estimated, TableColumn
 from simlab.reports.records import axes_of, with_their_errors
 from simlab.reports.words import axis_words, metric_words, words
 from simlab.store.reading import Result, as_dataset
+from simlab.variables import ERROR
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
 

@@ -3,15 +3,15 @@
 from typing import Any
 
 from simlab.analysis.left_out import FAILED, is_count
-from simlab.analysis.measures import ERROR, in_words
+from simlab.variables import ERROR
 
 _METRICS = {
-    "true_mean": "mean true error",
-    "true_variance": "variance of the true error",
-    "true_variance_approx": "approximate variance of the true error",
-    "optimal_error_mean": "Bayes error",
-    "estimate_mean": "mean estimated error",
-    "estimate_variance": "variance of the estimated error",
+    "true_mean": "mean true {}",
+    "true_variance": "variance of the true {}",
+    "true_variance_approx": "approximate variance of the true {}",
+    "optimal_error_mean": "Bayes {}",
+    "estimate_mean": "mean estimated {}",
+    "estimate_variance": "variance of the estimated {}",
     "bias": "bias",
     "deviation_variance": "deviation variance",
     "rms": "RMS",
@@ -55,6 +55,6 @@ def metric_words(metric: str, measure: str = ERROR) -> str:
     if metric not in _METRICS:
         return words(metric)
     phrase = _METRICS[metric]
-    if measure == ERROR or ERROR in phrase:
-        return in_words(phrase, words(measure))
+    if measure == ERROR or "{}" in phrase:
+        return phrase.format(words(measure))
     return f"{phrase} of the estimated {words(measure)}"

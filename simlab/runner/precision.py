@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simlab.analysis.measures import has_meaning, of_measure
+from simlab.analysis.measures import has_meaning, measured, variables_of
 from simlab.analysis.pieces import METHOD_DIMS
 from simlab.analysis.summary import STATISTICS
 from simlab.analysis.sums import accumulate
@@ -15,7 +15,6 @@ from simlab.science.numerics.arrays import Bools
 from simlab.spec.experiment import Experiment
 from simlab.spec.study import Study
 from simlab.store.backend import Location
-from simlab.store.reading import as_dataset
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -58,8 +57,9 @@ def imprecise_cells(
 ) -> Bools:
     """The cells whose first `stop` trials fall short, for some rule and estimator."""
     assert experiment.precision is not None
-    pair, statistic = STATISTICS[experiment.precision.metric]
-    dataset = of_measure(as_dataset(location.address), experiment.precision.measure)
+    pair_of, statistic = STATISTICS[experiment.precision.metric]
+    dataset = measured(location.address, experiment.precision.measure)
+    pair = pair_of(variables_of(dataset))
     sums = accumulate(dataset.isel(trial=slice(stop)), [pair], client)[pair]
     _, se = sums.estimate(statistic)
     # The few trials that have a value may agree by chance, so about as many are needed as ever.

@@ -23,7 +23,7 @@ from simlab.science.exact.terms import check_estimator
 from simlab.spec import provenance
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
-from simlab.variables import EXACT_METRICS, METRICS
+from simlab.variables import EXACT_METRICS, METRICS, meaning
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -159,7 +159,7 @@ class ExactSummary:
                 values = np.reshape(
                     [each[name] for each in of_each], [summary.sizes[d] for d in dims]
                 )
-                summary[name] = (dims, values, {"long_name": metric.meaning})
+                summary[name] = (dims, values, {"long_name": meaning(name)})
                 if name in METRICS:
                     summary[f"{name}_se"] = (dims, 0 * abs(values))
         for name, dims in (("trials", (*study.axes,)), ("failed", (*coordinates,))):

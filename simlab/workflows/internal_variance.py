@@ -8,8 +8,7 @@ import numpy as np
 import xarray as xr
 
 from simlab.analysis.labels import positions
-from simlab.analysis.measures import has_meaning, name_of
-from simlab.analysis.quantities import measured
+from simlab.analysis.measures import has_meaning, measured, name_of, variables_of
 from simlab.errors import InputError
 from simlab.runner.replay import study_of
 from simlab.science.batch import Batch
@@ -59,11 +58,11 @@ def internal_variance(
     """
     if trials < 2:
         raise InputError(f"trials must be at least 2, not {trials}")
-    dataset = measured(result, measure, "estimated_error")
+    dataset = measured(result, measure, "estimated")
     if not dataset.sizes.get("trial"):
         raise InputError("the selection has no `trial` dimension, or an empty one")
     study = study_of(result, spec)
-    grid = dataset.estimated_error.isel(trial=0, drop=True)
+    grid = dataset[variables_of(dataset).estimated].isel(trial=0, drop=True)
     dims = {**study.axes, "rule": study.rules, "estimator": study.estimators}
     if dropped := [dim for dim in dims if dim not in grid.coords]:
         raise InputError(f"the selection has lost its `{dropped[0]}` label")

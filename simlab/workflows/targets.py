@@ -11,7 +11,7 @@ import xarray as xr
 
 from simlab.analysis.laws import SAME_VALUE
 from simlab.analysis.left_out import left_out
-from simlab.analysis.quantities import measured
+from simlab.analysis.measures import measured, variables_of
 from simlab.analysis.summary import STATISTICS, mean_of, summarize
 from simlab.errors import InputError
 from simlab.science.measures.base import ERROR_RATE
@@ -90,9 +90,9 @@ class Goal:
         """The `curves` of a result, in which each trial without a value counts as the worst."""
         view = measured(result, self.measure)
         if self.metric == CHANCE:
-            true = view.true_error.astype(float)
+            true = view[name := variables_of(view).true].astype(float)
             is_good = (true >= self.low - SAME_VALUE) & (true <= self.high + SAME_VALUE)
-            failed = mean_of(view, "true_error", CHANCE).failed
+            failed = mean_of(view, name, CHANCE).failed
             return self.curves(mean_of(view, is_good.astype(float), CHANCE).assign(failed=failed))
         worst = self.curves(summarize(view))
         for filled in self._with_gaps_at_the_limits(view) if worst.failed.any() else ():
@@ -103,7 +103,7 @@ class Goal:
 
     def _with_gaps_at_the_limits(self, view: xr.Dataset) -> Iterator[xr.Dataset]:
         """Each way to fill the gaps that may be the worst."""
-        names = dict.fromkeys(STATISTICS[self.metric][0])
+        names = dict.fromkeys(map(str, STATISTICS[self.metric][0](variables_of(view))))
         known = {name: view[name].where(abs(view[name]) < math.inf) for name in names}
         ends = {name: self._ends(values) for name, values in known.items()}
         for corner in product(*ends.values()):

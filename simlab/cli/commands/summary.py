@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Every metric of a store, with its Monte Carlo standard error."""
     from simlab.analysis.labels import select
-    from simlab.analysis.measures import ERROR, measures_in, name_of
+    from simlab.analysis.measures import measures_in, name_of
     from simlab.analysis.summary import summarize
     from simlab.cli.summaries import print_summary
     from simlab.runner.cluster import connect
@@ -34,6 +34,7 @@ def command(
     from simlab.store.reading import as_dataset
     from simlab.store.status import stopped_at_precision
     from simlab.store.store import Store
+    from simlab.variables import ERROR
 
     check_across(across, format)
     result, chosen = as_dataset(store), parse_at(at)

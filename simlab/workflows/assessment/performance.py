@@ -133,7 +133,7 @@ class Performance:
 
 
 @dataclass(frozen=True, repr=False)
-class Findings:
+class Assessed:
     """The attributes of an `Assessment`, which documents them."""
 
     n: int

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from simlab.caching import cached_property
 from simlab.workflows.assessment import planning, text
-from simlab.workflows.assessment.performance import Findings
+from simlab.workflows.assessment.performance import Assessed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Assessment(Findings):
+class Assessment(Assessed):
     """What `simlab.assess` finds: a classifier, its error estimates and their accuracy.
 
     Print it for a report.

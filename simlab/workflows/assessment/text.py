@@ -13,7 +13,7 @@ from simlab.science.steps.base import Step
 from simlab.science.steps.features import Impute
 from simlab.science.steps.pipeline import Pipeline
 from simlab.science.steps.selection import Selector
-from simlab.workflows.assessment.performance import Findings
+from simlab.workflows.assessment.performance import Assessed
 from simlab.workflows.assessment.problem import Problem
 
 Rows = list[dict[str, str]]
@@ -28,7 +28,7 @@ _TRANSFORMS = {
 }
 
 
-def report(found: Findings) -> str:
+def report(found: Assessed) -> str:
     facts = [
         fill(value, _WIDTH, initial_indent=f"{key:10}", subsequent_indent=" " * 10)
         for key, value in setting(found).items()
@@ -45,7 +45,7 @@ def report(found: Findings) -> str:
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in lines)
 
 
-def verdict(found: Findings) -> list[str]:
+def verdict(found: Assessed) -> list[str]:
     """The estimate to quote, and how it stands to the baseline."""
     quoted, tested = found.recommended, found.intervals["error"]
     by_cv = f"{found.estimates['cv']:.3f} ({_level(found)} interval {_span(tested)})"
@@ -72,13 +72,13 @@ def verdict(found: Findings) -> list[str]:
     return sentences
 
 
-def measure_names(found: Findings) -> dict[str, str]:
+def measure_names(found: Assessed) -> dict[str, str]:
     """In words, of those that have an interval."""
     names = {f"class{y}_error": f"error in {name}" for y, name in enumerate(found.classes)}
     return {key: "AUC" if key == "auc" else names.get(key, key) for key in found.intervals}
 
 
-def measures(found: Findings) -> Rows:
+def measures(found: Assessed) -> Rows:
     classes = {"sensitivity": found.class1, "specificity": found.class0}
     meanings = {
         key: f"in {name!r}, whose error is {1 - round(found.measures[key], 3):.3f}"
@@ -97,7 +97,7 @@ def measures(found: Findings) -> Rows:
     ]
 
 
-def confusion(found: Findings) -> Rows:
+def confusion(found: Assessed) -> Rows:
     called = [f"called {name}" for name in found.classes]
     return [
         {
@@ -108,7 +108,7 @@ def confusion(found: Findings) -> Rows:
     ]
 
 
-def estimators(found: Findings) -> Rows:
+def estimators(found: Assessed) -> Rows:
     """The one to quote comes first, and `bayes` otherwise follows those that hold samples out."""
     names = [name for name in found.estimates if name != "bayes"]
     leads = found.recommended["estimator"] == "bayes"
@@ -129,7 +129,7 @@ def estimators(found: Findings) -> Rows:
     return rows
 
 
-def basis(found: Findings) -> str:
+def basis(found: Assessed) -> str:
     if found.basis == "cross-validation":
         return "The RMS of each estimate is worked out from cross-validation."
     if found._posterior_is_doubted:
@@ -137,7 +137,7 @@ def basis(found: Findings) -> str:
     return "`bayes` and the RMS are right only if the prior and its model are."
 
 
-def setting(found: Findings) -> dict[str, str]:
+def setting(found: Assessed) -> dict[str, str]:
     features = listed(
         found.features, _MOST_FEATURES if len(found.features) <= _MOST_FEATURES else 5
     )
@@ -164,7 +164,7 @@ def setting(found: Findings) -> dict[str, str]:
     }
 
 
-def selection(found: Findings) -> Rows:
+def selection(found: Assessed) -> Rows:
     """The features in use, and any other that half of the refits or more selected."""
     return [
         {
@@ -177,11 +177,11 @@ def selection(found: Findings) -> Rows:
     ]
 
 
-def methods(found: Findings) -> str:
+def methods(found: Assessed) -> str:
     return " ".join([*_on_the_data(found), *_on_the_estimates(found)])
 
 
-def _on_the_data(found: Findings) -> Iterator[str]:
+def _on_the_data(found: Assessed) -> Iterator[str]:
     problem = found._performance.problem
     subjects = f" from {found.subjects:,} subjects" if found.subjects else ""
     sizes = ", ".join(f"{size:,} {name}" for name, size in found.classes.items())
@@ -234,7 +234,7 @@ def _described(kind: Kind) -> str:
     return sentence[:1].lower() + sentence[1:]
 
 
-def _on_the_estimates(found: Findings) -> Iterator[str]:
+def _on_the_estimates(found: Assessed) -> Iterator[str]:
     problem = found._performance.problem
     splits = partitions(problem.trained.sample)
     together = ", with each subject's samples kept in one fold" if found.subjects else ""
@@ -268,7 +268,7 @@ def _on_the_estimates(found: Findings) -> Iterator[str]:
     yield f"The analysis used simlab {__version__}, with the seed {problem.cell.seed}."
 
 
-def _level(found: Findings) -> str:
+def _level(found: Assessed) -> str:
     return f"{100 * found.level:g}%"
 
 
