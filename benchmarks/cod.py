@@ -16,10 +16,10 @@ import numpy as np
 
 from simlab.science.cod.scoring import estimated_cods
 from simlab.workflows.cod.search import plan, run_search
-from simlab.workflows.cod.table import Columns, read_columns
+from simlab.workflows.cod.table import CodedColumns, read_columns
 
 
-def simlab_rate(columns: Columns, repeats: int = 10) -> tuple[float, np.ndarray, np.ndarray]:
+def simlab_rate(columns: CodedColumns, repeats: int = 10) -> tuple[float, np.ndarray, np.ndarray]:
     """Pairs per CPU second; and the best pairs, with their errors."""
     seconds = []
     for _ in range(1 + repeats):  # the first compiles

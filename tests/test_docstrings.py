@@ -174,7 +174,7 @@ def test_the_generated_help_stays_out_of_stores_digests_and_the_schema():
     class Spread(SimpleOutput):
         power: float = 1
 
-        def record_one(self, X, y, classifier, rng):
+        def record_one(self, X, y, classifier, distribution):
             return X.std() ** self.power
 
     before = digest_of(Spread)

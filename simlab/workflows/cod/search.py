@@ -18,7 +18,7 @@ from simlab.science.estimators.base import Estimator
 from simlab.spec.document import Origin, under
 from simlab.tables.recipe import Transform
 from simlab.tables.table import Discretize
-from simlab.workflows.cod.table import Columns, read_columns
+from simlab.workflows.cod.table import CodedColumns, read_columns
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -160,7 +160,12 @@ def checked_estimator(given: EstimatorSpec, n: int, bins: int) -> Estimator:
 
 
 def plan(
-    columns: Columns, size: int, estimator: EstimatorSpec, top: int, permutations: int, seed: int
+    columns: CodedColumns,
+    size: int,
+    estimator: EstimatorSpec,
+    top: int,
+    permutations: int,
+    seed: int,
 ) -> Search:
     """The search, unless it is too large."""
     table = columns.predictors
@@ -203,7 +208,7 @@ def run_search(search: Search, workers: int | None, client: "Client | None") -> 
     return tally
 
 
-def _as_frame(columns: Columns, search: Search, tally: Tally) -> pd.DataFrame:
+def _as_frame(columns: CodedColumns, search: Search, tally: Tally) -> pd.DataFrame:
     names = np.array(columns.predictors.features, object)
     rows: dict[str, list[Any]] = defaultdict(list)
     for index, (name, (labels, _)) in enumerate(columns.targets.items()):

@@ -18,7 +18,7 @@ _MOST_LEVELS = 64
 
 
 @dataclass(frozen=True)
-class Columns:
+class CodedColumns:
     predictors: Table
     targets: dict[str, Target]
     notes: tuple[str, ...]
@@ -26,7 +26,7 @@ class Columns:
 
 def read_columns(
     data: Any, target: str | None, discretize: Discretize | None, **reading: Any
-) -> Columns:
+) -> CodedColumns:
     """`reading` goes to `read_table`. Without a `target`, every column that can be one is."""
     try:
         return _read(data, target, discretize, reading)
@@ -39,11 +39,11 @@ def read_columns(
 
 def _read(
     data: Any, target: str | None, discretize: Discretize | None, reading: dict[str, Any]
-) -> Columns:
+) -> CodedColumns:
     if target is not None:
         table, labels, note = _read_with_target(data, target, discretize, reading)
         targets = {target: Target(labels)}
-        return Columns(_discrete(table, discretize), targets, (*table.notes, note))
+        return CodedColumns(_discrete(table, discretize), targets, (*table.notes, note))
     for key in ("class0", "positive", "classes"):
         if reading.get(key) is not None:
             raise InputError(f"`{key}` needs a `target`")
@@ -63,7 +63,7 @@ def _read(
     notes = [
         f"Skipped as targets, {why}: {listed([*map(repr, each)])}." for why, each in skipped.items()
     ]
-    return Columns(predictors, targets, (*table.notes, *notes))
+    return CodedColumns(predictors, targets, (*table.notes, *notes))
 
 
 def _read_with_target(
