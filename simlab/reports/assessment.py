@@ -9,6 +9,7 @@ from simlab.errors import listed
 from simlab.reports.pages import Image, write_page
 from simlab.reports.style import COLOURS, GUIDE, as_text, panels
 from simlab.science.intervals.recommended import PARTITIONS
+from simlab.science.numerics.arrays import midranks
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
 
@@ -50,21 +51,23 @@ def interval_chart(found: Assessment) -> Figure:
 
 
 def roc_chart(found: Assessment) -> Figure:
-    """The mean of the folds' curves, whose area is the AUC, and that of each partition."""
+    """Each partition's curve, and their mean.
+
+    The scores of different fits cannot be compared, and a fold is too small for a curve of its own.
+    So a held-out sample is placed by its rank among all the samples, under its own fit.
+    """
     from sklearn.metrics import roc_curve
 
     held_out, grid = found._performance.held_out("scores"), np.linspace(0, 1, 1001)
-    labels, by_fold = held_out.labels[0, :, 0], []
-    for scores, is_tested in zip(held_out.values[0].T, held_out.weights[0].T, strict=True):
-        if len(set(labels[is_tested])) == 2:
-            ranks = np.unique(scores[is_tested], return_inverse=True)[1]  # a score may be infinite
-            by_fold.append(np.interp(grid, *roc_curve(labels[is_tested], ranks)[:2]))
-    curves = [part.mean(axis=0) for part in np.array_split(np.array(by_fold), PARTITIONS)]
-    mean = np.mean(by_fold, axis=0)
+    ranks, curves = midranks(held_out.values[0].T), []
+    for folds in np.split(np.arange(len(ranks)), PARTITIONS):
+        fold, point = np.nonzero(held_out.weights[0].T[folds])
+        curves.append(roc_curve(held_out.labels[0, point, 0], ranks[folds[fold], point])[:2])
+    mean = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
     with panels(1) as (chart, (axes,)):
         axes.plot([0, 1], [0, 1], ":", color=GUIDE)
         for curve in curves:
-            axes.plot([0, *grid], [0, *curve], color=COLOURS[0], alpha=0.2, linewidth=0.7)
+            axes.plot(*curve, color=COLOURS[0], alpha=0.2, linewidth=0.7)
         axes.plot([0, *grid], [0, *mean], color=COLOURS[0])
         point = 1 - found.measures["specificity"], found.measures["sensitivity"]
         axes.plot(*point, "o", color=COLOURS[1], markersize=6)
