@@ -27,8 +27,7 @@ from simlab.science.intervals.error_laws import PosteriorError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Belief, ClassPrior, Prior
-from simlab.science.priors.dirichlet import Dirichlet
-from simlab.science.priors.dirichlet_belief import DirichletBelief
+from simlab.science.priors.dirichlet import Dirichlet, DirichletBelief
 from simlab.science.rules.histogram import Histogram
 from simlab.spec.document import Origin
 

@@ -7,20 +7,17 @@ from simlab.science.core import kinds as _registry
 from simlab.science.core.fields import Beta, DirichletShares
 from simlab.science.core.sampling import Sampling
 from simlab.science.estimators.bayes import Bayes
-from simlab.science.estimators.bolstered import Bolstered
 from simlab.science.estimators.bootstrap import Boot0, Boot632, Boot632Plus, Optimism
 from simlab.science.estimators.cross_validation import Cv, Loo, Lpo
 from simlab.science.estimators.holdout import Holdout, Subsampling
-from simlab.science.estimators.plug_in import PlugInEstimate
-from simlab.science.estimators.resubstitution import Resub
+from simlab.science.estimators.resubstitution import Bolstered, PlugInEstimate, Resub
 from simlab.science.intervals.bayes import BayesInterval
 from simlab.science.intervals.cross_validation import NestedCv, Wald
 from simlab.science.intervals.random_splits import ConservativeZ, CorrectedT, HoldoutInterval
 from simlab.science.intervals.recommended import Recommended
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.calibration import CalibrationIntercept, CalibrationSlope
-from simlab.science.measures.cost import Cost
-from simlab.science.measures.losses import Brier, LogLoss
+from simlab.science.measures.losses import Brier, Cost, LogLoss
 from simlab.science.measures.rates import (
     BalancedError,
     ClassError,
@@ -29,27 +26,25 @@ from simlab.science.measures.rates import (
     Sensitivity,
     Specificity,
 )
-from simlab.science.models.dataset.model import Dataset
+from simlab.science.models.dataset import Dataset
 from simlab.science.models.discrete import Discrete
 from simlab.science.models.gaussian.mixture import Mixture
 from simlab.science.models.gaussian.model import Gaussian
 from simlab.science.models.incomplete import Incomplete
 from simlab.science.models.logic import Logic
-from simlab.science.models.logistic.model import LogisticModel
+from simlab.science.models.logistic import LogisticModel
 from simlab.science.models.zipf import Zipf
 from simlab.science.priors.calibrated import Calibrated
 from simlab.science.priors.dirichlet import Dirichlet
 from simlab.science.priors.normal_wishart.prior import NormalWishart
-from simlab.science.rules.binned import Binned
 from simlab.science.rules.discriminants.rules import Dlda, Lda, NearestMean, Qda
 from simlab.science.rules.ensembles import Bagging, Jackknife
-from simlab.science.rules.histogram import Histogram
-from simlab.science.rules.majority import Majority
-from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
-from simlab.science.rules.neighbours.rule import Knn
+from simlab.science.rules.features import Binned
+from simlab.science.rules.histogram import Histogram, Majority
+from simlab.science.rules.neighbours import Knn
 from simlab.science.rules.penalised.rules import Logistic, Svm
-from simlab.science.rules.posterior.rules import Obc, PlugIn, Scobc
-from simlab.science.rules.trees.rule import Tree
+from simlab.science.rules.posterior.rules import MaxMeanAccuracy, Obc, PlugIn, Scobc
+from simlab.science.rules.trees import Tree
 from simlab.science.steps.features import Discretize, Impute, Log2, LogCpm, OneHot, Standardize
 from simlab.science.steps.pca import Pca
 from simlab.science.steps.pipeline import Pipeline

@@ -14,12 +14,12 @@ from simlab.science.classifiers.tables import BinClassifiers, LeftOutOfBins
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Form, Opaque
 from simlab.science.core.kinds import Labelled, built_in_kinds
-from simlab.science.core.overrides import overridden_since
 from simlab.science.core.refits import Refits, Shortcut
 from simlab.science.core.responses import NEEDS, Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
+from simlab.science.core.subclasses import overridden_since
 from simlab.science.numerics.arrays import BATCH_BYTES
 from simlab.science.usual_names import usual_rule
 

@@ -8,7 +8,7 @@ from typing import Any
 from simlab.errors import InputError
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import built_in_kinds, kinds_of
-from simlab.science.measures.cost import Cost
+from simlab.science.measures.losses import Cost
 from simlab.science.outputs.base import Output
 from simlab.science.outputs.values import ConditionalRmsMeasure, EachClassError, TrueError
 from simlab.spec.document import under

@@ -14,11 +14,10 @@ from simlab.progress import progress
 from simlab.runner.executors import open_executor
 from simlab.science.cell import Cell
 from simlab.science.estimators.base import Estimator
-from simlab.science.exact.bayes_error import mean_bayes_error
 from simlab.science.exact.cost import check_route, cost_of_moments
 from simlab.science.exact.joint import JointProblem
-from simlab.science.exact.metrics import MEANS, rule_metrics
-from simlab.science.exact.moments import ExactProblem
+from simlab.science.exact.moments import MEANS, ExactProblem, rule_metrics
+from simlab.science.exact.population import mean_bayes_error
 from simlab.science.exact.terms import check_estimator
 from simlab.spec import provenance
 from simlab.spec.loading import Spec

@@ -15,7 +15,7 @@ from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
 from simlab.progress import note
 from simlab.runner.run import run
-from simlab.science.exact.metrics import MEANS
+from simlab.science.exact.moments import MEANS
 from simlab.spec.loading import Spec
 from simlab.spec.study import Study, prepare
 from simlab.store.location import StorePath

@@ -12,7 +12,7 @@ from pydantic import Field, create_model
 import simlab
 from simlab.extending import SimpleRule
 from simlab.kinds import Cv, Resub
-from simlab.science.core import first_release
+from simlab.science.core import digests
 from simlab.science.core.digests import digest_of
 from simlab.science.core.kinds import kinds_of, roles
 from simlab.spec.study import prepare
@@ -48,7 +48,7 @@ def test_every_released_kind_and_record_has_golden_values():
     studies = [prepare(spec) for spec in golden.STUDIES.values()]
     pinned = {type(kind) for study in studies for kind in study.kinds}
     built_in = [kind for role in roles() for kind in kinds_of(role).values() if kind.is_built_in()]
-    assert {kind for kind in built_in if kind.__qualname__ in first_release._entries()} <= pinned
+    assert {kind for kind in built_in if kind.__qualname__ in digests._first_release()} <= pinned
     assert set(SURFACE["record"]) <= {name for study in studies for name in study.variables}
 
 

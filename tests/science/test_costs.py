@@ -13,7 +13,7 @@ from simlab.science.core import bins_kernels
 from simlab.science.core.confusion import Confusion
 from simlab.science.core.splits import LeaveOneOut
 from simlab.science.models import distributions
-from simlab.science.rules.neighbours import kernels
+from simlab.science.rules import neighbours_kernels as kernels
 from simlab.spec.study import prepare
 from tests.helpers import simulate_in_memory
 from tests.science.plain import random_sample, spec, trained

@@ -96,7 +96,7 @@ def command(
 def _exact_results(
     spec: str, settings: Sequence[str], kind: str, metrics: Sequence[str], client: Any
 ) -> Any:
-    from simlab.science.exact.metrics import MEANS
+    from simlab.science.exact.moments import MEANS
     from simlab.spec.loading import load
     from simlab.workflows.exact import exact, exact_joint
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from simlab.science.classifiers import linear_kernels as kernels
 from simlab.science.core.classifiers import Classifiers, Constant, Form, Linear, Opaque, Quadratic
-from simlab.science.core.overrides import overridden_since
 from simlab.science.core.responses import logistic, normalised
 from simlab.science.core.sampling import likeliest
+from simlab.science.core.subclasses import overridden_since
 from simlab.science.numerics.arrays import Bools, Floats, packed
 
 

@@ -1,18 +1,23 @@
-"""Digests of users' code and objects that are the same in every process."""
+"""Digests of users' code and objects that are the same in every process.
+
+The digest of a user's code names each of simlab's public classes and functions that the code uses,
+with the module that it had in the first release. first_release.json lists those, so it is part of
+the store format, and is never edited.
+"""
 
 import hashlib
+import json
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
+from importlib.resources import files
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
-
-from simlab.science.core.first_release import lasting_module, released_fields
 
 _BOOKKEEPING = ("_abc_impl", "model_config")
 
@@ -169,3 +174,17 @@ def _without_later_fields(block: BaseModel) -> dict[str, Any]:
     later = getattr(base, "model_fields", {}).keys() - released_fields(base)
     unset = later - block.model_fields_set
     return {name: value for name, value in vars(block).items() if name not in unset}
+
+
+@cache
+def _first_release() -> dict[str, dict[str, Any]]:
+    return json.loads(files(__package__).joinpath("first_release.json").read_bytes())
+
+
+def lasting_module(definition: Any) -> str:
+    """A name for the module of one of simlab's classes or functions, which no move changes."""
+    return _first_release().get(definition.__qualname__, {}).get("module", "simlab")
+
+
+def released_fields(cls: type) -> list[str]:
+    return _first_release().get(cls.__qualname__, {}).get("fields", [])

@@ -16,7 +16,7 @@ from pydantic.alias_generators import to_snake
 
 from simlab.caching import cached_property
 from simlab.errors import InputError, unknown
-from simlab.science.core import clashes, docstrings
+from simlab.science.core import docstrings, subclasses
 from simlab.science.core.digests import digest_of, stable_repr
 from simlab.science.core.templates import KindName, Template, deferred
 
@@ -135,7 +135,7 @@ class SpecBlock(BaseModel, metaclass=_BlockType):
 class _KindType(_BlockType):
     def __new__(mcs, name: str, bases: Any, namespace: Any, **options: Any) -> Any:
         if not namespace.get("__module__", "").startswith("simlab."):
-            clashes.check_members(name, bases, namespace)
+            subclasses.check_members(name, bases, namespace)
         # Finding the fields' docstrings means parsing the class again, which slows every start.
         hints = namespace.get("__annotations__", {}).values()
         has_no_fields = hints and all("ClassVar" in str(hint) for hint in hints)
@@ -166,7 +166,7 @@ class Kind(SpecBlock, metaclass=_KindType):
     @model_validator(mode="after")
     def _check_own_fields(self) -> Self:
         if not self.is_built_in():
-            clashes.check_fields(self)
+            subclasses.check_fields(self)
         return self
 
     @classmethod

@@ -15,12 +15,11 @@ from simlab.science.core.bins import BinCounts
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.cross_validation import Loo
-from simlab.science.estimators.plug_in import PlugInEstimate
-from simlab.science.estimators.resubstitution import Resub
+from simlab.science.estimators.resubstitution import PlugInEstimate, Resub
 from simlab.science.exact import joint_kernels as kernels
 from simlab.science.exact.cost import Effort
-from simlab.science.exact.labels import Labeller, ignores_class_sizes
 from simlab.science.exact.population import BinPopulation
+from simlab.science.exact.terms import Labeller, ignores_class_sizes
 from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.models.discrete import FixedDiscreteModel

@@ -1,4 +1,4 @@
-"""The exact means and covariances of one rule's true and estimated errors."""
+"""The exact means and covariances of one rule's errors, and the metrics that follow from them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,11 +8,15 @@ import numpy as np
 from simlab.caching import cached_property
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import CountingEstimator, Estimator
-from simlab.science.exact.covariance import CrossCovariance
-from simlab.science.exact.grids import BinLayout
-from simlab.science.exact.labels import Labeller, ignores_class_sizes, treats_bins_alike
+from simlab.science.exact.grids import BinLayout, CrossCovariance
 from simlab.science.exact.population import BinPopulation
-from simlab.science.exact.terms import BinTerms, Term
+from simlab.science.exact.terms import (
+    BinTerms,
+    Labeller,
+    Term,
+    ignores_class_sizes,
+    treats_bins_alike,
+)
 from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.numerics.arrays import Floats
@@ -140,3 +144,53 @@ def _coin_covariance(terms: list[Term], label: Floats, weight: Floats) -> Floats
     slopes = np.stack([np.broadcast_to(term.slope, label.shape).ravel() for term in terms])
     refits = [(term.refit_variance * weight).sum() for term in terms]
     return (slopes * (label * (1 - label) * weight).ravel()) @ slopes.T + np.diag(refits)
+
+
+MEANS = frozenset(
+    {"true_mean", "true_variance_approx", "optimal_error_mean", "estimate_mean", "bias"}
+)
+"""The metrics that need no second moments."""
+
+
+def rule_metrics(problem: ExactProblem) -> dict[str, Floats | float]:
+    """A number for each metric of the rule, and a vector for each metric of its estimators."""
+    moments = problem.moments()
+    true_mean, estimate_mean = moments.mean[0], moments.mean[1:]
+    variances = _settled(moments.covariance.diagonal(), moments.within_bins)
+    true_variance, estimate_variance = variances[0], variances[1:]
+    covariance = np.where(true_variance * estimate_variance == 0, 0, moments.covariance[0, 1:])
+    deviation_variance = _settled(
+        true_variance + estimate_variance - 2 * covariance,
+        moments.within_bins[0] + moments.within_bins[1:],
+    )
+    with np.errstate(invalid="ignore"):  # an error that never varies has no correlation
+        slope = covariance / estimate_variance
+        correlation = covariance / np.sqrt(true_variance * estimate_variance)
+    bias = estimate_mean - true_mean
+    return {
+        "true_mean": true_mean,
+        "true_variance": true_variance,
+        "true_variance_approx": _approximate_variance(problem, moments),
+        "estimate_mean": estimate_mean,
+        "estimate_variance": estimate_variance,
+        "bias": bias,
+        "deviation_variance": deviation_variance,
+        "rms": np.sqrt(bias**2 + deviation_variance),
+        "correlation": correlation.clip(-1, 1),
+        "slope": slope,
+        "intercept": true_mean - slope * estimate_mean,
+    }
+
+
+def _settled(variance: Floats, scale: Floats) -> Floats:
+    """Zero where all that is left is rounding, or of the size of the counts that were left out."""
+    return np.where(variance < 1e-12 * scale + 1e-18, 0, variance)
+
+
+def _approximate_variance(problem: ExactProblem, moments: ExactMoments) -> float:
+    """Braga-Neto, eq. 16: the variance if the bins' labels were independent."""
+    population, chance = problem.population, moments.label_chance.clip(0, 1)
+    if not population.is_fixed:
+        return np.nan
+    a, b = population.shares(population.mass)
+    return float((population.copies * (a - b) ** 2 * chance * (1 - chance)).sum())

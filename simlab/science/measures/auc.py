@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.science.core.normal_scores import NormalScores
-from simlab.science.core.overrides import overridden_since
 from simlab.science.core.responses import Law, Need, Responses
+from simlab.science.core.subclasses import overridden_since
 from simlab.science.measures import auc_kernels as kernels
 from simlab.science.measures.base import Better, Measure
 from simlab.science.numerics.arrays import Floats

@@ -15,7 +15,7 @@ from simlab.science.cell import Cell
 from simlab.science.core.confusion import Confusion
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.measures.base import ERROR_RATE, Measure
-from simlab.science.measures.cost import Cost
+from simlab.science.measures.losses import Cost
 from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Output

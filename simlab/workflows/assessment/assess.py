@@ -11,8 +11,8 @@ from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, P
 from simlab.science.measures.base import ERROR_RATE
 from simlab.science.measures.rates import BalancedError
 from simlab.science.priors.base import belief_in
-from simlab.science.priors.normal_wishart.calibration import CalibratedBelief, Calibration
-from simlab.science.rules.binned import Binned
+from simlab.science.priors.calibrated import CalibratedBelief, Calibration
+from simlab.science.rules.features import Binned
 from simlab.spec.document import Origin
 from simlab.tables import read_table
 from simlab.tables.gaps import Missing

@@ -18,14 +18,13 @@ from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.base import Prior
 from simlab.science.priors.dirichlet import Dirichlet
-from simlab.science.rules.binned import Binned
 from simlab.science.rules.discriminants.rules import Discriminant
-from simlab.science.rules.features import FeatureRule
+from simlab.science.rules.features import Binned, FeatureRule
 from simlab.science.rules.histogram import Histogram
-from simlab.science.rules.max_mean_accuracy import MaxMeanAccuracy
-from simlab.science.rules.neighbours.rule import Knn
+from simlab.science.rules.neighbours import Knn
 from simlab.science.rules.penalised.rules import Logistic, Svm
-from simlab.science.rules.trees.rule import Tree
+from simlab.science.rules.posterior.rules import MaxMeanAccuracy
+from simlab.science.rules.trees import Tree
 from simlab.science.steps.base import Transform
 from simlab.science.steps.features import Impute, OneHot
 from simlab.science.steps.pipeline import Pipeline

@@ -20,9 +20,9 @@ from simlab.science.numerics.arrays import Floats
 from simlab.science.outputs.base import Column
 from simlab.science.outputs.values import TrueError
 from simlab.science.priors.base import belief_in, default_prior
-from simlab.science.priors.dirichlet_belief import DirichletBelief
+from simlab.science.priors.dirichlet import DirichletBelief
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
-from simlab.science.rules.binned import Binned
+from simlab.science.rules.features import Binned
 from simlab.science.simulation import simulate
 from simlab.spec.study import prepare
 from simlab.workflows.assessment.cautions import posterior_is_unfit

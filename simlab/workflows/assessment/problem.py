@@ -25,7 +25,7 @@ from simlab.science.models.base import Model
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import Prior, belief_in, setting_of
-from simlab.science.rules.binned import Binned
+from simlab.science.rules.features import Binned
 from simlab.science.steps.features import Filling, Impute, Logarithms
 from simlab.science.steps.pipeline import chain
 from simlab.science.steps.selection import Selector

@@ -9,7 +9,7 @@ from simlab.science.core.kinds import built_in
 from simlab.science.estimators.base import Estimator
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.methods import Rule
-from simlab.science.rules.majority import Majority
+from simlab.science.rules.histogram import Majority
 from simlab.science.tuning.rule import Tuned
 from simlab.spec.study import Study
 from simlab.workflows.checks.studies import (

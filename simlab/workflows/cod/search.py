@@ -11,8 +11,13 @@ import pandas as pd
 from simlab.errors import InputError
 from simlab.progress import progress
 from simlab.runner.executors import open_executor
-from simlab.science.cod.packed import fastest_scorer
-from simlab.science.cod.scoring import check_estimator, estimated_cods, most_bins, table_setting
+from simlab.science.cod.scoring import (
+    check_estimator,
+    estimated_cods,
+    fastest_scorer,
+    most_bins,
+    table_setting,
+)
 from simlab.science.cod.search import Search, Tally
 from simlab.science.estimators.base import Estimator
 from simlab.spec.document import Origin, under

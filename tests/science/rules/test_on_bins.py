@@ -36,7 +36,7 @@ from simlab.science.core.sampling import Space
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import Bootstrap, Folds, LeaveOneOut, RandomSplits
 from simlab.science.estimators.trained import Trained
-from simlab.science.models.bins import DiscreteDistributions
+from simlab.science.models.discrete import DiscreteDistributions
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import belief_in
 from tests.science import plain_bins as plain

@@ -13,9 +13,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from simlab.science.core.splits import shuffled
-from simlab.science.rules.discriminants.diagonal import log_ratios
-from simlab.science.rules.neighbours.kernels import count_votes
-from simlab.science.rules.trees import kernels, rule
+from simlab.science.rules import trees
+from simlab.science.rules import trees_kernels as kernels
+from simlab.science.rules.discriminants.fitting import log_ratios
+from simlab.science.rules.neighbours_kernels import count_votes
 from tests.helpers import assert_mean, simulate_in_memory
 from tests.science.rules.samples import CASES, draw, each_set, fit, training_sets
 
@@ -224,7 +225,7 @@ def test_the_kernels_serve_three_classes():
     votes = count_votes(X[None], y[None], whole, order, new[None], none, 5, 3)[:, 0, :, 0].T
     np.testing.assert_allclose(votes / 5, KNeighborsClassifier(5).fit(X, y).predict_proba(new))
 
-    tables, growth = rule._sorted_features(sample), kernels.Growth(2, 5, 4, 3)
+    tables, growth = trees._sorted_features(sample), kernels.Growth(2, 5, 4, 3)
     seeds = sample.streams.seeds
     counts = kernels.leaf_counts(*tables, y[None], whole, seeds, growth, new[None], False)
     twin = DecisionTreeClassifier(max_depth=2, min_samples_leaf=5, random_state=0).fit(X, y)

@@ -8,7 +8,7 @@ from simlab.errors import InputError
 from simlab.science.core.splits import Bootstrap
 from simlab.science.methods import Rule
 from simlab.science.numerics.shapiro_wilk import shapiro_wilk
-from simlab.science.priors.normal_wishart.calibration import Calibration
+from simlab.science.priors.calibrated import Calibration
 from simlab.science.steps.selection import ShapiroWilk
 from simlab.spec.study import prepare
 from tests.helpers import assert_mean, simulate_in_memory

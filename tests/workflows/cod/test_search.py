@@ -11,8 +11,7 @@ import simlab
 from simlab.determination import estimate_cod
 from simlab.errors import InputError
 from simlab.science.cod import search as searching
-from simlab.science.cod.packed import PackedScorer
-from simlab.science.cod.scoring import Scorer
+from simlab.science.cod.scoring import PackedScorer, Scorer
 from simlab.science.cod.sets import complete, count_stems, stems_at
 from simlab.workflows.cod.search import plan, run_search
 from simlab.workflows.cod.table import read_columns

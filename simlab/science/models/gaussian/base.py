@@ -7,7 +7,7 @@ from simlab.science.core.sampling import Space
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.models.gaussian.covariances import Covariance
-from simlab.science.models.gaussian.errors import tested_note
+from simlab.science.models.gaussian.distributions import tested_note
 
 
 class NormalModel(Model):

@@ -26,7 +26,7 @@ from simlab.science.models.gaussian.covariances import (
     informative_vector,
     normals_with,
 )
-from simlab.science.models.gaussian.errors import exact_law
+from simlab.science.models.gaussian.distributions import exact_law
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.normals import BlockNormals, marginals, standard_points
 from simlab.science.numerics.streams import Streams

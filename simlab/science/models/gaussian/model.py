@@ -17,7 +17,6 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, class_shares
 from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
 from simlab.science.models.gaussian.base import NormalModel
-from simlab.science.models.gaussian.bayes_errors import bayes_errors, common_period
 from simlab.science.models.gaussian.covariances import (
     LARGEST_BLOCK,
     Covariance,
@@ -25,7 +24,11 @@ from simlab.science.models.gaussian.covariances import (
     informative_vector,
     normals_with,
 )
-from simlab.science.models.gaussian.distributions import GaussianDistributions
+from simlab.science.models.gaussian.distributions import (
+    GaussianDistributions,
+    bayes_errors,
+    common_period,
+)
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams

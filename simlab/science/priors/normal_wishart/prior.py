@@ -15,8 +15,7 @@ from simlab.science.core.sampling import Sampling, Space
 from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
 from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.models.gaussian.covariances import LARGEST_BLOCK, Coordinate, Variance
-from simlab.science.models.gaussian.distributions import GaussianDistributions
-from simlab.science.models.gaussian.errors import tested_note
+from simlab.science.models.gaussian.distributions import GaussianDistributions, tested_note
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import ClassPrior, Prior

@@ -24,12 +24,16 @@ from simlab.science.core.setting import Setting
 from simlab.science.models.gaussian.covariances import Covariance, normals_with
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import BlockNormals
+from simlab.science.rules.conditioning import (
+    CLOSED_FORM,
+    fit_near_origin,
+    keeping_ties,
+    squared_reach,
+)
 from simlab.science.rules.discriminants import fitting as discriminants
-from simlab.science.rules.discriminants.diagonal import fit_diagonal
+from simlab.science.rules.discriminants.fitting import fit_diagonal
 from simlab.science.rules.discriminants.shortcuts import linear_route, quadratic_route
 from simlab.science.rules.features import FeatureRule
-from simlab.science.rules.origin import fit_near_origin
-from simlab.science.rules.ties import CLOSED_FORM, keeping_ties, squared_reach
 
 
 class Discriminant(FeatureRule):

@@ -23,12 +23,11 @@ from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.splits import Bootstrap, LeaveOneOut, Splits
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints, packed
 from simlab.science.numerics.vectors import WIDTH
+from simlab.science.rules.conditioning import is_coarse, near_origin
 from simlab.science.rules.discriminants import few_points_kernels, resamples_kernels
 from simlab.science.rules.discriminants import shortcuts_kernels as kernels
 from simlab.science.rules.discriminants.fitting import Priors, log_odds, pooled_cholesky
 from simlab.science.rules.discriminants.moments import MANY_SETS, lane_moments
-from simlab.science.rules.origin import near_origin
-from simlab.science.rules.ties import is_coarse
 
 Fit = Callable[[TrainingSets], Classifiers]
 

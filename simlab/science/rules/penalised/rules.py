@@ -14,11 +14,10 @@ from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Bools, Floats, Ints, packed, row_sums
+from simlab.science.rules.conditioning import fit_in_span, is_coarse, keeping_ties, squared_reach
 from simlab.science.rules.features import Bare, FeatureRule
 from simlab.science.rules.penalised import lasso_kernels, newton_kernels
 from simlab.science.rules.penalised.newton_kernels import DOUBLE, SINGLE, THOROUGH
-from simlab.science.rules.span import fit_in_span
-from simlab.science.rules.ties import is_coarse, keeping_ties, squared_reach
 from simlab.science.steps.base import Step
 from simlab.science.steps.features import Standardize, spreads
 

@@ -10,20 +10,21 @@ from simlab.science.classifiers.likeliest import at_least_cost
 from simlab.science.classifiers.mapped import Columns, Mapped
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Form, Quadratic
-from simlab.science.core.fields import CostMatrix, check_costs
+from simlab.science.core.fields import Beta, CostMatrix, Probability, check_costs
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import TrainingSets
 from simlab.science.core.setting import Setting
 from simlab.science.methods import Rule
-from simlab.science.priors.base import AnyPrior, belief_in
+from simlab.science.priors.base import AnyPrior, ClassPrior, belief_in
+from simlab.science.priors.calibrated import CalibratedBelief
+from simlab.science.priors.dirichlet import DirichletBelief
 from simlab.science.priors.normal_wishart import densities
 from simlab.science.priors.normal_wishart.belief import NormalWishartBelief
-from simlab.science.priors.normal_wishart.calibration import CalibratedBelief
 from simlab.science.priors.normal_wishart.posterior import Posterior
+from simlab.science.rules.conditioning import keeping_ties
 from simlab.science.rules.features import FeatureRule
-from simlab.science.rules.posterior import state_constrained
+from simlab.science.rules.posterior import state_search
 from simlab.science.rules.posterior.linear_rule import best_linear_classifiers
-from simlab.science.rules.ties import keeping_ties
 from simlab.science.steps.base import Step
 
 
@@ -164,11 +165,47 @@ class Scobc(PosteriorRule):
         super().check(setting)
         belief, seen = belief_in(setting, self.prior), self.features_seen(setting)
         searches = isinstance(belief, NormalWishartBelief) and len(belief.prior.covariances) > 1
-        if searches and seen > state_constrained.MOST_FEATURES:
+        if searches and seen > state_search.MOST_FEATURES:
             raise InputError(
-                f"`scobc` can search up to {state_constrained.MOST_FEATURES} features, not {seen}; "
+                f"`scobc` can search up to {state_search.MOST_FEATURES} features, not {seen}; "
                 "give it `select`, or a prior with `shared: true`"
             )
 
     def gaussian_classifiers(self, posterior: Posterior) -> Classifiers:
-        return state_constrained.best_state_classifiers(posterior)
+        return state_search.best_state_classifiers(posterior)
+
+
+class MaxMeanAccuracy(Rule):
+    """Hughes' rule, which is best on average if all distributions on the bins are equally likely.
+
+    It equals `obc` with flat Dirichlet priors and a known probability of class 0.
+
+    Examples
+    --------
+    >>> from simlab.kinds import MaxMeanAccuracy
+    >>> rules = [MaxMeanAccuracy(c=0.3)]
+    """
+
+    kind: ClassVar[str] = "max_mean_accuracy"
+
+    c: Probability | None = None
+    """The probability of class 0 that it assumes. By default, it is the model's."""
+
+    def check(self, setting: Setting) -> None:
+        self.require_space(setting, discrete=True)
+        self.require_two_classes(setting)
+        if self.c is None and isinstance(setting.c, Beta):
+            raise InputError(
+                "`max_mean_accuracy` needs a known c, but the model's is random; "
+                "give the rule a `c`, or use `obc`"
+            )
+
+    def bin_decision(self, setting: Setting) -> BinDecision:
+        return self._belief(setting).decide
+
+    def bin_masses(self, setting: Setting) -> BinMasses:
+        return self._belief(setting).weigh
+
+    def _belief(self, setting: Setting) -> DirichletBelief:
+        known = ClassPrior(setting.c if self.c is None else self.c, learns=False)
+        return DirichletBelief(known, np.ones((2, setting.space.size)))

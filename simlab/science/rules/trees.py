@@ -18,8 +18,8 @@ from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
 from simlab.science.core.setting import Setting
 from simlab.science.numerics.arrays import Floats, Ints, packed
+from simlab.science.rules import trees_kernels as kernels
 from simlab.science.rules.features import FeatureRule
-from simlab.science.rules.trees import kernels
 
 _Count = Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE)]
 

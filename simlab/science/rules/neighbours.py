@@ -15,8 +15,8 @@ from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import shuffled
 from simlab.science.numerics.arrays import Floats, Ints, packed
+from simlab.science.rules import neighbours_kernels as kernels
 from simlab.science.rules.features import FeatureRule
-from simlab.science.rules.neighbours import kernels
 
 _NONE_KNOWN, _MOST_KNOWN_BYTES = np.empty((0, 0, 0), np.uint32), 2**27
 

@@ -1,4 +1,4 @@
-"""Names that a user's class defines, where the simlab class that it extends needs them too.
+"""Users' subclasses: the names that they may not take, and the shortcuts that they outdate.
 
 Overriding a method, or giving a field a new default, is no clash: the user's version serves both.
 """
@@ -103,3 +103,23 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
+
+
+@cache
+def overridden_since(cls: type, member: str) -> frozenset[str]:
+    """The inherited methods and properties that users' classes redefine after `member`'s class."""
+    classes, found = list(cls.__mro__), set()
+    while member not in vars(classes[0]):
+        later = classes.pop(0)
+        if not later.__module__.startswith("simlab."):
+            found |= {
+                name
+                for name, value in vars(later).items()
+                if _is_code(name, value) and any(name in vars(each) for each in classes)
+            }
+    return frozenset(found)
+
+
+def _is_code(name: str, value: object) -> bool:
+    is_bookkeeping = name.startswith(("__", "model_"))
+    return not is_bookkeeping and (callable(value) or hasattr(value, "__get__"))

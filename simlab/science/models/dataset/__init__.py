@@ -1,1 +1,0 @@
-"""A real table as a population."""

@@ -1,1 +1,0 @@
-"""Gaussian features, and a class that follows them by a logistic regression."""

@@ -1,1 +1,0 @@
-"""The nearest-neighbour rule."""
