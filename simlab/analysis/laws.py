@@ -12,9 +12,16 @@ import xarray as xr
 from simlab.analysis.labels import check_free
 from simlab.analysis.left_out import FAILED, is_meant
 from simlab.analysis.measures import measured, name_of, variables_of
-from simlab.analysis.pieces import METHOD_DIMS, Piece, Quantity, inputs, series_grid, series_sizes
+from simlab.analysis.pieces import (
+    METHOD_DIMS,
+    Piece,
+    Quantity,
+    inputs,
+    reduce_trials,
+    series_grid,
+    series_sizes,
+)
 from simlab.analysis.quantities import quantity
-from simlab.analysis.reduction import reduce_trials
 from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.store.reading import Result

@@ -17,10 +17,10 @@ from simlab.analysis.pieces import (
     cell_dims,
     inputs,
     method_dims,
+    reduce_trials,
     series_grid,
     series_sizes,
 )
-from simlab.analysis.reduction import reduce_trials
 from simlab.science.numerics.arrays import Bools
 
 if TYPE_CHECKING:

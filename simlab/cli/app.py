@@ -4,15 +4,15 @@ import atexit
 import faulthandler
 import gc
 import io
-import pkgutil
 import sys
 import warnings
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
-from simlab.cli import commands, streams
+from simlab import __version__
+from simlab.cli import streams
+from simlab.cli.commands import data, figures, results, running, solve, specs
 from simlab.errors import InputError, RunError
 
 app = typer.Typer(
@@ -23,14 +23,19 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _found in pkgutil.iter_modules(commands.__path__):
-    _module = import_module(f"{commands.__name__}.{_found.name}")
-    app.command(_found.name, rich_help_panel=_module.GROUP)(streams.guarded(_module.command))
+_COMMANDS = {
+    name.removesuffix("_command"): (module.GROUP, function)
+    for module in (data, figures, results, running, solve, specs)
+    for name, function in vars(module).items()
+    if name.endswith("_command")
+}
+for _name, (_group, _function) in sorted(_COMMANDS.items()):
+    app.command(_name, rich_help_panel=_group)(streams.guarded(_function))
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print("simlab", import_module("simlab").__version__)
+        print("simlab", __version__)
         raise typer.Exit
 
 

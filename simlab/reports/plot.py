@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import cycle
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -10,6 +11,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.ndimage import gaussian_filter
 
 from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
@@ -18,15 +20,16 @@ from simlab.analysis.measures import measured, name_of
 from simlab.analysis.quantities import quantity
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
-from simlab.reports import distributions, spreads
+from simlab.reports import distributions
 from simlab.reports.coverage import coverage_chart
 from simlab.reports.curves import drawable_metrics, metric_chart
 from simlab.reports.heatmap import Optimum, heatmap_chart
-from simlab.reports.style import Canvas, check_format, save
+from simlab.reports.style import GUIDE, Canvas, caption, check_format, line_style, save
 from simlab.reports.words import words
 from simlab.runner.replay import cell_at, study_of
 from simlab.spec.loading import Spec
 from simlab.store.reading import as_dataset
+from simlab.workflows.regions import Regions, decision_regions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -178,9 +181,11 @@ def _law_chart(
         case "deviation":
             return distributions.density_chart(deviations, name, canvas, smooth=True)
         case "box":
-            return spreads.spread_chart(deviations, name, spreads.draw_box, x, canvas)
+            return distributions.spread_chart(deviations, name, distributions.draw_box, x, canvas)
         case "violin":
-            return spreads.spread_chart(deviations, name, spreads.draw_violin, x, canvas)
+            return distributions.spread_chart(
+                deviations, name, distributions.draw_violin, x, canvas
+            )
         case "scatter":
             return distributions.scatter_chart(laws, measure, canvas)
         case "joint":
@@ -203,12 +208,30 @@ def _select_rows(law: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
 def _boundary_chart(
     source: Any, at: dict[str, Any], trial: int, spec: Spec | None, canvas: Canvas
 ) -> Figure:
-    from simlab.reports.boundaries import boundary_chart
-    from simlab.workflows.regions import decision_regions
-
     study, dataset = study_of(source, spec), select(as_dataset(source), at)
     chosen = {axis: dataset[axis].item() for axis in study.axes if dataset[axis].size == 1}
     cell = study.cells[np.ravel_multi_index(cell_at(study.axes, chosen), study.sweep.shape)]
     regions = decision_regions(cell, trial)
     rules = {rule: regions.called[rule] for rule in np.atleast_1d(dataset.rule.values)}
     return boundary_chart(regions._replace(called=rules), canvas)
+
+
+def boundary_chart(regions: Regions, canvas: Canvas) -> Figure:
+    with canvas.panels(1) as (chart, (panel,)):
+        for label, marker in zip(np.unique(regions.labels).astype(int), cycle("ox^s+vD")):
+            points = regions.points[regions.labels == label].T
+            look = {"marker": marker, "ls": "", "color": GUIDE, "mfc": "none", "mew": 0.6}
+            panel.plot(*points, alpha=0.6, label=f"class {label}", **look)  # type: ignore[arg-type]
+        for number, (rule, called) in enumerate(regions.called.items()):
+            style, name = line_style(number, markers=False), caption({"rule": rule})
+            if called.min() == called.max():
+                name += f" (class {called.max():d} everywhere)"
+            else:
+                looks = {"colors": style["color"], "linestyles": [style["linestyle"]]}
+                for label in np.unique(called)[1:]:
+                    smooth = gaussian_filter(1.0 * (called == label), 1.5)  # hides the grid
+                    panel.contour(regions.x, regions.y, smooth, [0.5], linewidths=1.8, **looks)
+            panel.plot([], [], label=name, **style)
+        panel.set(xlabel="feature 1", ylabel="feature 2")
+        panel.set(xlim=regions.x[[0, -1]], ylim=regions.y[[0, -1]])
+    return chart

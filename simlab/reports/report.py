@@ -25,7 +25,7 @@ from simlab.reports.coverage import (
     coverage_table,
     is_worth_drawing,
 )
-from simlab.reports.overview import overview_chart
+from simlab.reports.curves import overview_chart
 from simlab.reports.pages import Image, page_path, write_page
 from simlab.reports.plot import plot
 from simlab.reports.records import Rows, axes_of, readable_tables, records

@@ -23,8 +23,7 @@ from simlab.spec.provenance import label_key
 from simlab.spec.study import Study
 from simlab.store.backend import Location
 from simlab.store.layout import Block, Outputs
-from simlab.store.matching import MOST_SHOWN, Leeway
-from simlab.store.releases import is_unchanged
+from simlab.store.matching import MOST_SHOWN, Leeway, is_unchanged
 from simlab.store.store import Arrays, Store
 from simlab.variables import LISTS
 from simlab.versions import software

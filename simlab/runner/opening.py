@@ -8,7 +8,7 @@ from simlab.errors import InputError
 from simlab.progress import note
 from simlab.runner import plan
 from simlab.spec.study import Study
-from simlab.store import building, growing, inspection, matching
+from simlab.store import building, inspection, matching
 from simlab.store.backend import Location
 from simlab.store.layout import Block, Layout
 from simlab.store.store import Store
@@ -68,7 +68,7 @@ def reopen(found: Survey, study: Study) -> tuple[Store, list[Block]]:
     if layout is None:
         return store, [] if study.experiment.precision else findings.broken
     warn_of_versions(store)
-    return growing.regrid(store, study, layout), []
+    return building.regrid(store, study, layout), []
 
 
 def _new_layout(

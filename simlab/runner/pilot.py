@@ -1,20 +1,33 @@
 """A few trials before the run, to learn what one costs and whether the user's code works."""
 
+import math
+import pickle
+import random
+import sys
 import time
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simlab.runner import vetting
+from simlab.errors import RunError
 from simlab.runner.executors import Executor
 from simlab.runner.memory import check_memory
+from simlab.science.cell import Cell
 from simlab.science.outputs.base import Column
+from simlab.science.simulation import simulate
 from simlab.spec.study import Study
+from simlab.store.layout import Outputs
 
 _ENOUGH_SECONDS = 0.004
 _MOST_TIMED_CELLS = 16
+
+_EARLY_TRIALS = 64
+_TASKS = 32
+_TASK_SECONDS = 0.5
 
 
 class Timing(NamedTuple):
@@ -57,9 +70,9 @@ def rehearse(study: Study, executor: Executor) -> Iterator[Timing]:
         suspects &= timing.failed
         yield timing
     if suspects:
-        vetting.require_a_success(study, executor, suspects)
+        require_a_success(study, executor, suspects)
     if study.runs_user_code:
-        vetting.warn_of_global_randomness(executor, cells[0])
+        warn_of_global_randomness(executor, cells[0])
 
 
 def _telling_cells(study: Study) -> list[int]:
@@ -80,7 +93,7 @@ def _try(study: Study, cell: int, trials: range) -> tuple[float, set[Column]]:
     # On a busy machine the wall clock would cut the store into tiny chunks; but user code may wait.
     clock = time.perf_counter if study.runs_user_code else time.thread_time
     started = clock()
-    failed = vetting.tracebacks(study.cells[cell], trials, study.columns)
+    failed = tracebacks(study.cells[cell], trials, study.columns)
     return clock() - started, set(failed)
 
 
@@ -96,3 +109,65 @@ def _time_cell(study: Study, cell: int) -> Timing:
         seconds, _ = _try(study, cell, range(trials))
     further = max(seconds, 1e-9) / trials
     return Timing(max(0.0, first - further), further, failed)
+
+
+def tracebacks(cell: Cell, trials: range, columns: Iterable[Column]) -> dict[Column, str]:
+    """Run some trials, and give a traceback for each column that failed in any."""
+    values = {column: np.empty(len(trials), np.float32) for column in columns}
+    return {failure.column: failure.traceback for failure in simulate(cell, trials, values)}
+
+
+def require_a_success(study: Study, executor: Executor, suspects: set[Column]) -> None:
+    """Stop the study if one of these columns fails in every early trial of every cell."""
+    cells = range(len(study.cells))
+    groups = (cells[first::_TASKS] for first in cells[:_TASKS])
+    found = list(executor.map(partial(_always_failing, suspects), groups))
+    for column in study.columns:
+        if all(column in failed for failed in found):
+            name = " / ".join(Outputs.of(study).name(column))
+            raise RunError(
+                f"{name} failed in every trial that was tried, like this:\n{found[0][column]}"
+            )
+
+
+def _always_failing(suspects: set[Column], study: Study, cells: range) -> dict[Column, str]:
+    """Each cell runs its share of the early trials, and the rest of them if they are quick."""
+    share = math.ceil(_EARLY_TRIALS / len(study.cells))
+    deadline = time.monotonic() + _TASK_SECONDS
+    failed = dict.fromkeys(suspects, "")
+    for trial in range(min(_EARLY_TRIALS, study.experiment.trials)):
+        for cell in cells:
+            if not failed or (trial >= share and time.monotonic() > deadline):
+                return failed
+            failed = tracebacks(study.cells[cell], range(trial, trial + 1), failed)
+    return failed
+
+
+def warn_of_global_randomness(executor: Executor, cell: int) -> None:
+    if any(list(executor.map(_uses_global_randomness, [cell]))):
+        warnings.warn(
+            "your code draws from NumPy's or Python's global generator, so the seed does not fix "
+            "its results; draw from the `rng` that it is given",
+            stacklevel=2,
+        )
+
+
+def _uses_global_randomness(study: Study, cell: int) -> bool:
+    """dask's own threads draw from Python's generator, so only this thread's calls to it count."""
+    generator, was_called = random.random.__self__, False  # type: ignore[attr-defined]
+
+    def watch(frame: Any, event: str, function: Any) -> None:
+        nonlocal was_called
+        if event == "c_call" and getattr(function, "__self__", None) is generator:
+            was_called = True
+
+    def numpy_state() -> bytes:
+        return pickle.dumps(np.random.get_state())  # noqa: NPY002
+
+    python_before, numpy_before, profiler = random.getstate(), numpy_state(), sys.getprofile()
+    sys.setprofile(watch)
+    try:
+        tracebacks(study.cells[cell], range(1), study.columns)
+    finally:
+        sys.setprofile(profiler)
+    return (was_called and random.getstate() != python_before) or numpy_state() != numpy_before

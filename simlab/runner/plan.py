@@ -9,7 +9,7 @@ from simlab.runner.tasks import Task
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.study import Study
 from simlab.store.backend import Location
-from simlab.store.flags import Flags
+from simlab.store.inspection import Flags
 from simlab.store.layout import Block, Layout, Outputs
 
 _LONGEST_SECONDS = 2.0  # the most work that an interruption costs a worker

@@ -1,6 +1,6 @@
 """Expanding an experiment into validated cells."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from simlab.errors import InputError, Place
 from simlab.science.batch import gives
 from simlab.science.cell import Cell
-from simlab.science.core.kinds import built_in
+from simlab.science.core.kinds import built_in, kinds_of
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Sampling
 from simlab.science.core.setting import Setting
@@ -22,7 +22,6 @@ from simlab.science.models.base import Model
 from simlab.science.priors.base import Prior, belief_in, setting_of
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
-from simlab.spec.interval_measures import parse_interval
 from simlab.spec.sweep import Point, Sweep
 
 T = TypeVar("T")
@@ -195,3 +194,34 @@ class _Expansion:
             where = f" (where {self.sweep.describe(point)})" if point else ""
             traced = self.sweep.trace(vars(self.experiment), error.place, point)
             raise InputError(f"{error}{where}", traced) from None
+
+
+def with_interval_measures(experiment: Experiment) -> Experiment:
+    """List the measures that only an interval names. A faulty name is left to be reported there."""
+    measures = list(experiment.measures)
+    for given in (_field(block, "measure") for block in experiment.intervals):
+        is_known = isinstance(given, Measure) or str(_field(given, "kind")) in kinds_of("measure")
+        if is_known and _label(given) not in map(_label, measures):
+            measures.append(given)
+    return experiment.model_copy(update={"measures": tuple(measures)})
+
+
+def parse_interval(block: Any, measures: Sequence[Measure]) -> Interval:
+    by_label = {measure.label: measure for measure in measures}
+    if isinstance(block, Mapping) and str(block.get("measure")) in by_label:
+        block = {**block, "measure": by_label[str(block["measure"])]}
+    interval = Interval.parse(block)
+    if interval.measure and by_label.get(label := interval.measure.label) != interval.measure:
+        fault = "differs from the one" if label in by_label else "must be listed"
+        raise InputError(f"`{label}` {fault} under `measures`", ("measure",))
+    return interval
+
+
+def _field(block: Any, key: str) -> Any:
+    if isinstance(block, str):
+        block = {"kind": block}
+    return block.get(key) if isinstance(block, Mapping) else getattr(block, key, None)
+
+
+def _label(block: Any) -> str:
+    return str(_field(block, "name") or _field(block, "kind"))

@@ -9,9 +9,8 @@ from simlab.errors import InputError, Place, unknown
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import Kind
 from simlab.science.outputs.base import Column, Output, columns_of
-from simlab.spec.cells import expand
+from simlab.spec.cells import expand, with_interval_measures
 from simlab.spec.experiment import Experiment
-from simlab.spec.interval_measures import with_interval_measures
 from simlab.spec.loading import Spec, load
 from simlab.spec.outputs import check_axis_names, stored_variables
 from simlab.spec.pairings import warn_of_meaningless

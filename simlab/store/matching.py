@@ -14,13 +14,28 @@ from simlab.spec import provenance
 from simlab.spec.outputs import is_optional
 from simlab.spec.study import Study
 from simlab.store.layout import Outputs
-from simlab.store.releases import FORMER_DEFAULTS
 from simlab.store.store import Store
 from simlab.variables import LISTS
-from simlab.versions import software
+from simlab.versions import Software, software
 
 MOST_SHOWN = 12
 _OBJECT = re.compile(r"<(.+) [0-9a-f]{16}>")  # as `stable_repr` writes one
+
+FORMER_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {"0.1.0": {"cv": {"pool": True}}}
+"""By release and kind. A store records a default as if the spec had given it."""
+
+_ON_BINS = {
+    "model": "dirichlet discrete logic zipf",
+    "rule": "histogram majority max_mean_accuracy obc plug_in",
+    "estimator": "bayes boot0 boot632 boot632plus cv holdout loo plug_in resub",
+    "output": "true_error estimated_error optimal_error conditional_rms class_errors "
+    "drawn_c drawn_n0",
+}
+UNCHANGED = {("0.1.0", "0.2.0"): _ON_BINS}
+"""By the store's release and the running one: the kinds that both compute alike, by role.
+
+A value that comes from these alone is compared only in the first trials of each cell.
+"""
 
 
 @dataclass
@@ -158,3 +173,11 @@ def _defaults(bases: list[type[Kind]]) -> dict[str, Any]:
         if not each.is_required()
     }
     return to_jsonable_python(defaults, fallback=repr)
+
+
+def is_unchanged(kind: Kind, since: Software) -> bool:
+    now = software()
+    if kind.runs_user_code:
+        return False
+    listed = UNCHANGED.get((since.release, now.release), {}).get(kind.role, "")
+    return since.code == now.code or kind.kind in listed.split()

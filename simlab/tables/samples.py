@@ -1,20 +1,23 @@
 """From a user's files to a grid that has a row for each sample, whichever way the file lies."""
 
 import os
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from simlab.errors import InputError, listed
-from simlab.tables.cls import is_cls, joined_in_order, read_cls
-from simlab.tables.count_files import read_count_files
-from simlab.tables.grid import Grid, as_text, is_missing, tidy
-from simlab.tables.layout import Header
+from simlab.tables.delimited import format_of, read_rows, read_text
+from simlab.tables.grid import TEXT, Cells, Grid, as_text, is_missing, tidy
+from simlab.tables.layout import Header, check_size, fitted
 from simlab.tables.numbers import to_numbers
-from simlab.tables.sample_sheets import joined, oriented_by, read_sheet
-from simlab.tables.sources import read_grid
+from simlab.tables.sample_sheets import joined, matched, oriented_by, read_sheet
+from simlab.tables.sources import naming_faults, read_grid
+
+_SUFFIXES = (".txt", ".tsv", ".tab", ".csv", ".count", ".counts", ".htseq")
 
 
 def read_samples(
@@ -96,3 +99,95 @@ def _refuse_a_row_of_units(grid: Grid) -> None:
             f"{grid.source}, {grid.rows[0]}: has text, such as {words[0]!r:.40}, above the "
             "columns of numbers; if it is a row of units or a second header, delete it"
         )
+
+
+def is_cls(source: Any) -> bool:
+    """A text editor may have added `.txt`."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return format_of(Path(re.sub(r"(?i)\.txt$", "", str(source)))) == ".cls"
+
+
+def read_cls(source: str | os.PathLike[str], label: str) -> Grid:
+    """As a sheet with one column."""
+    with naming_faults(path := Path(source).expanduser()):
+        lines = [re.findall(r'[^\s,;"#]+', line) for line in read_text(path).splitlines()]
+    lines = [line for line in lines if line]
+    if len(lines) < 3 or len(lines[0]) < 2 or not all(map(str.isdecimal, lines[0])):
+        raise InputError(
+            f"{path}: a CLS file of classes has three lines: the numbers of samples and classes, "
+            "as `8 2 1`; the names of the classes, as `# A B`; and each sample's class"
+        )
+    sizes, classes, labels = lines[0], lines[1], [each for line in lines[2:] for each in line]
+    used = list(dict.fromkeys(labels))
+    if (stated := (int(sizes[0]), int(sizes[1]))) != (len(labels), len(used)):
+        raise InputError(
+            f"{path}: the first line states {stated[0]:,} samples of {stated[1]:,} classes, "
+            f"but the third has {len(labels):,} of {len(used):,}"
+        )
+    notes: tuple[str, ...] = ()
+    if set(used) != set(classes) and len(used) == len(classes):
+        # GSEA names the labels in order of appearance, and GenePattern by their numbers.
+        if all(map(str.isdecimal, used)) and used != sorted(used, key=int):
+            notes = (f"{path} does not settle which class is {classes[0]}, so its numbers stay.",)
+        elif not set(used) & set(classes):
+            labels = [classes[used.index(each)] for each in labels]
+    places = tuple(f"sample {number + 1}" for number in range(len(labels)))
+    return Grid(str(path), (label,), np.array(labels, TEXT)[:, None], places, notes)
+
+
+def joined_in_order(grid: Grid, sheet: Grid) -> Grid:
+    """`grid` has samples in rows."""
+    if len(grid.rows) != len(sheet.rows):
+        advice = (
+            "`exclude` any others"
+            if grid.is_transposed
+            else "if genes are rows, set `genes_in_rows`"
+        )
+        raise InputError(
+            f"{sheet.source} has {len(sheet.rows):,} samples, but {grid.source} has "
+            f"{len(grid.rows):,}; they are matched in order, so {advice}",
+            ("labels",),
+        )
+    return replace(grid, sheet=sheet, notes=(*grid.notes, *sheet.notes))
+
+
+def read_count_files(folder: Path, sheet: Grid) -> Grid:
+    """Those of the samples that the sheet lists."""
+    star = sorted(folder.glob("**/*ReadsPerGene.out.tab*"))
+    paths = star or sorted(each for each in folder.iterdir() if format_of(each) in _SUFFIXES)
+    files = {each.relative_to(folder).as_posix(): each for each in paths}
+    files = {name: path for name, path in files.items() if path != Path(sheet.source)}
+    keys = (matched(list(files), sheet.texts(key)) for key in range(len(sheet.names)))
+    best = max(keys, key=len)
+    wanted = sorted(best)
+    if not wanted:
+        found = f"it has {listed(list(files))}" if files else "it has no table of counts"
+        raise InputError(f"{folder}: no file is named for a sample of {sheet.source}; {found}")
+    genes, columns = _counts(files[wanted[0]])[0], []
+    check_size(str(folder), len(genes) * len(wanted))
+    for name in wanted:
+        own_genes, counts = _counts(files[name])
+        if own_genes != genes:
+            raise InputError(f"{files[name]}: its genes are not those of {wanted[0]}, in order")
+        columns.append(counts)
+    places = tuple(f"file {name!r}" for name in wanted)
+    grid = Grid(str(folder), tuple(genes), np.stack(columns), places, (), "row", tuple(wanted))
+    if others := sorted(set(files) - set(wanted)):
+        grid = grid.noting(f"Left out, as not in {sheet.source}: {listed(others, 10)}.")
+    return grid.noting("The counts are STAR's unstranded ones.") if star else grid
+
+
+def _counts(path: Path) -> tuple[list[str], Cells]:
+    """The genes, and the column after them; or, under a header, the unstranded or last one."""
+    with naming_faults(path):
+        rows = [row for row in read_rows(path) if not row.cells[0].startswith("#")]
+    if len(rows) < 2 or len(rows[0].cells) < 2:
+        raise InputError(f"{path}: needs a row for each gene, with its name and its count")
+    first, column = rows[0].cells.tolist(), 1
+    if not first[-1][:1].isdecimal() or first[0] == "Geneid":
+        rows, column = rows[1:], first.index("unstranded") if "unstranded" in first else -1
+    elif not first[1][:1].isdecimal():  # HTSeq puts any other attributes before the count
+        column = -1
+    cells = np.stack([fitted(str(path), row, len(first)) for row in rows])
+    return cells[:, 0].tolist(), cells[:, column]

@@ -1,6 +1,8 @@
 """Where a grid comes from."""
 
 import hashlib
+import html
+import io
 import os
 import warnings
 from collections.abc import Iterator
@@ -12,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from simlab.errors import InputError, unknown
-from simlab.tables.arff import read_arff
-from simlab.tables.delimited import format_of, read_rows
+from simlab.tables.delimited import format_of, read_rows, read_text
 from simlab.tables.expression import expression_matrix
 from simlab.tables.grid import TEXT, Grid, tidy
 from simlab.tables.layout import Header, Row, arrange, check_size, filled_rows
@@ -138,3 +139,42 @@ def _read_shipped(source: str) -> Grid:
     frame = pd.DataFrame(data.data, columns=data.feature_names)
     frame.insert(0, "label", data.target_names[data.target].astype(str))
     return _read_frame(source, frame)
+
+
+def read_arff(path: Path) -> Grid:
+    from scipy.io import arff
+
+    # SciPy takes only ASCII, and keeps the spaces round a line.
+    lines = [html.escape(line.strip(), quote=False) for line in read_text(path).splitlines()]
+    text = "\n".join(lines).encode("ascii", "xmlcharrefreplace").decode()
+    file = io.StringIO(text)
+    try:
+        records, header = arff.loadarff(file)
+    except NotImplementedError:
+        raise InputError(
+            f"{path}: attributes of the type `string` are not read; remove them, or save it as CSV"
+        ) from None
+    except StopIteration:
+        raise InputError(f"{path}: has no @data line, which an ARFF file needs") from None
+    except (arff.ArffError, ValueError, IndexError) as error:
+        line = text.count("\n", 0, file.tell() - 1)
+        cause = "has too few values" if isinstance(error, IndexError) else html.unescape(str(error))
+        if lines[line].startswith("{"):
+            cause = "sparse rows are not read; save it as dense ARFF or as CSV"
+        raise InputError(f"{path}, row {line + 1}: {cause}") from None
+    if not len(records):
+        raise InputError(f"{path}: there is no data below @data")
+    check_size(str(path), len(records) * len(header.names()))
+    columns = [
+        [html.unescape(cell.decode()).strip() for cell in column]
+        if column.dtype.kind == "S"
+        else column.astype(str)
+        for column in (records[name] for name in header.names())
+    ]
+    numbers = [n for n, line in enumerate(lines, 1) if line and not line.startswith("%")]
+    return Grid(
+        str(path),
+        tuple(tidy(html.unescape(name)).strip("'\"") for name in header.names()),
+        np.stack([np.array(column, TEXT) for column in columns], axis=1),
+        tuple(f"row {number}" for number in numbers[-len(records) :]),
+    )

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simlab
-from simlab.analysis import pieces, reduction
+from simlab.analysis import pieces
 from simlab.analysis.moments import PairSums
 from simlab.analysis.workers import map_in_order
 from simlab.runner.precision import imprecise_cells
@@ -94,7 +94,7 @@ def test_parts_merge_into_the_clustered_error_however_they_are_cut(seed, cuts, s
 
 def test_what_is_constant_has_no_variance_across_pieces(monkeypatch):
     monkeypatch.setattr(pieces, "_PIECE_VALUES", 50)
-    monkeypatch.setattr(reduction, "_ENOUGH_TASKS", 4)
+    monkeypatch.setattr("simlab.analysis.pieces._ENOUGH_TASKS", 4)
     true = np.stack([np.full(999, 0.3), np.random.default_rng(0).random(999)]).astype("f4")
     true[:, :120] = np.nan
     result = xr.Dataset(dict.fromkeys(["true_error", "estimated_error"], (("n", "trial"), true)))

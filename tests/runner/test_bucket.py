@@ -16,7 +16,7 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 import simlab
-from simlab.store import inspection, lease
+from simlab.store import bucket, inspection
 from simlab.store.bucket import find_bucket
 from simlab.store.location import locate
 from tests.helpers import cli
@@ -112,7 +112,7 @@ def test_a_live_lease_is_respected_and_a_dead_one_is_taken_over(s3, prefix, monk
     ):
         simlab.run(SPEC, store)
     s3.put_object(Bucket="results", Key=f"{prefix}/_simlab/lease", Body=b"of a killed run")
-    monkeypatch.setattr(lease, "RENEWAL_SECONDS", 0.1)
+    monkeypatch.setattr("simlab.store.bucket.RENEWAL_SECONDS", 0.1)
     assert simlab.run(SPEC, store, trials=5).done.all()
 
 
@@ -148,7 +148,7 @@ def test_a_folder_marker_is_an_empty_place_and_a_lazy_result_holds_no_secret(s3,
 def test_a_lease_outlasts_a_write_that_lands_but_is_answered_with_an_error(
     s3, prefix, hook, monkeypatch, nth
 ):
-    monkeypatch.setattr(lease, "RENEWAL_SECONDS", 0.2)
+    monkeypatch.setattr("simlab.store.bucket.RENEWAL_SECONDS", 0.2)
     location, puts = locate(f"s3://results/{prefix}"), []
 
     def fail_once(request):
@@ -162,7 +162,7 @@ def test_a_lease_outlasts_a_write_that_lands_but_is_answered_with_an_error(
         wait_for(lambda: len(puts) > nth)
         with pytest.raises(simlab.InputError, match="another simlab"), location.locked():
             pass
-    assert not location.has(lease.KEY)
+    assert not location.has(bucket.KEY)
 
 
 def test_refusals_give_the_services_code_in_one_line(s3, prefix, hook):

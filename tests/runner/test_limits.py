@@ -11,8 +11,8 @@ import sklearn.neighbors  # noqa: F401  (loads OpenMP)
 from threadpoolctl import threadpool_info
 
 import simlab
-from simlab.cli.commands import check
-from simlab.runner import local, memory, pilot, vetting
+from simlab.cli.commands import specs
+from simlab.runner import local, memory, pilot
 from simlab.runner.executors import open_executor
 from simlab.spec.study import prepare
 from tests.helpers import cli
@@ -75,9 +75,9 @@ def test_a_rules_rough_figure_warns_and_does_not_refuse():
 
 def test_the_stated_need_is_near_what_a_trial_allocates():
     study = prepare(wide(10_000, 500))
-    vetting.tracebacks(study.cells[0], range(1), study.columns)  # compiles
+    pilot.tracebacks(study.cells[0], range(1), study.columns)  # compiles
     tracemalloc.start()
-    vetting.tracebacks(study.cells[0], range(1), study.columns)
+    pilot.tracebacks(study.cells[0], range(1), study.columns)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     need = memory.Need.of(study)
@@ -115,7 +115,7 @@ def test_check_can_skip_its_trials(tmp_path):
 def test_check_gives_what_it_has_at_its_time_limit(tmp_path, monkeypatch, quick_cells, seconds):
     over, quick = threading.Event(), [pilot.Timing(0, 1, set())] * quick_cells
     monkeypatch.setattr(pilot, "_time_cell", lambda *_: quick.pop() if quick else over.wait())
-    monkeypatch.setattr(check, "_TIMING_SECONDS", 1.5)
+    monkeypatch.setattr(specs, "_TIMING_SECONDS", 1.5)
     monkeypatch.setattr(local, "_GRACE_SECONDS", 0)
     spec = estimating(tmp_path, "return 0", sweep={"n": [4, 6]}, sample={"n": "$n"})
     outcome = cli("check", spec, "--workers", 1, "--format", "json")

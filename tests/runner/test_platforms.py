@@ -13,7 +13,6 @@ import pytest
 
 import simlab
 from simlab.runner import local
-from simlab.store import swapping
 from tests.runner.tools import SPEC, assert_same
 
 SMALL = SPEC | {"trials": 10, "sweep": {"bins": [2], "n": [6]}}
@@ -46,7 +45,7 @@ def test_a_lasting_denial_is_reported(tmp_path, monkeypatch):
     def deny(*_):
         raise PermissionError(13, "Access is denied")
 
-    monkeypatch.setattr(swapping, "_PAUSES", (0, 0))
+    monkeypatch.setattr("simlab.store.folder._PAUSES", (0, 0))
     monkeypatch.setattr(Path, "replace", deny)
     with pytest.raises(simlab.RunError, match="Access is denied"):
         simlab.run(SMALL, tmp_path / "a.zarr")

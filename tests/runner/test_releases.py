@@ -9,7 +9,7 @@ import xarray as xr
 
 import simlab
 from simlab.runner import auditing
-from simlab.store import building, releases
+from simlab.store import building, matching
 from simlab.store.location import locate
 from simlab.store.matching import _built_in_bases, _defaults
 from simlab.store.store import Store
@@ -211,7 +211,7 @@ def test_a_former_default_that_changes_no_value_is_no_obstacle(tmp_path, monkeyp
     as_of_the_first_releases(tmp_path / "s")
     with pytest.raises(simlab.InputError, match="ties: was 1, now 0"):
         simlab.run(spec(), tmp_path / "s", trials=8)
-    monkeypatch.setitem(releases.FORMER_DEFAULTS["0.1.0"], "histogram", {"ties": 1})
+    monkeypatch.setitem(matching.FORMER_DEFAULTS["0.1.0"], "histogram", {"ties": 1})
     assert simlab.run(spec(), tmp_path / "s", trials=8).done.all()
 
 
@@ -223,7 +223,7 @@ def test_every_default_that_has_changed_is_declared():
             bases = [each for each in _built_in_bases(kind) if getattr(each, "role", "") == role]
             now = _defaults(bases)
             changed = {key: each for key, each in then.items() if now.get(key, each) != each}
-            assert changed.items() <= releases.FORMER_DEFAULTS[release].get(kind, {}).items(), name
+            assert changed.items() <= matching.FORMER_DEFAULTS[release].get(kind, {}).items(), name
 
 
 def under_another_python(store):

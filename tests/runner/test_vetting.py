@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import simlab
-from simlab.runner import pilot, vetting
+from simlab.runner import pilot
 from simlab.runner.executors import open_executor
 from simlab.spec.study import prepare
 from tests.helpers import cli
@@ -89,7 +89,7 @@ def test_a_value_that_is_undefined_is_no_failure(tmp_path, monkeypatch):
             each[:] = np.nan
         return []
 
-    monkeypatch.setattr(vetting, "simulate", undefined)
+    monkeypatch.setattr("simlab.runner.pilot.simulate", undefined)
     study = prepare(estimating(tmp_path, "return 0"))
     with open_executor(study, workers=1) as executor:
         assert pilot.measure(study, executor).per_trial > 0

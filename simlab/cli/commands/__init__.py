@@ -1,1 +1,1 @@
-"""A module for each command. Each imports its work late, so that `--help` stays quick."""
+"""Each `NAME_command` is a command. It imports its work late, so that `--help` stays quick."""

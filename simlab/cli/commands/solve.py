@@ -1,3 +1,5 @@
+"""The command that solves for a sample size, or for another axis."""
+
 from typing import Annotated
 
 import typer
@@ -19,7 +21,7 @@ from simlab.variables import METRICS
 GROUP = "Run"
 
 
-def command(
+def solve_command(
     spec: SpecArgument,
     at_most: Annotated[float | None, typer.Option(help="The target, as an upper bound.")] = None,
     at_least: Annotated[float | None, typer.Option(help="The target, as a lower bound.")] = None,

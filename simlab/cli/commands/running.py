@@ -1,3 +1,5 @@
+"""Commands that run a study, and look after its store."""
+
 import os
 import time
 from collections.abc import Sequence
@@ -8,17 +10,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from simlab.cli.options import (
+    AcrossOption,
     Format,
     FormatOption,
     MeasureOption,
+    MetricsOption,
     SchedulerOption,
     SetOption,
     SpecArgument,
+    StoreArgument,
     TrialsOption,
     WorkersOption,
+    check_across,
 )
+from simlab.cli.output import print_record, print_records
 from simlab.cli.streams import print
-from simlab.errors import InputError
+from simlab.errors import InputError, RunError
 from simlab.progress import note
 
 if TYPE_CHECKING:
@@ -33,7 +40,7 @@ GROUP = "Run"
 _FIGURE_MAKER = "simlab run"
 
 
-def command(
+def run_command(
     spec: SpecArgument,
     out: Annotated[
         str | None,
@@ -138,8 +145,7 @@ def _chart(
     """The spec's own figure, or the coverage of its intervals, or an overview."""
     from simlab.analysis.labels import select
     from simlab.reports.coverage import coverage_chart, is_worth_drawing
-    from simlab.reports.curves import drawable_metrics, metric_chart
-    from simlab.reports.overview import overview_chart
+    from simlab.reports.curves import drawable_metrics, metric_chart, overview_chart
 
     if measure is None and (wanted := study.experiment.figure):
         try:
@@ -164,3 +170,65 @@ def _figure_path(store: Path) -> Path:
     name = store.name.removesuffix(".zarr")
     paths = (store.with_name(f"{name}-{n}.png" if n > 1 else f"{name}.png") for n in count(1))
     return next(filter(is_available, paths))
+
+
+def exact_command(
+    spec: SpecArgument,
+    set: SetOption = None,
+    means_only: Annotated[
+        bool, typer.Option("--means-only", help="Leave out the second moments, which cost most.")
+    ] = False,
+    joint: Annotated[
+        bool, typer.Option("--joint", help="Give the joint law of true and estimated error.")
+    ] = False,
+    metric: MetricsOption = None,
+    across: AcrossOption = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """The summary of a discrete study, without simulation."""
+    from simlab.cli.output import print_records
+    from simlab.cli.summaries import print_summary
+    from simlab.runner.cluster import connect
+    from simlab.spec.loading import load
+    from simlab.workflows.exact import exact, exact_joint
+
+    check_across(across, format)
+    if joint and (metric or across):
+        raise InputError("--metric and --across arrange a summary, which --joint does not give")
+    experiment = load(spec, settings=set or ())
+    with connect(scheduler) as client:
+        if joint:
+            law = exact_joint(experiment, workers=workers, client=client)
+            print_records(law.to_dict("records"), format)
+        else:
+            summary = exact(experiment, means_only=means_only, workers=workers, client=client)
+            print_summary(summary, format, metric or (), across=across)
+
+
+def status_command(store: StoreArgument, format: FormatOption = Format.TABLE) -> None:
+    """How much of its study a store holds."""
+    from simlab.store.inspection import name_some
+    from simlab.store.status import status
+
+    found = status(store)
+    faults = found.pop("faults")
+    print_record(found, format)
+    if faults:
+        note(f"\n{name_some(faults)}. Run the study again to mend the store.")
+
+
+def verify_command(store: StoreArgument, format: FormatOption = Format.TABLE) -> None:
+    """Check every chunk, rebuild lost metadata, and mark damage for the next run to mend."""
+    from simlab.store.location import locate
+    from simlab.store.status import verify
+
+    location = locate(store)
+    faults = verify(store)
+    print_records([fault._asdict() for fault in faults], format)
+    if faults:
+        raise RunError(
+            f"{location}: chunks at fault: {len(faults)}. Run the study again to mend it"
+        )
+    note(f"{location}: every chunk is sound.")
