@@ -43,7 +43,7 @@ _MARK = "_simlab/mark"
 Settings = frozenset[tuple[str, str]]
 """The environment's AWS variables."""
 
-KEY = "_simlab/lease"
+LEASE_KEY = "_simlab/lease"
 RENEWAL_SECONDS = 1.0
 _RENEWALS_MISSED_BY_THE_DEAD = 8
 
@@ -72,7 +72,7 @@ class Lease:
         self._renewal.join()
         with suppress(BaseError, OSError):  # it lapses by itself
             if self._is_ours():
-                self._objects.delete(KEY)
+                self._objects.delete(LEASE_KEY)
 
     def _keep(self) -> None:
         while not self._stop.wait(RENEWAL_SECONDS):
@@ -83,7 +83,7 @@ class Lease:
     def _put(self, condition: Any) -> bool:
         body = self._owner + uuid.uuid4().hex.encode()  # a new body makes a new ETag
         try:
-            self._e_tag = self._objects.put(KEY, body, mode=condition)["e_tag"]
+            self._e_tag = self._objects.put(LEASE_KEY, body, mode=condition)["e_tag"]
         except (AlreadyExistsError, PreconditionError):
             # A write can land and still be answered with an error. Its retry then conflicts.
             return self._is_ours()
@@ -98,7 +98,7 @@ class Lease:
 
     def _read(self) -> tuple[bytes, str | None] | None:
         try:
-            answer = self._objects.get(KEY)
+            answer = self._objects.get(LEASE_KEY)
         except FileNotFoundError:
             return None
         e_tag = answer.meta["e_tag"]
@@ -225,7 +225,7 @@ class Bucket(Location):
 
     def _list(self, folder: str | None = None) -> Iterator["ObjectMeta"]:
         # Consoles mark a folder with an empty object, which is listed under the folder's own name.
-        passed_over = (KEY, _MARK, folder or "")
+        passed_over = (LEASE_KEY, _MARK, folder or "")
         with self._objects() as objects:
             for page in objects.list(folder):
                 yield from (each for each in page if each["path"] not in passed_over)

@@ -16,7 +16,8 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 import simlab
-from simlab.store import bucket, inspection
+from simlab.store import inspection
+from simlab.store.bucket import LEASE_KEY
 from simlab.store.bucket import find_bucket
 from simlab.store.location import locate
 from tests.helpers import cli
@@ -162,7 +163,7 @@ def test_a_lease_outlasts_a_write_that_lands_but_is_answered_with_an_error(
         wait_for(lambda: len(puts) > nth)
         with pytest.raises(simlab.InputError, match="another simlab"), location.locked():
             pass
-    assert not location.has(bucket.KEY)
+    assert not location.has(LEASE_KEY)
 
 
 def test_refusals_give_the_services_code_in_one_line(s3, prefix, hook):
