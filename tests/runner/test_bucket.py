@@ -17,8 +17,7 @@ from werkzeug.serving import make_server
 
 import simlab
 from simlab.store import inspection
-from simlab.store.bucket import LEASE_KEY
-from simlab.store.bucket import find_bucket
+from simlab.store.bucket import LEASE_KEY, find_bucket
 from simlab.store.location import locate
 from tests.helpers import cli
 from tests.runner.tools import SPEC, assert_same, wait_for, write_spec
