@@ -31,14 +31,7 @@ class Estimator(Method):
     --------
     >>> from simlab.extending import Estimator, check_estimator
     >>> class Apparent(Estimator):
-    ...     @model_validator(mode="after")
-    def _check_that_it_estimates(self) -> Self:
-        cls = type(self)
-        if (cls.estimate, cls.estimate_measure) == (Estimator.estimate, Estimator.estimate_measure):
-            raise InputError(f"the class {cls.__name__} must define `estimate`")
-        return self
-
-    def estimate(self, trained):
+    ...     def estimate(self, trained):
     ...         predicted = trained.classifiers.predict(trained.sample.features)[:, :, 0]
     ...         return (predicted != trained.sample.labels).mean(axis=1)
     >>> check_estimator(Apparent(), rule="histogram")
