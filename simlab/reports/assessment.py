@@ -69,8 +69,8 @@ def roc_chart(found: Assessment) -> Figure:
         for curve in curves:
             axes.plot(*curve, color=COLOURS[0], alpha=0.2, linewidth=0.7)
         axes.plot([0, *grid], [0, *mean], color=COLOURS[0])
-        point = 1 - found.measures["specificity"], found.measures["sensitivity"]
-        axes.plot(*point, "o", color=COLOURS[1], markersize=6)
+        chosen = 1 - found.measures["specificity"], found.measures["sensitivity"]
+        axes.plot(*chosen, "o", color=COLOURS[1], markersize=6)
         axes.text(0.97, 0.05, f"AUC {found.measures['auc']:.3f}", ha="right")
         axes.set(xlabel="1 − specificity", ylabel="sensitivity", aspect="equal")
     return chart
