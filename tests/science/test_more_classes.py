@@ -213,12 +213,17 @@ def test_users_models_and_rules(model):
     assert_mean(errors.ravel(), 4 / 3 * stats.norm.sf(1))
 
 
-def test_a_users_own_field_called_classes_keeps_its_meaning():
-    class MergedTypes(ThreeBlobs):
+def test_a_field_called_classes_is_simlabs_unless_the_users_code_reads_it():
+    class FiveBlobs(ThreeBlobs):
         classes: int = 5
 
-    with pytest.warns(UserWarning, match="give `c` a probability for each"):
-        assert prepare(study(MergedTypes(), ["lda"])).cells[0].setting.classes == 2
+    class MergedTypes(FiveBlobs):
+        def points(self, label, count, rng):
+            return rng.normal(rng.integers(self.classes, size=(count, 1)))
+
+    assert prepare(study(FiveBlobs(), ["lda"])).cells[0].setting.classes == 5
+    with pytest.raises(InputError, match="`classes` of MergedTypes clashes"):
+        prepare(study("merged_types", ["lda"]))
 
 
 ESTIMATORS = [
