@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from simlab.science.classifiers import linear_kernels as kernels
 from simlab.science.classifiers.linear import points_once
-from simlab.science.classifiers.wrappers import Wrapper
+from simlab.science.classifiers.wrappers import Wrapper, before
 from simlab.science.core.classifiers import (
     Choice,
     Classifiers,
@@ -111,8 +111,8 @@ class Mapped(Wrapper):
         return self.classifiers.own_object(trial) if is_as_given else None
 
     def describe(self) -> dict[str, Any]:
-        learnt = {name: term[0, 0] for name, term in self.mapping.terms.items()}
-        return learnt | self.classifiers.describe()
+        learnt = {name: term[0, 0] for name, term in self.mapping.terms.items() if term.size}
+        return before(learnt, self.classifiers)
 
     def _by_trial(self, term: Any) -> Any:
         """(trials, sets, …), of an array that has each of the map's sets as a trial."""

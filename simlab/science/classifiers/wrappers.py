@@ -78,3 +78,9 @@ class Simplified(Wrapper):
 
     def describe(self) -> dict[str, Any]:
         return self.simple.describe()
+
+
+def before(learnt: dict[str, Any], classifiers: Classifiers) -> dict[str, Any]:
+    """A step's terms with the description of what follows, which is nested if names recur."""
+    later = classifiers.describe()
+    return learnt | ({"then": later} if learnt.keys() & later.keys() else later)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from simlab.errors import InputError
-from simlab.science.classifiers.wrappers import Wrapper
+from simlab.science.classifiers.wrappers import Wrapper, before
 from simlab.science.core.classifiers import Choice, Classifiers, Form, Linear, Opaque
 from simlab.science.core.fields import expecting
 from simlab.science.core.responses import LEAST_PROBABILITY, Need, logistic, normalised
@@ -102,9 +102,8 @@ class Moved(Wrapper):
         if self.moves_only_labels and need != "labels" and (need != "scores" or own is None):
             return self.classifiers.respond(need, features)
         if own is not None:
-            odds = self._moved(self.classifiers.scores(features).swapaxes(0, 1) + own).swapaxes(
-                0, 1
-            )
+            by_point = self.classifiers.scores(features).swapaxes(0, 1)
+            odds = self._moved(by_point + own).swapaxes(0, 1)
             return odds if need == "scores" else odds > 0 if need == "labels" else logistic(odds)
         logs = log_masses(self.classifiers.respond(self.reads, features), self.reads)
         logs = self.slope[:, None, :, None] * logs + self.shifts[:, None]
@@ -132,10 +131,7 @@ class Moved(Wrapper):
         return Linear(weights, offset, shift, classifiers=self)
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "slope": self.slope[0, 0],
-            "shifts": self.shifts[0, 0],
-        } | self.classifiers.describe()
+        return before({"slope": self.slope[0, 0], "shifts": self.shifts[0, 0]}, self.classifiers)
 
     def _own_shift(self) -> Floats | None:
         """(trials, sets): what makes log odds of the classifiers' scores, if they are linear."""

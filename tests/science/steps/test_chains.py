@@ -271,6 +271,13 @@ def test_linear_chains_have_exact_true_values(rule):
     model = GAUSSIAN | {"test_points": 100_000}
     study = prepare(spec_of(rule, model, 60, measures=MEASURES))
     assert not approximations(study)
+    few, more = (
+        simulate_in_memory(
+            spec_of(rule, GAUSSIAN | {"test_points": count}, 60, measures=MEASURES), 2
+        )
+        for count in (20, 50)
+    )
+    assert all(np.array_equal(few[name], more[name]) for name in few)
     (cell,) = study.cells
     batch = Batch(cell, range(2))
     exact, tested = (
@@ -316,6 +323,27 @@ def test_a_pipeline_gives_the_numbers_of_the_short_forms():
     for name in ("true_error", "estimated_error", "true_measure", "estimated_measure"):
         np.testing.assert_array_equal(found[name][0], found[name][1])
         np.testing.assert_allclose(found[name][0], found[name][2], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["impute", "undersample", "smote"],
+)
+def test_a_prior_follows_the_selected_features(between):
+    """In classes of one size, these steps change nothing."""
+    X = points()[0]
+    prior = kind("normal_wishart", features=4, nu=9, mean0=[20, 0, 9, 5], mean1=[0, 21, 9, 5])
+    training = sets_of(X, np.tile([0, 1], (2, 15)), "whole")
+    rule = kind("obc", prior=prior | {"covariance": "known", "scale": 1})
+    found = fitted(pipeline(TTEST, between, base=rule), training).scores(X)
+    assert found == pytest.approx(fitted(rule | {"select": TTEST}, training).scores(X))
+
+
+def test_the_terms_of_each_step_are_described():
+    X, y = points(trials=1)
+    found = fitted(pipeline("standardize", "smote", PCA), sets_of(X, y, "whole")).describe()
+    assert found["centre"] == pytest.approx(X[0].mean(axis=0))
+    assert found["then"]["axes"].shape == (2, 4)
 
 
 NEEDING_KEYS = {

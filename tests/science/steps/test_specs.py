@@ -202,6 +202,13 @@ def with_plugin(tmp_path):
     return path
 
 
+def test_a_users_step_replays(with_plugin, tmp_path):
+    result = simlab.run(with_plugin, tmp_path / "out.zarr", trials=2, workers=1)
+    replayed = cli("replay", tmp_path / "out.zarr", "--trial", 1, "--spec", with_plugin)
+    assert replayed.status == 0
+    assert f"{result.true_error.values[0, 1]:.4f}"[:-1] in replayed.out
+
+
 def test_the_code_of_a_step_is_fingerprinted(with_plugin):
     before = definitions(prepare(with_plugin))["fingerprints"]
     (with_plugin.parent / "own_steps.py").write_text(PLUGIN.replace(":2", "-2:"))
