@@ -47,6 +47,7 @@ BINS = kind("zipf", bins=4, alpha=1, c=0.65)
 CV = kind("cv", folds=3)
 OWN_STEPS = [Clip(), Jitter(), StandardScaler()]
 slow = pytest.mark.slow
+EVERY_STEP = [*STEPS, *OWN_STEPS, *(pytest.param(once(step), marks=slow) for step in STEPS)]
 
 
 def spec_of(rule, model=GAUSSIAN, n=18, **more):
@@ -71,13 +72,10 @@ def assert_runs_or_is_refused(spec, reasons):
         assert_runs(spec)
 
 
-BASES = [
-    "lda",
+BASES = ["lda", Covariation()]
+MORE_BASES = [
     kind("bagging", base="lda", members=2),
     kind("tuned", candidates=["lda", "dlda"], by=kind("cv", folds=2)),
-    Covariation(),
-]
-MORE_BASES = [
     *("qda", "knn", "logistic", "svm", "tree", "majority", "obc", "plug_in", "binned"),
     kind("obc", prior=kind("normal_wishart", nu=1, kappa=8, scale=3)),
     kind("jackknife", base="nearest_mean"),
@@ -105,7 +103,7 @@ def test_each_step_works_before_each_rule(step, base):
         assert_runs_or_is_refused(spec, ["gives probabilities"] * (reads == "threshold"))
 
 
-@pytest.mark.parametrize("step", [*STEPS, *map(once, STEPS), *OWN_STEPS], ids=name_of)
+@pytest.mark.parametrize("step", EVERY_STEP, ids=name_of)
 @pytest.mark.parametrize("wrapper", ["bagging", "tuned"])
 def test_each_step_works_inside(step, wrapper):
     rule = kind("bagging", base=pipeline(step), members=2)
@@ -121,8 +119,8 @@ def test_each_step_works_with_three_classes(step):
     assert_runs_or_is_refused(spec, ["two classes"] * is_for_two)
 
 
-@pytest.mark.parametrize("step", [*STEPS, *map(once, STEPS), *OWN_STEPS], ids=name_of)
-@pytest.mark.parametrize("sizes", [[6, 0], [5, 1], [1, 1]], ids=str)
+@pytest.mark.parametrize("step", EVERY_STEP, ids=name_of)
+@pytest.mark.parametrize("sizes", [[6, 0], [5, 1], pytest.param([1, 1], marks=slow)], ids=str)
 def test_each_step_works_with_hardly_any_points(step, sizes):
     sample = {"sizes": sizes, "scheme": "stratified"}
     estimators = ["loo", kind("boot0", resamples=3), kind("cv", folds=sum(sizes)), "holdout"]
@@ -183,7 +181,7 @@ def test_every_estimator_and_interval_with_gaps(steps):
     assert_runs(spec_of(pipeline(*steps), model, estimators=ESTIMATORS, intervals=INTERVALS))
 
 
-@pytest.mark.parametrize("step", [*STEPS, *map(once, STEPS), *OWN_STEPS], ids=name_of)
+@pytest.mark.parametrize("step", EVERY_STEP, ids=name_of)
 def test_each_step_works_with_subjects(step):
     X, y = points(n=10)
     X, y = X.repeat(2, axis=1) + points(n=20, seed=1)[0] / 9, y.repeat(2, axis=1)

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA as PlainPca
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import LeaveOneOut, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.preprocessing import StandardScaler
 
 from simlab.kinds import Loo
@@ -90,8 +89,17 @@ def loo(rule, training, **more):
     return Loo().estimate_of(trained, ERROR_RATE)
 
 
-def plain_loo(classifier, X, y):
-    return 1 - cross_val_score(classifier, X, y, cv=LeaveOneOut()).mean()
+def nearest_point(X, y, new):
+    return y[cdist(new, X).argmin(axis=1)]
+
+
+def nearest_mean(X, y, new):
+    return cdist(new, [X[y == label].mean(axis=0) for label in (0, 1)]).argmin(axis=1)
+
+
+def plain_loo(classify, X, y):
+    labels = [classify(X[~out], y[~out], X[out])[0] for out in np.eye(len(y), dtype=bool)]
+    return np.mean(labels != y)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +117,7 @@ def test_once_is_the_step_done_before_the_loop(step, twin):
     if has_gaps := step == "impute":
         X[:, ::3, :6] = np.nan
     expected = [
-        plain_loo(NearestCentroid(), twin.fit_transform(*each), each[1])
+        plain_loo(nearest_mean, twin.fit_transform(*each), each[1])
         for each in zip(X, y, strict=True)
     ]
     found = loo(pipeline(once(step), base="nearest_mean"), sets_of(X, y), has_gaps=has_gaps)
@@ -124,9 +132,10 @@ def test_estimators_split_the_changed_sample_and_later_steps_see_it_whole(step, 
     estimates, labels = loo(rule, whole), fitted(rule, whole).predict(new)
     for trial, _, X, y in written_out(handed_on(step, whole)):
         kept = SelectKBest(k=2 if then else "all").fit(X, y).get_support()
-        twin = KNeighborsClassifier(1).fit(X[:, kept], y)
-        assert estimates[trial] == pytest.approx(plain_loo(twin, X[:, kept], y))
-        assert np.array_equal(labels[trial, :, 0], twin.predict(new[trial][:, kept]))
+        assert estimates[trial] == pytest.approx(plain_loo(nearest_point, X[:, kept], y))
+        assert np.array_equal(
+            labels[trial, :, 0], nearest_point(X[:, kept], y, new[trial][:, kept])
+        )
 
 
 def test_the_members_of_a_vote_share_the_sample_that_is_changed_once():

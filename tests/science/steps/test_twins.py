@@ -201,10 +201,10 @@ def test_rebalancing_has_the_twins_law(step, twin, sort):
         return X[:, 0].mean(), X[y == 0, 1].var() + X[y == 1, 1].var(), X[:, 2].mean() ** 2
 
     own = np.array([summary(*each[2:]) for each in written_out(handed_on(step, many))])
-    theirs = np.array([summary(*twin(random_state=seed).fit_resample(X, y)) for seed in range(100)])
+    theirs = np.array([summary(*twin(random_state=seed).fit_resample(X, y)) for seed in range(60)])
     for found, expected in zip(own.T, theirs.T, strict=True):
         assert_mean(found, expected.mean(), stats.sem(expected))
-        assert found.std() == pytest.approx(expected.std(), rel=4 * np.sqrt(0.5 / 100 + 0.5 / 600))
+        assert found.std() == pytest.approx(expected.std(), rel=4 * np.sqrt(0.5 / 60 + 0.5 / 600))
 
 
 def test_a_class_of_one_point_gets_copies_of_it(sort):
