@@ -12,6 +12,7 @@ from sphinx.writers.html5 import HTML5Translator
 LINKS_FROM_THE_ROOT = {
     "](docs/": "](",
     "](CONTRIBUTING.md)": "](contributing.rst)",
+    "](CHANGELOG.md)": "](changelog.rst)",
     "](CITATION.cff)": "](../CITATION.cff)",
     "](LICENSE)": "](../LICENSE)",
 }
