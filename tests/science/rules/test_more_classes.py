@@ -176,7 +176,7 @@ def test_rules_on_bins_and_their_closed_form_leave_one_out(rule):
             }[rule]
         assert given.tolist() == merits.round(12).argmax(axis=1)[new].tolist()
     closed = fit.refits(LeaveOneOut()).shortcut.mistakes()
-    assert closed.confusion.tolist() == refitted_mistakes(fit, LeaveOneOut()).confusion.tolist()
+    assert closed.matrix.tolist() == refitted_mistakes(fit, LeaveOneOut()).matrix.tolist()
 
 
 def test_random_ties_fall_evenly_among_the_tied():
