@@ -9,7 +9,7 @@ from simlab.spec.study import prepare
 @pytest.mark.parametrize(
     ("model", "advice"),
     [
-        ({"kind": "logistic", "auc": 0.8, "prevalence": 0.1}, "1 minus the prevalence"),
+        ({"kind": "gaussian", "mean1": 1, "prevalence": 0.1}, "1 minus the prevalence"),
         ({"kind": "gaussian", "auc": 0.8}, "with `bayes_error`"),
         ({"kind": "logistic", "auc": 0.8, "covariance": {"rho": 0.3}}, "in each correlated group"),
     ],

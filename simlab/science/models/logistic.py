@@ -96,17 +96,18 @@ class TrueLogOdds:
 
 
 _RAREST = 1e-6
+_Share = Annotated[float, Field(ge=_RAREST, le=1 - _RAREST)]
 
 
 class LogisticModel(NormalModel):
     """Gaussian features with the mean 0, whose class follows a logistic regression on them.
 
-    Give either the `coefficients` and the `intercept`, or the `auc` and `c`.
+    Give either the `coefficients` and the `intercept`, or the `auc` and the `prevalence`.
 
     Examples
     --------
     >>> from simlab.kinds import LogisticModel
-    >>> by_auc = LogisticModel(features=10, auc=0.8, c=0.9)
+    >>> by_auc = LogisticModel(features=10, auc=0.8, prevalence=0.1)
     >>> by_coefficients = LogisticModel(features=2, coefficients=[1, -0.5], intercept=-2)
     """
 
@@ -122,15 +123,20 @@ class LogisticModel(NormalModel):
     """The AUC that the true log odds should have. The informative features then get equal
     coefficients.
     """
-    c: Annotated[float, Field(ge=_RAREST, le=1 - _RAREST)] | None = None
-    """The probability of class 0, for use with `auc`. The default is 0.5."""
+    prevalence: _Share | None = None
+    """The probability of class 1, for use with `auc`. The default is 0.5."""
+    c: _Share | None = None
+    """The probability of class 0, in place of `prevalence`."""
 
     @model_validator(mode="after")
     def _check_regression(self) -> Self:
         if (self.coefficients is None) == (self.auc is None):
             raise InputError("needs either `coefficients` and `intercept`, or `auc` and `c`")
-        if self.auc is None and self.c is not None:
-            raise InputError("follows from `coefficients` and `intercept`; give `auc`", ("c",))
+        if self.prevalence and self.c:
+            raise InputError("is 1 minus `prevalence`; give just one of them", ("c",))
+        if self.auc is None and self._given_c:
+            key = "c" if self.c else "prevalence"
+            raise InputError("follows from `coefficients` and `intercept`; give `auc`", (key,))
         if self.auc is not None and self.intercept is not None:
             raise InputError("follows from `auc` and `c`; give `coefficients`", ("intercept",))
         if self.informative and isinstance(self.coefficients, tuple):
@@ -140,8 +146,17 @@ class LogisticModel(NormalModel):
         return self
 
     @property
+    def _given_c(self) -> float | None:
+        return round(1 - self.prevalence, 14) if self.prevalence else self.c
+
+    def identity(self) -> dict[str, object]:
+        # A prevalence gives the same samples as its `c`.
+        given = super().identity()
+        return given | {"c": self._given_c} if given.pop("prevalence", None) else given
+
+    @property
     def class_probability(self) -> float:
-        return self.c or (0.5 if self.auc else _regression(self).odds.c)
+        return self._given_c or (0.5 if self.auc else _regression(self).odds.c)
 
     @property
     def has_optimal_error(self) -> bool:
@@ -210,7 +225,7 @@ def _regression(model: LogisticModel) -> _Regression:
     way = informative_vector(given, model.features, model.informative, "coefficients")
     spread = float(np.linalg.norm(normals.loadings(way)))
     if model.auc is not None:
-        return _Regression(normals, _with_auc(model.auc, model.c or 0.5), way / spread)
+        return _Regression(normals, _with_auc(model.auc, model._given_c or 0.5), way / spread)
     if spread > GREATEST_SPREAD:
         message = f"give log odds whose spread is {spread:.4g}; the limit is {GREATEST_SPREAD:g}"
         raise InputError(message, ("coefficients",))
