@@ -20,6 +20,7 @@ SHARED = {"kind": "normal_wishart", "shared": True, "test_points": 300}
 # What leaves a rule as it is, besides a shift: a unit for each feature, or one for all.
 EACH_UNIT = {
     "lda": {"kind": "lda", "priors": "estimated"},
+    "lda_shrunken": {"kind": "lda", "shrinkage": "auto"},
     "dlda": {"kind": "dlda"},
     "qda": {"kind": "qda"},
     "qda_selecting": {"kind": "qda", "select": TTEST},

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 from simlab.science.core.splits import shuffled
 from simlab.science.rules import trees
 from simlab.science.rules import trees_kernels as kernels
-from simlab.science.rules.discriminants.fitting import log_ratios
+from simlab.science.rules.discriminants.fitting import fit_diagonal
 from simlab.science.rules.neighbours_kernels import count_votes
 from tests.helpers import assert_mean, simulate_in_memory
 from tests.science.rules.samples import CASES, draw, each_set, fit, training_sets
@@ -231,8 +231,8 @@ def test_the_kernels_serve_three_classes():
     twin = DecisionTreeClassifier(max_depth=2, min_samples_leaf=5, random_state=0).fit(X, y)
     np.testing.assert_allclose((counts / counts.sum(0))[:, 0, :, 0].T, twin.predict_proba(new))
 
-    _, slopes, offsets = log_ratios(X[None], y[None], whole, 3)
-    densities = plain_log_densities(X, y, new)
-    np.testing.assert_allclose(
-        new @ slopes[0, 0].T + offsets[0], (densities - densities[:, :1])[:, 1:]
+    logs = fit_diagonal(sample.but(labels=y[None], classes=3).whole(), "equal").log_masses(
+        new[None]
     )
+    densities = plain_log_densities(X, y, new)
+    np.testing.assert_allclose(logs[:, 0, :, 0].T, densities - densities[:, :1])

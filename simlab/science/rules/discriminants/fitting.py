@@ -11,7 +11,7 @@ from simlab.science.classifiers.likeliest import Softmax
 from simlab.science.classifiers.linear import LogisticClassifiers, QuadraticClassifiers
 from simlab.science.core.fields import Shares
 from simlab.science.core.samples import TrainingSets
-from simlab.science.numerics.arrays import Floats, Ints, packed, row_sums
+from simlab.science.numerics.arrays import Floats, packed, row_sums
 from simlab.science.numerics.cholesky import Cholesky
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.spreads_kernels import class_moments
@@ -19,6 +19,7 @@ from simlab.science.rules.conditioning import fit_in_span
 from simlab.science.rules.discriminants import fitting_kernels as kernels
 from simlab.science.rules.discriminants.fitting_kernels import BLUR
 from simlab.science.rules.discriminants.moments import LaneMoments, lane_moments
+from simlab.science.rules.discriminants.shrinkage_kernels import solve_each
 
 Priors = Literal["equal", "estimated"] | Shares
 Planes = LogisticClassifiers | Softmax
@@ -159,27 +160,51 @@ def _planes(moments: LaneMoments, weights: Any, offsets: Any, priors: Priors) ->
 
 
 def fit_diagonal(training: TrainingSets, priors: Priors) -> Planes:
+    """LDA on independent features. One without spread is left out."""
+    sizes, means, squares = _class_moments(training)
+    precisions = np.divide(_freedom(sizes), squares, out=np.zeros_like(squares), where=squares > 0)
+    return _midway_planes(_gaps(means) * precisions[:, :, None], means, priors, sizes)
+
+
+def fit_shrunken(training: TrainingSets, priors: Priors, shrinkage: float) -> Planes:
+    """LDA with the pooled variances, and the pooled correlations times 1 − `shrinkage`."""
+    sample, (sizes, means, squares) = training.sample, _class_moments(training)
+    has_spread = squares > 0
+    if not has_spread.all():
+        # Such a feature may still tell the classes apart. It is as if one point had strayed.
+        seen = np.where(sizes[..., None] > 0, means, np.nan)
+        stray = np.fmax.reduce(seen, axis=2) - np.fmin.reduce(seen, axis=2)
+        squares = np.where(has_spread, squares, np.where(stray > 0, stray**2, np.inf))
+    scales = 1 / np.sqrt(squares)
+    gaps = _gaps(means) * scales[:, :, None]
+    solved, by_set = gaps.copy(), np.ascontiguousarray(training.weights.transpose(0, 2, 1))
+    points = packed(sample.features), np.ascontiguousarray(sample.labels).view(np.uint8)
+    solve_each(*points, by_set, means, scales * has_spread, shrinkage, solved)
+    solved = np.where(has_spread[:, :, None], solved, gaps)
+    slopes = solved * (scales * _freedom(sizes).clip(min=1))[:, :, None]
+    return _midway_planes(slopes, means, priors, sizes)
+
+
+def _class_moments(training: TrainingSets) -> tuple[Floats, Floats, Floats]:
+    """From here on, the axes are the trials, the sets, the classes and the features."""
     sample = training.sample
     labels = sample.labels.view(np.uint8)
-    sizes, weights, offsets = log_ratios(sample.features, labels, training.weights, sample.classes)
-    return planes(
-        np.moveaxis(weights, 2, 0), np.moveaxis(offsets, 2, 0), priors, np.moveaxis(sizes, 2, 0)
-    )
+    return class_moments(packed(sample.features), labels, training.weights, sample.classes)
 
 
-def log_ratios(
-    features: Floats, labels: Ints, weights: Ints, classes: int
-) -> tuple[Floats, Floats, Floats]:
-    """Class sizes, and the log density of each later class less that of class 0, as a hyperplane.
+def _freedom(sizes: Floats) -> Floats:
+    return (sizes.sum(axis=2) - np.count_nonzero(sizes, axis=2))[..., None]
 
-    Each has the axes trials, sets and classes. A feature without spread is left out.
-    """
-    sizes, means, squares = class_moments(packed(features), labels, weights, classes)
-    freedom = (sizes.sum(axis=2) - np.count_nonzero(sizes, axis=2))[..., None]
-    precisions = np.divide(freedom, squares, out=np.zeros_like(squares), where=squares > 0)
-    first, later = means[:, :, :1], means[:, :, 1:]
-    gaps = later - first
-    slopes = gaps * (abs(gaps) > BLUR * abs(later)) * precisions[:, :, None]
-    midway = slopes * (first + later) / 2
+
+def _gaps(means: Floats) -> Floats:
+    """Each later class's mean less that of class 0."""
+    gaps = means[:, :, 1:] - means[:, :, :1]
+    return gaps * (abs(gaps) > BLUR * abs(means[:, :, 1:]))
+
+
+def _midway_planes(slopes: Floats, means: Floats, priors: Priors, sizes: Floats) -> Planes:
+    midway = slopes * (means[:, :, :1] + means[:, :, 1:]) / 2
     # Less a hair, so that a tie that rounding has blurred goes to class 0.
-    return sizes, slopes, -row_sums(midway + BLUR * abs(midway))
+    offsets = -row_sums(midway + BLUR * abs(midway))
+    slopes, offsets, sizes = (np.moveaxis(each, 2, 0) for each in (slopes, offsets, sizes))
+    return planes(slopes, offsets, priors, sizes)

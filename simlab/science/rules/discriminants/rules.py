@@ -33,6 +33,7 @@ from simlab.science.rules.conditioning import (
 from simlab.science.rules.discriminants import fitting as discriminants
 from simlab.science.rules.discriminants.fitting import fit_diagonal
 from simlab.science.rules.discriminants.shortcuts import linear_route, quadratic_route
+from simlab.science.rules.discriminants.shrinkage_kernels import AUTO
 from simlab.science.rules.features import FeatureRule
 
 
@@ -123,16 +124,31 @@ class Lda(LinearDiscriminant):
     Examples
     --------
     >>> from simlab.kinds import Lda
-    >>> rules = [Lda(), Lda(priors="estimated", name="lda_estimated")]
+    >>> rules = [Lda(), Lda(shrinkage="auto", priors="estimated", name="shrunken")]
     """
 
     kind: ClassVar[str] = "lda"
 
     covariance: Covariance | None = None
     """A known covariance of all the features, to use in place of the sample's pooled one."""
+    shrinkage: Annotated[
+        Literal["auto"] | Annotated[float, Field(ge=0, le=1)] | None,
+        expecting("`auto`, or a number from 0 to 1"),
+    ] = None
+    """The share by which the features' pooled correlations are shrunk towards 0.
+
+    `auto` is Ledoit and Wolf's choice, made anew in every fit. With any shrinkage the features'
+    units do not matter, even where they outnumber the points.
+    """
 
     def known_covariance(self) -> Covariance | None:
         return self.covariance
+
+    def fit_gaussians(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        if not self.shrinkage:
+            return super().fit_gaussians(training, setting)
+        shrinkage = AUTO if self.shrinkage == "auto" else self.shrinkage
+        return discriminants.fit_shrunken(training, self.priors, shrinkage)
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
@@ -140,6 +156,11 @@ class Lda(LinearDiscriminant):
         if self.standardize and self.covariance is not None:
             message = "cannot be used with a known `covariance`, which is in the features' units"
             raise InputError(message, ("standardize",))
+        if self.shrinkage and self.covariance is not None:
+            raise InputError("is for an estimated covariance, not a known one", ("shrinkage",))
+
+    def _is_plain(self, setting: Setting) -> bool:
+        return super()._is_plain(setting) and not self.shrinkage
 
     def _matrix_bytes(self, d: int) -> int:
         return 4 * d * d if self.covariance is None else 8 * d * d * bool(self.select)
