@@ -48,6 +48,7 @@ from simlab.science.rules.trees import Tree
 from simlab.science.steps.features import Discretize, Impute, Log2, LogCpm, OneHot, Standardize
 from simlab.science.steps.pca import Pca
 from simlab.science.steps.pipeline import Pipeline
+from simlab.science.steps.reads import MinReads
 from simlab.science.steps.rebalancing import Oversample, Smote, Undersample
 from simlab.science.steps.selection import First, ShapiroWilk, Ttest, Variance
 from simlab.science.steps.threshold import Threshold
@@ -107,6 +108,7 @@ __all__ = [
     "Lpo",
     "Majority",
     "MaxMeanAccuracy",
+    "MinReads",
     "Mixture",
     "NearestMean",
     "NestedCv",

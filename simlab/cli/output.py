@@ -79,9 +79,9 @@ def printable(text: str) -> str:
 
 
 def _as_text(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+    """A spreadsheet would run text that starts like a formula, unless it is only signs."""
     is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
+    return f"'{value}" if is_formula and value.strip("+-") else value
 
 
 def _plain(data: Any) -> Any:

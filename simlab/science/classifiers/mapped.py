@@ -78,6 +78,10 @@ class Mapped(Wrapper):
     trained_on: tuple[NDArray[Any], NDArray[Any]] | None = None
     """The sample's features and their image, which is thus not made again."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved classifier must not give away its sample."""
+        return vars(self) | {"trained_on": None}
+
     def respond(self, need: Need, features: NDArray[Any]) -> NDArray[Any]:
         whole, seen = self.trained_on or (None, None)
         if seen is None or features is not whole:

@@ -58,6 +58,7 @@ PCA, TTEST = kind("pca", components=2), kind("ttest", features=2)
 PLATT = kind("recalibrate", slope=True, by=kind("cv", folds=3))
 STEPS = [
     *("standardize", "impute", kind("impute", by="median"), "one_hot", "log2", "log_cpm", PCA),
+    kind("min_reads", mean=1),
     *(kind(name, features=2) for name in ("ttest", "shapiro_wilk", "first", "variance", "forward")),
     *("backward", "undersample", "oversample", "smote", "recalibrate", PLATT),
     *(kind("threshold", at=0.3), kind("threshold", at="prevalence")),
