@@ -124,7 +124,8 @@ def test_help_shows_the_fields_and_nothing_of_pydantic(name):
 
 
 def test_an_object_and_a_signature_tell_as_much_as_the_class():
-    expected = "(*, folds=10, repeats=1, pool=None, stratify=False, c=None, name=None)"
+    expected = "(*, folds=10, repeats=1, pool=None, stratify=False, c=None, "
+    expected += "ignore_groups=False, name=None)"
     assert "folds : int, default 10\n    The number of parts" in inspect.getdoc(Cv())
     assert str(inspect.signature(Cv)) == expected
     assert shown_by_help(Cv()).splitlines()[1:] == shown_by_help(Cv).splitlines()[1:]

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simlab.caching import cached_property
-from simlab.science.core import splits_kernels
+from simlab.science.core import splits_kernels, subjects_kernels
 from simlab.science.core.memo import Memo
 from simlab.science.core.sampling import Labels
-from simlab.science.numerics.arrays import Ints, Seeds
+from simlab.science.numerics.arrays import Floats, Ints, Seeds, packed
 from simlab.science.numerics.streams import Streams
 
 _MOST_COPIES = 255
@@ -103,12 +103,31 @@ class Sample(Memo):
     def subject_count(self) -> int:
         return self.n if self.groups is None else int(self.groups[0].max(initial=-1)) + 1
 
-    def by_subject(self, values: NDArray[Any]) -> NDArray[Any]:
-        """(trials, subjects, …): the values at each subject's first point."""
+    @property
+    def subjects(self) -> "Sample":
+        """With one point, which may lack features, for each subject. Splits deal these out.
+
+        A subject of several classes has the rarest, so that strata spread that class evenly.
+        """
+        return self if self.groups is None else self.cached("subjects", self._one_point_each)
+
+    def _one_point_each(self) -> "Sample":
+        labels = np.ascontiguousarray(self.labels).view(np.uint8)
+        sizes = self.class_sizes.astype(np.int64)
+        rarest = subjects_kernels.rarest_labels(self._groups, labels, sizes, self.subject_count)
+        labels = rarest.view(self.labels.dtype)
+        return Sample(np.empty((*labels.shape, 0)), labels, self.streams, self.classes)
+
+    @property
+    def _groups(self) -> Ints:
+        """In the one layout that kernels are compiled for."""
+        return np.require(self.groups, np.int64, ["C", "W"])
+
+    def subject_totals(self, values: NDArray[Any]) -> Floats:
+        """(trials, subjects, columns): the sums of (trials, n, columns) values."""
         if self.groups is None:
             return values
-        first = [np.unique(each, return_index=True)[1] for each in self.groups]
-        return values[np.arange(len(self))[:, None], first]
+        return subjects_kernels.totals(self._groups, packed(values), self.subject_count)
 
     def by_point(self, values: NDArray[Any]) -> NDArray[Any]:
         """(trials, n, …): the values of each point's subject."""
@@ -132,7 +151,8 @@ class Sample(Memo):
 
     def describe(self) -> dict[str, Any]:
         """The first trial's sample, for `replay`."""
-        return {"features": self.features[0], "labels": self.labels[0].astype(int)}
+        subjects = {} if self.groups is None else {"subjects": self.groups[0]}
+        return {"features": self.features[0], "labels": self.labels[0].astype(int), **subjects}
 
 
 @dataclass(frozen=True)
@@ -249,15 +269,29 @@ class TrainingSets:
         drawn = resample(
             streams.seeds.reshape(*self.shape, 1),
             self._of_subjects,
-            sample.by_subject(sample.strata(stratify)),
+            sample.subjects.strata(stratify),
             int(self.class_sizes.sum(axis=0).max()),
             sample.classes if stratify else 1,
         )
         if sample.groups is None:
             return TrainingSets(sample, drawn, lambda: streams.child("fit"))
-        in_one_copy = self.weights // sample.by_point(self._of_subjects).clip(min=1)
-        counts = sample.by_point(drawn).astype(np.int32) * in_one_copy
+        counts = sample.by_point(drawn).astype(np.int32) * self._in_one_copy
         return self.reweighted(counts, streams.child("fit"))
+
+    def jackknifed(self) -> Iterator[tuple["TrainingSets", Ints]]:
+        """Each set less one copy of each subject in turn, and the (trials, sets) copies it had."""
+        sample = self.sample
+        own = np.arange(sample.n) if sample.groups is None else sample.groups
+        in_one_copy, copies = self._in_one_copy, self._of_subjects.astype(np.int32)
+        for subject in range(sample.subject_count):
+            weights = self.weights - in_one_copy * (own == subject)[..., None]
+            streams = partial(self.streams.child, f"without {subject}")
+            yield TrainingSets(sample, weights, streams), copies[:, subject]
+
+    @property
+    def _in_one_copy(self) -> Ints:
+        """(trials, n, sets): each point's weight in one copy of its subject."""
+        return self.weights // self.sample.by_point(self._of_subjects).clip(min=1)
 
     def without(self, point: int) -> "TrainingSets":
         """Each set less one copy of a point, where it has one."""
@@ -268,11 +302,11 @@ class TrainingSets:
     @cached_property
     def _of_subjects(self) -> Ints:
         """(trials, subjects, sets): how many whole copies of each subject's points a set holds."""
-        if (groups := self.sample.groups) is None:
+        sample = self.sample
+        if sample.groups is None:
             return self.weights
-        copies = np.zeros((len(groups), self.sample.subject_count, self.shape[1]), np.uint8)
-        np.gcd.at(copies, (np.arange(len(groups))[:, None], groups), self.weights)
-        return copies
+        weights = np.ascontiguousarray(self.weights)
+        return subjects_kernels.common_copies(sample._groups, weights, sample.subject_count)
 
 
 def _renumbered(groups: Ints) -> Ints:

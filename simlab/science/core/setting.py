@@ -1,11 +1,19 @@
 """What is known before a sample is drawn."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from simlab.science.core.fields import RandomShares, class_count
 from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Sampling, Space
+
+
+class Subjects(NamedTuple):
+    """Those of a sample in which a subject has several points."""
+
+    total: int
+    are_mixed: bool
+    """Whether one may hold several classes."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +38,20 @@ class Setting:
     """Whether a feature may be NaN."""
     needs: frozenset[Need] = frozenset()
     """The responses that the study's measures read."""
+    subjects: Subjects | None = None
 
     @property
     def classes(self) -> int:
         return class_count(self.c)
+
+    @property
+    def units(self) -> int:
+        """How many things a split deals out: the sample's subjects, or else its points."""
+        return self.subjects.total if self.subjects else self.sampling.n
+
+    @property
+    def unit_name(self) -> str:
+        return "subjects" if self.subjects else "points"
 
     def selecting(self, count: int) -> "Setting":
         """With so many of the features."""
@@ -44,4 +62,5 @@ class Setting:
         """No prior speaks of those, but what was believed of the classes stands."""
         states_c = self.prior is not None and "c" in self.prior.model_fields_set
         c = self.prior.class_probability if states_c else self.believed_c
-        return Setting(space, self.sampling, self.c, c, has_gaps=self.has_gaps, needs=self.needs)
+        unspoken: dict[str, Any] = dict.fromkeys(("prior", "model_prior", "selected_from"))
+        return replace(self, space=space, believed_c=c, levels=(), **unspoken)

@@ -252,6 +252,9 @@ class BySubject(Splits):
     def count(self, n: int) -> int:
         return self.splits.count(self.subjects)
 
+    def count_in(self, sample: Sample, trials: slice = _ALL) -> int:
+        return self.splits.count_in(sample.subjects, trials)
+
     def group_size(self, n: int) -> int:
         return self.splits.group_size(self.subjects)
 
@@ -263,9 +266,7 @@ class BySubject(Splits):
         return self.splits.pools(need)
 
     def weights(self, sample: Sample, sets: range) -> Ints:
-        labels = sample.by_subject(sample.labels)
-        subjects = Sample(np.empty((*labels.shape, 0)), labels, sample.streams, sample.classes)
-        return sample.by_point(self.splits.weights(subjects, sets))
+        return sample.by_point(self.splits.weights(sample.subjects, sets))
 
 
 @dataclass(frozen=True)
@@ -295,8 +296,13 @@ def keeping_subjects(splits: AnySplits, sample: Sample) -> AnySplits | BySubject
     """The splits; or, if the sample has `groups`, the same splits of its subjects."""
     if sample.groups is None or isinstance(splits, BySubject):
         return splits
-    if not isinstance(splits, Splits) or isinstance(splits, LeavePairOut):
-        raise InputError("`lpo`, and `all` resamples, cannot keep a subject's samples together")
+    if not isinstance(splits, Splits):
+        raise InputError("`all` resamples cannot keep a subject's samples together")
+    if (
+        isinstance(splits, LeavePairOut)
+        and (sample.by_point(sample.subjects.labels) != sample.labels).any()
+    ):
+        raise InputError("`lpo` cannot pair subjects that hold several classes")
     return BySubject(splits, sample.subject_count)
 
 

@@ -15,14 +15,15 @@ from simlab.science.core.responses import Need
 from simlab.science.core.sampling import class_weights
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit, Splits
+from simlab.science.estimators.judges import Judge
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, Measure
-from simlab.science.methods import Method, Rule, response_bytes
+from simlab.science.methods import Rule, response_bytes
 from simlab.science.numerics.arrays import Floats
 from simlab.science.rules.histogram import Histogram
 
 
-class Estimator(Method):
+class Estimator(Judge):
     """The base class of estimators, which estimate a classifier's error from its training sample.
 
     Define `estimate`, which handles many trials at once. `SimpleEstimator` is easier to write.
@@ -99,7 +100,8 @@ class Estimator(Method):
     def estimate_of(self, trained: Trained, measure: Measure) -> Floats:
         """The way to ask for any measure. Only here is the error rate a user's `estimate`."""
 
-        def estimate(own: Trained) -> Floats:
+        def estimate(changed: Trained) -> Floats:
+            own = self.view_of(changed)
             if measure is ERROR_RATE:
                 return checked_errors(self.estimate(own), (len(own.sample),), self)
             return checked_values(self.estimate_measure(own, measure), (len(own.sample),), self)
@@ -191,6 +193,7 @@ class ResamplingEstimator(CountingEstimator):
         if not isinstance(self.splits, EverySplit):
             return
         key = next(key for key, value in self if value == "all" and key != "name")
+        self.refuse_subjects(setting, "`all` has a closed form only for single points")
         if setting.classes > 2:
             raise InputError(f"`all` is for two classes, but there are {setting.classes}", (key,))
         if not (isinstance(rule, Histogram) and rule.fit_agrees_with("shortcut")):

@@ -51,16 +51,20 @@ class Lpo(CountingEstimator):
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 3)
-        n = setting.sampling.n
+        if setting.subjects and setting.subjects.are_mixed:
+            self.refuse_subjects(setting, "one may hold several classes")
+        n = setting.units
         if (pairs := LeavePairOut(setting.classes).count(n)) > limits.RESAMPLES:
             raise InputError(
-                f"{n:,} points make up to {pairs:,} pairs; the limit is {limits.RESAMPLES:,}"
+                f"{n:,} {setting.unit_name} make up to {pairs:,} pairs; "
+                f"the limit is {limits.RESAMPLES:,}"
             )
 
     def working_bytes(self, setting: Setting) -> int:
-        return response_bytes(
-            setting, setting.classes * LeavePairOut(setting.classes).count(setting.sampling.n)
-        )
+        n, pairs = setting.sampling.n, LeavePairOut(setting.classes)
+        if setting.subjects and not self.ignore_groups:
+            return response_bytes(setting, n * pairs.count(setting.units))
+        return response_bytes(setting, setting.classes * pairs.count(n))
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         # The classes are not in the pairs in their shares of the sample.
@@ -117,13 +121,14 @@ class Cv(ResamplingEstimator):
 
     @classmethod
     def default_for(cls, setting: Setting) -> Self:
-        return cls(folds=max(2, min(cls().folds, setting.sampling.n)))
+        return cls(folds=max(2, min(cls().folds, setting.units)))
 
     def check(self, setting: Setting) -> None:
         if self.repeats == "all" and self.pool is False:
             raise InputError("must be true with `repeats: all`", ("pool",))
-        if self.folds > setting.sampling.n:
+        if self.folds > setting.units:
             raise InputError(
-                f"{self.folds} folds are more than the {setting.sampling.n} points of the sample",
+                f"{self.folds} folds are more than the {setting.units} {setting.unit_name} "
+                "of the sample",
                 ("folds",),
             )

@@ -9,17 +9,18 @@ from simlab.errors import InputError
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.fields import ResampleCount
 from simlab.science.core.setting import Setting
-from simlab.science.core.splits import RandomSplits
+from simlab.science.core.splits import RandomSplits, keeping_subjects
 from simlab.science.estimators.base import ResamplingEstimator
 from simlab.science.estimators.trained import Trained
 
 TestFraction = Annotated[float, Field(gt=0, lt=1)]
 
 
-def check_test_size(splits: RandomSplits, n: int) -> None:
+def check_test_size(splits: RandomSplits, setting: Setting) -> None:
+    n, units = setting.units, setting.unit_name
     if not 0 < (size := splits.size(n)) < n:
         raise InputError(
-            f"leaves {size} of {n} points to test and {n - size} to train; each needs one",
+            f"leaves {size} of {n} {units} to test and {n - size} to train; each needs one",
             ("test_fraction",),
         )
 
@@ -30,7 +31,7 @@ class SplittingEstimator(ResamplingEstimator):
     def splits(self) -> RandomSplits: ...
 
     def check(self, setting: Setting) -> None:
-        check_test_size(self.splits, setting.sampling.n)
+        check_test_size(self.splits, setting)
 
 
 class Holdout(SplittingEstimator):
@@ -53,7 +54,8 @@ class Holdout(SplittingEstimator):
 
     def classifiers(self, trained: Trained) -> Classifiers:
         """The classifiers that are tested."""
-        training = self.splits.training_sets(trained.sample, range(1))
+        splits = keeping_subjects(self.splits, self.view_of(trained).dealt)
+        training = splits.training_sets(trained.sample, range(1))
         return trained.rule.fit(training, trained.setting)
 
 

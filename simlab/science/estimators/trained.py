@@ -1,7 +1,7 @@
 """One rule on one batch of samples: the work that its estimators and measures share."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -35,6 +35,22 @@ class Trained(Memo):
     """What measures will ask for, so that one set of refits can serve them all."""
     fitted: Classifiers | None = None
     """The `classifiers`, if they are at hand."""
+    ignores_subjects: bool = False
+    """Whether its splits deal out single points. The rule's own inner splits never change."""
+
+    @property
+    def ignoring_subjects(self) -> "Trained":
+        """The same classifiers, with splits that part a subject's points."""
+        if self.dealt.groups is None:
+            return self
+        return self.cached(
+            "by point", lambda: replace(self, fitted=self.classifiers, ignores_subjects=True)
+        )
+
+    @cached_property
+    def dealt(self) -> Sample:
+        """The sample with the subjects that its splits keep together, and that intervals count."""
+        return self.sample.but(groups=None) if self.ignores_subjects else self.sample
 
     @cached_property
     def classifiers(self) -> Classifiers:
@@ -81,7 +97,7 @@ class Trained(Memo):
     def refits(self, splits: Splits | EverySplit) -> Refits:
         """The rule's fits to these splits, which keep each subject's points together."""
         needs = splits.foreseen(self.needs) if isinstance(splits, Splits) else frozenset()
-        splits = keeping_subjects(splits, self.sample)
+        splits = keeping_subjects(splits, self.dealt)
         make = partial(self.rule.refits_on, splits, self.sample, self.setting, needs)
         return self.cached(splits, make)
 

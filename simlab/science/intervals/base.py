@@ -11,13 +11,13 @@ from pydantic import Field, field_validator
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.faults import checked_values
+from simlab.science.estimators.judges import Judge
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, AnyMeasure, MeanMeasure, Measure
-from simlab.science.methods import Method
 from simlab.science.numerics.arrays import Floats
 
 
-class Interval(Method):
+class Interval(Judge):
     """The base class of intervals for a classifier's true error, or for another measure.
 
     Define `bounds`, which handles many trials at once. `SimpleInterval` is easier to write.
@@ -72,7 +72,7 @@ class Interval(Method):
 
     def clipped(self, trained: Trained) -> Floats:
         """(2, trials): the bounds, within the measure's range."""
-        ends = trained.as_it_is_split(lambda own: np.array(self.bounds(own)))
+        ends = trained.as_it_is_split(lambda own: np.array(self.bounds(self.view_of(own))))
         ends = ends.clip(*self.target.limits_for(trained.sample.classes))
         ends = checked_values(ends, (2, len(trained.sample)), self)
         if not self.is_built_in() and (ends[0] > ends[1]).any():

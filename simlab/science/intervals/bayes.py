@@ -34,6 +34,7 @@ class BayesInterval(Interval):
 
     def check(self, setting: Setting) -> None:
         belief_in(setting, self.prior)
+        self.refuse_subjects(setting, "its posterior takes all points to be independent")
         if (needs := self.target.needs) != "labels":
             message = f"`bayes` needs a measure of labels, but `{self.target.label}` reads {needs}"
             raise InputError(message, ("measure",))

@@ -45,7 +45,7 @@ class Wald(Interval):
 
     def bounds(self, trained: Trained) -> Ends:
         held_out = trained.refits(Folds(self.folds, 1, self.stratify)).held_out(self.target.needs)
-        return formulas.wald(Losses.of(self.target, held_out), self.level)
+        return formulas.wald(Losses.of(self.target, held_out, trained.dealt), self.level)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ class FoldPairs(Splits):
 
         There a point has the response of the fit without that fold and without its own.
         """
-        own, folds = self._folds(sample, range(self.repeats))[..., None], np.arange(self.folds)
+        own = sample.by_point(self._folds(sample.subjects, range(self.repeats)))[..., None]
+        folds = np.arange(self.folds)
         numbers = np.empty((self.folds, self.folds), np.intp)
         numbers[*self.pairs] = numbers[*self.pairs[::-1]] = range(size := self.pairs.shape[1])
         sets = numbers[own, folds] + size * np.arange(self.repeats)[:, None]
@@ -122,9 +123,11 @@ class NestedCv(Interval):
 
     def check(self, setting: Setting) -> None:
         self.require_a_mean()
-        n = setting.sampling.n
+        n = setting.units
         if 2 * self.folds > n:
-            message = f"{self.folds} folds need two points each, but the sample has {n}"
+            message = (
+                f"{self.folds} folds need two {setting.unit_name} each, but the sample has {n}"
+            )
             raise InputError(message, ("folds",))
         self.require_few_fits(self.splits.count(n), "repeats")
 
@@ -134,7 +137,7 @@ class NestedCv(Interval):
     def bounds(self, trained: Trained) -> Ends:
         held_out = trained.refits(self.splits).held_out(self.target.needs)
         outer, inner = (
-            Losses.of(self.target, each)
-            for each in self.splits.outer_and_inner(trained.sample, held_out)
+            Losses.of(self.target, each, trained.dealt)
+            for each in self.splits.outer_and_inner(trained.dealt, held_out)
         )
         return formulas.nested_cv(outer, inner, self.folds, self.level)

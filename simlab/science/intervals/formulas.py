@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from simlab.science.core.responses import Responses
+from simlab.science.core.samples import Sample
 from simlab.science.measures.base import MeanMeasure, Measure, mean_where_defined
 from simlab.science.numerics.arrays import Floats, row_sums
 
@@ -15,15 +16,23 @@ class Losses(NamedTuple):
     """Of a measure's terms in each group of held-out points, as (trials, groups) arrays."""
 
     points: Floats
+    """Or, of subjects, as many equally large ones as would be as precise."""
     mean: Floats
     variance: Floats
-    """With the divisor `points`."""
+    """With the divisor `points`. Of subjects, it is that between them."""
 
     @classmethod
-    def of(cls, measure: Measure, responses: Responses) -> Self:
+    @np.errstate(invalid="ignore")
+    def of(cls, measure: Measure, responses: Responses, sample: Sample) -> Self:
         assert isinstance(measure, MeanMeasure)
         terms, among = np.asarray(measure.terms(responses)), measure.among(responses)
         mean = responses.mean(terms, among)
+        if sample.groups is not None:
+            weights = np.broadcast_to(responses.weights * among, responses.shape)
+            gaps = sample.subject_totals(np.where(weights, weights * (terms - mean[:, None]), 0))
+            sizes = sample.subject_totals(weights)
+            total, spread = sizes.sum(axis=1), (sizes**2).sum(axis=1)
+            return cls(np.nan_to_num(total**2 / spread), mean, (gaps**2).sum(axis=1) / spread)
         squares = mean if terms.dtype == bool else responses.mean(terms**2, among)
         return cls(responses.total(among), mean, (squares - mean**2).clip(min=0))
 

@@ -10,7 +10,7 @@ from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import ResampleCount
 from simlab.science.core.setting import Setting
-from simlab.science.core.splits import Folds, RandomSplits
+from simlab.science.core.splits import Folds, RandomSplits, keeping_subjects
 from simlab.science.estimators.holdout import TestFraction, check_test_size
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals import formulas
@@ -32,10 +32,11 @@ class SplittingInterval(Interval):
         return RandomSplits(self.test_fraction, self.stratify)
 
     def check(self, setting: Setting) -> None:
-        check_test_size(self.splits, n := setting.sampling.n)
-        if self.target.needs == "scores" and self.splits.size(n) < 2:
-            message = f"leaves 1 of {n} points to test, but `{self.target.label}` compares two"
-            raise InputError(message, ("test_fraction",))
+        check_test_size(self.splits, setting)
+        n, are_mixed = setting.units, setting.subjects and setting.subjects.are_mixed
+        if self.target.needs == "scores" and self.splits.size(n) < 2 and not are_mixed:
+            message = f"leaves 1 of {n} {setting.unit_name} to test, but"
+            raise InputError(f"{message} `{self.target.label}` compares two", ("test_fraction",))
 
     def working_bytes(self, setting: Setting) -> int:
         return response_bytes(setting, setting.sampling.n * self.splits.repeats)
@@ -63,7 +64,8 @@ class HoldoutInterval(SplittingInterval):
         super().check(setting)
 
     def bounds(self, trained: Trained) -> Ends:
-        tested = Losses.of(self.target, trained.refits(self.splits).held_out(self.target.needs))
+        held_out = trained.refits(self.splits).held_out(self.target.needs)
+        tested = Losses.of(self.target, held_out, trained.dealt)
         if isinstance(self.target, Share):
             return formulas.wilson(tested.mean[:, 0], tested.points[:, 0], self.level)
         return formulas.wald(tested, self.level)
@@ -89,7 +91,8 @@ class CorrectedT(SplittingInterval):
 
     def bounds(self, trained: Trained) -> Ends:
         by_split = self.target.by_group(trained.refits(self.splits).held_out(self.target.needs))
-        n, tests = trained.sample.n, self.splits.size(trained.sample.n)
+        n = trained.dealt.subject_count
+        tests = self.splits.size(n)
         return formulas.corrected_t(by_split, tests / (n - tests), self.level)
 
 
@@ -117,24 +120,25 @@ class ConservativeZ(SplittingInterval):
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
-        n = setting.sampling.n
+        n, units = setting.units, setting.unit_name
         if (tests := self.splits.size(n)) >= n // 2:
             message = (
-                f"takes {tests} points to test, which leaves none of a half's {n // 2} to train"
+                f"takes {tests} {units} to test, which leaves none of a half's {n // 2} to train"
             )
             raise InputError(message, ("test_fraction",))
         self.require_few_fits(self.repeats * (2 * self.halvings + 1), "halvings")
 
     def bounds(self, trained: Trained) -> Ends:
-        sample, halving = trained.sample, Folds(2, self.halvings, self.stratify)
-        halves, tests = np.empty((len(sample), 2 * self.halvings)), self.splits.size(sample.n)
+        sample, tests = trained.sample, self.splits.size(trained.dealt.subject_count)
+        halving = keeping_subjects(Folds(2, self.halvings, self.stratify), trained.dealt)
+        halves = np.empty((len(sample), 2 * self.halvings))
         at_once = max(1, BATCH_BYTES // max(sample.features[0].nbytes, 4 * sample.n * self.repeats))
         for trials, sets in halving.parts(sample, at_once):
             training = halving.training_sets(sample[trials], sets)
             found = np.empty(training.shape)
             for places, half in training.as_samples():
-                splits = replace(self.splits, test_fraction=tests / half.n)
-                in_half = Trained(trained.rule, half, trained.setting)
+                in_half = replace(trained, sample=half, needs=frozenset(), fitted=None)
+                splits = replace(self.splits, test_fraction=tests / in_half.dealt.subject_count)
                 found.flat[places] = in_half.held_out(splits, self.target)
             halves[trials, sets.start : sets.stop] = found
         whole = trained.held_out(self.splits, self.target)

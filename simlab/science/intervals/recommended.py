@@ -18,7 +18,7 @@ from simlab.science.intervals.formulas import Ends, normal_quantile, wilson
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Share, mean_where_defined
 from simlab.science.methods import response_bytes
-from simlab.science.numerics.arrays import Floats, midranks, row_sums
+from simlab.science.numerics.arrays import Floats, Ints, midranks, row_sums
 
 FOLDS, PARTITIONS = 10, 10
 _FEW_FOLDS = 3
@@ -93,7 +93,9 @@ class Recommended(Interval):
             low = np.minimum(low, wilson(guessing, points / below, self.level)[0])
         if is_auc:
             # The refit that tests a lone point has not seen its class, so it shows nothing.
-            is_testable = (trained.sample.class_sizes.min(axis=0) > 1) & ~np.isnan(rate)
+            is_testable = (_subjects_with_each_class(trained.dealt).min(axis=1) > 1) & ~np.isnan(
+                rate
+            )
             low, high = np.where(is_testable, low, 0), np.where(is_testable, high, 1)
         return (1 - high, 1 - low) if self.target.better == "higher" else (low, high)
 
@@ -101,12 +103,12 @@ class Recommended(Interval):
 
     def _of_shares(self, trained: Trained) -> _Doubts:
         misses, with_fewer = (self._misses(trained, folds) for folds in (FOLDS, _FEW_FOLDS))
-        rate, points = _rate(misses), effective_points(misses, trained.sample)
+        rate, points = _rate(misses), effective_points(misses, trained.dealt)
         learning = np.fmax(_rate(with_fewer) - rate, 0)
         return _Doubts(rate, points, 40 * _instability(misses) / points, 0.75 * learning, 1.6, 1.15)
 
     def _of_ranks(self, trained: Trained) -> _Doubts:
-        sample = trained.sample
+        sample = trained.dealt
         rate, with_fewer = (
             1 - trained.held_out(partitions(sample, "scores", folds), self.target)
             for folds in (FOLDS, _FEW_FOLDS)
@@ -122,7 +124,7 @@ class Recommended(Interval):
         """Whether each point was a miss in each partition, with its weight there."""
         measure, need = self.target, self.target.needs
         assert isinstance(measure, Share)
-        held_out = trained.refits(partitions(trained.sample, need, folds)).held_out(need)
+        held_out = trained.refits(partitions(trained.dealt, need, folds)).held_out(need)
         held_out = held_out.weighted(class_weights(self.c))
         misses = np.not_equal(measure.terms(held_out), measure.better == "higher")
         return replace(held_out, values=misses, weights=held_out.weights * measure.among(held_out))
@@ -142,15 +144,20 @@ def effective_points(tests: Responses, sample: Sample) -> Floats:
     The tests of one subject count as one, since they may all agree.
     """
     if sample.groups is not None:
-        weights = np.zeros((len(sample), sample.subject_count, tests.shape[2]))
-        np.add.at(weights, (np.arange(len(sample))[:, None], sample.groups), tests.weights)
+        weights = sample.subject_totals(np.broadcast_to(tests.weights, tests.shape))
         tests = Responses(weights, np.zeros((1, 1, 1), np.uint8), weights)
     return mean_where_defined(tests.total() ** 2 / tests.total(tests.weights))
 
 
+def _subjects_with_each_class(sample: Sample) -> Ints:
+    """(trials, classes)"""
+    is_own = sample.labels.view(np.uint8)[..., None] == np.arange(sample.classes)
+    return np.count_nonzero(sample.subject_totals(is_own), axis=1)
+
+
 def _discord(trained: Trained) -> Floats:
     """The mean squared gap between the ranks, from 0 to 1, that the fit and its refits give."""
-    refitted = trained.refits(partitions(trained.sample, "scores")).held_out("scores")
+    refitted = trained.refits(partitions(trained.dealt, "scores")).held_out("scores")
     whole, refits = (
         midranks(each.values[..., :_FITS_COMPARED].swapaxes(1, 2))
         for each in (trained.training_responses("scores"), refitted)

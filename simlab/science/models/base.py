@@ -5,12 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from simlab.errors import InputError
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import RandomShares, class_count
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Labels, Sampling, Space, label_type
+from simlab.science.core.setting import Subjects
 from simlab.science.models.distributions import TEST_POINTS, Distributions
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.streams import Streams
@@ -42,6 +44,16 @@ class Model(Kind):
 
     def check(self, sampling: Sampling) -> None:
         """Raise `InputError` if this cannot be sampled so."""
+
+    def subjects_in(self, sampling: Sampling) -> Subjects | None:
+        """Those of its samples, if these have `groups`."""
+        return None
+
+    def in_subjects(self, size: int, icc: float) -> "Model":
+        """What `clustered` makes of this model."""
+        raise InputError(
+            f"`{self.kind}` does not say how the points of a subject are alike; take `gaussian`"
+        )
 
     @property
     def has_optimal_error(self) -> bool:

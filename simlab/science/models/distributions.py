@@ -10,6 +10,7 @@ from pydantic import Field
 from simlab.science.core.classifiers import Choice, Classifiers, Constant, Form
 from simlab.science.core.confusion import Confusion
 from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
+from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import label_type
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints
 
@@ -62,6 +63,13 @@ class Distributions:
 
     def optimal_error(self) -> Floats:
         """The Bayes error: (trials,) or (1,). Needed only if the model says that it has one."""
+        raise NotImplementedError
+
+    def replicates(self, subjects: Sample, size: int, icc: float) -> Floats:
+        """(trials, subjects · size, d): the points of each subject, given one draw for each.
+
+        Needed only if the model's `in_subjects` is `OneClassEach`.
+        """
         raise NotImplementedError
 
     def describe(self) -> dict[str, Any]:

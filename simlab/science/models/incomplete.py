@@ -2,63 +2,58 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
+from pydantic import Field
 
 from simlab.errors import InputError, within
+from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import RandomShares
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.sampling import Labels, Sampling
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions, TestPoints
+from simlab.science.models.wrapper import AnyModel, ModelWrapper, source_of
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
+_YARDSTICKS = 200  # points of each trial's population, among which a value is ranked
 
-class Incomplete(Model):
-    """Another model, each of whose values is missing with the same chance, in test points too.
+
+class Incomplete(ModelWrapper):
+    """Another model, some of whose values are missing, in test points too.
 
     Examples
     --------
     >>> from simlab.kinds import Gaussian, Incomplete
-    >>> model = Incomplete(base=Gaussian(features=5, mean1=0.7), share=0.25)
+    >>> model = Incomplete(base=Gaussian(features=5, mean1=0.7), share=0.25, depends_on="value")
     """
 
     kind: ClassVar[str] = "incomplete"
 
-    base: SerializeAsAny[Model]
+    base: AnyModel
     """The model of the complete points. Its features must be continuous."""
     share: Annotated[float, Field(ge=0, lt=1)]
-    """The probability that a value is a gap."""
-
-    @field_validator("base", mode="before")
-    @classmethod
-    def _parse_base(cls, given: Any, info: ValidationInfo) -> Model:
-        return Model.parse(given, folder=(info.context or {}).get("folder"))
-
-    @property
-    def space(self) -> Space:
-        return self.base.space
-
-    @property
-    def class_probability(self) -> RandomShares:
-        return self.base.class_probability
-
-    @property
-    def declared_levels(self) -> tuple[int, ...]:
-        return self.base.declared_levels
+    """The mean probability that a value is a gap."""
+    depends_on: Literal["nothing", "class", "value"] = "nothing"
+    """What that probability depends on. With `value`, it rises evenly with the value's rank in the
+    population, from 0 to twice the `share`, or for a share above a half up to 1. With `class`, it
+    rises likewise with the class's mean rank: two equal classes have ½ and 1½ times the `share`.
+    """
 
     @property
     def may_have_gaps(self) -> bool:
         return True
 
     @property
-    def points_tested(self) -> int:
-        return self.base.points_tested
+    def has_optimal_error(self) -> bool:
+        return False
+
+    def in_subjects(self, size: int, icc: float) -> Model:
+        with within("base"):
+            return self.model_copy(update={"base": self.base.in_subjects(size, icc)})
 
     def check(self, sampling: Sampling) -> None:
         with within("base"):
@@ -72,32 +67,50 @@ class Incomplete(Model):
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
-        truth, sample = self.base.draw(sampling, distribution_streams, sample_streams)
+        complete, sample = self.base.draw(sampling, distribution_streams, sample_streams)
         streams = sample_streams.child(f"gaps {len([*self.with_parts()])}")  # so that they can nest
-        points = _with_gaps(sample.features, self.share, streams.child("sample"), 0)
-        tested = _WithGaps(truth.c, truth, self.share, streams.child("test"))
-        return tested, sample.but(features=points)
+        yardsticks = None
+        if self.depends_on == "value":
+            source = source_of(self)
+            few = Sampling(n=min(_YARDSTICKS, source.points_tested - 1))
+            yardsticks = source.draw(few, distribution_streams, streams.child("ranks"))[1].features
+        truth = _WithGaps(complete.c, complete, self, streams.child("test"), yardsticks)
+        points = truth.with_gaps(sample.features, sample.labels, streams.child("sample"), 0, None)
+        return truth, sample.but(features=points)
 
 
 @dataclass(frozen=True)
 class _WithGaps(Distributions):
     c: Floats
     complete: Distributions
-    share: float
+    model: Incomplete
     streams: Streams
+    yardsticks: Floats | None
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         first = 0
         for part in self.complete.test_points(selected):
-            yield part._replace(features=_with_gaps(part.features, self.share, self.streams, first))
-            first += part.features.shape[1]
+            points = self.with_gaps(part.features, part.labels, self.streams, first, selected)
+            yield part._replace(features=points)
+            first += points.shape[1]
+
+    def with_gaps(
+        self, points: Floats, labels: Labels | int, streams: Streams, first: int, kept: Ints | None
+    ) -> Floats:
+        """Each point has its own stream, so that its gaps do not depend on the part it is in."""
+        (trials, count, d), share = points.shape, self.model.share
+        each = streams.split(range(first, first + count))
+        tilt: Any = 0  # from −1 to 1, with the mean 0
+        if self.model.depends_on == "class":
+            by_class = (2 * self.c.cumsum(axis=0) - self.c - 1).T
+            tilt = np.take_along_axis(by_class, np.array(labels, int, ndmin=2), axis=1)[..., None]
+        elif self.yardsticks is not None:
+            # A value is above a random other with the chance of its rank, so one will do.
+            others = columns(self.yardsticks, kept)
+            picks = each.child("rank").uniform(d).reshape(points.shape) * others.shape[1]
+            tilt = np.sign(points - np.take_along_axis(others, picks.astype(int), axis=1))
+        is_gap = each.uniform(d).reshape(trials, count, d) < share + min(share, 1 - share) * tilt
+        return np.where(is_gap, np.nan, points)
 
     def describe(self) -> dict[str, Any]:
         return self.complete.describe()
-
-
-def _with_gaps(features: Floats, share: float, streams: Streams, first: int) -> Floats:
-    """Each point has its own stream, so that its gaps do not depend on the part that it is in."""
-    _, count, d = features.shape
-    draws = streams.split(range(first, first + count)).uniform(d).reshape(len(streams), count, d)
-    return np.where(draws < share, np.nan, features)

@@ -27,6 +27,7 @@ from simlab.science.core.sampling import Sampling, Space
 from simlab.science.core.setting import Setting
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
+from simlab.science.models.wrapper import source_of
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
@@ -227,8 +228,18 @@ def _non_informative(discrete: bool, c: RandomShares) -> Prior:
 
 
 def setting_of(model: Model, sampling: Sampling, prior: Prior | None = None) -> Setting:
-    c, own = model.class_probability, model if isinstance(model, Prior) else None
+    c, source = model.class_probability, source_of(model)
+    own = source if isinstance(source, Prior) else None
     # Where class sizes cannot teach c, it is known.
     believed = c if own or sampling.stratified else flat_shares(class_count(c))
-    features = {"levels": model.declared_levels, "has_gaps": model.may_have_gaps}
-    return Setting(model.space, sampling, c, believed, prior, own, **features)  # type: ignore[arg-type]
+    return Setting(
+        model.space,
+        sampling,
+        c,
+        believed,
+        prior,
+        own,
+        levels=model.declared_levels,
+        has_gaps=model.may_have_gaps,
+        subjects=model.subjects_in(sampling),
+    )

@@ -59,6 +59,9 @@ class GaussianDistributions(NormalClasses):
             normals.colour(points, labels == label)
         return Sample(points, labels, streams, len(self.classes))
 
+    def replicates(self, subjects: Sample, size: int, icc: float) -> Floats:
+        return normal_replicates(self.classes, subjects.labels.view(np.uint8), subjects, size, icc)
+
     def optimal_error(self) -> Floats:
         return bayes_errors(self.c, *self.classes)
 
@@ -68,6 +71,22 @@ class GaussianDistributions(NormalClasses):
             described[f"mean{label}"] = normals.means[0]
             described |= normals.describe_covariance(f"covariance{label}")
         return described
+
+
+def normal_replicates(
+    components: Sequence[BlockNormals], chosen: Ints, subjects: Sample, size: int, icc: float
+) -> Floats:
+    """For subjects that were drawn from their (trials, subjects) `chosen` components."""
+    trials, count, d = subjects.features.shape
+    points = subjects.streams.child("replicates").normal(count * size, d)
+    points *= math.sqrt(1 - icc)
+    shared = subjects.features.copy()
+    for place, normals in enumerate(components):
+        is_own = chosen == place
+        normals.colour(points, is_own.repeat(size, axis=1))
+        np.subtract(shared, normals.means[:, None], out=shared, where=is_own[..., None])
+    points.reshape(trials, count, size, d)[:] += math.sqrt(icc) * shared[:, :, None]
+    return points
 
 
 _ONE_EACH = np.eye(2)

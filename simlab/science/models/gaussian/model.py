@@ -29,6 +29,7 @@ from simlab.science.models.gaussian.distributions import (
     bayes_errors,
     common_period,
 )
+from simlab.science.models.subjects import OneClassEach
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
@@ -102,6 +103,9 @@ class Gaussian(ClassBlocks, NormalModel):
     @property
     def has_optimal_error(self) -> bool:
         return class_count(self.class_probability) == 2
+
+    def in_subjects(self, size: int, icc: float) -> OneClassEach:
+        return OneClassEach(base=self, size=size, icc=icc)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams

@@ -16,6 +16,7 @@ from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
 from simlab.science.models.distributions import TEST_POINTS, PointCount
 from simlab.science.models.gaussian.covariances import LARGEST_BLOCK, Coordinate, Variance
 from simlab.science.models.gaussian.distributions import GaussianDistributions, tested_note
+from simlab.science.models.subjects import OneClassEach
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.numerics.streams import Streams
 from simlab.science.priors.base import ClassPrior, Prior
@@ -174,6 +175,9 @@ class NormalWishart(ClassBlocks, Prior):
         if needs:
             listed = ", ".join(f"`{key}` above {least:g}" for key, least in needs.items())
             raise InputError(f"only a proper prior can be drawn from: it needs {listed}")
+
+    def in_subjects(self, size: int, icc: float) -> OneClassEach:
+        return OneClassEach(base=self, size=size, icc=icc)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams

@@ -1,0 +1,67 @@
+"""Another model's points, several to a subject."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from simlab import limits
+from simlab.caching import cached_property
+from simlab.errors import InputError, within
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling
+from simlab.science.models.base import Model
+from simlab.science.models.distributions import Distributions
+from simlab.science.models.wrapper import AnyModel, ModelWrapper
+from simlab.science.numerics.streams import Streams
+
+
+class Clustered(ModelWrapper):
+    """Another model whose points come in subjects, such as the cells of a mouse.
+
+    On Gaussian classes, a subject has one class. Each of its points is the class's mean, plus √icc
+    times a draw of the subject, plus √(1 − icc) times a draw of its own. Both draws have the
+    class's covariance.
+
+    The sample's `n` counts points. True values are those on new subjects, and every split keeps a
+    subject's points together, unless its estimator or interval has `ignore_groups`.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Clustered, Gaussian
+    >>> model = Clustered(base=Gaussian(features=20, bayes_error=0.3), size=5, icc=0.7)
+    """
+
+    kind: ClassVar[str] = "clustered"
+
+    base: AnyModel
+    """The model of one point from each subject."""
+    size: Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE)]
+    """The number of points of each subject."""
+    icc: Annotated[float, Field(ge=0, le=1)]
+    """The intraclass correlation: the share of the variance that lies between subjects."""
+
+    @model_validator(mode="after")
+    def _check_base(self) -> Self:
+        _ = self.sampled
+        return self
+
+    @cached_property
+    def sampled(self) -> Model:  # type: ignore[override]
+        with within("base"):
+            return self.base.in_subjects(self.size, self.icc)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"base": self.base.identity()}
+
+    def check(self, sampling: Sampling) -> None:
+        with within("base"):
+            self.base.check(sampling)
+        try:
+            self.sampled.check(sampling)
+        except InputError as error:  # it is of the subjects, however deep the base has them
+            raise InputError(str(error), ("size",)) from None
+
+    def draw(
+        self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
+    ) -> tuple[Distributions, Sample]:
+        return self.sampled.draw(sampling, distribution_streams, sample_streams)

@@ -1,0 +1,91 @@
+"""One model's samples, tested on another's population."""
+
+from typing import Any, ClassVar
+
+from simlab.errors import InputError, within
+from simlab.science.core.fields import class_count
+from simlab.science.core.samples import Sample
+from simlab.science.core.sampling import Sampling
+from simlab.science.models.base import Model
+from simlab.science.models.dataset import Dataset
+from simlab.science.models.discrete import FixedDiscreteModel
+from simlab.science.models.distributions import Distributions
+from simlab.science.models.wrapper import AnyModel, ModelWrapper, source_of
+from simlab.science.numerics.streams import Streams
+
+
+class Shifted(ModelWrapper):
+    """Samples come from one model, and true values are those on another.
+
+    It serves batch effects, confounding and external validation. Rules and estimators know only
+    the first model.
+
+    Examples
+    --------
+    The second feature marks the class only where the sample was taken:
+
+    >>> from simlab.kinds import Gaussian, Shifted
+    >>> train, test = Gaussian(features=2, mean1=[1, 2]), Gaussian(features=2, mean1=[1, 0])
+    >>> model = Shifted(train=train, test=test)
+    """
+
+    kind: ClassVar[str] = "shifted"
+
+    train: AnyModel
+    """The model that the samples come from."""
+    test: AnyModel
+    """The model of the true values, with the same features and the same number of classes."""
+
+    @property
+    def sampled(self) -> Model:
+        return self.train
+
+    @property
+    def tested(self) -> Model:
+        return self.test
+
+    def identity(self) -> dict[str, Any]:
+        """Cells that differ only in `test` share their samples."""
+        return self.train.identity()
+
+    def in_subjects(self, size: int, icc: float) -> Model:
+        with within("train"):
+            train = self.train.in_subjects(size, icc)
+        with within("test"):
+            return Shifted(train=train, test=self.test.in_subjects(size, icc))
+
+    def check(self, sampling: Sampling) -> None:
+        with within("train"):
+            self.train.check(sampling)
+            wanted = _shape(self.train)
+        with within("test"):
+            for own, other in zip(_shape(self.test), wanted, strict=True):
+                if own != other:
+                    raise InputError(f"has {own}, but `train` has {other}")
+            self.test.check(self._for_test(sampling))
+
+    def draw(
+        self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
+    ) -> tuple[Distributions, Sample]:
+        # With the same streams, two random populations differ only where their models do.
+        _, sample = self.train.draw(sampling, distribution_streams, sample_streams)
+        truth, _ = self.test.draw(self._for_test(sampling), distribution_streams, sample_streams)
+        return truth, sample
+
+    def _for_test(self, sampling: Sampling) -> Sampling:
+        """No points, unless its truth depends on them.
+
+        Bins may be set to give an error at this n, and a table must not test the rows that train.
+        """
+        test = source_of(self.test)
+        is_same = isinstance(test, Dataset) and test.identity() == source_of(self.train).identity()
+        return sampling if is_same or isinstance(test, FixedDiscreteModel) else Sampling(n=0)
+
+
+def _shape(model: Model) -> tuple[str, ...]:
+    space, levels = model.space, model.declared_levels
+    return (
+        f"{space.size:,} {'bin' if space.discrete else 'feature'}{'s' * (space.size > 1)}",
+        f"{class_count(model.class_probability)} classes",
+        f"features of {list(levels)} categories" if any(levels) else "no categories",
+    )
