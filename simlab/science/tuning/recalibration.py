@@ -16,9 +16,9 @@ from simlab.science.estimators.base import CountingEstimator
 from simlab.science.estimators.resubstitution import Resub
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE
-from simlab.science.measures.calibration_kernels import regressions
 from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats, Ints, packed
+from simlab.science.numerics.regression_kernels import regressions
 from simlab.science.steps.base import Handed
 from simlab.science.steps.threshold import Adjustment, Moved, log_masses
 

@@ -1,5 +1,9 @@
 """Samples that are awkward in each of the ways that a rule must survive."""
 
+import json
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 
 from simlab.science.core.samples import Sample, TrainingSets
@@ -52,3 +56,9 @@ def each_set(training):
     for weights in training.weights[0].T:
         rows = np.repeat(np.arange(sample.n), weights)
         yield sample.features[0, rows], sample.labels[0, rows]
+
+
+@cache
+def answers_of_r():
+    """By case: a sample's x, y and folds, and R's fits to it."""
+    return json.loads((Path(__file__).parent / "from_r" / "answers.json").read_text())

@@ -2,29 +2,38 @@
 
 from abc import abstractmethod
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from simlab.science.classifiers.linear import LinearClassifiers, LogisticClassifiers
+from simlab.errors import InputError
+from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.core.classifiers import Classifiers, Form, Linear
 from simlab.science.core.faults import FitError
+from simlab.science.core.fields import ResampleCount
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting
-from simlab.science.numerics.arrays import Bools, Floats, Ints, packed, row_sums
+from simlab.science.numerics.arrays import Bools, Floats, row_sums
 from simlab.science.rules.conditioning import fit_in_span, is_coarse, keeping_ties, squared_reach
 from simlab.science.rules.features import Bare, FeatureRule
-from simlab.science.rules.penalised import lasso_kernels, newton_kernels
+from simlab.science.rules.penalised import corrections, lasso_kernels, newton_kernels
+from simlab.science.rules.penalised.hinge import beats_a_constant, middle_offset
 from simlab.science.rules.penalised.newton_kernels import DOUBLE, SINGLE, THOROUGH
+from simlab.science.rules.penalised.problems import (
+    LEAST_RIDGE,
+    centre_of,
+    log_odds_of,
+    penalty_units,
+    set_variances,
+    signed_problem,
+    unless_one_class,
+)
 from simlab.science.steps.base import Step
-from simlab.science.steps.features import Standardize, spreads
+from simlab.science.steps.features import Standardize
 
 _Penalty = Annotated[float, Field(ge=0, le=1e12)]
-# Without any ridge, separable data has no best fit. This one moves other fits by about a billionth.
-_LEAST_RIDGE = 1e-8
-_FAINT_SCORES = 0.1  # a range far above any that the solver leaves in place of 0
 
 
 class Penalised(FeatureRule):
@@ -86,7 +95,7 @@ class Penalised(FeatureRule):
 
 
 class Logistic(Penalised):
-    """Logistic regression. It can take ridge and lasso penalties.
+    """Logistic regression. It can take a fixed penalty, Firth's correction or uniform shrinkage.
 
     The weights w minimise the summed log loss + l2/2·‖w‖² + l1·‖w‖₁. The intercept is not
     penalised.
@@ -94,7 +103,8 @@ class Logistic(Penalised):
     Examples
     --------
     >>> from simlab.kinds import Logistic
-    >>> rules = [Logistic(), Logistic(name="lasso", l1=1, standardize=True)]
+    >>> rules = [Logistic(), Logistic(name="sparse", l1=1, standardize=True)]
+    >>> corrected = [Logistic(firth=True), Logistic(name="shrunk", shrinkage="heuristic")]
     """
 
     kind: ClassVar[str] = "logistic"
@@ -104,15 +114,48 @@ class Logistic(Penalised):
     """The strength of the ridge penalty, which is 1/C in scikit-learn."""
     l1: _Penalty = 0.0
     """The strength of the lasso penalty."""
+    firth: bool = False
+    """Whether to use Firth's (1993) correction for bias, which also gives separable classes a
+    finite fit.
+    """
+    shrinkage: Literal["heuristic", "bootstrap"] | None = None
+    """How to find one factor for all the weights, after which the intercept is fitted again.
+    `heuristic` is max(0, 1 − D/χ²), for D features that vary and the likelihood ratio χ².
+    `bootstrap` is the mean calibration slope, on the training set, of fits to its resamples.
+    """
+    resamples: ResampleCount = 200
+    """The number of bootstrap samples for `shrinkage: bootstrap`."""
+
+    @model_validator(mode="after")
+    def _has_one_remedy(self) -> Self:
+        given = [key for key in ("l2", "l1", "firth", "shrinkage") if getattr(self, key)]
+        if len(given) > 1 and (self.firth or self.shrinkage):
+            raise InputError(f"cannot be combined with `{given[0]}`", (given[-1],))
+        return self
 
     @property
     def _ridge(self) -> float:
         return self.l2
 
     def works_in_span(self, training: TrainingSets) -> bool:
-        return not self.l1 and super().works_in_span(training)
+        return not (self.l1 or self.firth) and super().works_in_span(training)
+
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        if not self.shrinkage:
+            return super().fit_features(training, setting)
+        plain = Logistic()
+        fitted = plain.fit_features(training, setting)
+        if self.shrinkage == "heuristic":
+            factors = corrections.heuristic_factors(fitted, training)
+        else:
+            factors = corrections.bootstrap_factors(plain, self.resamples, training, setting)
+        shrunk = corrections.shrunk(fitted, factors, training)
+        return keeping_ties(shrunk, training.sample, lambda _: self._precision)
 
     def minimise(self, training: TrainingSets, standardize: bool = False) -> LinearClassifiers:
+        if self.firth:
+            return corrections.firth(training)
+
         def fit_whole(sample: Sample) -> Floats:
             zeros = np.zeros((len(sample), 1, sample.features.shape[2] + 1))
             return self._improved(zeros, sample.whole(), standardize)
@@ -122,14 +165,12 @@ class Logistic(Penalised):
         fits = start.repeat(training.shape[1], axis=1)
         if training.resampled is not None or training.sample.origin:
             fits = self._improved(fits, training, standardize)
-        weights = fits[..., :-1]
-        offset = fits[..., -1] - np.einsum("tsd,td->ts", weights, _centre(training.sample))
-        return LogisticClassifiers(weights, _unless_one_class(offset, training))
+        return log_odds_of(fits, training)
 
     def _improved(self, fits: Floats, training: TrainingSets, standardize: bool) -> Floats:
-        signed, weights, wanted = _problem(training)
-        units = _units(training, standardize)
-        ridge = self.l2 * units if self.l2 else _LEAST_RIDGE * _variances(training, not self.l1)
+        signed, weights, wanted = signed_problem(training)
+        units = penalty_units(training, standardize)
+        ridge = self.l2 * units if self.l2 else LEAST_RIDGE * set_variances(training, not self.l1)
         # Each solver is slower and surer than the one before, and takes the sets that it leaves.
         if not self.l1:
             may_tie = wanted & is_coarse(training.sample)[:, None]
@@ -173,8 +214,8 @@ class Svm(Penalised):
         return 1 / self.cost
 
     def minimise(self, training: TrainingSets, standardize: bool = False) -> LinearClassifiers:
-        sample, ridge = training.sample, _units(training, standardize) / self.cost
-        (signed, copies, wanted), centre = _problem(training), _centre(sample)
+        sample, ridge = training.sample, penalty_units(training, standardize) / self.cost
+        (signed, copies, wanted), centre = signed_problem(training), centre_of(sample)
         centred, fits = (
             sample.features - centre[:, None],
             np.zeros((*training.shape, len(signed.T))),
@@ -188,80 +229,8 @@ class Svm(Penalised):
         self.require_settled(wanted)
         weights = fits[..., :-1] * faintness
         scores = LinearClassifiers(weights, np.zeros(training.shape)).scores(centred)
-        is_useful = _beats_a_constant(scores, training)
+        is_useful = beats_a_constant(scores, training)
         weights *= is_useful[..., None]
-        offset = _middle_offset(scores * is_useful[:, None], training)
+        offset = middle_offset(scores * is_useful[:, None], training)
         offset -= np.einsum("tsd,td->ts", weights, centre)
-        return LinearClassifiers(weights, _unless_one_class(offset, training))
-
-
-def _problem(training: TrainingSets) -> tuple[Floats, Ints, Bools]:
-    """The kernels' `signed`, `weights` and `wanted`."""
-    sample = training.sample
-    signed = newton_kernels.signed_points(packed(sample.features), sample.labels, _centre(sample))
-    return signed, training.weights, training.class_sizes.all(axis=0)
-
-
-def _centre(sample: Sample) -> Floats:
-    """Measured from the first point, so that a constant feature centres to exactly 0."""
-    first = sample.features[:, 0]
-    return sample.cached(
-        _centre, lambda: first + np.einsum("tnd->td", sample.features - first[:, None]) / sample.n
-    )
-
-
-def _units(training: TrainingSets, standardize: bool) -> Floats:
-    """(trials, sets, d): the variance that counts as 1 in each weight's penalty."""
-    if standardize:
-        return _variances(training)
-    return np.ones((*training.shape, training.sample.features.shape[2]))
-
-
-def _variances(training: TrainingSets, may_be_rotated: bool = False) -> Floats:
-    """Of each feature in each set. Where the axes are those of the span, only their mean counts."""
-    sample, variances = training.sample, spreads(training)[1]
-    if may_be_rotated and variances.shape[2] >= sample.n:
-        variances[:] = variances.mean(axis=2, keepdims=True)
-    if variances.all():
-        return variances
-    # Any penalty gives a constant feature no weight. One of its own size keeps the sums sound.
-    whole = ((sample.features - _centre(sample)[:, None]) ** 2).mean(axis=1, keepdims=True)
-    return np.where(variances > 0, variances, np.where(whole > 0, whole / _LEAST_RIDGE, 1))
-
-
-def _unless_one_class(offset: Floats, training: TrainingSets) -> Floats:
-    n0, n1 = training.class_sizes
-    return np.where(n1 == 0, -np.inf, np.where(n0 == 0, np.inf, offset))
-
-
-def _beats_a_constant(scores: Floats, training: TrainingSets) -> Bools:
-    """Whether any multiple of these scores has less hinge loss than a constant has.
-
-    That is so if the smaller class outscores as many of the other's nearest points, which does not
-    depend on their size. Where the best weights are 0, what the solver has left of them fails it.
-    """
-    is_useful = np.ptp(scores, axis=1) > _FAINT_SCORES
-    trials, sets = np.nonzero(~is_useful)
-    sizes, labels = training.class_sizes[:, trials, sets], training.sample.labels[trials]
-    is_smaller = labels == (sizes[1] < sizes[0])[:, None]
-    own = scores[trials, :, sets] * np.where(sizes[1] < sizes[0], 1, -1)[:, None]
-    copies, order = training.weights[trials, :, sets].astype(int), np.argsort(-own, axis=1)
-    passed = np.take_along_axis(copies * ~is_smaller, order, axis=1).cumsum(axis=1)
-    nearest = np.diff(passed.clip(max=sizes.min(axis=0)[:, None]), axis=1, prepend=0)
-    rivals = row_sums(nearest * np.take_along_axis(own, order, axis=1))
-    lead = row_sums(copies * is_smaller * own) - rivals
-    is_useful[trials, sets] = lead > 1e-12 * row_sums(copies * abs(own))
-    return is_useful
-
-
-def _middle_offset(scores: Floats, training: TrainingSets) -> Floats:
-    """The middle of the offsets of least hinge loss, which may be a whole interval.
-
-    The loss has the slope −n₁ at first, and each point adds 1 to it where its own hinge bends.
-    """
-    bends = np.where(training.sample.labels[..., None], 1, -1) - scores
-    order = bends.argsort(axis=1)
-    passed = np.take_along_axis(training.weights, order, axis=1).cumsum(axis=1, dtype=np.int32)
-    n1 = training.class_sizes[1][:, None]
-    places = np.stack([(passed >= n1).argmax(axis=1), (passed > n1).argmax(axis=1)], axis=1)
-    return np.take_along_axis(bends, np.take_along_axis(order, places, axis=1), axis=1).mean(axis=1)
+        return LinearClassifiers(weights, unless_one_class(offset, training))
