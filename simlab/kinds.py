@@ -18,6 +18,7 @@ from simlab.science.intervals.recommended import Recommended
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.calibration import CalibrationIntercept, CalibrationSlope
 from simlab.science.measures.losses import Brier, Cost, LogLoss
+from simlab.science.measures.precision_recall import F1, AveragePrecision, Mcc
 from simlab.science.measures.rates import (
     BalancedError,
     ClassError,
@@ -26,6 +27,7 @@ from simlab.science.measures.rates import (
     Sensitivity,
     Specificity,
 )
+from simlab.science.measures.risks import Mape, NetBenefit
 from simlab.science.models.dataset import Dataset
 from simlab.science.models.discrete import Discrete
 from simlab.science.models.gaussian.mixture import Mixture
@@ -58,7 +60,9 @@ from simlab.science.tuning.rule import Tuned
 from simlab.science.tuning.stepwise import Backward, Forward
 
 __all__ = [
+    "F1",
     "Auc",
+    "AveragePrecision",
     "Backward",
     "Bagging",
     "BalancedError",
@@ -107,11 +111,14 @@ __all__ = [
     "Loo",
     "Lpo",
     "Majority",
+    "Mape",
     "MaxMeanAccuracy",
+    "Mcc",
     "MinReads",
     "Mixture",
     "NearestMean",
     "NestedCv",
+    "NetBenefit",
     "NormalWishart",
     "Npv",
     "Obc",

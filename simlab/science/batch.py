@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from typing import cast
 
 from simlab.caching import cached_property
 from simlab.science.cell import Cell
@@ -11,7 +13,10 @@ from simlab.science.core.memo import Memo
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.estimators.trained import Trained
+from simlab.science.measures.base import Measure
 from simlab.science.models.distributions import Distributions
+from simlab.science.models.risks import KnownRisks
+from simlab.science.numerics.arrays import Floats
 
 _PROBED_TRIALS = 16
 
@@ -46,6 +51,13 @@ class Batch(Memo):
 
     def true_law(self, rule: int, need: Need) -> Law:
         return self.trained(rule).on(lambda: self.truth, "truth", need)
+
+    def true_value(self, rule: int, measure: Measure) -> Floats:
+        if not measure.needs_true_probabilities:
+            return measure.of(self.true_law(rule, measure.needs))
+        classifiers, truth = self.trained(rule).classifiers, cast(KnownRisks, self.truth)
+        find = partial(truth.law_with_risks, classifiers, measure.needs)
+        return measure.of(self.cached(("with risks", rule, measure.needs), find))
 
 
 def telling_batches(cell: Cell) -> Iterator[Batch]:

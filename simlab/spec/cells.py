@@ -94,6 +94,7 @@ class _Expansion:
         for place, measure in zip(self.measures, measures, strict=True):
             with self.blaming(place, point):
                 measure.check_classes(setting.classes)
+                measure.check_truth_in(self.model(point))
         seed, shared = self.experiment.seed, self.experiment.samples_per_distribution
         intervals = tuple(self.interval(place, measures, point) for place in self.intervals)
         model = self.model(point)

@@ -116,7 +116,8 @@ def _integration_note(cell: Cell) -> str | None:
     if own and isinstance(cell.model, NormalModel | NormalWishart):
         return (
             f"For a linear classifier, the true {listed(own)} comes from numerical integration, "
-            "which is good to about 0.001 if the measure has a threshold or ranks the points."
+            "which is good to about 0.001 if the measure ranks the points or has a threshold on "
+            "the true risk, and otherwise to about 0.000001."
         )
     return None
 

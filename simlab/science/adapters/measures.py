@@ -25,6 +25,9 @@ class SimpleMeasure(Measure):
         The sort of response that it reads. The default is labels.
     better : {'lower', 'higher', None}
         Which direction is good. Tuning and the .632+ bootstrap need to know.
+    needs_true_probabilities : bool
+        Whether `value_one` takes a fourth argument: each point's true probability of each class,
+        of shape (points, classes). The measure then has only a true value.
 
     Examples
     --------
@@ -36,7 +39,7 @@ class SimpleMeasure(Measure):
     >>> check_measure(Accuracy())
     """
 
-    __public__ = ("value_one", "needs", "better")
+    __public__ = ("value_one", "needs", "better", "needs_true_probabilities")
 
     @abstractmethod
     def value_one(self, y: Ints, response: NDArray[Any], weights: Floats) -> float:
@@ -62,11 +65,16 @@ class SimpleMeasure(Measure):
         shape, classes = responses.shape, responses.values.shape[3:]
         values = np.broadcast_to(responses.values, shape + classes)
         labels, weights = (np.broadcast_to(a, shape) for a in (responses.labels, responses.weights))
+        seen = [responses.true_probabilities] if self.needs_true_probabilities else []
+        risks = [np.broadcast_to(each, (*shape, responses.classes)) for each in seen]  # type: ignore[arg-type]
         sort = np.int64 if self.needs == "labels" else float
         found = np.full((shape[0], shape[2]), np.nan)
         for trial, group in np.ndindex(found.shape):
             if (kept := weights[trial, :, group] > 0).any():
-                y, response, mass = (each[trial, kept, group] for each in (labels, values, weights))
-                one = self.value_one(y.astype(np.int64), response.astype(sort), mass / mass.sum())
+                y, response, mass, *true = (
+                    each[trial, kept, group] for each in (labels, values, weights, *risks)
+                )
+                y, response = y.astype(np.int64), response.astype(sort)
+                one = self.value_one(y, response, mass / mass.sum(), *true)
                 found[trial, group] = checked_number(one, self.label)
         return found

@@ -4,7 +4,7 @@ A sample's responses are those of its points. A distribution's are a few weighte
 for it exactly, or else many test points. So a measure is written once, for estimates and truths.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, get_args
 
@@ -66,6 +66,9 @@ class Responses:
         The number of classes.
     log_odds : ndarray, optional
         Those of class 1, where the probabilities were made from them and may have rounded to 0.
+    true_probabilities : ndarray, optional
+        Each point's true probability of each class, on a fourth axis. They are there for a measure
+        that `needs_true_probabilities`.
 
     Examples
     --------
@@ -81,6 +84,7 @@ class Responses:
     weights: NDArray[Any]
     classes: int = 2
     log_odds: Floats | None = None
+    true_probabilities: Floats | None = None
 
     @property
     def responses(self) -> "Responses":
@@ -155,13 +159,25 @@ class Responses:
         """Every response with every class, as if the features told nothing of the class."""
         own = (self.mean(self.labels == label)[:, None] for label in range(self.classes))
         shares = own if c is None else c[..., None, None]
+        return Responses(self.values, self.labels, self.weights, self.classes)._each_class(shares)
+
+    def with_every_label(self) -> "Responses":
+        """Each point once in each class, weighted by its `true_probabilities`."""
+        assert self.true_probabilities is not None
+        return self._each_class(np.moveaxis(self.true_probabilities, -1, 0))
+
+    def _each_class(self, shares: Iterable[Floats]) -> "Responses":
+        def repeated(each: Any) -> Any:
+            return None if each is None else np.concatenate([each] * self.classes, axis=1)
+
         weights = np.broadcast_to(self.weights, self.shape)
-        labels = np.repeat(np.arange(self.classes, dtype=np.uint8), self.shape[1])[None, :, None]
         return Responses(
-            np.concatenate([self.values] * self.classes, axis=1),
-            labels,
+            repeated(self.values),
+            np.repeat(np.arange(self.classes, dtype=np.uint8), self.shape[1])[None, :, None],
             packed(np.concatenate([weights * share for share in shares], axis=1)),
             self.classes,
+            repeated(self.log_odds),
+            repeated(self.true_probabilities),
         )
 
 

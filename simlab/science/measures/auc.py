@@ -6,7 +6,6 @@ import numpy as np
 
 from simlab.science.core.normal_scores import NormalScores
 from simlab.science.core.responses import Law, Need, Responses
-from simlab.science.core.subclasses import overridden_since
 from simlab.science.measures import auc_kernels as kernels
 from simlab.science.measures.base import Better, Measure
 from simlab.science.numerics.arrays import Floats
@@ -40,7 +39,7 @@ class Auc(Measure):
         return kernels.concordance(scores, labels, weights)
 
     def of(self, law: Law) -> Floats:
-        if not isinstance(law, NormalScores) or "value" in overridden_since(type(self), "of"):
+        if not (isinstance(law, NormalScores) and self.keeps_closed_form):
             return super().of(law)
         zero, one = np.nonzero(law.labels[:, None] < law.labels)  # each pair of components
         spread, masses = np.hypot(law.spreads[zero], law.spreads[one]), law.masses

@@ -10,11 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, SerializeAsAny
 
+from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.core.confusion import Confusion
 from simlab.science.core.faults import checked_values
 from simlab.science.core.kinds import Labelled
+from simlab.science.core.normal_scores import IntegratedLaw, Jumps
 from simlab.science.core.responses import ChosenLaws, Law, Need, Responses
+from simlab.science.core.subclasses import overridden_since
+from simlab.science.measures.jumps import find_jumps
+from simlab.science.models.base import Model
+from simlab.science.models.risks import require_risks
 from simlab.science.numerics.arrays import Floats, row_sums
 
 Better = Literal["lower", "higher"] | None
@@ -32,6 +38,8 @@ class Measure(Labelled):
         The sort of response that it reads. The default is labels.
     better : {'lower', 'higher', None}
         Which direction is good. Tuning and the .632+ bootstrap need to know.
+    needs_true_probabilities : bool
+        Whether it reads `responses.true_probabilities`. It then has only a true value.
 
     Examples
     --------
@@ -44,11 +52,12 @@ class Measure(Labelled):
     >>> check_measure(Youden())
     """
 
-    __public__: ClassVar[tuple[str, ...]] = ("value", "needs", "better")
+    __public__: ClassVar[tuple[str, ...]] = ("value", "needs", "better", "needs_true_probabilities")
 
     role: ClassVar[str] = "measure"
     needs: ClassVar[Need] = "labels"
     better: ClassVar[Better] = None
+    needs_true_probabilities: ClassVar[bool] = False
     is_binary: ClassVar[bool] = False
     """Whether it has a meaning for two classes only, as any measure of scores has."""
 
@@ -59,6 +68,11 @@ class Measure(Labelled):
                 f"`{self.kind}` is for two classes, but there are {classes}; `class_error`, "
                 "`balanced_error`, `cost`, `brier` and `log_loss` serve any number"
             )
+
+    def check_truth_in(self, model: Model) -> None:
+        """Raise `InputError` if this model cannot give its true value."""
+        if self.needs_true_probabilities:
+            require_risks(model, self.label)
 
     def limits_for(self, classes: int) -> tuple[float, float]:
         return self.limits
@@ -85,6 +99,8 @@ class Measure(Labelled):
         """
 
     def by_group(self, responses: Responses) -> Floats:
+        if self.needs_true_probabilities and responses.true_probabilities is None:
+            raise InputError(f"`{self.label}` needs the true risks, so a sample cannot estimate it")
         trials, _, groups = responses.shape
         return checked_values(self.value(responses), (trials, groups), self)
 
@@ -92,7 +108,19 @@ class Measure(Labelled):
         """(trials,). A measure with a closed form for some law overrides this."""
         if isinstance(law, ChosenLaws):
             return law.pick(self.of)
-        return mean_where_defined(self.by_group(law.responses))
+        is_integrated = isinstance(law, IntegratedLaw)
+        parts = law.nodes(self.response_jumps) if is_integrated else [law.responses]  # type: ignore[union-attr]
+        return np.concatenate([mean_where_defined(self.by_group(each)) for each in parts])
+
+    @property
+    def keeps_closed_form(self) -> bool:
+        """False for a user's subclass that has changed what `of` would compute."""
+        return not {"value", "terms", "among"} & overridden_since(type(self), "of")
+
+    @cached_property
+    def response_jumps(self) -> Jumps:
+        is_smooth = self.is_built_in() or self.needs == "labels"
+        return () if is_smooth else find_jumps(self.by_group, self.needs)
 
 
 AnyMeasure = Annotated[SerializeAsAny[Measure], BeforeValidator(Measure.parse)]

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -16,17 +17,17 @@ from simlab.science.core.bins import BinCounts, CountedSample
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import KnownClassProbability, RandomShares, Shares, class_count
 from simlab.science.core.kinds import SpecBlock
-from simlab.science.core.responses import Law, Need
+from simlab.science.core.responses import Law, Need, normalised
 from simlab.science.core.sampling import Sampling, Space, class_shares
 from simlab.science.models.base import Model
 from simlab.science.models.class_blocks import ClassBlocks, Classes, blocks_of
-from simlab.science.models.distributions import Distributions
-from simlab.science.numerics.arrays import Floats, row_sums
+from simlab.science.models.risks import KnownRisks, People
+from simlab.science.numerics.arrays import Floats, Ints, row_sums
 from simlab.science.numerics.streams import Streams, count_type
 
 
 @dataclass(frozen=True)
-class DiscreteDistributions(Distributions):
+class DiscreteDistributions(KnownRisks):
     trials: int
     c: Floats
     masses: Sequence[Floats] | Floats
@@ -52,6 +53,14 @@ class DiscreteDistributions(Distributions):
             return misclassified(form, self.trials, self.masses, 1).weighted(self.c)
         values = form.classifiers.respond(need, every_bin(len(self.masses[0]), self.trials))
         return by_bin([values] * len(self.masses), self._joint())
+
+    def risks(self, features: Ints) -> Floats:
+        table = normalised(np.stack(np.broadcast_arrays(*self._joint())))
+        return table[features, np.arange(table.shape[1])[:, None]]
+
+    def people(self) -> list[People]:
+        masses = reduce(np.add, self._joint())
+        return [People(every_bin(len(masses), self.trials), masses.T)]
 
     def optimal_error(self) -> Floats:
         if len(self.masses) == 2:
@@ -125,6 +134,10 @@ class FixedDiscreteModel(Model):
 
     @property
     def has_optimal_error(self) -> bool:
+        return True
+
+    @property
+    def knows_risks(self) -> bool:
         return True
 
     def draw(

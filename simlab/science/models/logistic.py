@@ -14,7 +14,7 @@ from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.core.classifiers import Form, Linear, Opaque, Quadratic
 from simlab.science.core.confusion import Confusion
 from simlab.science.core.memo import Memo
-from simlab.science.core.normal_scores import of_scores, quadrature
+from simlab.science.core.normal_scores import LogisticScores
 from simlab.science.core.responses import Law, Need, logistic
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, class_shares
@@ -22,6 +22,7 @@ from simlab.science.models.base import draw_labels
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
 from simlab.science.models.gaussian.base import NormalModel
 from simlab.science.models.gaussian.covariances import Vector, informative_vector, normals_with
+from simlab.science.models.risks import KnownRisks, LinearRisks
 from simlab.science.numerics.arrays import Floats, Ints, row_sums
 from simlab.science.numerics.normals import BlockNormals, marginals
 from simlab.science.numerics.streams import Streams
@@ -29,22 +30,6 @@ from simlab.science.numerics.streams import Streams
 GREATEST_SPREAD = 100.0
 _EDGES = np.linspace(-9, 9, 2**14 + 1)
 _MIDDLES = (_EDGES[1:] + _EDGES[:-1]) / 2
-
-# A logistic variate is a normal one times twice a Kolmogorov variate (Andrews and Mallows 1974).
-# The trapezoid rule in the logarithm of that factor gives the logistic function to 10⁻⁷.
-_FACTORS, _TERMS = np.exp(np.arange(-7, 7) / 5 + 0.1), np.arange(1, 30)[:, None]
-_SHARES = _FACTORS**2 * ((-1) ** _TERMS * _TERMS**2 * np.exp(-2 * (_TERMS * _FACTORS) ** 2)).sum(0)
-
-
-def chances(mean: Floats, variance: Floats) -> Floats:
-    """The probabilities of the classes, on a new first axis, where the log odds are normal."""
-    from scipy.special import ndtr
-
-    # The lesser is summed, so that it keeps its precision.
-    size, lesser = -abs(mean), 0 * mean
-    for factor, share in zip(_FACTORS, _SHARES / _SHARES.sum(), strict=True):
-        lesser += share * ndtr(size / np.sqrt(4 * factor**2 + variance))
-    return np.where(mean > 0, [lesser, 1 - lesser], [1 - lesser, lesser])
 
 
 @dataclass(frozen=True)
@@ -162,6 +147,10 @@ class LogisticModel(NormalModel):
     def has_optimal_error(self) -> bool:
         return True
 
+    @property
+    def knows_risks(self) -> bool:
+        return True
+
     def approximation(self, form: type[Form], need: Need) -> str | None:
         note = super().approximation(Opaque if form is Quadratic else form, need)
         return note and note.replace("neither linear nor quadratic", "not linear")
@@ -199,23 +188,19 @@ class _Regression:
     @cached_property
     def bayes_error(self) -> Floats:
         best = self.odds.spread * self.direction[None], np.array([[self.odds.intercept]])
-        masses, scores = self.masses(Linear(*best, classifiers=LinearClassifiers(*best)))
-        return _wrong(masses, scores).sum(axis=0)
+        return self.scores(Linear(*best, classifiers=LinearClassifiers(*best))).wrong().sum(axis=0)
 
     def seen(self, selected: Ints | None) -> tuple[BlockNormals, Floats]:
         """The normals and the `pull` of the selected features."""
         pull = self.pull if selected is None else self.pull[0, selected[:, 0]]
         return marginals([self.normals], selected)[0], pull
 
-    def masses(self, form: Linear) -> tuple[Floats, Floats]:
-        """Each class's probability, (classes, trials, nodes), at (trials, nodes) scores."""
+    def scores(self, form: Linear) -> LogisticScores:
         (normals, pull), weights = self.seen(form.features), form.weights[:, 0]
         spread = np.sqrt(row_sums(normals.loadings(weights) ** 2))
-        correlation = (row_sums(weights * pull) / np.where(spread > 0, spread, np.inf))[:, None]
-        z, shares = quadrature(form.offset[:, 0], spread)
-        mean = self.odds.intercept + self.odds.spread * correlation * z
-        variance = self.odds.spread**2 * (1 - correlation**2).clip(min=0)
-        return shares * chances(mean, variance), form.offset + spread[:, None] * z
+        correlation = row_sums(weights * pull) / np.where(spread > 0, spread, np.inf)
+        odds = self.odds.intercept, self.odds.spread
+        return LogisticScores(form.offset[:, 0], spread, *odds, correlation, "scores")
 
 
 @lru_cache(maxsize=16)
@@ -235,13 +220,8 @@ def _regression(model: LogisticModel) -> _Regression:
 _with_auc = lru_cache(maxsize=256)(TrueLogOdds.with_auc)
 
 
-def _wrong(masses: Floats, scores: Floats) -> Floats:
-    """(classes, trials): the probability of each class and a wrong label."""
-    return row_sums(masses * np.stack([scores > 0, scores <= 0]))
-
-
 @dataclass(frozen=True)
-class _Regressions(Distributions, Memo):
+class _Regressions(KnownRisks, Memo):
     c: Floats
     known: _Regression
     streams: Streams
@@ -253,11 +233,19 @@ class _Regressions(Distributions, Memo):
         if need == "probabilities" and np.any(form.shift):
             form = replace(form, offset=form.offset_of(need))
         # The form is kept with the result, so that no other can take its identity.
-        _, masses, scores = self.cached(id(form), lambda: (form, *self.known.masses(form)))
+        _, scores = self.cached(id(form), lambda: (form, self.known.scores(form)))
         if need == "labels":
-            return Confusion(_wrong(masses, scores) / row_sums(masses), c=self.c)
-        both = np.stack([scores] * 2, axis=1)
-        return of_scores(both, np.arange(2), masses.swapaxes(0, 1), need)
+            return Confusion(scores.wrong() / row_sums(scores.masses()[0]), c=self.c)
+        return replace(scores, need=need)
+
+    def linear_risks(self) -> LinearRisks:
+        odds = self.known.odds
+        line = odds.spread * self.known.direction, np.array([odds.intercept])
+        return LinearRisks([self.known.normals], np.ones((1, 1)), *line)
+
+    def risks(self, features: Floats) -> Floats:
+        odds = self.known.odds
+        return logistic(odds.intercept + odds.spread * row_sums(features * self.known.direction))
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         (normals, pull), trials = self.known.seen(selected), len(self.streams)

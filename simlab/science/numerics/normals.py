@@ -81,6 +81,16 @@ class BlockNormals(Normals):
         """covariance⁻¹ · vector, for vectors (trials, any, d)."""
         return kernels.solve(packed(vectors), self.roots)
 
+    def log_density(self, points: Floats) -> Floats:
+        """At (trials, any, d) points, but for a term that depends only on d."""
+        gaps = points - self.means[:, None]
+        return -row_sums(gaps * self.solve(gaps)) / 2 - row_sums(np.log(self._pivots))[:, None]
+
+    @property
+    def _pivots(self) -> Floats:
+        """(trials or 1, d): the diagonal of the root."""
+        return self.roots.diagonal(0, 1, 2)[:, np.arange(self.means.shape[1]) % self.period]
+
     def dense_roots(self) -> Floats:
         return self.leading_roots(self.means.shape[1])
 
@@ -135,6 +145,10 @@ class ChainNormals(BlockNormals):
         return BlockNormals(
             np.take_along_axis(self.means, selected, 1), self.blocks * self.rho**lags
         )
+
+    @property
+    def _pivots(self) -> Floats:
+        return self._innovations[None]
 
     @cached_property
     def _innovations(self) -> Floats:

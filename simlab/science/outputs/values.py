@@ -31,8 +31,7 @@ class TrueMeasure(Output):
     dims: ClassVar[tuple[str, ...]] = ("rule", "measure")
 
     def compute(self, batch: Batch, rule: int, measure: int | None = None) -> Floats:
-        chosen = batch.cell.measure_at(measure)
-        return chosen.of(batch.true_law(rule, chosen.needs))
+        return batch.true_value(rule, batch.cell.measure_at(measure))
 
 
 class TrueError(TrueMeasure):

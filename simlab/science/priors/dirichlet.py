@@ -163,6 +163,10 @@ class Dirichlet(ClassBlocks, Prior):
         return Space(discrete=True, size=self.bins or len(vectors[0]))
 
     @property
+    def knows_risks(self) -> bool:
+        return True
+
+    @property
     def has_optimal_error(self) -> bool:
         return True
 

@@ -81,10 +81,8 @@ def test_an_own_measure_with_a_threshold_has_the_accuracy_that_the_result_states
         "measures": [Flagged()],
     }
     (note,) = approximations(study := prepare(spec))
-    assert "flagged comes from numerical integration, which is good to about 0.001" in note
+    assert "flagged comes from numerical integration" in note
     fit = Batch(study.cells[0], range(50)).trained(0).classifiers
     mean = 0.6 * fit.weights.sum(axis=2) + fit.offset
     expected = norm.sf(0.7, mean, np.linalg.norm(fit.weights, axis=2)).ravel()
-    assert simulate_in_memory(spec, 50)["true_measure"].ravel() == pytest.approx(
-        expected, abs=1.5e-3
-    )
+    assert simulate_in_memory(spec, 50)["true_measure"].ravel() == pytest.approx(expected, abs=1e-7)

@@ -33,6 +33,10 @@ PLAIN = {
     "auc": lambda y, r, w: metrics.roc_auc_score(y, r, sample_weight=w),
     "brier": lambda y, r, w: metrics.brier_score_loss(y, r, sample_weight=w),
     "log_loss": lambda y, r, w: metrics.log_loss(y, r, sample_weight=w),
+    "f1": lambda y, r, w: metrics.f1_score(y, r, sample_weight=w),
+    "mcc": lambda y, r, w: metrics.matthews_corrcoef(y, r, sample_weight=w),
+    "average_precision": lambda y, r, w: metrics.average_precision_score(y, r, sample_weight=w),
+    "net_benefit": lambda y, p, w: (w * (p > 0.3)) @ (y - (1 - y) * 3 / 7) / sum(w),
     "calibration_slope": slope,
     "calibration_intercept": lambda y, p, w: brentq(lambda a: w @ (y - expit(a + logit(p))), -9, 9),
 }
@@ -44,7 +48,7 @@ def responses_of(measure, y, p, weights):
 
 
 def test_every_built_in_measure_has_a_plain_twin():
-    assert PLAIN.keys() == built_in_kinds("measure").keys()
+    assert PLAIN.keys() | {"mape"} == built_in_kinds("measure").keys()
 
 
 @pytest.mark.parametrize(
@@ -63,8 +67,28 @@ def test_a_measure_equals_its_plain_twin_with_ties_and_weights(measure, points):
         assert found[trial, group] == pytest.approx(expected, abs=1e-7)
 
 
+@pytest.mark.parametrize("given", [[0, 1, 2, 3], [0, 2], [1]])
+def test_f1_and_mcc_of_more_classes_equal_scikit_learns(given):
+    rng = np.random.default_rng(0)
+    y, said, w = rng.integers(3, size=50), rng.choice(given, 50), rng.random(50)
+    responses = Responses(*(each[None, :, None] for each in (said, y, w)), classes=4)
+    f1, mcc = (Measure.parse(kind).of(responses).item() for kind in ("f1", "mcc"))
+    assert f1 == pytest.approx(metrics.f1_score(y, said, average="macro", sample_weight=w))
+    assert mcc == pytest.approx(metrics.matthews_corrcoef(y, said, sample_weight=w), abs=1e-7)
+
+
 @pytest.mark.parametrize(
-    "kind", ["sensitivity", "ppv", "balanced_error", "auc", "calibration_slope"]
+    "kind",
+    [
+        "sensitivity",
+        "ppv",
+        "balanced_error",
+        "auc",
+        "calibration_slope",
+        "f1",
+        "mcc",
+        "average_precision",
+    ],
 )
 def test_a_value_that_needs_positives_is_nan_without_them(kind):
     measure, p = Measure.parse(kind), np.linspace(0.1, 0.4, 5)[None, :, None]
