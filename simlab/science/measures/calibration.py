@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from simlab.science.core.responses import LEAST_PROBABILITY, Need, Responses
-from simlab.science.measures import calibration_kernels as kernels
 from simlab.science.measures.base import Measure
+from simlab.science.numerics import regression_kernels as kernels
 from simlab.science.numerics.arrays import Floats, packed
 
 
