@@ -1,79 +1,37 @@
-"""Text files: comma-, tab-, semicolon-, bar- or space-separated, and perhaps compressed."""
+"""Text that is separated by commas, tabs, semicolons, bars or spaces."""
 
-import bz2
 import csv
-import gzip
 import io
-import json
-import lzma
 import re
-import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
-from typing import IO, Any
 
 from simlab.errors import InputError
 from simlab.tables.layout import Row, filled_rows
 
-MOST_BYTES = 2**30
+_GEO_OR_GCT = re.compile(r'\s*"?(!Series_|!Sample_|#1\.[23]\b)')
 
 
-def read_rows(path: Path) -> list[Row]:
-    return filled_rows(str(path), _records(path, read_text(path)))
+def split_rows(source: str, text: str) -> list[Row]:
+    separator, lines = _separator(text), io.StringIO(text, newline=None)
+    if separator == "\t" and _GEO_OR_GCT.match(text):  # these do not escape a quote in a value
+        fields = ([cell.strip('"\n') for cell in line.split("\t")] for line in lines)
+        return filled_rows(source, enumerate(fields, start=1))
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))  # featureCounts lists every exon
+    return filled_rows(source, _records(source, lines, separator))
 
 
-def format_of(path: Path) -> str:
-    """The suffix, or the one before it in a compressed file."""
-    return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
-
-
-def _unzip(path: Path, mode: str) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not re.search("^__MACOSX|/$", name)]
-        if len(names) != 1:
-            raise InputError(f"{path}: holds {len(names)} files; unzip the one with the table")
-        return archive.open(names[0])
-
-
-_OPENERS: dict[str, Callable[[Path, str], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _unzip,
-}
-
-
-def read_text(path: Path) -> str:
-    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-        data = file.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{path}: more than the limit of {MOST_BYTES:,} bytes of text")
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, row {line}: not UTF-8 text; save it as “CSV UTF-8”, "
-            "or end its name in .xlsx, .parquet or .gz if it is one of those"
-        ) from None
-
-
-def _records(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
+def _records(source: str, lines: io.StringIO, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each record's fields, with the line that it starts on."""
-    separator, line = _separator(text), 1
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        for fields in reader:
-            # A stray quote would swallow the rows after it.
-            if line < reader.line_num and _hides_a_row(fields, separator):
-                raise csv.Error("a quoted value runs on over the next rows")
-            if line > 1 or not text.startswith("sep="):
-                yield line, fields
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, row {line}: {error}; check its quotes") from None
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    for fields in reader:
+        if line < reader.line_num and _hides_a_row(fields, separator):
+            problem = "a quoted value runs on over the next rows; check its quotes"
+            raise InputError(f"{source}, row {line}: {problem}")
+        if line > 1 or not "".join(fields).startswith("sep="):
+            yield line, fields
+        line = reader.line_num + 1
 
 
 def _hides_a_row(fields: list[str], separator: str) -> bool:
@@ -81,8 +39,11 @@ def _hides_a_row(fields: list[str], separator: str) -> bool:
 
 
 def _separator(text: str) -> str:
-    """The one that splits most of the first lines alike. A comma loses ties: it may be decimal."""
-    start = "".join(islice(filter(str.strip, io.StringIO(text, newline=None)), 200))
+    """The one that splits most of the first lines alike. A comma loses ties: it may be decimal.
+
+    `csv.Sniffer` gives up at a title, and CleverCSV splits `Jan 5 2020,a b` at its spaces.
+    """
+    start = "".join(islice(filter(str.strip, io.StringIO(text[: 2**22], newline=None)), 200))
     unquoted = re.sub(r'"[^"]*"', "", start).splitlines()
 
     def agreeing(separator: str) -> int:

@@ -6,46 +6,48 @@ import numpy as np
 
 from simlab.errors import InputError
 from simlab.tables.grid import TEXT, Grid, tidy
-from simlab.tables.layout import Row, arrange, fitted
+from simlab.tables.layout import Header, Row, arrange, fitted
 
 _GEO_BEGIN, _GEO_END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _FEATURE_COUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 
 
-def expression_matrix(source: str, rows: list[Row]) -> Grid | None:
+def expression_matrix(source: str, rows: list[Row], header: Header) -> Grid | None:
     """With samples in rows; or None if the rows are in none of these formats."""
-    if is_series_matrix(rows):
-        return _series_matrix(source, rows)
+    if any(row.cells[0] == "!Sample_geo_accession" for row in rows[:1000]):
+        return _series_sheet(source, rows) if header == "sheet" else _series_matrix(source, rows)
     if rows and rows[0].cells[0] in ("#1.2", "#1.3"):
         return _gct(source, rows)
     for start, row in enumerate(rows[:2]):
         if row.cells[: len(_FEATURE_COUNTS)].tolist() == _FEATURE_COUNTS:
             grid = arrange(source, rows[start:], "samples")
-            return _less_annotations(grid, len(_FEATURE_COUNTS))
+            return replace(_less_annotations(grid, len(_FEATURE_COUNTS)), has_counts=True)
     return None
 
 
-def is_series_matrix(rows: list[Row]) -> bool:
-    return any(row.cells[0] == "!Sample_geo_accession" for row in rows[:1000])
-
-
-def series_sheet(source: str, rows: list[Row]) -> Grid:
+def _series_sheet(source: str, rows: list[Row]) -> Grid:
     """A row for each sample of a GEO series, and a column for each field and characteristic."""
     fields = [row for row in rows if row.cells[0].startswith("!Sample_")]
     accessions = next(row for row in fields if row.cells[0] == "!Sample_geo_accession")
     count = accessions.filled - 1
     columns: dict[str, list[str]] = {}
+    traits: dict[str, list[str]] = {}
     for row in fields:
         field = row.cells[0].removeprefix("!Sample_")
         for sample, cell in enumerate(fitted(source, row, count + 1)[1:].tolist()):
-            name, value = field, cell
+            holder, name, value = columns, field, cell
             # Where a sample lacks a characteristic its later ones move up, so each cell is named.
             if field.startswith("characteristics") and ":" in cell:
-                name, value = (part.strip() for part in cell.split(":", 1))
+                holder, (name, value) = traits, (part.strip() for part in cell.split(":", 1))
             if value:
-                _first_free(columns, tidy(name), sample, count)[sample] = value
-    places = tuple(f"sample {name!r}" for name in columns["geo_accession"])
-    return Grid(source, tuple(columns), np.array(list(columns.values()), TEXT).T, places)
+                _first_free(holder, tidy(name), sample, count)[sample] = value
+    # The study's own `status` or `type` is meant, and not GEO's release date or kind of molecule.
+    taken = {name.casefold() for name in traits}
+    names = [f"Sample_{name}" if name.casefold() in taken else name for name in columns]
+    samples = tuple(accessions.cells[1 : count + 1].tolist())
+    cells = np.array([*columns.values(), *traits.values()], TEXT).T
+    places = tuple(f"sample {name!r}" for name in samples)
+    return Grid(source, (*names, *traits), cells, places, samples=samples)
 
 
 def _first_free(columns: dict[str, list[str]], name: str, sample: int, count: int) -> list[str]:
@@ -67,8 +69,8 @@ def _series_matrix(source: str, rows: list[Row]) -> Grid:
             f"{source}: this series matrix has no values, as is usual for sequencing; "
             "read the series' supplementary table of counts, and give this file as `labels`"
         )
-    grid, sheet = arrange(source, table, "samples").transposed(), series_sheet(source, rows)
-    if list(grid.samples) != sheet.texts(sheet.find("geo_accession", ())):
+    grid, sheet = arrange(source, table, "samples").transposed(), _series_sheet(source, rows)
+    if grid.samples != sheet.samples:
         raise InputError(
             f"{source}, row {table[0].number}: these are not the samples of the row "
             "!Sample_geo_accession, in its order; give the file as `labels` to a plain table"

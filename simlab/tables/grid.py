@@ -16,7 +16,8 @@ from simlab.tables.typed import TypedCells
 Cells = NDArray[Any]
 TEXT = np.dtypes.StringDType()
 
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "?"}
+_SPREADSHEET_ERRORS = {"#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!"}
+_MISSING = {"", ".", "?", "na", "n/a", "<na>", "nan", "nat", "null", *_SPREADSHEET_ERRORS}
 
 
 def tidy(text: object) -> str:
@@ -53,10 +54,13 @@ class Grid:
     """The samples' names, where they are known apart from the cells."""
     sheet: "Grid | None" = None
     """What a sample sheet says of the same samples, in the same order."""
+    has_counts: bool = False
+    """Whether the format says that the cells are counts of reads, whole or estimated."""
 
     @property
     def is_transposed(self) -> bool:
-        return self.noun == "row"
+        """Whether it is a matrix of genes or the like, whose samples are named apart."""
+        return self.noun != "column"
 
     def noting(self, note: str) -> "Grid":
         return replace(self, notes=(*self.notes, note))

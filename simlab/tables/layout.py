@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from simlab.errors import InputError
+from simlab.errors import InputError, unknown
 from simlab.tables.grid import TEXT, Cells, Grid, as_text, tidy
 
 MOST_CELLS = 50_000_000
 
-Header = Literal["features", "samples", "none"]
-"""What the first row names. Samples may have any names, since a sample sheet vouches for them."""
+Header = Literal["features", "samples", "sheet", "none"]
+"""What the first row names: `sheet` is for the columns of a sample sheet. Samples may have any
+names, since a sample sheet vouches for them."""
 
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average)\W*", re.IGNORECASE)
 
@@ -38,6 +39,19 @@ def filled_rows(source: str, numbered: Iterable[tuple[int, Sequence[str]]]) -> l
 def check_size(source: str, cells: int) -> None:
     if cells > MOST_CELLS:
         raise InputError(f"{source}: more than the limit of {MOST_CELLS:,} cells")
+
+
+def chosen(source: str, sheet: str | None, names: list[str], fitting: list[str]) -> str:
+    """Of a file's tables, the one that is named, or else the only one that fits."""
+    if sheet is not None:
+        if sheet not in names:
+            raise InputError(f"{source}: {unknown('sheet', sheet, names)}", ("sheet",))
+        return sheet
+    if len(fitting) > 1:
+        raise InputError(f"{source}: choose one with `sheet` of {', '.join(map(repr, fitting))}")
+    if not fitting:
+        raise InputError(f"{source}: the table is empty")
+    return fitting[0]
 
 
 def arrange(source: str, rows: list[Row], header: Header = "features") -> Grid:
@@ -96,6 +110,8 @@ def _names(header: Row, body: list[Row]) -> list[str]:
 
 
 def fitted(source: str, row: Row, width: int) -> Cells:
+    if len(row.cells) == width:
+        return row.cells
     if len(row.cells) < width or (row.cells[width:] != "").any():
         start = ", ".join(row.cells[:3].tolist())
         hint = "; put quotes round a value that holds the separator" * (len(row.cells) > width)
@@ -110,8 +126,9 @@ def _check_header(grid: Grid, number: int) -> None:
     """Distinct whole numbers may be gene numbers. Other numbers are a sample's values."""
     numbers = [name for name in grid.names if re.fullmatch(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", name)]
     could_name = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
-    repeats_below = (as_text(grid.cells) == np.array(grid.names, TEXT)).any(axis=0).all()
-    if 2 * len(numbers) >= len(grid.names) and (repeats_below or not could_name):
+    if 2 * len(numbers) < len(grid.names):
+        return
+    if not could_name or (as_text(grid.cells) == np.array(grid.names, TEXT)).any(axis=0).all():
         raise InputError(
             f"{grid.source}, row {number}: these are values, such as {numbers[0]}, where the "
             "names of the columns should be; add a header row, with names that are not numbers, "

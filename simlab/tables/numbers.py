@@ -2,72 +2,115 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.tables.grid import Cells, Grid, as_text
+from simlab.tables.grid import Cells, Grid, as_text, is_missing
 from simlab.tables.typed import TypedCells
 
-_DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[,.]\d{3}")
 _GROUPED = re.compile(r"[-+−]?\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?")
+_SHOWS_MARK = re.compile(r"[-+−]?(?:\d*|\d{1,3}(?:([,.'’\s])\d{3})+)(?!\1)([,.])\d+")
+_CELLS_TRIED, _COLUMNS_TRIED = 5_000, 200
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
 def to_numbers(cells: Cells | TypedCells) -> NDArray[np.float64]:
-    """One column's values, with NaN for whatever is not a number."""
-    if isinstance(cells, TypedCells) and cells.are_numbers:
-        return cells.values
-    cells = as_text(cells)
-    # Python would read the name 1_2 as twelve.
-    if not (np.strings.find(cells, "_") >= 0).any():
-        with suppress(ValueError):
-            return cells.astype(float)
-        with suppress(ValueError):  # a wide matrix may have a gap in most of its genes
-            gaps = (cells == "") | (cells == "NA") | (cells == "null")
-            return np.where(gaps, "nan", cells).astype(float)
-    return np.array([_to_number(text) for text in cells.tolist()])
+    """The values of a column or a block, with NaN for whatever is not a number."""
+    if not isinstance(cells, TypedCells):
+        return np.fromiter(map(_to_number, cells.ravel().tolist()), float).reshape(cells.shape)
+    values = cells.values.copy()
+    if not cells.are_numbers:
+        values[cells.is_word] = to_numbers(cells[cells.is_word].as_text())
+    return values
 
 
 def _to_number(text: str) -> float:
-    if "_" in text:
-        return np.nan
-    try:
-        return float(text.replace("−", "-").replace(",", ".", has_decimal_comma(text)))
+    try:  # Python would read the name 1_2 as twelve
+        return np.nan if "_" in text else float(text.replace(",", ".").replace("−", "-"))
     except ValueError:
         return _TRUTH.get(text.casefold(), np.nan)
 
 
-def has_decimal_comma(text: str) -> bool:
-    return "," in text and _DECIMAL_COMMA.fullmatch(text) is not None
+def gaps_in(cells: Cells | TypedCells) -> NDArray[np.bool_]:
+    if not isinstance(cells, TypedCells):
+        return np.fromiter(map(is_missing, cells.ravel().tolist()), bool).reshape(cells.shape)
+    gaps = np.isnan(cells.values)
+    gaps[cells.is_word] = gaps_in(cells[cells.is_word].as_text())
+    return gaps
 
 
 def has_thousands_separator(text: str) -> bool:
     return _GROUPED.fullmatch(text) is not None
 
 
+def ungrouped(grid: Grid) -> Grid:
+    """Without thousands separators, wherever the table's other numbers show that they are such."""
+    if isinstance(cells := grid.cells, TypedCells):
+        return grid
+    # What these few do not show stays as it is, to be refused.
+    places = np.unravel_index(np.arange(0, cells.size, cells.size // _CELLS_TRIED | 1), cells.shape)
+    tried = cells[places].tolist()
+    marks = set(map(_decimal_mark, tried)) - {None}
+    separators = "'’ \xa0\u202f" + ("," if marks == {"."} else "." if marks == {","} else "")
+    decimal = "[.,]" if len(marks) != 1 else re.escape(str(*marks))
+    grouped = re.compile(rf"[-+−]?[1-9]\d{{0,2}}([{separators}])\d{{3}}(\1\d{{3}})*({decimal}\d+)?")
+    # Beside 2000 or 0.125, the value 1,234 may be a slip of the hand.
+    rival = re.compile(rf"[-+−]?(\d{{4,}}({decimal}\d+)?|\d{{1,3}}{decimal}\d{{3}})")
+    suspects = np.zeros(cells.shape, bool)
+    for separator in filter("".join(tried).__contains__, separators):
+        suspects |= np.strings.find(cells, separator) > 0
+    changes = {}
+    for column in np.flatnonzero(suspects.any(axis=0)).tolist():
+        texts = cells[:, column].tolist()
+        found = [grouped.fullmatch(text) for text in texts]
+        if any(found) and not any(map(rival.fullmatch, texts)):
+            pairs = zip(texts, found, strict=True)
+            changes[column] = [text.replace(each[1], "") if each else text for text, each in pairs]
+    if changes:
+        cells = cells.copy()
+        cells[:, list(changes)] = np.array(list(changes.values()), cells.dtype).T
+    return replace(grid, cells=cells)
+
+
+def _decimal_mark(text: str) -> str | None:
+    found = None if _MAYBE_THOUSANDS.fullmatch(text) else _SHOWS_MARK.fullmatch(text)
+    return found[2] if found else None
+
+
 def check_commas(grid: Grid, columns: Sequence[int]) -> None:
-    """Refuse these numeric columns unless their commas can only be decimal."""
-    cells = grid.cells[:, columns]
-    if isinstance(cells, TypedCells) and cells.are_numbers:
+    """Refuse these numeric columns unless their commas and points can only be decimal."""
+    block = grid.cells[:, columns]
+    if isinstance(block, TypedCells) and block.are_numbers:
         return
-    cells = as_text(cells)
-    commas = np.strings.find(cells, ",") >= 0
-    if not commas.any():
-        return
-    row, column = np.argwhere(commas)[0]
-    points = np.strings.find(cells, ".") >= 0
-    if points.any():
-        problem = f"has a comma, but {cells[points][0]!r} has a point"
-    elif all(map(_MAYBE_THOUSANDS.fullmatch, cells[commas].tolist())):
-        problem = "could have a decimal comma or a thousands separator"
+    cells = as_text(block)
+    commas, points = (np.strings.find(cells, mark) >= 0 for mark in ",.")
+    points &= cells != "."
+    if commas.any() and points.any():
+        suspects, problem = commas, f"has a comma, but {cells[points][0]!r} has a point"
     else:
-        return
+        marked, mark = (commas, "comma") if commas.any() else (points, "point")
+        suspects = commas if commas.any() else _among_larger_whole_numbers(cells, points)
+        if not suspects.any() or not all(map(_MAYBE_THOUSANDS.fullmatch, cells[marked])):
+            return
+        problem = f"could have a decimal {mark} or a thousands separator"
+    row, column = np.argwhere(suspects)[0]
     raise grid.fault(
         row,
         columns[column],
         f"{cells[row, column]!r} {problem}; "
         "save the numbers with a decimal point and no thousands separator",
     )
+
+
+def _among_larger_whole_numbers(cells: Cells, points: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """As 1.012 is among 509 and 766. A single such number may be the code for a gap."""
+    mixed = points.any(axis=0) & np.strings.isdecimal(cells).any(axis=0)
+    found = np.zeros_like(points)
+    for column in np.flatnonzero(mixed)[:_COLUMNS_TRIED]:
+        sizes, has_point = np.abs(to_numbers(cells[:, column])), points[:, column]
+        whole = np.unique(sizes[~has_point & (sizes > 2 * sizes[has_point].min())])
+        found[:, column] = has_point & (len(whole) > 1 and 100 <= whole[-1] < 1000)
+    return found

@@ -1,40 +1,29 @@
 """Joining a table to the file that has its labels."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from os.path import commonprefix
+from typing import NamedTuple
 
 import numpy as np
 
 from simlab.errors import InputError, listed
-from simlab.tables.delimited import format_of, read_rows
-from simlab.tables.expression import is_series_matrix, series_sheet
 from simlab.tables.grid import Grid, as_text
 from simlab.tables.identifiers import counts_rows
-from simlab.tables.sources import naming_faults, read_grid
+from simlab.tables.proteins import QUANTITIES
 
 # Row numbers and a title may stand before the column that names a table's samples.
 _LEADING_COLUMNS = 3
 
 _FILE_ENDINGS = re.compile(
-    r"[._/-]?(Aligned\.|ReadsPerGene\.|accepted_hits\.).*"
-    r"|(?i:([._](sorted|sort|dedup|markdup|htseq|counts?))*"
-    r"(\.(bam|sam|cram|cel|txt|tsv|tab|csv|htseq|counts?|gz))+)$"
+    r"[._/-]?(Aligned\.|ReadsPerGene\.|accepted_hits\.|quant(\.genes)?\.sf|abundance\.tsv).*"
+    r"|(?i:([._](sorted|sort|dedup|markdup|htseq|counts?|genes|isoforms))*"
+    r"(\.(bam|sam|cram|cel|txt|tsv|tab|csv|htseq|counts?|sf|results|gz|bz2|xz))+)$"
 )
-
-
-def read_sheet(source: Any, label: str | None) -> Grid:
-    """Any table will do, and so will a GEO series matrix, even one without values."""
-    if isinstance(source, str | os.PathLike) and format_of(Path(source)) == ".txt":
-        with naming_faults(path := Path(source).expanduser()):
-            if is_series_matrix(rows := read_rows(path)):
-                return series_sheet(str(path), rows)
-    return read_grid(source, None, label, "samples")
+_ADDITIONS = re.compile(rf"^({'|'.join(QUANTITIES)}) |^X(?=\d)|_S\d+(_L\d{{3}}|_R\d_001).*")
 
 
 class _Match(NamedTuple):
@@ -104,7 +93,7 @@ def joined(grid: Grid, sheet: Grid) -> Grid:
     keys, rows = sheet.texts(match.key), _rows_by_key(sheet, match)
     kept = [place for place, name in enumerate(grid.samples) if name in match.spellings]
     names = [match.spellings[grid.samples[place]] for place in kept]
-    notes = []
+    notes = [f"{sheet.source}: {note}" for note in sheet.notes]
     if changed := [name for name in grid.samples if match.spellings.get(name, name) != name]:
         more = f", and {len(changed) - 1:,} more likewise" if changed[1:] else ""
         notes.append(f"{changed[0]!r} is taken for {match.spellings[changed[0]]!r}{more}.")
@@ -175,27 +164,42 @@ def _no_match(grid: Grid, sheet: Grid, names: Sequence[str]) -> InputError:
 
 
 @lru_cache(maxsize=2**17)  # each name meets every column of the sheet
-def bare(name: str) -> str:
-    """A name without what aligners, R and spreadsheets do to it.
+def _stem(name: str) -> str:
+    return _FILE_ENDINGS.sub("", name.replace("\\", "/"), count=1)
+
+
+@lru_cache(maxsize=2**17)
+def _bare(name: str, cut: int) -> str:
+    """A name without what programs do to it. A file's also loses the last `cut` of its stem.
 
     `aligned/ctl_1.bam` is `ctl_1`; R's `X12.a` is `12-A`; and `007` is `7`.
     """
-    stem, is_file = _FILE_ENDINGS.subn("", name.replace("\\", "/"), count=1)
-    stem = stem.rpartition("/")[2] if is_file else stem
-    stem = re.sub(r"^X(?=\d)", "", stem)
-    stem = re.sub(r"^0*(\d+?)(\.0)?$", r"\1", stem)
+    stem = _stem(name)
+    if len(stem) < len(name):
+        stem = stem[: len(stem) - cut].rpartition("/")[2]
+    stem = re.sub(r"^0*(\d+?)(\.0)?$", r"\1", _ADDITIONS.sub("", stem))
     return re.sub(r"\W", ".", stem.casefold())
+
+
+def _cuts(names: set[str]) -> list[int]:
+    """The lengths of the words that all the files' stems end in, such as `_trimmed`."""
+    backwards = [stem[::-1] for name in names if len(stem := _stem(name)) < len(name)]
+    shared = commonprefix(backwards) if backwards[1:] else ""  # noqa: RUF071
+    return [0, *(mark.end() for mark in re.finditer(r"[\W_]", shared))]
 
 
 def matched(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     """Each of `names` that is `known`, with its spelling there.
 
-    Names that are not equal must have a `bare` form that no other name on either side has.
+    Names that are not equal must have a bare form that no other name on either side has.
     """
     ours, theirs = set(names) - {""}, set(known) - {""}
-    others = {name: bare(name) for name in ours - theirs}
-    forms = {name: bare(name) for name in theirs - ours}
-    counts = Counter([*others.values(), *forms.values()])
-    spellings = {form: name for name, form in forms.items() if counts[form] == 2}
-    alike = {name: spellings[form] for name, form in others.items() if form in spellings}
-    return {name: name for name in ours & theirs} | alike
+    forms = {name: _bare(name, 0) for name in theirs - ours}
+
+    def alike(cut: int) -> dict[str, str]:
+        others = {name: _bare(name, cut) for name in ours - theirs}
+        counts, own = Counter(others.values()), Counter(forms.values())
+        spellings = {form: name for name, form in forms.items() if counts[form] == own[form] == 1}
+        return {name: spellings[form] for name, form in others.items() if form in spellings}
+
+    return {name: name for name in ours & theirs} | max(map(alike, _cuts(ours)), key=len)

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from simlab.errors import InputError, listed
-from simlab.tables.delimited import format_of, read_rows, read_text
-from simlab.tables.grid import TEXT, Cells, Grid, as_text, is_missing, tidy
-from simlab.tables.layout import Header, check_size, fitted
-from simlab.tables.numbers import to_numbers
-from simlab.tables.sample_sheets import joined, matched, oriented_by, read_sheet
-from simlab.tables.sources import naming_faults, read_grid
-
-_SUFFIXES = (".txt", ".tsv", ".tab", ".csv", ".count", ".counts", ".htseq")
+from simlab.tables.contents import format_of, naming_faults, read_text
+from simlab.tables.count_files import read_count_files
+from simlab.tables.grid import TEXT, Grid, as_text, is_missing, tidy
+from simlab.tables.layout import Header
+from simlab.tables.numbers import to_numbers, ungrouped
+from simlab.tables.proteins import is_protein_groups, protein_groups
+from simlab.tables.sample_sheets import joined, oriented_by
+from simlab.tables.sources import read_grid
 
 
 def read_samples(
@@ -28,18 +28,24 @@ def read_samples(
     genes_in_rows: bool,
     no_header: bool,
     sheet: str | None,
+    count_column: str | None = None,
 ) -> tuple[Grid, set[int]]:
     """The grid, and its excluded columns. The arguments are those of `read_table`."""
     has_sheet = labels is not None and not is_cls(labels)
-    about = read_sheet(labels, label) if has_sheet else None
+    about = read_grid(labels, None, label, "sheet") if has_sheet else None
     if isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir():
         if about is None:
             message = "Is a directory; if it has a file of counts for each sample, give `labels`"
             raise InputError(f"{source}: {message}")
-        grid = read_count_files(Path(source).expanduser(), about)
+        grid = read_count_files(Path(source).expanduser(), about, count_column)
     else:
         header: Header = "none" if no_header else "samples" if has_sheet else "features"
         grid = read_grid(source, sheet, label if labels is None else None, header)
+        if is_protein_groups(grid):
+            grid = protein_groups(grid, count_column)
+        elif count_column is not None:
+            message = "is for a folder with a file for each sample, or MaxQuant's protein groups"
+            raise InputError(message, ("count_column",))
     in_order = read_cls(labels, label or "label") if is_cls(labels) else None
     if about:
         grid = oriented_by(grid, about, genes_in_rows, not no_header)
@@ -52,7 +58,7 @@ def read_samples(
         grid = joined_in_order(grid, in_order)
     _refuse_a_row_of_units(grid)
     found = (grid.find_all(name, ("exclude", index)) for index, name in names.items())
-    return grid, {column for columns in found for column in columns}
+    return ungrouped(grid), {column for columns in found for column in columns}
 
 
 def _has_a_column_a_sample(grid: Grid, in_order: Grid | None) -> bool:
@@ -150,44 +156,3 @@ def joined_in_order(grid: Grid, sheet: Grid) -> Grid:
             ("labels",),
         )
     return replace(grid, sheet=sheet, notes=(*grid.notes, *sheet.notes))
-
-
-def read_count_files(folder: Path, sheet: Grid) -> Grid:
-    """Those of the samples that the sheet lists."""
-    star = sorted(folder.glob("**/*ReadsPerGene.out.tab*"))
-    paths = star or sorted(each for each in folder.iterdir() if format_of(each) in _SUFFIXES)
-    files = {each.relative_to(folder).as_posix(): each for each in paths}
-    files = {name: path for name, path in files.items() if path != Path(sheet.source)}
-    keys = (matched(list(files), sheet.texts(key)) for key in range(len(sheet.names)))
-    best = max(keys, key=len)
-    wanted = sorted(best)
-    if not wanted:
-        found = f"it has {listed(list(files))}" if files else "it has no table of counts"
-        raise InputError(f"{folder}: no file is named for a sample of {sheet.source}; {found}")
-    genes, columns = _counts(files[wanted[0]])[0], []
-    check_size(str(folder), len(genes) * len(wanted))
-    for name in wanted:
-        own_genes, counts = _counts(files[name])
-        if own_genes != genes:
-            raise InputError(f"{files[name]}: its genes are not those of {wanted[0]}, in order")
-        columns.append(counts)
-    places = tuple(f"file {name!r}" for name in wanted)
-    grid = Grid(str(folder), tuple(genes), np.stack(columns), places, (), "row", tuple(wanted))
-    if others := sorted(set(files) - set(wanted)):
-        grid = grid.noting(f"Left out, as not in {sheet.source}: {listed(others, 10)}.")
-    return grid.noting("The counts are STAR's unstranded ones.") if star else grid
-
-
-def _counts(path: Path) -> tuple[list[str], Cells]:
-    """The genes, and the column after them; or, under a header, the unstranded or last one."""
-    with naming_faults(path):
-        rows = [row for row in read_rows(path) if not row.cells[0].startswith("#")]
-    if len(rows) < 2 or len(rows[0].cells) < 2:
-        raise InputError(f"{path}: needs a row for each gene, with its name and its count")
-    first, column = rows[0].cells.tolist(), 1
-    if not first[-1][:1].isdecimal() or first[0] == "Geneid":
-        rows, column = rows[1:], first.index("unstranded") if "unstranded" in first else -1
-    elif not first[1][:1].isdecimal():  # HTSeq puts any other attributes before the count
-        column = -1
-    cells = np.stack([fitted(str(path), row, len(first)) for row in rows])
-    return cells[:, 0].tolist(), cells[:, column]

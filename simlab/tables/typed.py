@@ -45,8 +45,12 @@ class TypedCells:
     def are_numbers(self) -> bool:
         return np.count_nonzero(self.kinds) == self.kinds.size
 
+    @property
+    def is_word(self) -> NDArray[np.bool_]:
+        return self.kinds == _WORD
+
     def as_text(self) -> NDArray[Any]:
-        text, is_word = np.full(self.values.shape, "", "T"), self.kinds == _WORD
+        text, is_word = np.full(self.values.shape, "", "T"), self.is_word
         text[is_word] = self.words[self.values[is_word].astype(int)]
         for kind, dtype in ((_FLOAT, float), (_WHOLE, np.int64), (_TRUTH, bool)):
             where = (self.kinds == kind) & ~np.isnan(self.values)

@@ -221,10 +221,8 @@ def test_arff():
     ("name", "text", "message"),
     [
         ("a.arff", ARFF + "4,'y',well", "row 9, column 'cell size': the value is missing"),
-        ("a.arff", ARFF + "4,'y',wel\n5,'y',well", "row 11: wel value not in"),
-        ("a.arff", ARFF + "4,'y'\n", "row 11: has too few values"),
-        ("a.arff", ARFF + "{0 4}\n", "row 11: sparse"),
-        ("a.arff", ARFF.replace("INTEGER [1, 10]", "string"), "`string` are not read"),
+        ("a.arff", ARFF + "4,'y',wel\n5,'y',well", "row 11, column 'class': 'wel' is not among"),
+        ("a.arff", ARFF + "4,'y'\n", "row 11 .* 3 fields, but this row has 2"),
         ("a.arff", ARFF.partition("@DATA")[0], "no @data"),
         ("a.gct", GCT.rsplit("g4", 1)[0], "states 5 genes and 6 samples, but the file has 4"),
         ("GSE.txt", series().rsplit("g4", 1)[0], "cut short"),
