@@ -22,7 +22,7 @@ from simlab.science.core.classifiers import (
 )
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import TrainingSets
-from simlab.science.numerics.arrays import Floats, Ints, row_sums
+from simlab.science.numerics.arrays import Bools, Floats, Ints, row_sums
 
 
 class FeatureMap(ABC):
@@ -33,6 +33,8 @@ class FeatureMap(ABC):
 
     treats_features_apart: ClassVar[bool] = False
     """Whether each feature is mapped by itself, with the terms in its place on the last axis."""
+    reads_total: ClassVar[bool] = False
+    """Whether it has no terms, and a feature's image follows from it and the sum of them all."""
 
     @abstractmethod
     def __call__(self, features: NDArray[Any]) -> NDArray[Any]:
@@ -40,6 +42,11 @@ class FeatureMap(ABC):
 
     def undone(self, form: Form) -> Form | None:
         """The same form in the features before the map, if it has one. It is laid out by trial."""
+        return None
+
+    @property
+    def spared(self) -> Bools | None:
+        """(trials, sets, d): the features that it leaves alone, if it sets all others to 0."""
         return None
 
     @property

@@ -161,6 +161,7 @@ class Logarithms(FeatureMap):
 
 class LogarithmsOfShares(Logarithms):
     treats_features_apart = False
+    reads_total = True
 
     def scaled(self, features: Floats) -> Floats:
         totals = row_sums(np.nan_to_num(features))[..., None]

@@ -55,6 +55,10 @@ class Silencing(FeatureMap):
 
     is_kept: Bools
 
+    @property
+    def spared(self) -> Bools:
+        return self.is_kept
+
     def __call__(self, features: Floats) -> Floats:
         return each_set(np.where(self.is_kept[:, :, None], features[:, None], 0))
 

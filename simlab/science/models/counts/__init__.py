@@ -1,0 +1,1 @@
+"""Read counts of genes, as sequencing gives them."""
