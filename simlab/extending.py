@@ -20,6 +20,7 @@ from simlab.science.methods import Rule
 from simlab.science.models.discrete import FixedDiscreteModel
 from simlab.workflows.checks.estimators import check_estimator
 from simlab.workflows.checks.measures import check_measure
+from simlab.workflows.checks.models import check_model
 from simlab.workflows.checks.rules import check_rule, check_step
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "Wrapper",
     "check_estimator",
     "check_measure",
+    "check_model",
     "check_rule",
     "check_step",
 ]

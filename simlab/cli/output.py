@@ -45,7 +45,7 @@ def print_record(record: Mapping[str, Any], format: Format) -> None:
 
 
 def print_json(data: Any) -> None:
-    print(json.dumps(_plain(data), indent=2, allow_nan=False))
+    print(json.dumps(_plain(data), indent=2, allow_nan=False, default=repr))
 
 
 def write_csv(records: Records, file: TextIO) -> None:

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simlab.errors import RunError
+from simlab.errors import InputError, RunError
 from simlab.runner.executors import Executor
 from simlab.runner.memory import check_memory
+from simlab.science.adapters.drift import changing_population
 from simlab.science.cell import Cell
 from simlab.science.outputs.base import Column
 from simlab.science.simulation import simulate
@@ -73,6 +74,15 @@ def rehearse(study: Study, executor: Executor) -> Iterator[Timing]:
         require_a_success(study, executor, suspects)
     if study.runs_user_code:
         warn_of_global_randomness(executor, cells[0])
+        # Cells that share a model share the object.
+        models = {id(study.cells[cell].model): cell for cell in cells}
+        for fault in filter(None, list(executor.map(_fault_of_model, models.values()))):
+            with study.experiment._origin.explaining():
+                raise InputError(fault, ("model",))
+
+
+def _fault_of_model(study: Study, cell: int) -> str | None:
+    return changing_population(study.cells[cell].model)
 
 
 def _telling_cells(study: Study) -> list[int]:

@@ -14,18 +14,20 @@ from simlab.caching import cached_property
 from simlab.science.adapters.one_sample import (
     OneClassifier,
     Predict,
+    as_matrix,
     checked_labels,
     checked_number,
     checked_points,
     checked_probabilities,
     checked_scores,
-    shuffled_points,
 )
 from simlab.science.core.bins import CountedSample
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Labels
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
+from simlab.science.estimators.judges import Judge
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.numerics.arrays import Floats, Ints
@@ -33,6 +35,9 @@ from simlab.science.numerics.arrays import Floats, Ints
 
 class SimpleEstimator(Estimator):
     """The base class of an estimator that sees one sample at a time. Define `estimate_one`.
+
+    Where points come in subjects, it needs a parameter `groups`, and gets each point's subject
+    there. It should keep those together, and pass the subjects on as `refit(X, y, groups)`.
 
     Examples
     --------
@@ -84,6 +89,10 @@ class SimpleEstimator(Estimator):
             The estimate.
         """
 
+    def check_in(self, setting: Setting) -> None:
+        require_groups(self, self.estimate_one, setting)
+        super().check_in(setting)
+
     def estimate(self, trained: Trained) -> Floats:
         return self._estimates(trained, ERROR_RATE)
 
@@ -102,9 +111,8 @@ class SimpleEstimator(Estimator):
     def _estimates(self, trained: Trained, measure: Measure) -> Floats:
         scorer = _Scorer(measure, trained.setting.classes)
         asked: dict[str, Any] = {"measure": scorer} if self._takes_measure() else {}
-        each = each_trial(trained, f"estimator {self.kind}")
-        found = [checked_number(self.estimate_one(*given, **asked), self.label) for given in each]
-        return np.array(found, float)
+        each = each_trial(trained, f"estimator {self.kind}", self.estimate_one, **asked)
+        return np.array([checked_number(found, self.label) for found in each], float)
 
 
 class _Scorer:
@@ -145,12 +153,30 @@ class _Scorer:
         return check(response, count, source, self._classes)
 
 
-def each_trial(trained: Trained, purpose: str) -> Iterator[tuple[Any, ...]]:
-    """X, y, `predict`, `refit` and `rng`, as code that sees one sample at a time takes them."""
-    streams = trained.sample.streams.child(purpose)
-    for trial in range(len(trained.sample)):
+def _takes_groups(method: Callable[..., Any]) -> bool:
+    """A parameter with a default of its own, as in `groups=5`, means something else."""
+    parameter = inspect.signature(method).parameters.get("groups")
+    return parameter is not None and parameter.default in (None, parameter.empty)
+
+
+def require_groups(judge: Judge, method: Callable[..., Any], setting: Setting) -> None:
+    if not _takes_groups(method):
+        judge.refuse_subjects(setting, f"`{method.__name__}` has no parameter `groups`")
+
+
+def each_trial(
+    trained: Trained, purpose: str, method: Callable[..., Any], **asked: Any
+) -> Iterator[Any]:
+    """What code that sees one sample at a time returns for X, y, `predict`, `refit` and `rng`."""
+    sample, streams = trained.dealt, trained.sample.streams.child(purpose)
+    takes_groups = _takes_groups(method)
+    for trial in range(len(sample)):
         rng, one = streams.generator(trial), _OneTrial(trained, trial)
-        yield *shuffled_points(trained.sample, trial, 1, rng), one, one.refit, rng
+        rows = rng.permutation(sample.n)  # a sample may list its points by class
+        X, y = as_matrix(sample.features[trial, rows]), sample.labels[trial, rows].astype(np.int64)
+        if takes_groups:
+            asked["groups"] = rows if sample.groups is None else sample.groups[trial, rows]
+        yield method(X, y, one, one.refit, rng, **asked)
 
 
 class _OneTrial:
@@ -177,14 +203,18 @@ class _OneTrial:
     def predict_proba(self, X: ArrayLike) -> Floats:
         return self._classifier.predict_proba(X)
 
-    def refit(self, X: ArrayLike, y: ArrayLike) -> OneClassifier:
+    def refit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> OneClassifier:
         space, classes = self.setting.space, self.setting.classes
         points = checked_points(X, space, "the X given to `refit`", self.setting.has_gaps)[None]
         labels = checked_labels(y, points.shape[1], "the y given to `refit`", classes)[None]
         self.refits += 1
         streams = self.sample.streams.child("refit").split(range(self.refits, self.refits + 1))
         new = {"features": points, "labels": labels, "groups": None, "copies": None}
-        if space.discrete:  # in the order in which a model lists them
+        if groups is not None and self.sample.groups is not None:
+            if np.shape(groups) != labels.shape[1:]:
+                raise ValueError("the groups given to `refit` must have one subject for each point")
+            new["groups"] = np.unique(groups, return_inverse=True)[1][None]
+        elif space.discrete:  # in the order in which a model lists them
             listed = CountedSample.of(Sample(points, labels, streams, classes, bins=space.size))
             new |= {"features": listed.features, "labels": listed.labels}
         sample = self.sample.take(np.zeros(1, np.int64), streams=streams, **new)

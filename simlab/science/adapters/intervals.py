@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simlab.science.adapters.estimators import each_trial
+from simlab.science.adapters.estimators import each_trial, require_groups
 from simlab.science.adapters.one_sample import Predict, checked_number
+from simlab.science.core.setting import Setting
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
 from simlab.science.numerics.arrays import Floats, Ints
@@ -18,6 +19,8 @@ from simlab.science.numerics.arrays import Floats, Ints
 
 class SimpleInterval(Interval):
     """The base class of an interval that sees one sample at a time. Define `bounds_one`.
+
+    Where points come in subjects, it needs a parameter `groups`, as a `SimpleEstimator` does.
 
     Examples
     --------
@@ -64,10 +67,13 @@ class SimpleInterval(Interval):
             The two ends. simlab clips them to the measure's range.
         """
 
+    def check_in(self, setting: Setting) -> None:
+        require_groups(self, self.bounds_one, setting)
+        super().check_in(setting)
+
     def bounds(self, trained: Trained) -> tuple[Floats, Floats]:
         ends = []
-        for given in each_trial(trained, f"interval {self.kind}"):
-            pair = self.bounds_one(*given)
+        for pair in each_trial(trained, f"interval {self.kind}", self.bounds_one):
             if np.shape(pair) != (2,):
                 raise TypeError(f"`{self.label}` must return two numbers, not {pair!r:.60}")
             ends.append([checked_number(end, self.label) for end in pair])

@@ -2,12 +2,11 @@
 
 from __future__ import annotations  # so that `help` shows the types by their short names
 
-import traceback
+import inspect
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,25 +15,35 @@ from pydantic import Field
 from simlab import limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.adapters.one_sample import checked_points
+from simlab.science.adapters.own_models import (
+    OwnDistributions,
+    OwnModel,
+    Population,
+    checked_draw,
+    first_population,
+    populations_of,
+    tried,
+)
 from simlab.science.classifiers.mapped import columns
-from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import ClassCount, KnownClassProbability, Shares, class_count
-from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space, class_shares
 from simlab.science.models.base import Model, draw_labels
 from simlab.science.models.class_blocks import shares_for
 from simlab.science.models.distributions import Distributions, TestPoints
+from simlab.science.models.subjects import OneClassEach
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
-# Test points are drawn this many samples' worth at a time, which bounds a batch's memory.
-SAMPLES_AT_ONCE = 32
 
-
-class SimpleModel(Model):
+class SimpleModel(OwnModel):
     """The base class of a model that draws continuous features class by class. Define `points`.
+
+    To give each trial a population of its own, define `population(self, rng)` too. It is called
+    once a trial, and `points` gets what it returned as a last argument.
+
+    To serve as the base of `clustered`, define `subject_points(self, label, size, icc, rng)`. It
+    returns the points of one subject, each of which has the law that `points` draws from.
 
     Examples
     --------
@@ -48,6 +57,8 @@ class SimpleModel(Model):
     """
 
     __public__ = ("points",)
+    _drawing_method = "points"
+    _arguments_of_drawing = 3
 
     c: KnownClassProbability = 0.5
     """The probability of class 0, or a list with that of each class. By default, the classes are
@@ -77,13 +88,11 @@ class SimpleModel(Model):
             The points.
         """
 
-    def __hash__(self) -> int:
-        return hash(self.kind)  # a user's fields may be lists
-
     @cached_property
     def space(self) -> Space:
+        population = first_population(self)
         with tried("points"):
-            shape = np.shape(self.points(0, 3, np.random.default_rng(0)))
+            shape = np.shape(self.points(0, 3, np.random.default_rng(0), *population))
         if len(shape) != 2 or shape[0] != 3 or not shape[1]:
             raise InputError(f"`points` must return (count, features); for 3 it returned {shape}")
         return Space(discrete=False, size=shape[1])
@@ -92,63 +101,62 @@ class SimpleModel(Model):
     def class_probability(self) -> Shares:
         return shares_for(self.c, self.classes)
 
+    def in_subjects(self, size: int, icc: float) -> Model:
+        if not inspect.ismethod(getattr(self, "subject_points", None)):
+            return super().in_subjects(size, icc)
+        return OneClassEach(base=self, size=size, icc=icc)
+
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
     ) -> tuple[Distributions, Sample]:
-        n, trials = sampling.n, len(sample_streams)
-        c, classes = class_shares(self.class_probability), class_count(self.class_probability)
+        c, populations = (
+            class_shares(self.class_probability),
+            populations_of(self, distribution_streams),
+        )
+        truth = _Tested(populations, sample_streams.child("test"), sampling.n, self, c)
         labels = draw_labels(sampling, self.class_probability, c, sample_streams)
-        features, streams = np.empty((trials, n, self.space.size)), sample_streams.child("points")
-        for trial in range(trials):
-            rng = streams.generator(trial)
-            for label in range(classes):
+        features = np.empty((*labels.shape, self.space.size))
+        for trial, source in enumerate(truth.sources(sample_streams.child("points"))):
+            for label in range(len(c)):
                 if count := int((own := labels[trial] == label).sum()):
-                    features[trial, own] = _drawn(self, label, count, rng)
-        at_once = SAMPLES_AT_ONCE * max(n, 4)
-        truth = _Tested(self, c, sample_streams.child("test"), at_once)
-        return truth, Sample(features, labels, sample_streams, classes)
+                    features[trial, own] = _drawn(self, label, count, *source)
+        return truth, Sample(features, labels, sample_streams, len(c))
 
     @property
     def points_tested(self) -> int:
         return self.test_points
 
-    def approximation(self, form: type[Form], need: Need) -> str:
-        return f"True errors are measured on {self.test_points:,} test points a trial."
+    def _rows_for_drift(
+        self, count: int, rng: np.random.Generator, population: Population
+    ) -> Floats:
+        labels = range(class_count(self.class_probability))
+        return np.hstack([_drawn(self, label, count, rng, population) for label in labels])
 
 
-@contextmanager
-def tried(method: str) -> Iterator[None]:
-    """A first call of the user's code, whose fault is one of the spec."""
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        where = [frame for frame in frames if frame.name == method][:1]
-        at = "".join(f" in {frame.filename}, line {frame.lineno}" for frame in where)
-        raise InputError(f"`{method}` raised {error!r}{at}") from None
-
-
-def _drawn(model: SimpleModel, label: int, count: int, rng: np.random.Generator) -> Floats:
-    source = f"the points of `{model.kind}`"
-    points = checked_points(model.points(label, count, rng), model.space, source)
-    if len(points) != count:
-        raise ValueError(f"{source} must number {count}, not {len(points)}")
-    return points
+def _drawn(
+    model: SimpleModel, label: int, count: int, rng: np.random.Generator, population: Population
+) -> Floats:
+    return checked_draw(model, model.points(label, count, rng, *population), count)
 
 
 @dataclass(frozen=True)
-class _Tested(Distributions):
+class _Tested(OwnDistributions):
     model: SimpleModel
     c: Floats
-    streams: Streams
-    at_once: int
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
-        classes = len(self.c)
-        total = -(-self.model.test_points // classes)
-        rngs = [self.streams.generator(trial) for trial in range(len(self.streams))]
-        for label in range(classes):
+        total, sources = -(-self.model.test_points // len(self.c)), self.sources(self.streams)
+        for label in range(len(self.c)):
             for start in range(0, total, self.at_once):
                 count = min(self.at_once, total - start)
-                points = np.stack([_drawn(self.model, label, count, rng) for rng in rngs])
+                points = np.stack([_drawn(self.model, label, count, *each) for each in sources])
                 yield TestPoints(columns(points, selected), label)
+
+    def replicates(self, subjects: Sample, size: int, icc: float) -> Floats:
+        model: Any = self.model
+        points = np.empty((*subjects.labels.shape, size, model.space.size))
+        for trial, (rng, own) in enumerate(self.sources(subjects.streams.child("replicates"))):
+            for subject, label in enumerate(subjects.labels[trial].astype(int).tolist()):
+                drawn = model.subject_points(label, size, icc, rng, *own)
+                points[trial, subject] = checked_draw(model, drawn, size)
+        return points.reshape(len(points), -1, model.space.size)

@@ -52,7 +52,8 @@ class Model(Kind):
     def in_subjects(self, size: int, icc: float) -> "Model":
         """What `clustered` makes of this model."""
         raise InputError(
-            f"`{self.kind}` does not say how the points of a subject are alike; take `gaussian`"
+            f"`{self.kind}` does not say how the points of a subject are alike; take "
+            "`gaussian`, `mixture` or `logistic`, or define `subject_points` in a `SimpleModel`"
         )
 
     @property
