@@ -91,7 +91,7 @@ class Estimator(Judge):
             for cls in type(self).__mro__
             if {"estimate", "estimate_measure"} & vars(cls).keys()
         )
-        return "estimate_measure" in own
+        return "estimate_measure" in own and not measure.needs_true_probabilities
 
     def applies(self, rule: Rule, measure: Measure) -> bool:
         """Whether it has a meaning for this rule's measure, which may be the error rate."""

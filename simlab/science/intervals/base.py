@@ -50,6 +50,13 @@ class Interval(Judge):
     def _error_is_the_default(cls, given: Any) -> Any:
         return None if isinstance(given, str) and given == ERROR_RATE.label else given
 
+    @field_validator("measure")
+    @classmethod
+    def _check_measure(cls, measure: Measure | None) -> Measure | None:
+        if measure and measure.needs_true_probabilities:
+            raise InputError(f"`{measure.label}` needs the true risks, so it has no interval")
+        return measure
+
     @property
     def target(self) -> Measure:
         return self.measure or ERROR_RATE

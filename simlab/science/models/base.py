@@ -62,6 +62,11 @@ class Model(Kind):
         return False
 
     @property
+    def knows_risks(self) -> bool:
+        """Whether the distributions that it draws are `KnownRisks`."""
+        return False
+
+    @property
     def declared_levels(self) -> tuple[int, ...]:
         """Each feature's number of categories, or 0 for a number, if any is categorical."""
         return ()

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from simlab.errors import InputError, within
 from simlab.science.classifiers.mapped import columns
-from simlab.science.core.classifiers import Form
-from simlab.science.core.responses import Need
+from simlab.science.classifiers.wrappers import Wrapper
+from simlab.science.core.classifiers import Classifiers, Form
+from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Labels, Sampling
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions, TestPoints
+from simlab.science.models.risks import KnownRisks
 from simlab.science.models.wrapper import AnyModel, ModelWrapper, source_of
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
@@ -51,6 +54,11 @@ class Incomplete(ModelWrapper):
     def has_optimal_error(self) -> bool:
         return False
 
+    @property
+    def knows_risks(self) -> bool:
+        """They are those given all the features, unless a gap tells more of the class."""
+        return self.base.knows_risks and self.depends_on != "class"
+
     def in_subjects(self, size: int, icc: float) -> Model:
         with within("base"):
             return self.model_copy(update={"base": self.base.in_subjects(size, icc)})
@@ -80,7 +88,7 @@ class Incomplete(ModelWrapper):
 
 
 @dataclass(frozen=True)
-class _WithGaps(Distributions):
+class _WithGaps(KnownRisks):
     c: Floats
     complete: Distributions
     model: Incomplete
@@ -93,6 +101,10 @@ class _WithGaps(Distributions):
             points = self.with_gaps(part.features, part.labels, self.streams, first, selected)
             yield part._replace(features=points)
             first += points.shape[1]
+
+    def law_with_risks(self, classifiers: Classifiers, need: Need) -> Law:
+        assert isinstance(self.complete, KnownRisks)
+        return self.complete.law_with_risks(_SeeingGaps(classifiers, self), need)
 
     def with_gaps(
         self, points: Floats, labels: Labels | int, streams: Streams, first: int, kept: Ints | None
@@ -114,3 +126,17 @@ class _WithGaps(Distributions):
 
     def describe(self) -> dict[str, Any]:
         return self.complete.describe()
+
+
+@dataclass
+class _SeeingGaps(Wrapper):
+    """Classifiers that are given complete points, a part at a time, and see them with gaps."""
+
+    classifiers: Classifiers
+    truth: _WithGaps
+    seen: int = 0
+
+    def respond(self, need: Need, features: NDArray[Any]) -> NDArray[Any]:
+        points = self.truth.with_gaps(features, 0, self.truth.streams, self.seen, None)
+        self.seen += points.shape[1]
+        return self.classifiers.respond(need, points)

@@ -86,7 +86,7 @@ class KnownRisks(Distributions):
 
 
 def require_risks(model: Model, what: str) -> None:
-    if not getattr(model, "knows_risks", False):
+    if not model.knows_risks:
         raise InputError(
             f"`{what}` needs the true risks, which this `{model.kind}` model does not know; "
             "`logistic` does, and so do the Gaussian and the discrete models"

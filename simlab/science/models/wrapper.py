@@ -55,6 +55,10 @@ class ModelWrapper(Model):
         return self.tested.has_optimal_error
 
     @property
+    def knows_risks(self) -> bool:
+        return self.tested.knows_risks
+
+    @property
     def points_tested(self) -> int:
         return self.tested.points_tested
 

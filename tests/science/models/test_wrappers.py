@@ -122,6 +122,23 @@ def test_gaps_by_value():
         assert_mean(np.nan_to_num(values).mean(axis=1), -1 / (4 * np.sqrt(np.pi)))
 
 
+def test_true_risks_are_passed_on():
+    """With one feature, a gap gets the prediction at the training mean."""
+    base = {"kind": "gaussian", "features": 1, "mean1": 1, "test_points": 1000}
+
+    def mape(model):
+        found = simulate_in_memory(
+            study(model, 2000, "stratified", IMPUTING, measures=["mape"]), 40
+        )
+        return found["true_measure"][0, 0]
+
+    x = np.random.default_rng(0).normal([[-0.5], [0.5]], 1, (2, 10**5))
+    from_a_half = abs(1 / (1 + np.exp(-x)) - 0.5).mean()
+    assert mape(clustered(base)).mean() < 0.03
+    assert mape(shifted(base | {"mean1": 0}, base)).mean() == pytest.approx(from_a_half, abs=0.01)
+    assert 0.5 * from_a_half < mape(incomplete(base, 0.5)).mean() < 0.5 * from_a_half + 0.025
+
+
 def test_bayesian_kinds_take_the_prior_that_is_wrapped():
     found = simulate_in_memory(study(clustered(PRIOR, 2, 0), 6, estimators=["bayes"]), 2000)
     assert_mean(found["estimated_error"][0, 0] - found["true_error"][0], 0)

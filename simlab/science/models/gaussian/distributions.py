@@ -16,6 +16,7 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling
 from simlab.science.models.base import draw_labels
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
+from simlab.science.models.risks import KnownRisks, LinearRisks, bayes_rule, linear_bayes_rule
 from simlab.science.numerics import quadratic_kernels
 from simlab.science.numerics.arrays import Floats, Ints, packed, row_sums
 from simlab.science.numerics.normals import BlockNormals, Normals, marginals, normal_error
@@ -46,7 +47,7 @@ class NormalClasses(Distributions):
 
 
 @dataclass(frozen=True)
-class GaussianDistributions(NormalClasses):
+class GaussianDistributions(NormalClasses, KnownRisks):
     """The normal classes of a model, which can be sampled and have a Bayes error."""
 
     classes: Sequence[BlockNormals]
@@ -61,6 +62,12 @@ class GaussianDistributions(NormalClasses):
 
     def replicates(self, subjects: Sample, size: int, icc: float) -> Floats:
         return normal_replicates(self.classes, subjects.labels.view(np.uint8), subjects, size, icc)
+
+    def risks(self, features: Floats) -> Floats:
+        return bayes_rule(features, self.classes, np.eye(len(self.c))[..., None] * self.c)
+
+    def linear_risks(self) -> LinearRisks | None:
+        return linear_bayes_rule(self.classes, self.c)
 
     def optimal_error(self) -> Floats:
         return bayes_errors(self.c, *self.classes)

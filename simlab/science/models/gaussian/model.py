@@ -101,6 +101,10 @@ class Gaussian(ClassBlocks, NormalModel):
         return self
 
     @property
+    def knows_risks(self) -> bool:
+        return True
+
+    @property
     def has_optimal_error(self) -> bool:
         return class_count(self.class_probability) == 2
 

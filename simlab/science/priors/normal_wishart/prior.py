@@ -149,6 +149,10 @@ class NormalWishart(ClassBlocks, Prior):
         return Space(discrete=False, size=self.features or len(vectors[0]))
 
     @property
+    def knows_risks(self) -> bool:
+        return True
+
+    @property
     def has_optimal_error(self) -> bool:
         return len(self._labels) == 2
 
