@@ -9,6 +9,7 @@ import numpy as np
 from simlab.science.classifiers.totals import few_and_total
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.responses import Law, Need
+from simlab.science.core.samples import Sample
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
 from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
 from simlab.science.numerics.count_kernels import negative_binomials
@@ -84,6 +85,24 @@ class CountDistributions(Distributions):
                     pools = points[:, -POOLS:] @ np.ones((POOLS, 1))
                     points = np.hstack([points[:, :-POOLS], pools])
                 yield TestPoints(points.reshape(trials, len(part), -1), label)
+
+    def replicates(self, subjects: Sample, size: int, icc: float) -> Floats:
+        """A gene's true level is the sum of two gamma variates, and a subject shares the first.
+
+        Their shapes are icc and 1 − icc times the base's, so each point keeps the base's law.
+        """
+        numbers, means, dispersions = self.genes
+        labels, streams = subjects.labels.astype(int), subjects.streams.child("replicates")
+        shapes = (icc / dispersions[labels].clip(min=1e-12)).clip(min=1e-12)
+        levels = icc * means[labels] * streams.child("subjects").gamma(shapes) / shapes
+        levels = levels.reshape(labels.size, means.shape[1])
+        # Numbered as further genes, the two parts have the same depth but separate reads.
+        shared = Genes(len(means[0]) + numbers[labels.ravel()], levels, np.zeros_like(levels))
+        own = Genes(numbers, (1 - icc) * means, dispersions / max(1 - icc, 1e-9))
+        each = streams.split(range(subjects.n * size))
+        points = shared.draw(each, np.arange(labels.size).repeat(size), self.depth_sd)
+        points += own.draw(each, labels.repeat(size), self.depth_sd)
+        return points.reshape(len(subjects), subjects.n * size, means.shape[1])
 
     def _seen(self, label: int, selected: Ints | None) -> Genes:
         """A row for each trial, or one for them all."""

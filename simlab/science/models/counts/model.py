@@ -26,6 +26,7 @@ from simlab.science.models.class_blocks import shares_for
 from simlab.science.models.counts.distributions import CountDistributions, Genes
 from simlab.science.models.counts.table import CountTable
 from simlab.science.models.distributions import TEST_POINTS, Distributions, PointCount
+from simlab.science.models.subjects import OneClassEach
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
 
@@ -47,6 +48,8 @@ class Counts(Model):
 
     A count is negative binomial, with the variance μ + dispersion · μ². Its mean μ is the gene's
     `mean` times the point's depth. Given the depth and the class, the genes are independent.
+    Under `clustered`, `icc` is the correlation of a gene's true levels within a subject, and each
+    point has its own depth.
 
     Examples
     --------
@@ -119,6 +122,9 @@ class Counts(Model):
             return {}
         view = self.like.model_dump(mode="json", exclude_defaults=True)
         return {f"the table of counts {json.dumps(view)}": self.like.digest}
+
+    def in_subjects(self, size: int, icc: float) -> OneClassEach:
+        return OneClassEach(base=self, size=size, icc=icc)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams

@@ -11,7 +11,13 @@ from pydantic import Field, model_validator
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.classifiers import Form
-from simlab.science.core.fields import KnownClassProbability, Shares
+from simlab.science.core.fields import (
+    FeatureCount,
+    KnownClassProbability,
+    Shares,
+    expecting,
+    per_item,
+)
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
@@ -26,10 +32,27 @@ from simlab.science.models.gaussian.covariances import (
     informative_vector,
     normals_with,
 )
-from simlab.science.models.gaussian.distributions import exact_law
+from simlab.science.models.gaussian.distributions import exact_law, normal_replicates
+from simlab.science.models.risks import KnownRisks, bayes_rule
+from simlab.science.models.subjects import OneClassEach
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.normals import BlockNormals, marginals, standard_points
 from simlab.science.numerics.streams import Streams
+
+
+class Span(SpecBlock):
+    """Consecutive features."""
+
+    first: FeatureCount
+    """The number of the first, counted from 1."""
+    last: FeatureCount
+    """The number of the last, which is included."""
+
+
+Shifts = Annotated[
+    Annotated[tuple[FeatureCount, ...], Field(min_length=1)] | Span | None,
+    expecting("a list of features, counted from 1, or a span such as {first: 11, last: 20}"),
+]
 
 
 class Component(SpecBlock):
@@ -37,10 +60,28 @@ class Component(SpecBlock):
 
     mean: Vector = 0.0
     """Its mean: a list, or one number for every informative feature."""
+    shifts: Shifts = None
+    """The features that have the `mean`, in place of the informative ones, as [3, 7] or {first: 11,
+    last: 20}. They are counted from 1, and the others have the mean 0.
+    """
     covariance: Covariance | None = None
     """Its covariance. By default, it is the model's."""
     weight: Annotated[float, Field(ge=1e-12, le=1e12)] = 1.0
     """The weights of a class are scaled to sum to 1."""
+
+    def means(self, features: int, informative: int | None) -> Floats:
+        """(1, features)"""
+        if (given := self.shifts) is None:
+            return informative_vector(self.mean, features, informative, "mean")
+        numbers = range(given.first, given.last + 1) if isinstance(given, Span) else given
+        if not numbers or len(set(numbers)) < len(numbers):
+            fault = "names a feature twice" if numbers else "has its `last` before its `first`"
+            raise InputError(fault, ("shifts",))
+        if max(numbers) > features:
+            raise InputError(f"names feature {max(numbers):,} of {features:,}", ("shifts",))
+        means = np.zeros((1, features))
+        means[0, np.subtract(numbers, 1)] = per_item(self.mean, len(numbers), "features", "mean")
+        return means
 
 
 class Mixture(NormalModel):
@@ -58,7 +99,8 @@ class Mixture(NormalModel):
 
     classes: tuple[Annotated[tuple[Component, ...], Field(min_length=1, max_length=1000)], ...]
     """A list of Gaussians for each class, as [[{mean: 0}], [{mean: 1}, {mean: -1}]]. Each may have
-    a `mean`, a `covariance` and a `weight`.
+    a `mean`, a `covariance` and a `weight`, and name the features that it `shifts`, counted from 1,
+    as [3, 7] or {first: 11, last: 20}.
     """
     c: KnownClassProbability = 0.5
     """The probability of class 0, or a list with that of each class. By default, the classes are
@@ -77,6 +119,13 @@ class Mixture(NormalModel):
     @property
     def class_probability(self) -> Shares:
         return shares_for(self.c, len(self.classes))
+
+    @property
+    def knows_risks(self) -> bool:
+        return True
+
+    def in_subjects(self, size: int, icc: float) -> OneClassEach:
+        return OneClassEach(base=self, size=size, icc=icc)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
@@ -101,7 +150,7 @@ def _components(model: Mixture) -> tuple[list[BlockNormals], Floats]:
         for place, each in enumerate(listed):
             mixing[label, len(components)] = each.weight
             try:
-                means = informative_vector(each.mean, model.features, model.informative, "mean")
+                means = each.means(model.features, model.informative)
                 own = each.covariance and normals_with(each.covariance, means, "covariance")
             except InputError as error:
                 raise error.under("classes", label, place) from None
@@ -110,7 +159,7 @@ def _components(model: Mixture) -> tuple[list[BlockNormals], Floats]:
 
 
 @dataclass(frozen=True)
-class _Mixtures(Distributions):
+class _Mixtures(KnownRisks):
     c: Floats
     components: Sequence[BlockNormals]
     mixing: Floats
@@ -132,15 +181,25 @@ class _Mixtures(Distributions):
                 self.colour(points, label, picks, seen)
                 yield TestPoints(points, label)
 
+    def risks(self, features: Floats) -> Floats:
+        return bayes_rule(features, self.components, self.mixing[..., None] * self.c[:, None])
+
     def colour(
         self, points: Floats, labels: Ints | int, picks: Floats, components: Sequence[BlockNormals]
     ) -> None:
         """Give each standard normal point the law of the component that its uniform pick names."""
-        # The components of class y divide the numbers from y to y + 1 among them.
-        ends = self.mixing.sum(axis=0).cumsum()
-        chosen = np.searchsorted(ends[:-1], labels + picks)
+        chosen = self._chosen(labels, picks)
         for place, normals in enumerate(components):
             normals.colour(points, chosen == place)
+
+    def replicates(self, subjects: Sample, size: int, icc: float) -> Floats:
+        picks = subjects.streams.child("components").uniform(subjects.n)
+        chosen = self._chosen(subjects.labels.astype(int), picks)
+        return normal_replicates(self.components, chosen, subjects, size, icc)
+
+    def _chosen(self, labels: Ints | int, picks: Floats) -> Ints:
+        """The components of class y divide the numbers from y to y + 1 among them."""
+        return np.searchsorted(self.mixing.sum(axis=0).cumsum()[:-1], labels + picks)
 
     def describe(self) -> dict[str, Any]:
         means = np.concatenate([each.means for each in self.components])

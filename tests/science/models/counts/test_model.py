@@ -134,6 +134,19 @@ def test_wrappers_take_it():
     assert_mean((found - base)[0], 0)
 
 
+@pytest.mark.parametrize("icc", [0, 0.6, 1])
+def test_a_subject_shares_its_true_levels_and_each_point_keeps_its_law(icc):
+    base = {"kind": "counts", "genes": 3, "informative": 1, "dispersion": [0.3, 2, 0], "mean": 20}
+    base["depth_sd"] = 0.2
+    model = {"kind": "clustered", "base": base, "size": 2, "icc": icc}
+    pairs = batch(study(model, n=400), 200).sample.features[:, 200:].reshape(-1, 2, 3)
+    single = batch(study(base, n=200), 200).sample.features[:, 100:].reshape(-1, 3)
+    for gene, (mean, dispersion) in enumerate([(40, 0.3), (20, 2), (20, 0)]):
+        assert stats.ks_2samp(pairs[:, 1, gene], single[:, gene]).pvalue > 1e-3
+        product = mean**2 * (1 + icc * dispersion) * np.exp(0.2**2)
+        assert_mean(pairs[:, :, gene].prod(axis=1), product)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
