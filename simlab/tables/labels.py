@@ -1,5 +1,6 @@
 """Reading the label column as classes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -12,6 +13,12 @@ from simlab.errors import InputError, Place, unknown
 from simlab.tables.grid import Grid, is_missing, tidy
 
 Classes = Sequence[object] | Literal["all"]
+
+_WITHOUT_THE_CONDITION = re.compile(
+    r"controls?|ctr?l|hc|healthy|normal|benign|good|no|not|non.*|without|neg|negative|absent|false"
+    r"|un(treated|affected|exposed|infected)|placebo|vehicle|mock|sham|baseline|reference"
+    r"|wt|wild|wildtype|a?live|living|survived|survivor|[-−]"
+)
 
 
 def rows_of_classes(grid: Grid, column: int, classes: Classes) -> list[int]:
@@ -51,14 +58,39 @@ def read_labels(
         if class0 is not None and _find(positive, labels, ("positive",)) == names[0]:
             raise InputError(f"{names[0]!r} cannot be both class 1 and `class0`", ("positive",))
         names.sort(key=_find(positive, labels, ("positive",)).__eq__)
-    numbers = np.array([*map(names.index, labels)], bool if len(names) == 2 else np.uint8)
-    return numbers, tuple(names)
+    return _numbered(labels, names), tuple(names)
+
+
+def known_labels(grid: Grid, column: int, classes: Sequence[str]) -> NDArray[Any]:
+    """Each sample's class among those of another table."""
+    labels = _labels(grid, column)
+    names = {}
+    for label in dict.fromkeys(labels):
+        try:
+            names[label] = _find(label, list(classes), ())
+        except InputError as error:
+            raise grid.fault(labels.index(label), column, str(error)) from None
+    return _numbered([names[label] for label in labels], classes)
+
+
+def reference_class(classes: Sequence[str]) -> str | None:
+    """Of two classes, the one whose label says that it lacks the condition, if just one does."""
+    lacking = [
+        label
+        for label in classes
+        if any(map(_WITHOUT_THE_CONDITION.fullmatch, re.findall(r"[a-z]+|^.$", label.casefold())))
+    ]
+    return lacking[0] if len(classes) == 2 and len(lacking) == 1 else None
+
+
+def _numbered(labels: list[str], classes: Sequence[str]) -> NDArray[Any]:
+    return np.array([*map(classes.index, labels)], bool if len(classes) == 2 else np.uint8)
 
 
 def _listed(labels: list[str], classes: Classes) -> list[str]:
     """As the table spells them."""
     if isinstance(classes, str) and classes == "all":
-        names = sorted(set(labels), key=_order)
+        names = sorted(set(labels), key=by_value)
     else:
         names = [_find(name, labels, ("classes", index)) for index, name in enumerate(classes)]
         if len(set(names)) < max(2, len(names)):
@@ -81,7 +113,8 @@ def _labels(grid: Grid, column: int) -> list[str]:
 def spelling(text: str) -> str:
     """1, 1.0 and 1,00 are one label."""
     number = _number(text)
-    return text if number is None or not number.is_integer() else str(int(number))
+    is_exact = number is not None and number.is_integer() and abs(number) < 2**53
+    return str(int(number or 0)) if is_exact else text
 
 
 def _number(text: str) -> float | None:
@@ -91,7 +124,7 @@ def _number(text: str) -> float | None:
         return None
 
 
-def _order(label: str) -> tuple[float, str]:
+def by_value(label: str) -> tuple[float, str]:
     """Numbers by value, then text as Python sorts it."""
     number = _number(label)
     return np.inf if number is None else number, label

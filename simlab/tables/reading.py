@@ -1,22 +1,32 @@
 """From a source and the user's choices to a table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any, get_args
+from dataclasses import fields, replace
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from simlab.errors import InputError, unknown
 from simlab.tables import gaps
-from simlab.tables.features import Features, read_features
+from simlab.tables.coding import Coding, Transform, in_logarithms
+from simlab.tables.depth import MANY_GENES, look_like_counts
+from simlab.tables.features import IDS, Columns, Features, described, with_note_of_codes
 from simlab.tables.gaps import Missing
-from simlab.tables.grid import Grid
-from simlab.tables.identifiers import read_groups, repeated_subjects
-from simlab.tables.labels import Classes, read_labels, rows_of_classes
-from simlab.tables.recipe import Transform, transformed
+from simlab.tables.grid import Grid, tidy
+from simlab.tables.identifiers import is_named_as_id
+from simlab.tables.labels import (
+    Classes,
+    known_labels,
+    read_labels,
+    reference_class,
+    rows_of_classes,
+)
 from simlab.tables.samples import read_samples
+from simlab.tables.subjects import with_found_subjects, with_given_subjects
 from simlab.tables.table import Discretize, Table
+from simlab.tables.values import Censored, Notation, as_number, numbers_of, refuse, split_code
+
+_GENES_TO_JUDGE = 1000
 
 
 def read_table(
@@ -26,9 +36,12 @@ def read_table(
     labels: Any = None,
     features: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
+    categorical: Sequence[str] = (),
     groups: str | None = None,
     missing: Missing | None = None,
-    transform: Transform | None = None,
+    gap_codes: Sequence[object] | None = None,
+    censored: Censored | None = None,
+    transform: Transform | Literal["none"] | None = None,
     top_variance: int | None = None,
     discretize: Discretize | None = None,
     class0: object | None = None,
@@ -37,70 +50,133 @@ def read_table(
     genes_in_rows: bool = False,
     no_header: bool = False,
     sheet: str | None = None,
-    categorical: bool = False,
-    can_impute: bool = False,
+    count_column: str | None = None,
+    for_diagnosis: bool = False,
+    can_impute: bool = False,  # TRANSITION
 ) -> Table:
-    """Read and check a table. Any fault is an `InputError` that names its row and column.
+    """Read and check a table. One `InputError` names the row and the column of each fault.
 
-    Args:
-        source: A path, a DataFrame, or a name such as `sklearn:breast_cancer`.
-        label: The column of the classes; None if the table has none.
-        labels: A sample sheet or a CLS file that has that column.
-        features: The feature columns, in this order; by default all but the label and the ids.
-        exclude: Columns that are not features.
-        groups: The column of each sample's subject.
-        missing: `drop` the file's rows that have a gap, or keep the gaps as NaN to `impute`.
-        transform: `log2` of x + 1, or `log_cpm` for counts.
-        top_variance: Keep this many features, those of highest variance.
-        discretize: Then split each into 2 or 3 levels, or one for each "distinct" value.
-        class0: The label of class 0; by default the first in sorted order.
-        positive: The label of class 1.
-        classes: Keep only the samples with these labels, of which the first is class 0; or `all`.
-        genes_in_rows: The first column names the features and the label; the others are samples.
-        no_header: The first row is data, and the columns are named 1, 2, ….
-        sheet: The sheet of an Excel workbook.
-        categorical: Read a column of text as a discrete feature, where it would be refused.
-        can_impute: Whether the caller imputes gaps.
+    The arguments are the keys of the `dataset` model, where they are described. Without a `label`,
+    the table has no classes and no subjects. With `for_diagnosis`, class 1 is by default the one
+    that has the condition, and not the last in sorted order.
     """
-    _check_choice("missing", missing, get_args(Missing) if can_impute else ("drop",))
-    _check_choice("transform", transform, get_args(Transform))
-    grid, skipped = read_samples(source, label, labels, exclude, genes_in_rows, no_header, sheet)
+    categorical = () if categorical is True else categorical  # TRANSITION
+    _check_choice("missing", missing, get_args(Missing))
+    _check_choice("censored", censored, get_args(Censored))
+    _check_choice("transform", transform, (*get_args(Transform), "none"))
+    grid, skipped = read_samples(
+        source, label, labels, exclude, genes_in_rows, no_header, sheet, count_column
+    )
     if label is not None:
         grid = gaps.less_unlabelled(grid, label) if missing else grid
         holder, column = _label_column(grid, label)
         if classes is not None:
             grid = grid.take_rows(rows_of_classes(holder, column, classes))
-        read_labels(*_label_column(grid, label), classes, class0, positive)  # its faults come first
-    taken = {each for name in (label, groups) if name is not None for each in _own(grid, name)}
-    read = partial(read_features, taken=taken, skipped=skipped, categorical=categorical)
-    found = read(grid, features)
-    if missing is None:
-        gaps.refuse_gaps(grid, found, can_impute)
-    else:
+        # Its faults come first.
+        _, names = read_labels(*_label_column(grid, label), classes, class0, positive)
+        is_open = for_diagnosis and class0 is None and positive is None and classes in (None, "all")
+        if is_open and reference_class(names) == names[1]:
+            class0 = names[1]
+            grid = grid.noting(f"The positive class is {names[0]!r}; `positive` can change that.")
+    codes = [tidy(code) for code in _as_list(gap_codes)]
+    said = Columns(
+        _taken(grid, label, groups),
+        skipped,
+        _found(grid, "categorical", _as_list(categorical)),
+        Notation(() if codes == ["none"] else tuple(codes), censored),
+    )
+    _found(grid, "gap_codes", [split_code(code)[0] for code in codes])
+    found = said.read(grid, features)
+    are_counts = _are_counts(grid, found, said, features is not None)
+    has_said = codes == ["none"] or any(np.isfinite(as_number(split_code(c)[1])) for c in codes)
+    otherwise = "to impute" if for_diagnosis else "fill them in (a study can also keep them)"
+    refuse(
+        [
+            *found.faults,
+            *(() if has_said or are_counts else gaps.undeclared_codes(grid, found)),
+            *(() if missing else gaps.refusal(grid, found.table, otherwise)),
+        ]
+    )
+    if missing:
         found = gaps.less_features(grid, found, any_gap=missing == "drop" and grid.is_transposed)
     if missing == "drop" and found.table.has_gaps:
         grid = gaps.less_samples(grid, list(np.isnan(found.table.values.sum(axis=1))), "a gap")
-        found = gaps.less_features(grid, read(grid, features), any_gap=False)
-    table = found.table
-    if transform:
-        library = None if transform == "log2" else found if features is None else read(grid, None)
-        table = in_logarithms(grid, found, library)
-    table = replace(table, samples=_sample_names(grid, found))
+        found = gaps.less_features(grid, _checked(said.read(grid, features)), any_gap=False)
+    table = replace(found.table, samples=_sample_names(grid, found), are_counts=are_counts)
+    found = found._replace(table=table)
     if label is not None:
         numbers, names = read_labels(*_label_column(grid, label), classes, class0, positive)
-        table = _with_subjects(replace(table, labels=numbers, classes=names), grid, found, groups)
+        found = found._replace(table=replace(table, labels=numbers, classes=names))
+        found = _with_subjects(grid, found, said, groups, features is not None)
+    table = gaps.with_note_of_gaps(described(grid, found))
+    if transform == "log2":
+        table = _transformed(grid, found._replace(table=table), None)
+    elif transform == "log_cpm":
+        library = found if features is None else _checked(said.read(grid, None))
+        table = _transformed(grid, found._replace(table=table), library)
     if top_variance is not None:
         table = table.top_variance(top_variance)
     if discretize is not None:
         return table.discretized(discretize)
-    return table if categorical else table.with_two_words_as_numbers()
+    return with_note_of_codes(table) if for_diagnosis and not table.transform else table
+
+
+def read_alike(
+    coding: Coding,
+    source: Any,
+    label: str,
+    *,
+    labels: Any = None,
+    exclude: Sequence[str] = (),
+    groups: str | None = None,
+    missing: Missing | None = None,
+    genes_in_rows: bool = False,
+    no_header: bool = False,
+    sheet: str | None = None,
+    count_column: str | None = None,
+) -> Table:
+    """A second table with the features, levels and classes of a first. Columns match by name."""
+    grid, _ = read_samples(source, label, labels, (), genes_in_rows, no_header, sheet, count_column)
+    if gone := {tidy(name).casefold() for name in exclude} & {*map(str.casefold, grid.samples)}:
+        grid = gaps.less_samples(grid, [n.casefold() in gone for n in grid.samples], "`exclude`")
+    grid = gaps.less_unlabelled(grid, label) if missing else grid
+    values = coding.code(grid, coding.features)
+    if missing == "drop":
+        has_gap = np.isnan(values).any(axis=1)
+        grid, values = gaps.less_samples(grid, has_gap.tolist(), "a gap"), values[~has_gap]
+    table = Table(
+        **{each.name: getattr(coding, each.name) for each in fields(Coding)},
+        values=values,
+        labels=known_labels(*_label_column(grid, label), coding.classes),
+        notes=grid.notes,
+    )
+    refuse([] if missing else [*gaps.refusal(grid, table, "to impute")])
+    said = Columns(_taken(grid, label, groups), set(), set(), coding.notation)
+    columns = [column for name in coding.features for column in grid.matches(name)[:1]]
+    others = sorted(set(range(len(grid.names))) - {*columns, *said.taken})[:MANY_GENES]
+    ids = [c for c in others if is_named_as_id(grid, c, numbers_of(grid, [c])[:, 0])]
+    found = Features(table, columns, dict.fromkeys(ids, IDS), [])
+    table = _with_subjects(grid, found, said, groups, all_named=True).table
+    return gaps.with_note_of_gaps(replace(table, samples=_sample_names(grid, found)))
 
 
 def _check_choice(key: str, given: object, choices: tuple[str, ...]) -> None:
-    if given == "impute" and given not in choices:
-        raise InputError("only `assess` can impute, since it does so in every refit", (key,))
     if given is not None and given not in choices:
         raise InputError(unknown("choice", given, choices), (key,))
+
+
+def _as_list(given: Any) -> list[Any]:
+    return [] if given is None else [given] if isinstance(given, str | int | float) else [*given]
+
+
+def _found(grid: Grid, key: str, names: Sequence[str]) -> set[int]:
+    named = (grid.find_all(name, (key, index)) for index, name in enumerate(names) if name != "")
+    return {column for columns in named for column in columns}
+
+
+def _checked(found: Features) -> Features:
+    refuse(found.faults)
+    return found
 
 
 def _label_column(grid: Grid, label: str) -> tuple[Grid, int]:
@@ -118,46 +194,45 @@ def _own(grid: Grid, name: str) -> list[int]:
     return [] if grid.is_transposed else grid.matches(name)
 
 
+def _taken(grid: Grid, label: str | None, groups: str | None) -> set[int]:
+    names = (label, None if groups == "none" else groups)
+    return {column for name in names if name is not None for column in _own(grid, name)}
+
+
 def _sample_names(grid: Grid, found: Features) -> tuple[str, ...]:
-    columns = (grid.texts(column) for column in found.ids)
+    columns = (grid.texts(column) for column, kind in found.left_out.items() if kind == IDS)
     return grid.samples or tuple(next((t for t in columns if len(set(t)) == len(t)), grid.rows))
 
 
-def _with_subjects(table: Table, grid: Grid, found: Features, groups: str | None) -> Table:
-    if groups is not None:
-        return replace(table, groups=read_groups(grid, groups))
-    assert table.labels is not None
-    levels = zip(found.columns, found.table.levels, strict=True)
-    measured = {column for column, each in levels if each is None}
-    return replace(table, repeated=tuple(repeated_subjects(grid, measured, table.labels)))
+def _with_subjects(
+    grid: Grid, found: Features, said: Columns, groups: str | None, all_named: bool
+) -> Features:
+    if groups is None:
+        return with_found_subjects(grid, found, said, all_named)
+    return found if groups == "none" else with_given_subjects(grid, found, groups)
 
 
-def in_logarithms(grid: Grid, found: Features, library: Features | None) -> Table:
+def _are_counts(grid: Grid, found: Features, said: Columns, is_part: bool) -> bool:
+    """Where only some genes were asked for, others are looked at too."""
+    if grid.has_counts or not is_part:
+        return grid.has_counts or look_like_counts(found.table.values[:, found.numeric])
+    some = range(0, len(grid.names), -(-len(grid.names) // _GENES_TO_JUDGE))
+    others = [column for column in some if column not in said.taken | said.skipped]
+    return len(others) >= MANY_GENES and look_like_counts(numbers_of(grid, others))
+
+
+def _transformed(grid: Grid, found: Features, library: Features | None) -> Table:
     """log2(x + 1); of counts per million, if a `library` has the counts that make up the total."""
-    table, totals, counted = found.table, None, []
-    if library:
-        genes = _numeric(grid, library)
-        totals = np.nansum(library.table.values[:, genes], axis=1)
-        counted = [library.table.features[gene] for gene in genes]
-        if not totals.all():
-            problem = "every count is 0, so it has no counts per million; leave the sample out"
-            raise InputError(f"{grid.source}, {grid.rows[totals.argmin()]}: {problem}")
-    values, numeric = table.values.copy(), _numeric(grid, found)
-    values[:, numeric] = transformed(values[:, numeric], totals)
-    recipe = replace(
-        table.recipe, transform="log_cpm" if library else "log2", counted=tuple(counted)
+    genes = (library or found).take(library.numeric if library else [])
+    if (genes.table.values < 0).any():
+        found = genes  # so that the refusal names the gene
+    values = in_logarithms(
+        grid, found.columns, found.table.values, found.numeric, genes.table.values
     )
-    return replace(table, values=values, recipe=recipe)
-
-
-def _numeric(grid: Grid, found: Features) -> list[int]:
-    """The features that are numbers, once it is sure that none is negative."""
-    if (is_negative := found.table.values < 0).any():
-        row, position = np.argwhere(is_negative)[0]
-        raise grid.fault(
-            row,
-            found.columns[position],
-            f"{found.table.values[row, position]:g} is negative, which no count or intensity is; "
-            "if these are logarithms already, leave out `transform`",
-        )
-    return [position for position, levels in enumerate(found.table.levels) if levels is None]
+    return replace(
+        found.table,
+        values=values,
+        transform="log_cpm" if library else "log2",
+        counted=genes.table.features,
+        are_counts=False,
+    )

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,46 +11,53 @@ from numpy.typing import NDArray
 
 from simlab import limits
 from simlab.caching import cached_property
-from simlab.errors import InputError, listed
-from simlab.tables.recipe import Recipe, levels_of
+from simlab.errors import InputError
+from simlab.tables.coding import Coding, Levels, levels_of
 
-Levels = tuple[str, ...]
 Discretize = Literal[2, 3, "distinct"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Table:
-    """Samples in rows. Two tables are equal if their values and labels are."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Table(Coding):
+    """Samples in rows. Two tables are equal if their values, labels and subjects are."""
 
     values: NDArray[np.float64]
-    """(samples, features). A discrete feature holds its level numbers, from 0.
+    """(samples, features). A feature with levels holds their numbers, from 0.
 
-    All are finite, but for gaps that are to be imputed, which are NaN.
+    All are finite, but for gaps that were kept, which are NaN.
     """
-    features: tuple[str, ...]
-    levels: tuple[Levels | None, ...]
-    """The names of each feature's levels; None where it is continuous."""
     labels: NDArray[Any] | None = None
     """Booleans, true for class 1; or uint8, if there are more than two classes."""
-    classes: tuple[str, ...] = ()
-    """The label of each class, as the table spells it."""
     notes: tuple[str, ...] = ()
     """What the reader left out or assumed, for showing to the user."""
     samples: tuple[str, ...] = ()
     """Each sample's name, or else its place in the file."""
     groups: tuple[str, ...] = ()
-    """Each sample's subject, if the user named their column."""
-    repeated: tuple[str, ...] = ()
-    """Otherwise, the columns that look like a subject with several samples."""
-    recipe: Recipe = field(default_factory=Recipe)
+    """Each sample's subject, if some subject has several."""
+    grouped_by: str = ""
+    """What shows the subjects, as in "the column 'MRN'"."""
+    are_counts: bool = False
+    """Whether the values are counts of reads, whole or estimated, and not transformed."""
+
+    @property
+    def coding(self) -> Coding:
+        return Coding(**{each.name: getattr(self, each.name) for each in fields(Coding)})
+
+    @property
+    def subject_numbers(self) -> NDArray[np.int64] | None:
+        """From 0, in order of appearance."""
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(self.groups))}
+        return np.array([numbers[name] for name in self.groups]) if self.groups else None
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the values and labels, whatever file and names they came with."""
+        """SHA-256 of the values, labels and subjects, whatever file and names they came with."""
         shape = self.values.shape, [len(each or ()) for each in self.levels]
         digest = hashlib.sha256(repr(shape).encode())
         digest.update(np.ascontiguousarray(self.values + 0.0, "<f8").data)  # −0 + 0 is 0
         digest.update(b"" if self.labels is None else self.labels.tobytes())
+        if (subjects := self.subject_numbers) is not None:
+            digest.update(subjects.astype("<i8").data)
         return digest.hexdigest()
 
     def __eq__(self, other: object) -> bool:
@@ -63,35 +70,39 @@ class Table:
         return f"<Table of {len(self.values)} samples and {len(self.features)} features>"
 
     @property
-    def is_discrete(self) -> bool:
-        return all(self.levels)
-
-    @property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.values).any())
+
+    @property
+    def gap_counts(self) -> dict[str, int]:
+        """Of each feature that has gaps."""
+        counts = zip(self.features, np.isnan(self.values).sum(axis=0).tolist(), strict=True)
+        return {name: count for name, count in counts if count}
 
     def noting(self, note: str) -> "Table":
         return replace(self, notes=(*self.notes, note))
 
+    # TRANSITION
+    repeated = ()
+
+    @property
+    def recipe(self) -> Coding:
+        return self.coding
+
     def with_two_words_as_numbers(self) -> "Table":
-        """Text of two values becomes a continuous feature of 0 and 1."""
-        words = {name: self.recipe.words.get(name, ()) for name in self.features}
-        pairs = {name: each for name, each in words.items() if len(each) == 2}
-        if not pairs:
-            return self
-        levels = (
-            None if name in pairs else each for name, each in zip(words, self.levels, strict=True)
-        )
-        codes = [f"{name} ({zero} 0, {one} 1)" for name, (zero, one) in pairs.items()]
-        return replace(self, levels=tuple(levels)).noting(f"Read as 0 and 1: {listed(codes, 10)}.")
+        return self
+
+    # END
 
     def take(self, columns: Sequence[int]) -> "Table":
         """With only the features at these positions."""
+        features = tuple(self.features[each] for each in columns)
         return replace(
             self,
             values=self.values.take(columns, axis=1),
-            features=tuple(self.features[each] for each in columns),
+            features=features,
             levels=tuple(self.levels[each] for each in columns),
+            words={name: self.words[name] for name in features if name in self.words},
         )
 
     def top_variance(self, count: int) -> "Table":
@@ -112,20 +123,23 @@ class Table:
         """
         if into not in (2, 3, "distinct"):
             raise InputError(f"must be 2, 3 or `distinct`, not {into!r}", ("discretize",))
-        values, levels, cuts = self.values.copy(), list(self.levels), dict(self.recipe.cuts)
+        values, levels, cuts = self.values.copy(), list(self.levels), dict(self.cuts)
         for column, name in enumerate(self.features):
-            if levels[column] is None:
+            if name in self.words:
+                levels[column] = self.words[name]
+            elif levels[column] is None:
                 cuts[name], levels[column] = _split(values[:, column], into)
                 values[:, column] = levels_of(values[:, column], cuts[name])
-        recipe = replace(self.recipe, cuts=cuts)
-        return replace(self, values=values, levels=tuple(levels), recipe=recipe)
+        return replace(
+            self, values=values, levels=tuple(levels), cuts=cuts, is_discrete=True, are_counts=False
+        )
 
     def bins(self) -> tuple[NDArray[np.int32], int]:
         """Each sample's bin, and the number of bins: one for each combination of levels.
 
         The last feature varies fastest.
         """
-        if not self.is_discrete:
+        if None in self.levels:
             name = self.features[self.levels.index(None)]
             raise InputError(f"{name!r} is continuous; give `discretize`", ("discretize",))
         sizes = [len(each or ()) for each in self.levels]

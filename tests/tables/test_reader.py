@@ -147,28 +147,27 @@ def test_which_label_is_class_0(read):
 
 
 def test_a_serial_number_is_never_silently_a_feature(read):
-    text = "mrn,label,BID,ID1\n" + "".join(f"{7 * i},{i % 2},{i % 3},{i % 4}\n" for i in range(12))
-    with pytest.raises(InputError, match="'mrn' has a different whole number"):
+    text = "scn,label,BID,ID1\n" + "".join(f"{7 * i},{i % 2},{i % 3},{i % 4}\n" for i in range(12))
+    with pytest.raises(InputError, match="'scn' has a different whole number"):
         read(text)
-    assert read(text, exclude=["mrn"]).features == ("BID", "ID1")
-    assert read(text, features=["ID1", "mrn"]).features == ("ID1", "mrn")
+    assert read(text, exclude=["scn"]).features == ("BID", "ID1")
+    assert read(text, features=["ID1", "scn"]).features == ("ID1", "scn")
 
 
 def test_categories_and_no_label(read):
     text = "colour,size\nred,1\nblue,0\nred,0\n"
-    table = read(text, None, categorical=True, discretize=2)
+    table = read(text, None, discretize=2)
     assert table.labels is None
     assert table.levels == (("blue", "red"), ("0", "1"))
     assert table.bins()[0].tolist() == [3, 0, 2]
     assert read(text, None).levels == (None, None)
-    with pytest.raises(InputError, match="row 2, column 'colour'"):
-        read(f"{text}green,1\n", None)
+    assert read(f"{text}green,1\n", None).level_counts == (3, 0)
 
 
 def test_a_misspelt_category_is_no_level_of_its_own(read):
-    assert read("g\nAA\nAa\naa\nAa\n", None, categorical=True).levels == (("AA", "Aa", "aa"),)
+    assert read("g\nAA\nAa\naa\nAa\n", None).levels == (("AA", "Aa", "aa"),)
     with pytest.raises(InputError, match="row 2, column 'g': 'Low' is nearly 'low'"):
-        read("g\nLow\nlow\nhigh\nlow\n", None, categorical=True)
+        read("g\nLow\nlow\nhigh\nlow\n", None)
     with pytest.raises(InputError, match="row 5, column 'label': 'Poor' is nearly 'poor'"):
         read(CLEAN + "s4,Poor,1,2\n", classes=["good", "poor"])
 

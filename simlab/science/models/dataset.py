@@ -2,126 +2,26 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
-from simlab import limits
-from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.classifiers.mapped import columns
-from simlab.science.classifiers.tables import misclassified
-from simlab.science.core.bins import CountedSample, sample_counts
 from simlab.science.core.classifiers import Form
 from simlab.science.core.fields import FeatureCount, Shares, expecting
-from simlab.science.core.responses import Law, Need
+from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Labels, Sampling, Space
-from simlab.science.models import dataset_kernels as kernels
+from simlab.science.core.sampling import Sampling, Space
+from simlab.science.core.setting import Subjects
 from simlab.science.models.base import Model
-from simlab.science.models.distributions import Distributions, TestPoints
-from simlab.science.numerics.arrays import Ints
+from simlab.science.models.dataset_rows import Population
+from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.streams import Streams
-from simlab.tables import Table, read_table
+from simlab.tables import read_table
 from simlab.tables.sources import SKLEARN
-
-# Rows are tested this many samples' worth at a time, so that a long table takes no more memory.
-_SAMPLES_AT_ONCE = 32
-
-
-@dataclass(frozen=True)
-class Population:
-    digest: str
-    space: Space
-    points: NDArray[Any] = field(compare=False, repr=False)
-    """(rows, dimensions), or (rows,) bin numbers."""
-    labels: Labels = field(compare=False, repr=False)
-    levels: tuple[int, ...] = ()
-    """Of each feature, if they make bins."""
-
-    @classmethod
-    def of(cls, table: Table) -> "Population":
-        assert table.labels is not None
-        if table.is_discrete:
-            bins, count = table.bins()
-            levels = tuple(len(each or ()) for each in table.levels)
-            return cls(table.digest, Space(discrete=True, size=count), bins, table.labels, levels)
-        if (size := len(table.features)) > limits.FEATURES:
-            raise InputError(
-                f"{size:,} features are past the limit of {limits.FEATURES:,}; "
-                "keep fewer with `top_variance`"
-            )
-        return cls(table.digest, Space(discrete=False, size=size), table.values, table.labels)
-
-    @cached_property
-    def class_rows(self) -> tuple[Ints, ...]:
-        return tuple(np.flatnonzero(self.labels == label) for label in np.unique(self.labels))
-
-    @property
-    def class_sizes(self) -> tuple[int, ...]:
-        return tuple(map(len, self.class_rows))
-
-    @property
-    def c(self) -> Shares:
-        shares = tuple(size / len(self.labels) for size in self.class_sizes)
-        return shares[0] if len(shares) == 2 else shares
-
-    @cached_property
-    def bin_counts(self) -> Ints:
-        """(classes, bins, 1)"""
-        bins = (self.points[rows] for rows in self.class_rows)
-        return np.stack([np.bincount(each, minlength=self.space.size) for each in bins])[..., None]
-
-    def draw(self, sampling: Sampling, streams: Streams) -> tuple["OtherRows", Sample]:
-        pools: Any = [np.arange(len(self.labels))], [sampling.n]
-        if sampling.stratified:
-            pools = self.class_rows, sampling.class_sizes(self.c)
-        rows = np.hstack(
-            [
-                kernels.choose(pool, streams.child(f"rows {index}").uniform(size))
-                for index, (pool, size) in enumerate(zip(*pools, strict=True))
-            ]
-        )
-        points, labels = self.points.take(rows, axis=0), self.labels[rows]
-        sample = Sample(points, labels, streams, len(self.class_rows))
-        if self.space.discrete:
-            sample = CountedSample.of(sample.but(bins=self.space.size))
-        return OtherRows(self, rows, sample), sample
-
-
-class OtherRows(Distributions):
-    """The rows that each trial's sample leaves, as its true distribution."""
-
-    def __init__(self, population: Population, drawn: Ints, sample: Sample) -> None:
-        self.population, self.drawn, self.sample = population, drawn, sample
-        self.sizes = np.array(population.class_sizes)[:, None] - sample.class_sizes
-        self.c = self.sizes / self.sizes.sum(axis=0)
-
-    def exact(self, form: Form, need: Need) -> Law | None:
-        if need != "labels" or not self.population.space.discrete:
-            return None
-        left = self.population.bin_counts - sample_counts(self.sample).stacked()
-        return misclassified(form, len(self.drawn), left, self.sizes).weighted(self.c)
-
-    def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
-        points, labels = self.population.points, self.population.labels
-        trials, at_once = len(self.drawn), _SAMPLES_AT_ONCE * max(self.sample.n, 4)
-        for start in range(0, len(labels), at_once):
-            part = slice(start, start + at_once)
-            untrained = np.ones((trials, len(labels[part])), bool)
-            trial, place = np.nonzero((self.drawn >= start) & (self.drawn < part.stop))
-            untrained[trial, self.drawn[trial, place] - start] = False
-            shared = np.broadcast_to(points[part], (trials, *points[part].shape))
-            yield TestPoints(columns(shared, selected), labels[None, part], untrained)
-
-    def describe(self) -> dict[str, Any]:
-        return super().describe() | {"training_rows": np.sort(self.drawn[0])}
-
 
 _FRAME = "<DataFrame>"
 
@@ -131,7 +31,7 @@ def _as_text(given: Any) -> Any:
 
 
 def _as_list(given: Any) -> Any:
-    return [given] if isinstance(given, str | int) else given
+    return [given] if isinstance(given, str | int | float) else given
 
 
 Name = Annotated[str, BeforeValidator(_as_text)]
@@ -142,6 +42,7 @@ class Dataset(Model):
     """A real table, which stands for the population.
 
     Each trial trains on n of its rows, and the error on the other rows counts as the true error.
+    If a subject has several rows, it trains on whole subjects and is tested on the others.
 
     Examples
     --------
@@ -158,7 +59,7 @@ class Dataset(Model):
     label: Name = "label"
     """The name of the column that holds the classes."""
     features: Annotated[Names, Field(min_length=1)] | None = None
-    """The feature columns. By default, they are all but the label and the identifiers."""
+    """The feature columns. By default, they are all but the label, ids, dates and free text."""
     exclude: Names = ()
     """Columns that are not features."""
     top_variance: FeatureCount | None = None
@@ -179,21 +80,37 @@ class Dataset(Model):
     genes_in_rows: bool = False
     """Set this if the first column names the features, and each other column is a sample."""
     sheet: Name | None = None
-    """The sheet to read, if the file is an Excel workbook."""
+    """The sheet of a workbook, the object of an R file, or the layer of an AnnData file."""
     labels: str | None = None
     """A sample sheet or a CLS file that has the `label` column. In Python, a DataFrame will do."""
     positive: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
     """The label of class 1."""
-    missing: Literal["drop"] | None = None
-    """With `drop`, the file's rows that have a missing value are left out. By default, a missing
-    value is an error.
+    missing: Literal["drop", "keep"] | None = None
+    """With `drop`, the file's rows that have a gap are left out. With `keep`, the gaps reach the
+    rule, which needs an `impute` step. By default, a gap is an error.
     """
-    transform: Literal["log2", "log_cpm"] | None = None
+    transform: Literal["log2", "log_cpm", "none"] | None = None
     """`log2` takes log2(x + 1) of each value. `log_cpm` first turns each sample's values into
     counts per million.
     """
     no_header: bool = False
     """Set this if the first row is data. The columns are then named 1, 2 and so on."""
+    groups: Name | None = None
+    """The column that names each row's subject, or `none`. By default, subjects are found from an
+    id column, the stems of the rows' names, or equal rows.
+    """
+    categorical: Names = ()
+    """Columns that hold categories, though they look like numbers, ids or free text."""
+    gap_codes: Names = ()
+    """More values that stand for a gap, such as `999` or `ND`, or `age=999` for one column. With
+    `none`, a value that looks like such a code is taken as it is.
+    """
+    censored: Literal["limit", "half"] | None = None
+    """Read `<9` as its `limit`, 9, or as `half` of it. Either way, `>9` is 9."""
+    count_column: Name | None = None
+    """The column to read from each file of a folder (such as `TPM`, or STAR's `forward`), or
+    MaxQuant's quantity. By default, it is the one that the files show to be the counts.
+    """
 
     _population: Population = PrivateAttr()
 
@@ -255,6 +172,14 @@ class Dataset(Model):
                     f"the sample needs {needed[label]:,} points of class {label}, "
                     f"but the table has {sizes[label]:,}"
                 )
+        if subjects := self._population.subjects:
+            subjects.check(self._population.pools(sampling))
+
+    def subjects_in(self, sampling: Sampling) -> Subjects | None:
+        if not (subjects := self._population.subjects) or not sampling.n:
+            return None
+        total = sum(subjects.count_for(*pool) for pool in self._population.pools(sampling))
+        return Subjects(total, subjects.are_mixed)
 
     def draw(
         self, sampling: Sampling, distribution_streams: Streams, sample_streams: Streams
@@ -266,11 +191,21 @@ class Dataset(Model):
         return self._population.levels
 
     @property
+    def may_have_gaps(self) -> bool:
+        return self._population.has_gaps
+
+    @property
     def points_tested(self) -> int:
         return sum(self._population.class_sizes)
 
     def approximation(self, form: type[Form], need: Need) -> str:
         rows = self.points_tested
+        if subjects := self._population.subjects:
+            return (
+                f"The table's {rows:,} rows are of {len(subjects.sizes):,} subjects, to judge by "
+                f"{subjects.source}, so true errors are those on the subjects that do not train. "
+                "To undo that, set `groups` to none."
+            )
         return f"True errors are those on the table's {rows:,} rows less the n that train."
 
 

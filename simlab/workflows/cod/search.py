@@ -21,7 +21,7 @@ from simlab.science.cod.scoring import (
 from simlab.science.cod.search import Search, Tally
 from simlab.science.estimators.base import Estimator
 from simlab.spec.document import Origin, under
-from simlab.tables.recipe import Transform
+from simlab.tables.coding import Transform
 from simlab.tables.table import Discretize
 from simlab.workflows.cod.table import CodedColumns, read_columns
 

@@ -29,7 +29,12 @@ def read_columns(
 ) -> CodedColumns:
     """`reading` goes to `read_table`. Without a `target`, every column that can be one is."""
     try:
-        return _read(data, target, discretize, reading)
+        if reading.get("missing") in ("impute", "keep"):
+            raise InputError(
+                "only `assess` can impute, since it does so in every refit", ("missing",)
+            )
+        # A search makes no splits by subject, and to it a code is one more level.
+        return _read(data, target, discretize, {**reading, "groups": "none", "gap_codes": "none"})
     except InputError as error:
         if not error.place:
             raise
@@ -47,7 +52,7 @@ def _read(
     for key in ("class0", "positive", "classes"):
         if reading.get(key) is not None:
             raise InputError(f"`{key}` needs a `target`")
-    table = read_table(data, categorical=True, **reading)
+    table = read_table(data, **reading)
     predictors = _discrete(table, discretize)
     halved = table.discretized(2) if discretize == 3 else predictors
     targets = {}
@@ -71,7 +76,7 @@ def _read_with_target(
 ) -> tuple[Table, Bools, str]:
     """The other columns, which samples are of class 1, and a note that says so."""
     try:
-        table = read_table(data, target, categorical=True, **reading)
+        table = read_table(data, target, **reading)
     except InputError:
         if (measured := _as_measurement(data, target, reading)) is None:
             raise
@@ -87,9 +92,7 @@ def _read_with_target(
             "needs two; correct it, choose two with `classes`, or give `discretize` 2 or 3 to "
             "split it at its median"
         )
-    table = read_table(
-        data, categorical=True, **{**reading, "exclude": [*reading.get("exclude", ()), target]}
-    )
+    table = read_table(data, **{**reading, "exclude": [*reading.get("exclude", ()), target]})
     halves = measured.discretized(2)
     low, high = halves.levels[0] or ()
     note = f"{target} is split at its median: class 0 is {low}, and class 1 is {high}."

@@ -87,12 +87,12 @@ def test_content_counts_and_the_path_does_not(tmp_path):
 
 
 def test_a_sweep_parses_once_and_its_cells_travel_without_the_file(tmp_path, monkeypatch):
-    path, parsed, parse = tmp_path / "a.csv", [], sources.read_rows
-    monkeypatch.setattr(sources, "read_rows", lambda path: parsed.append(path) or parse(path))
+    path, parsed, parse = tmp_path / "a.csv", [], sources.split_rows
+    monkeypatch.setattr(sources, "split_rows", lambda *given: parsed.append(1) or parse(*given))
     frame(400, 20).to_csv(path, index=False)
     study = spec(path, sample={"n": "$n"}, top_variance="$d")
     cells = prepare(study | {"sweep": {"n": [10, 11, 12, 13], "d": [19, 20]}}).cells
-    assert parsed == [path]
+    assert len(parsed) == 1
     path.unlink()
     payload = pickle.dumps(cells)
     assert len(payload) < 1.2 * 8 * 400 * (19 + 20)
@@ -141,8 +141,7 @@ def test_columns_that_are_discrete_already():
     path = shared_data("spect.csv.gz")
     study = spec(path, ["histogram", "obc"], features=["F13", "F21", "F8"], discretize=2)
     assert prepare(study).cells[0].setting.space.size == 8
-    with pytest.raises(InputError, match="row 2, column 'split'"):
-        prepare(spec(path))
+    assert prepare(spec(path)).cells[0].setting.space.size == 22
 
 
 def test_the_nki_experiment_says_what_it_needs():
@@ -165,3 +164,72 @@ def test_its_twin_runs_as_installed():
     resub, loo = results["estimated_error"][0].mean(axis=1)
     assert resub < results["true_error"].mean() < 0.12
     assert resub < loo
+
+
+def of_subjects(sizes, paired=False):
+    """Noise, in which the rows of a subject are nearly equal."""
+    rng = np.random.default_rng(2)
+    who = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    values = rng.normal(size=(len(sizes), 8))[who] + 0.05 * rng.normal(size=(len(who), 8))
+    labels = rng.integers(2, size=len(who)) if paired else who % 2
+    return pd.DataFrame(values).add_prefix("g").assign(label=labels, patient_id=who)
+
+
+UNEQUAL = [1, 2, 3, 5, 8, 4, 2, 6, 1, 7, 3, 3] * 2
+
+
+@pytest.mark.parametrize("scheme", ["full", "stratified"])
+@pytest.mark.parametrize(("sizes", "n"), [([4] * 24, 32), ([4] * 24, 30), (UNEQUAL, 30)])
+def test_the_truth_is_that_on_the_other_subjects(sizes, n, scheme):
+    table = of_subjects(sizes)
+    values, labels, who = table.to_numpy()[:, :8], table.label.values, table.patient_id.values
+    study = spec(table, sample={"n": n, "scheme": scheme})
+    cell = prepare(study).cells[0]
+    for trial, error in enumerate(simulate_in_memory(study, 20)["true_error"][0]):
+        alone = Batch(cell, range(trial, trial + 1))
+        rows, groups = alone.truth.drawn[0], alone.sample.groups[0]
+        assert len(set(rows)) == n
+        assert set(groups) == set(range(cell.setting.subjects.total))
+        assert len(set(zip(who[rows], groups, strict=True))) == len(set(who[rows]))
+        if n == 32:
+            assert set(Counter(who[rows]).values()) == {4}
+        wrong = alone.trained(0).classifiers.predict(values[None])[0, :, 0] != labels
+        assert error == pytest.approx(wrong[~np.isin(who, who[rows])].mean())
+
+
+def test_every_row_of_equal_subjects_is_equally_likely():
+    truth, _ = prepare(spec(of_subjects([3] * 4), sample={"n": 4})).cells[0].draw(range(6000))
+    assert np.abs(np.bincount(truth.drawn.ravel()) - 2000).max() < 4 * np.sqrt(6000 * 2 / 9)
+
+
+@pytest.mark.parametrize(
+    ("rule", "options"), [({"kind": "knn", "neighbors": 1}, {}), ("histogram", {"discretize": 2})]
+)
+def test_noise_in_subjects_cannot_be_learnt(rule, options):
+    def errors(**more):
+        study = spec(of_subjects([5] * 60), [rule], {"n": 250}, **options, **more)
+        found = simulate_in_memory(study, 40)
+        return found["true_error"].mean(), found["estimated_error"].mean()
+
+    assert min(errors()) > 0.35
+    assert max(errors(groups="none")) < 0.2
+
+
+def test_samples_that_subjects_do_not_allow():
+    with pytest.raises(InputError, match=r"12 subjects, .* 'patient_id'.* at most 110"):
+        prepare(spec(of_subjects([10] * 12), sample={"n": 111}))
+    with pytest.raises(InputError, match="rows of several classes"):
+        prepare(spec(of_subjects([4] * 9, paired=True), sample={"n": 8, "scheme": "stratified"}))
+
+
+def test_categories_and_gaps_reach_the_rule():
+    table = frame(90, 1).assign(subtype=[2, 1, 3] * 30)
+    table.loc[::7, "g0"] = -999
+    rule = {"kind": "pipeline", "steps": ["one_hot", "impute"], "base": "tree"}
+    options = {"categorical": "subtype", "gap_codes": -999, "missing": "keep"}
+    study = spec(table, [rule], {"n": 60}, **options)
+    setting = prepare(study).cells[0].setting
+    assert (setting.levels, setting.has_gaps) == ((0, 3), True)
+    assert simulate_in_memory(study, 5)["true_error"].max() == 0
+    with pytest.raises(InputError, match="impute"):
+        prepare(spec(table, **options))
