@@ -15,6 +15,7 @@ _START = re.compile(r"\s*(?:%.*\s+)*+@relation", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"{_QUOTED}|%.*|[^,\s%][^,\t%]*")
+_WORD = re.compile(rf"{_QUOTED}|%.*|[^\s%]+")
 
 
 def is_arff(text: str) -> bool:
@@ -48,7 +49,9 @@ def read_arff(source: str, text: str) -> Grid:
 def _row(line: str, levels: list[list[str]]) -> list[str]:
     if not line.startswith("{"):
         values = _values(line)
-        return _values(line.replace(" ", ",")) if len(values) == 1 < len(levels) else values
+        # Spaces may separate the values too, where commas do not.
+        is_spaced = len(values) < len(levels) and "," not in re.sub(_QUOTED, "", line)
+        return _values(line, _WORD) if is_spaced else values
     # A sparse row lists its columns' numbers and values. The others have 0, or their first level.
     row = {column: (declared or ["0"])[0] for column, declared in enumerate(levels)}
     for column, value in re.findall(rf"(\d+)\s+({_QUOTED}|[^,}}]+)", line):
@@ -56,8 +59,8 @@ def _row(line: str, levels: list[list[str]]) -> list[str]:
     return list(row.values())
 
 
-def _values(line: str) -> list[str]:
-    return [_unquoted(value) for value in _VALUE.findall(line) if value[0] != "%"]
+def _values(line: str, pattern: re.Pattern[str] = _VALUE) -> list[str]:
+    return [_unquoted(value) for value in pattern.findall(line) if value[0] != "%"]
 
 
 def _unquoted(value: str) -> str:

@@ -22,6 +22,9 @@ def naming_faults(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except UnicodeDecodeError:
+        advice = "save it as “CSV UTF-8”, or give it its format's suffix, such as .gz or .sav"
+        raise InputError(f"{path}: cannot be read as text; {advice}") from None
     except Exception as error:  # each format's library has its own errors for a damaged file
         cause = getattr(error, "strerror", None) or f"cannot be read ({error})"
         raise InputError(f"{path}: {cause}") from None

@@ -52,12 +52,11 @@ def read_count_files(folder: Path, sheet: Grid, column: str | None) -> Grid:
         if file.genes != first.genes:
             raise InputError(f"{paths[name]}: its genes are not those of {wanted[0]}, in order")
         own = _choice(paths[name], file, column)
-        read[own] = name
+        read[list(file.columns).index(own)] = f"{own!r} in {name}"
         if len(read) > 1:
             raise InputError(
                 f"{folder}: the counts seem to be in different columns, "
-                + " and ".join(f"{each!r} in {where}" for each, where in read.items())
-                + "; choose one with `count_column`"
+                f"{' and '.join(read.values())}; choose one with `count_column`"
             )
         counts.append(file.columns[own].copy())
     places = tuple(f"file {name!r}" for name in wanted)

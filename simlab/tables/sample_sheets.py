@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -181,6 +181,11 @@ def _bare(name: str, cut: int) -> str:
     return re.sub(r"\W", ".", stem.casefold())
 
 
+def _accession(name: str) -> str:
+    """GEO begins the name of each sample's file with it."""
+    return name.partition("_")[0].casefold() if name.startswith("GSM") else _bare(name, 0)
+
+
 def _cuts(names: set[str]) -> list[int]:
     """The lengths of the words that all the files' stems end in, such as `_trimmed`."""
     backwards = [stem[::-1] for name in names if len(stem := _stem(name)) < len(name)]
@@ -196,10 +201,11 @@ def matched(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     ours, theirs = set(names) - {""}, set(known) - {""}
     forms = {name: _bare(name, 0) for name in theirs - ours}
 
-    def alike(cut: int) -> dict[str, str]:
-        others = {name: _bare(name, cut) for name in ours - theirs}
+    def alike(bare: Callable[[str], str]) -> dict[str, str]:
+        others = {name: bare(name) for name in ours - theirs}
         counts, own = Counter(others.values()), Counter(forms.values())
         spellings = {form: name for name, form in forms.items() if counts[form] == own[form] == 1}
         return {name: spellings[form] for name, form in others.items() if form in spellings}
 
-    return {name: name for name in ours & theirs} | max(map(alike, _cuts(ours)), key=len)
+    readings = [*(partial(_bare, cut=cut) for cut in _cuts(ours)), _accession]
+    return {name: name for name in ours & theirs} | max(map(alike, readings), key=len)

@@ -28,6 +28,7 @@ _LABELLED = {
 }
 _UNREAD = {
     **dict.fromkeys((".numbers", ".h5", ".loom", ".mat", ".mtx"), "export the table as CSV"),
+    ".tar": "unpack it, and give its folder",
     ".soft": "download the GEO series matrix instead",
 }
 
