@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,11 +20,18 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 
 def to_numbers(cells: Cells | TypedCells) -> NDArray[np.float64]:
     """The values of a column or a block, with NaN for whatever is not a number."""
-    if not isinstance(cells, TypedCells):
-        return np.fromiter(map(_to_number, cells.ravel().tolist()), float).reshape(cells.shape)
-    values = cells.values.copy()
-    if not cells.are_numbers:
-        values[cells.is_word] = to_numbers(cells[cells.is_word].as_text())
+    if isinstance(cells, TypedCells):
+        values, is_left = cells.values.copy(), cells.is_word
+    else:
+        values, is_left = np.empty(cells.shape), np.ones(cells.shape, bool)
+        # What begins with a digit or a minus is nearly always a number that NumPy can read.
+        is_plain = (cells > "-") & (cells < ":") & (cells != ".")
+        is_plain &= np.strings.find(cells, "_") < 0
+        with suppress(ValueError):
+            np.copyto(values, cells, "unsafe", where=is_plain)
+            is_left = ~is_plain
+    if is_left.any():
+        values[is_left] = [_to_number(text) for text in as_text(cells[is_left]).tolist()]
     return values
 
 
