@@ -14,7 +14,9 @@ _GEO_OR_GCT = re.compile(r'\s*"?(!Series_|!Sample_|#1\.[23]\b)')
 
 
 def split_rows(source: str, text: str) -> list[Row]:
-    separator, lines = _separator(text), io.StringIO(text, newline=None)
+    lines = io.StringIO(text, newline=None)
+    separator = _separator("".join(islice(filter(str.strip, lines), 200)))
+    lines.seek(0)
     if separator == "\t" and _GEO_OR_GCT.match(text):  # these do not escape a quote in a value
         fields = ([cell.strip('"\n') for cell in line.split("\t")] for line in lines)
         return filled_rows(source, enumerate(fields, start=1))
@@ -38,12 +40,11 @@ def _hides_a_row(fields: list[str], separator: str) -> bool:
     return any("\n" in field and field.count(separator) >= len(fields) - 1 for field in fields)
 
 
-def _separator(text: str) -> str:
+def _separator(start: str) -> str:
     """The one that splits most of the first lines alike. A comma loses ties: it may be decimal.
 
     `csv.Sniffer` gives up at a title, and CleverCSV splits `Jan 5 2020,a b` at its spaces.
     """
-    start = "".join(islice(filter(str.strip, io.StringIO(text[: 2**22], newline=None)), 200))
     unquoted = re.sub(r'"[^"]*"', "", start).splitlines()
 
     def agreeing(separator: str) -> int:
