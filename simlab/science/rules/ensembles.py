@@ -52,7 +52,7 @@ class Ensemble(Rule):
 
 
 class Jackknife(Ensemble):
-    """The majority vote of a base rule over the leave-one-out samples.
+    """The majority vote of a base rule over the samples that leave out one point or subject.
 
     Examples
     --------
@@ -63,16 +63,17 @@ class Jackknife(Ensemble):
     kind: ClassVar[str] = "jackknife"
 
     def perturb(self, training: TrainingSets) -> Iterator[tuple[TrainingSets, Ints]]:
-        for point in range(training.sample.n):
-            yield training.without(point), training.weights[:, point].astype(np.int32)
+        return training.jackknifed()
 
     def bin_decision(self, setting: Setting) -> BinDecision | None:
-        decide = self.base.fitted_decision(setting)
-        return partial(_jackknife_vote, decide) if decide and setting.classes == 2 else None
+        return (decide := self._by_counts(setting)) and partial(_jackknife_vote, decide)
 
     def bin_masses(self, setting: Setting) -> BinMasses | None:
-        decide = self.base.fitted_decision(setting)
-        return partial(_jackknife_votes, decide) if decide and setting.classes == 2 else None
+        return (decide := self._by_counts(setting)) and partial(_jackknife_votes, decide)
+
+    def _by_counts(self, setting: Setting) -> BinDecision | None:
+        is_simple = setting.classes == 2 and not setting.subjects
+        return self.base.fitted_decision(setting) if is_simple else None
 
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         if self.bin_decision(setting):

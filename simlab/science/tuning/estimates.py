@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from simlab.science.batch import Batch
 from simlab.science.core.fields import ResampleCount
 from simlab.science.core.setting import Setting
-from simlab.science.core.splits import Bootstrap, Splits
+from simlab.science.core.splits import Bootstrap, Splits, keeping_subjects
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.trained import Trained
@@ -72,7 +72,8 @@ class Bbc(Estimator):
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
         contest, sample = _contest(trained)[0], trained.sample
-        drawn = Bootstrap(self.resamples, stratify=False).weights(sample, range(self.resamples))
+        splits = keeping_subjects(Bootstrap(self.resamples, stratify=False), trained.dealt)
+        drawn = splits.weights(sample, range(self.resamples))
         winners = trained.cached(
             self, lambda: best(_table(contest, contest.criterion, drawn), contest.criterion)
         )
@@ -110,7 +111,7 @@ def _table(contest: Contest, measure: Measure, weights: NDArray[Any]) -> Floats:
     splits: Any = judge.splits_for(measure.needs) if isinstance(judge, Cv) else judge.splits
     rows = []
     for entrant in contest.entrants:
-        held_out = entrant.refits(splits).held_out(measure.needs)
+        held_out = judge.view_of(entrant).refits(splits).held_out(measure.needs)
         by_group = [
             measure.by_group(
                 replace(

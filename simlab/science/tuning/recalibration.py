@@ -93,7 +93,7 @@ class Recalibrate(Adjustment):
             yield slice(None), Responses(values, labels, sets.weights, setting.classes)
             return
         for places, sample in sets.as_samples():
-            refits = Trained(rest, sample, setting).refits(splits)
+            refits = self.by.view_of(Trained(rest, sample, setting)).refits(splits)
             copies = 1 if sample.copies is None else sample.copies[..., None]
             yield places, refits.at(need, (refits.weights(need) == 0) * copies).pooled()
 

@@ -16,13 +16,17 @@ from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting
+from simlab.science.core.splits import Splits
 from simlab.science.estimators.base import AnyEstimator, Estimator
 from simlab.science.estimators.cross_validation import Cv
 from simlab.science.estimators.trained import Trained
 from simlab.science.measures.base import ERROR_RATE, AnyMeasure, Measure
 from simlab.science.methods import AnyRule, Rule
 from simlab.science.numerics.arrays import Floats, Ints
+from simlab.science.rules.penalised.rules import is_fixed_lasso, on_one_path
 from simlab.science.tuning.grid import grid_rules
+
+_MOST_PATH_BYTES = 2**27
 
 
 class Tuned(Rule):
@@ -122,23 +126,32 @@ class Tuned(Rule):
     def fit(self, training: TrainingSets, setting: Setting) -> Classifiers:
         judge, criterion, entrants = self.judge(setting), self.criterion, []
         chosen = np.zeros(training.shape, np.int64)
+        options = on_one_path(self._options) if self._path_bytes(setting) else self._options
         for places, sample in training.as_samples():
-            entrants = self._entrants(sample, setting)
+            entrants = self._entrants(options, sample, setting)
             if sample.n:
                 estimates = [judge.estimate_of(each, criterion) for each in entrants]
                 chosen.flat[places] = best(np.array(estimates), criterion)
         if training.resampled is None:
             contest = Contest(entrants, judge, criterion)
             return Winners([each.classifiers for each in entrants], chosen, contest)
-        return Winners([rule.fit(training, setting) for rule in self._options], chosen)
+        return Winners([rule.fit(training, setting) for rule in options], chosen)
 
     def working_bytes(self, setting: Setting) -> int:
         points = setting.sampling.n * (4 if setting.space.discrete else 8 * setting.space.size)
-        return points + sum(rule.working_bytes(setting) for rule in self._options)
+        own = sum(rule.working_bytes(setting) for rule in self._options)
+        return points + own + self._path_bytes(setting)
 
-    def _entrants(self, sample: Sample, setting: Setting) -> list[Trained]:
+    def _path_bytes(self, setting: Setting) -> int:
+        """Of the fits that lassos on one path keep for a trial; 0 if they will not share one."""
+        splits = getattr(self.judge(setting), "splits", None)
+        sets = splits.count(setting.sampling.n) if isinstance(splits, Splits) else 1
+        size = 8 * sets * (setting.space.size + 4) * sum(map(is_fixed_lasso, self._options))
+        return size if size < _MOST_PATH_BYTES else 0
+
+    def _entrants(self, options: Sequence[Rule], sample: Sample, setting: Setting) -> list[Trained]:
         needs = frozenset([self.measure.needs] if self.measure else [])
-        return [Trained(rule, sample, setting, needs) for rule in self._options]
+        return [Trained(rule, sample, setting, needs) for rule in options]
 
 
 def best(estimates: Floats, measure: Measure) -> Ints:

@@ -12,7 +12,12 @@ from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats, packed, row_sums
 from simlab.science.numerics.regression_kernels import regressions
 from simlab.science.rules.penalised.firth_kernels import fit_firth
-from simlab.science.rules.penalised.problems import centre_of, log_odds_of, signed_problem
+from simlab.science.rules.penalised.problems import (
+    centre_of,
+    log_odds_of,
+    null_losses,
+    signed_problem,
+)
 from simlab.science.steps.features import spreads
 
 
@@ -43,11 +48,10 @@ def _shortest(weights: Floats, centred: Floats, variances: Floats, rank: int) ->
 
 def heuristic_factors(fitted: Classifiers, training: TrainingSets) -> Floats:
     """(trials, sets), as in van Houwelingen and le Cessie (1990)."""
-    sample, sizes = training.sample, training.class_sizes
+    sample = training.sample
     margins = fitted.scores(sample.features) * np.where(sample.labels, 1, -1)[..., None]
     losses = np.logaddexp(0, -np.where(training.weights > 0, margins, 0)) * training.weights
-    null = -(sizes * np.log(sizes.clip(min=1) / sizes.sum(axis=0).clip(min=1))).sum(axis=0)
-    ratio = 2 * (null - row_sums(losses.mT))
+    ratio = 2 * (null_losses(training) - row_sums(losses.mT))
     varying = np.count_nonzero(spreads(training)[1], axis=2).clip(min=1)
     return 1 - varying / np.maximum(ratio, varying)
 

@@ -5,7 +5,9 @@ import numpy as np
 from simlab.science.classifiers.linear import LogisticClassifiers
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+from simlab.science.rules.conditioning import is_coarse
 from simlab.science.rules.penalised import newton_kernels
+from simlab.science.rules.penalised.newton_kernels import DOUBLE, SINGLE, THOROUGH
 from simlab.science.steps.features import spreads
 
 # Without any ridge, separable data has no best fit. This one moves other fits by about a billionth.
@@ -17,6 +19,21 @@ def signed_problem(training: TrainingSets) -> tuple[Floats, Ints, Bools]:
     sample = training.sample
     signed = newton_kernels.signed_points(packed(sample.features), sample.labels, centre_of(sample))
     return signed, training.weights, training.class_sizes.all(axis=0)
+
+
+def improve_together(fits: Floats, training: TrainingSets, ridge: Floats) -> Bools:
+    """Logistic regression under a ridge alone. Returns which sets still need a surer solver."""
+    signed, weights, wanted = signed_problem(training)
+    may_tie = wanted & is_coarse(training.sample)[:, None]
+    # Each solver is slower and surer than the one before, and takes the sets that it leaves.
+    if training.shape[1] > 1:
+        with np.errstate(over="ignore"):
+            single = signed.astype(np.float32)
+        newton_kernels.improve_logistic(single, weights, wanted, ridge, SINGLE, fits)
+    newton_kernels.improve_logistic(signed, weights, wanted, ridge, DOUBLE, fits)
+    if may_tie.any():
+        newton_kernels.improve_logistic(signed, weights, may_tie, ridge, THOROUGH, fits)
+    return wanted | may_tie
 
 
 def centre_of(sample: Sample) -> Floats:
@@ -44,6 +61,12 @@ def set_variances(training: TrainingSets, may_be_rotated: bool = False) -> Float
     # Any penalty gives a constant feature no weight. One of its own size keeps the sums sound.
     whole = ((sample.features - centre_of(sample)[:, None]) ** 2).mean(axis=1, keepdims=True)
     return np.where(variances > 0, variances, np.where(whole > 0, whole / LEAST_RIDGE, 1))
+
+
+def null_losses(training: TrainingSets) -> Floats:
+    """(trials, sets): the summed log loss of the fit without features."""
+    sizes = training.class_sizes
+    return -(sizes * np.log(sizes.clip(min=1) / sizes.sum(axis=0).clip(min=1))).sum(axis=0)
 
 
 def unless_one_class(offset: Floats, training: TrainingSets) -> Floats:

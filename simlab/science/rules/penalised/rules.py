@@ -1,11 +1,12 @@
 """Logistic regression and the linear support vector machine."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self, TypeGuard
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from simlab.errors import InputError
 from simlab.science.classifiers.linear import LinearClassifiers
@@ -15,15 +16,17 @@ from simlab.science.core.fields import ResampleCount
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting
+from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Bools, Floats, row_sums
-from simlab.science.rules.conditioning import fit_in_span, is_coarse, keeping_ties, squared_reach
+from simlab.science.rules.conditioning import fit_in_span, keeping_ties, squared_reach
 from simlab.science.rules.features import Bare, FeatureRule
-from simlab.science.rules.penalised import corrections, lasso_kernels, newton_kernels
+from simlab.science.rules.penalised import corrections, newton_kernels
 from simlab.science.rules.penalised.hinge import beats_a_constant, middle_offset
-from simlab.science.rules.penalised.newton_kernels import DOUBLE, SINGLE, THOROUGH
+from simlab.science.rules.penalised.paths import SharedPath, follow
 from simlab.science.rules.penalised.problems import (
     LEAST_RIDGE,
     centre_of,
+    improve_together,
     log_odds_of,
     penalty_units,
     set_variances,
@@ -126,6 +129,8 @@ class Logistic(Penalised):
     resamples: ResampleCount = 200
     """The number of bootstrap samples for `shrinkage: bootstrap`."""
 
+    _shared_path: SharedPath | None = PrivateAttr(None)
+
     @model_validator(mode="after")
     def _has_one_remedy(self) -> Self:
         given = [key for key in ("l2", "l1", "firth", "shrinkage") if getattr(self, key)]
@@ -155,6 +160,10 @@ class Logistic(Penalised):
     def minimise(self, training: TrainingSets, standardize: bool = False) -> LinearClassifiers:
         if self.firth:
             return corrections.firth(training)
+        if path := self._shared_path:
+            paths = path.on(training, standardize)
+            self.require_settled(paths.lengths < 0)
+            return log_odds_of(paths.fits[:, :, path.penalties.index((self.l1, self.l2))], training)
 
         def fit_whole(sample: Sample) -> Floats:
             zeros = np.zeros((len(sample), 1, sample.features.shape[2] + 1))
@@ -168,25 +177,35 @@ class Logistic(Penalised):
         return log_odds_of(fits, training)
 
     def _improved(self, fits: Floats, training: TrainingSets, standardize: bool) -> Floats:
-        signed, weights, wanted = signed_problem(training)
-        units = penalty_units(training, standardize)
-        ridge = self.l2 * units if self.l2 else LEAST_RIDGE * set_variances(training, not self.l1)
-        # Each solver is slower and surer than the one before, and takes the sets that it leaves.
+        wanted, ridge = training.class_sizes.all(axis=0), None
         if not self.l1:
-            may_tie = wanted & is_coarse(training.sample)[:, None]
-            if training.shape[1] > 1:
-                with np.errstate(over="ignore"):
-                    single = signed.astype(np.float32)
-                newton_kernels.improve_logistic(single, weights, wanted, ridge, SINGLE, fits)
-            newton_kernels.improve_logistic(signed, weights, wanted, ridge, DOUBLE, fits)
-            if may_tie.any():
-                newton_kernels.improve_logistic(signed, weights, may_tie, ridge, THOROUGH, fits)
-                wanted |= may_tie
-        if wanted.any():
-            lasso = self.l1 * np.sqrt(units)
-            lasso_kernels.improve_logistic(signed, weights, wanted, ridge, lasso, fits)
-        self.require_settled(wanted)
-        return fits
+            if self.l2:
+                ridge = self.l2 * penalty_units(training, standardize)
+            else:
+                ridge = LEAST_RIDGE * set_variances(training, may_be_rotated=True)
+            wanted = improve_together(fits, training, ridge)
+        if not wanted.any():
+            return fits
+        penalties = np.array([[self.l1, self.l2]])
+        paths = follow(training, penalties, standardize, wanted, start=fits, least_ridge=ridge)
+        self.require_settled(paths.lengths < 0)
+        return paths.fits[:, :, 0]
+
+
+def is_fixed_lasso(rule: Rule) -> TypeGuard[Logistic]:
+    return type(rule) is Logistic and rule.l1 > 0
+
+
+def on_one_path(rules: Sequence[Rule]) -> Sequence[Rule]:
+    """The same rules. Their lassos share their work, if they differ only in their penalties."""
+    copies = [each.model_copy() if is_fixed_lasso(each) else each for each in rules]
+    lassos = [*filter(is_fixed_lasso, copies)]
+    if len({(each.select, each.standardize) for each in lassos}) == 1:
+        pairs = {(each.l1, each.l2) for each in lassos}
+        path = SharedPath(sorted(pairs, key=lambda pair: pair[::-1], reverse=True))
+        for each in lassos:
+            each._shared_path = path
+    return copies
 
 
 class Svm(Penalised):
