@@ -41,11 +41,12 @@ def read_count_files(folder: Path, sheet: Grid, column: str | None) -> Grid:
     """Those of the samples that the sheet lists."""
     paths = _paths(folder, Path(sheet.source).resolve())
     keys = (matched(list(paths), sheet.texts(key)) for key in range(len(sheet.names)))
-    wanted = sorted(max(keys, key=len))
+    wanted = max(map(sorted, keys), key=len)
     if not wanted:
         found = f"it has {listed(list(paths))}" if paths else "it has no table of counts"
         raise InputError(f"{folder}: no file is named for a sample of {sheet.source}; {found}")
-    first, counts, read = _read(paths[wanted[0]]), [], {}
+    first, read = _read(paths[wanted[0]]), {}
+    counts: list[Cells] = []
     check_size(str(folder), len(first.genes) * len(wanted))
     for name in wanted:
         file = _read(paths[name]) if counts else first

@@ -207,5 +207,5 @@ def matched(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
         spellings = {form: name for name, form in forms.items() if counts[form] == own[form] == 1}
         return {name: spellings[form] for name, form in others.items() if form in spellings}
 
-    readings = [*(partial(_bare, cut=cut) for cut in _cuts(ours)), _accession]
-    return {name: name for name in ours & theirs} | max(map(alike, readings), key=len)
+    found = [*(alike(partial(_bare, cut=cut)) for cut in _cuts(ours)), alike(_accession)]
+    return {name: name for name in ours & theirs} | max(found, key=len)
