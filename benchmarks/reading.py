@@ -19,7 +19,7 @@ SHEET = pd.DataFrame({"sample": SAMPLES, "label": ["a", "b"] * 50})
 def seconds(matrix: pd.DataFrame, path: Path) -> float:
     matrix.to_csv(path, na_rep="NA")
     start = time.process_time()
-    read_table(path, "label", labels=SHEET, missing="impute", can_impute=True)
+    read_table(path, "label", labels=SHEET, missing="keep")
     return time.process_time() - start
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from simlab.tables.grid import Cells, Grid, as_text, is_missing
+from simlab.tables.grid import Cells, Grid, as_text
 from simlab.tables.typed import TypedCells
 
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[,.]\d{3}")
@@ -42,14 +42,6 @@ def _to_number(text: str) -> float:
         return _TRUTH.get(text.casefold(), np.nan)
 
 
-def gaps_in(cells: Cells | TypedCells) -> NDArray[np.bool_]:
-    if not isinstance(cells, TypedCells):
-        return np.fromiter(map(is_missing, cells.ravel().tolist()), bool).reshape(cells.shape)
-    gaps = np.isnan(cells.values)
-    gaps[cells.is_word] = gaps_in(cells[cells.is_word].as_text())
-    return gaps
-
-
 def has_thousands_separator(text: str) -> bool:
     return _GROUPED.fullmatch(text) is not None
 
@@ -58,9 +50,7 @@ def ungrouped(grid: Grid) -> Grid:
     """Without thousands separators, wherever the table's other numbers show that they are such."""
     if isinstance(cells := grid.cells, TypedCells):
         return grid
-    # What these few do not show stays as it is, to be refused.
-    places = np.unravel_index(np.arange(0, cells.size, cells.size // _CELLS_TRIED | 1), cells.shape)
-    tried = cells[places].tolist()
+    tried = _some_of(cells)  # what these do not show stays as it is, to be refused
     marks = set(map(_decimal_mark, tried)) - {None}
     separators = "'’ \xa0\u202f" + ("," if marks == {"."} else "." if marks == {","} else "")
     decimal = "[.,]" if len(marks) != 1 else re.escape(str(*marks))
@@ -83,6 +73,11 @@ def ungrouped(grid: Grid) -> Grid:
     return replace(grid, cells=cells)
 
 
+def _some_of(cells: Cells) -> list[str]:
+    places = np.arange(0, cells.size, cells.size // _CELLS_TRIED | 1)
+    return cells[np.unravel_index(places, cells.shape)].tolist()
+
+
 def _decimal_mark(text: str) -> str | None:
     found = None if _MAYBE_THOUSANDS.fullmatch(text) else _SHOWS_MARK.fullmatch(text)
     return found[2] if found else None
@@ -94,8 +89,10 @@ def check_commas(grid: Grid, columns: Sequence[int]) -> None:
     if isinstance(block, TypedCells) and block.are_numbers:
         return
     cells = as_text(block)
-    commas, points = (np.strings.find(cells, mark) >= 0 for mark in ",.")
-    points &= cells != "."
+    commas = np.strings.find(cells, ",") >= 0
+    if not commas.any() and "." in map(_decimal_mark, _some_of(cells)):
+        return
+    points = (np.strings.find(cells, ".") >= 0) & (cells != ".")
     if commas.any() and points.any():
         suspects, problem = commas, f"has a comma, but {cells[points][0]!r} has a point"
     else:

@@ -12,7 +12,7 @@ import pytest
 
 from simlab import InputError
 from simlab.tables import read_table
-from simlab.tables.numbers import gaps_in, to_numbers
+from simlab.tables.numbers import to_numbers
 from simlab.tables.samples import read_samples
 from tests.helpers import shared_data
 
@@ -139,7 +139,6 @@ def test_a_block_of_numbers_gaps_and_words():
     frame.to_csv("a.csv", index=False)
     for cells in (grid_of(frame).cells, grid_of("a.csv").cells):
         np.testing.assert_equal(to_numbers(cells), [[1.5, -2.5, np.nan], [np.nan] * 3])
-        assert gaps_in(cells).tolist() == [[False] * 3, [True] * 3]
 
 
 @pytest.mark.parametrize("name", ["table.xls", "table.ods"])
