@@ -1,4 +1,4 @@
-"""Two sets of settings for the `recommended` interval.
+"""Sets of settings for the `recommended` interval.
 
 Its form and constants were chosen on the first set. The second was fixed before that work began,
 and serves only to judge the result. Do not tune on it. For the AUC, each set gains penalised and
@@ -88,6 +88,20 @@ def design_for_auc():
     rare = [gaussian(3, 0.02, c=0.9), gaussian(6, 0.08, c=0.9), gaussian(2, 0.04, c=0.95)]
     yield from crossed("unbalanced", rare, ["logistic", "tree", "qda", "knn"], [40, 120], 2)
     yield from crossed("Gaussian", models[:3], ["logistic", "tree"], [10, 400], 2, "stratified")
+
+
+def with_subjects():
+    """Subjects of one class. Nothing was tuned on these."""
+    models = [gaussian(2, 0.1), gaussian(10, 0.25), gaussian(5), gaussian(3, 0.08, c=0.75)]
+    models += [gaussian(100, 0.15, 2)]
+    shapes = [(8, 5), (12, 2), (16, 10), (40, 3)]
+    for (i, base), (j, icc), (k, (count, size)) in product(
+        *map(enumerate, (models, (0.1, 0.5, 0.9), shapes))
+    ):
+        rules = [selecting(2), "dlda"] if base["features"] > 10 else ["lda", "knn", RIDGE, "tree"]
+        model = {"kind": "clustered", "base": base, "size": size, "icc": icc}
+        rule, scheme = rules[(i + j + k) % len(rules)], ("full", "stratified")[(i + k) % 2]
+        yield from crossed(f"icc {icc}", [model], [rule], [count * size], scheme=scheme)
 
 
 def held_out_for_auc(data: Path | None = None):

@@ -1,6 +1,6 @@
 """The coverage and width of `recommended`, for the error beside `nested_cv`, or for the AUC.
 
-python benchmarks/recommended.py design|held_out [--trials N] [--data FOLDER] [--auc]
+python benchmarks/recommended.py design|held_out|with_subjects [--trials N] [--data FOLDER] [--auc]
 """
 
 import argparse
@@ -23,7 +23,8 @@ BATCH = 50
 
 def measure(trials, target, seed, setting):
     group, spec = setting
-    kinds = ["recommended"] if target else ["recommended", "nested_cv"]
+    is_alone = target or spec["model"]["kind"] == "clustered"  # some have too few subjects to nest
+    kinds = ["recommended"] if is_alone else ["recommended", "nested_cv"]
     intervals = [{"kind": kind, "measure": target} for kind in kinds]
     cell = prepare(spec | {"seed": seed, "intervals": intervals}).cells[0]
     rows = []
@@ -54,13 +55,14 @@ def measure(trials, target, seed, setting):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", choices=["design", "held_out"])
+    parser.add_argument("set", choices=["design", "held_out", "with_subjects"])
     parser.add_argument("--trials", type=int, default=1000, help="of each setting")
     parser.add_argument("--data", type=Path, help=coverage_settings.held_out.__doc__)
     parser.add_argument("--auc", action="store_const", const="auc", dest="measure")
     given = parser.parse_args()
-    listing = getattr(coverage_settings, given.set + "_for_auc" * bool(given.measure))
-    settings = [*(listing() if given.set == "design" else listing(given.data))]
+    suffix = "_for_auc" if given.measure and given.set != "with_subjects" else ""
+    listing = getattr(coverage_settings, given.set + suffix)
+    settings = [*(listing(given.data) if given.set == "held_out" else listing())]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         parts = pool.map(
             partial(measure, given.trials, given.measure),

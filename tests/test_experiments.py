@@ -112,3 +112,24 @@ def test_copies_and_labels_leak_but_the_features_alone_hardly_do(tmp_path):
     assert (abs(z.isel(once=0)) < 4).all()
     assert (summary.estimate_mean.isel(once=1).sel(rule=["oversampling", "selection"]) > 0.6).all()
     assert (abs(z.isel(once=1).sel(rule=["pca", "imputation", "scaling"])) < 4).all()
+
+
+def test_folds_by_row_flatter_and_folds_by_subject_do_not(tmp_path):
+    bias = summary_of("subjects", tmp_path, 300, "sweep.icc=[0.5]").bias
+    assert (bias.sel(estimator="by_row") < -0.15).all()
+    assert (abs(bias.sel(estimator="by_subject")) < 0.04).all()
+
+
+def test_a_confounded_batch_looks_better_and_is_worse(tmp_path):
+    summary = summary_of("confounded_batch", tmp_path, 300, "sweep.batch_effect=[0, 1]")
+    clean, confounded = (summary.sel(batch_effect=each) for each in (0, 1))
+    assert is_below(clean, confounded, "true_mean")
+    assert is_below(confounded, clean, "estimate_mean")
+
+
+def test_what_gaps_cost_follows_their_cause(tmp_path):
+    summary = summary_of("gaps", tmp_path, 100, "sweep.share=[0.5]")
+    at_random, by_class, by_value = (summary.isel(depends_on=place) for place in range(3))
+    assert is_below(at_random, by_value, "true_mean").sel(rule="lda")
+    assert is_below(by_value, by_class, "true_mean").sel(rule="lda")
+    assert is_below(by_class, at_random, "true_mean").sel(rule="qda")

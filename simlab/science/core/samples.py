@@ -293,12 +293,6 @@ class TrainingSets:
         """(trials, n, sets): each point's weight in one copy of its subject."""
         return self.weights // self.sample.by_point(self._of_subjects).clip(min=1)
 
-    def without(self, point: int) -> "TrainingSets":
-        """Each set less one copy of a point, where it has one."""
-        weights = self.weights.copy()
-        weights[:, point] -= weights[:, point] > 0
-        return TrainingSets(self.sample, weights, lambda: self.streams.child(f"without {point}"))
-
     @cached_property
     def _of_subjects(self) -> Ints:
         """(trials, subjects, sets): how many whole copies of each subject's points a set holds."""

@@ -1,13 +1,16 @@
 """Every split keeps a subject together, and every interval counts subjects."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from simlab.errors import InputError
+from simlab.science.core.refits import Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.core.setting import Setting
-from simlab.science.core.splits import Folds, keeping_subjects
+from simlab.science.core.splits import Bootstrap, Folds, keeping_subjects
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.base import Interval
@@ -52,12 +55,12 @@ def test_tuning_keeps_subjects_unless_its_judge_ignores_them():
     judge = {"kind": "cv", "folds": 3}
     rules = [tuned | {"by": judge}, tuned | {"by": by_row(judge), "name": "leaky"}]
     spec = noise(rules=rules, estimators=[judge, "bbc", "inner"])
-    (nested, corrected, inner), (leaky_nested, _, leaky_inner) = simulate_in_memory(spec, 300)[
+    (nested, corrected, inner), (leaky_nested, leaky_corrected, leaky_inner) = simulate_in_memory(spec, 300)[
         "estimated_error"
     ]
     assert all(map(is_no_better_than_chance, (nested, leaky_nested, corrected)))
     assert inner.mean() > 0.35
-    assert leaky_inner.mean() < 0.15
+    assert max(leaky_inner.mean(), leaky_corrected.mean()) < 0.15
 
 
 def test_holdout_reports_the_classifier_that_it_tests():
@@ -108,7 +111,7 @@ def test_copies_of_a_point_leave_the_halves_of_conservative_z_as_far_apart():
     assert_mean(high - copied_high, 0)  # the halves have other streams
 
 
-@pytest.mark.parametrize("kind", ["bagging"])
+@pytest.mark.parametrize("kind", ["bagging", "jackknife"])
 def test_copies_of_a_point_change_no_vote(kind):
     single, copied = twins({"kind": kind, "base": "nearest_mean"})
     votes = (each.classifiers.probabilities(single.sample.features) for each in (single, copied))
@@ -170,3 +173,15 @@ def test_what_the_subjects_cannot_serve_is_refused(part, message):
     with pytest.raises(InputError, match=message):
         prepare(noise(subjects=6, **part))
     prepare(noise(subjects=6, **{key: [by_row(part[key][0])] for key in part}))
+
+
+@pytest.mark.parametrize(("rule", "features"), [("lda", 2), ("lda", 11), ("lda", 30), ("qda", 2)])
+def test_shortcuts_serve_resamples_that_outgrow_the_sample(rule, features):
+    groups = np.tile(np.arange(20).clip(max=9), (40, 1))  # the last subject has 11 points
+    streams = Streams.at("outgrown", np.arange(40))
+    sample = Sample(streams.normal(20, features), groups % 2 == 1, streams, groups=groups)
+    setting = Setting(Space(False, features), Sampling(n=20), 0.5, 0.5)
+    refits = Trained(Rule.parse(rule), sample, setting).refits(Bootstrap(30, stratify=False))
+    plain = replace(refits, shortcut=Shortcut())
+    np.testing.assert_array_equal(refits.mistakes.wrong, plain.mistakes.wrong)
+    np.testing.assert_array_equal(refits.mistakes.tested, plain.mistakes.tested)

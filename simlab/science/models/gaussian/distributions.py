@@ -87,12 +87,13 @@ def normal_replicates(
     trials, count, d = subjects.features.shape
     points = subjects.streams.child("replicates").normal(count * size, d)
     points *= math.sqrt(1 - icc)
-    shared = subjects.features.copy()
     for place, normals in enumerate(components):
-        is_own = chosen == place
-        normals.colour(points, is_own.repeat(size, axis=1))
-        np.subtract(shared, normals.means[:, None], out=shared, where=is_own[..., None])
-    points.reshape(trials, count, size, d)[:] += math.sqrt(icc) * shared[:, :, None]
+        normals.colour(points, (chosen == place).repeat(size, axis=1))
+    means = np.stack(np.broadcast_arrays(*(each.means for each in components)), axis=1)
+    shared = means[np.arange(len(means))[:, None], chosen]
+    shared -= subjects.features
+    shared *= math.sqrt(icc)
+    points.reshape(trials, count, size, d)[:] -= shared[:, :, None]
     return points
 
 
