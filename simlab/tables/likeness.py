@@ -66,7 +66,17 @@ def share_in_one_class(labels: Numbers, groups: Numbers) -> float:
 
 
 def copies(values: Values, labels: Numbers) -> Numbers | None:
-    """A number for each distinct row, if more rows repeat than chance would repeat."""
+    """A number for each distinct row, if more rows repeat than chance would repeat.
+
+    Copies may differ in whole numbers, such as that of the replicate.
+    """
+    has_fractions = (values % 1 > 0).any(axis=0)
+    is_mixed = 1 < has_fractions.sum() < len(has_fractions)
+    found = _equal_rows(values[:, has_fractions], labels) if is_mixed else None
+    return _equal_rows(values, labels) if found is None else found
+
+
+def _equal_rows(values: Values, labels: Numbers) -> Numbers | None:
     whole = np.ascontiguousarray(np.where(np.isnan(values), np.inf, values + 0.0))
     numbers: dict[bytes, int] = {}
     groups = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in whole])

@@ -60,7 +60,6 @@ def with_found_subjects(grid: Grid, found: Features, said: Columns, all_named: b
     assert table.labels is not None
     labels, groups = table.labels.astype(np.int64), np.arange(rows)
     sources, names, kept = [], None, list(range(len(table.features)))
-    equal = copies(table.values, labels)
     clues = sorted(
         _clues(grid, found, said, all_named), key=lambda clue: [*_FEWEST].index(clue.kind)
     )
@@ -79,6 +78,7 @@ def with_found_subjects(grid: Grid, found: Features, said: Columns, all_named: b
             sources.append(clue.source)
             if clue.kind == "subject":  # anything coarser is a centre or a batch
                 break
+    equal = copies(table.values[:, kept], labels)
     if equal is not None and 0 < (joined := _joined(groups, equal)).max() < groups.max():
         groups = joined
         sources.append("equal values")
@@ -183,12 +183,12 @@ def _of_words(grid: Grid, column: int, is_id: bool) -> _Clue:
 def _of_numbers(name: str, values: Values, labels: Any) -> _Clue | None:
     """Whole numbers under a name that does not give them away as ids."""
     distinct, firsts, sizes = np.unique(values, return_index=True, return_counts=True)
-    if not _FEWEST["id"] <= len(distinct) <= len(values) * 2 / 3:
+    is_long, is_named = distinct[0] >= LONG_NUMBER, is_named_as_subject(name)
+    if not _FEWEST["id"] <= len(distinct) <= len(values) * (0.95 if is_long else 2 / 3):
         return None
     # The class follows a measurement that defines it. It may follow the subjects' numbers too,
     # but their rows then come one after another, or are equally many.
     is_regular = np.count_nonzero(np.diff(values)) < len(distinct) or np.ptp(sizes) == 0
-    is_long, is_named = distinct[0] >= LONG_NUMBER, is_named_as_subject(name)
     switches = np.count_nonzero(np.diff(labels[firsts]))
     if not is_regular and (
         switches <= max(labels.max(), len(distinct) / 5) or (sizes > 1).sum() < _MANY

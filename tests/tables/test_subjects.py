@@ -135,8 +135,9 @@ def test_symptoms_repeat_by_chance(rows, columns):
 
 
 def test_copies_of_few_features_of_symptoms_and_of_a_single_row():
-    frame, who, _ = noise(5, subjects=30, size=3, features=2, icc=1)
+    frame, who, turn = noise(5, subjects=30, size=3, features=2, icc=1)
     assert are(found(frame), who)
+    assert are(found(frame.assign(replicate=turn)), who)
     frame, who, _ = noise(5, subjects=30, size=3, features=12, icc=1)
     assert len(set(found(frame > 0).groups)) in (29, 30)
     frame, _, _ = noise(5, size=1)
