@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,6 +57,10 @@ class Features(NamedTuple):
     def take(self, positions: Sequence[int]) -> "Features":
         columns = [self.columns[each] for each in positions]
         return self._replace(table=self.table.take(positions), columns=columns)
+
+    def but(self, **changes: Any) -> "Features":
+        """With these fields of the table changed."""
+        return self._replace(table=replace(self.table, **changes))
 
     @property
     def numeric(self) -> list[int]:
@@ -129,7 +133,7 @@ class Columns:
         rows, texts = contents.known(position).tolist(), grid.texts(column)
         numbers, is_word = contents.numbers[:, position], contents.is_word[:, position]
         spelt = {row: texts[row] if is_word[row] else spelling(texts[row]) for row in rows}
-        counts, order = Counter(spelt.values()), by_value
+        counts = Counter(spelt.values())
         if column not in self.categorical:
             words = Counter(texts[row] for row in rows if is_word[row])
             if not is_asked and (kind := _dates_or_split(grid.names[column], words, len(rows))):
@@ -140,12 +144,12 @@ class Columns:
                 raise not_a_number(grid, int(is_word.argmax()), column)
             if not has_few:
                 return IDS if len(counts) >= len(texts) - len(texts) // 10 else _FREE_TEXT
-            order = lambda word: (0, word)  # noqa: E731
         shown = [spelt.get(row, "") for row in range(len(texts))]
         grid.refuse_near_misses(column, shown, among=dict(counts.most_common()))
-        places = {level: place for place, level in enumerate(sorted(counts, key=order))}
+        levels = sorted(counts, key=by_value if column in self.categorical else str)
+        places = {level: place for place, level in enumerate(levels)}
         numbers[rows] = [places[word] for word in spelt.values()]
-        return tuple(places)
+        return tuple(levels)
 
 
 def _told_by_name(grid: Grid, column: int, numbers: Values) -> str | None:
@@ -196,8 +200,8 @@ def _faults_of_numbers(grid: Grid, found: Features, may_hold_ids: bool) -> Itera
         yield from serial_numbers(grid, columns, found.table.values[:, numeric])
 
 
-def described(grid: Grid, found: Features) -> Table:
-    """The table, with notes of how its columns were read."""
+def notes_on(grid: Grid, found: Features) -> tuple[str, ...]:
+    """The notes so far, and how the columns were read."""
     table, notes = found.table, []
     by_kind = defaultdict(list)
     for column, kind in sorted(found.left_out.items()):
@@ -212,7 +216,7 @@ def described(grid: Grid, found: Features) -> Table:
         notes.append(f"Read as 0 and 1: {listed(pairs, 10)}.")
     if many := [f"{name} ({len(each)} values)" for name, each in words if len(each) > 2]:
         notes.append(f"Read as categories: {listed(many, 10)}.")
-    return replace(table, notes=(*grid.notes, *table.notes, *notes))
+    return *grid.notes, *table.notes, *notes
 
 
 def with_note_of_codes(table: Table) -> Table:

@@ -103,11 +103,11 @@ def _listed(labels: list[str], classes: Classes) -> list[str]:
 
 def _labels(grid: Grid, column: int) -> list[str]:
     texts = grid.texts(column)
-    for row, text in enumerate(texts):
-        if is_missing(text):
-            advice = "fill it in, or leave such samples out by setting `missing` to drop"
-            raise grid.fault(row, column, f"the label is missing; {advice}")
-    return [spelling(text) for text in texts]
+    spelt = {text: spelling(text) for text in dict.fromkeys(texts)}
+    for text in filter(is_missing, spelt):
+        advice = "fill it in, or leave such samples out by setting `missing` to drop"
+        raise grid.fault(texts.index(text), column, f"the label is missing; {advice}")
+    return [spelt[text] for text in texts]
 
 
 def spelling(text: str) -> str:

@@ -12,7 +12,7 @@ Numbers = NDArray[Any]
 # A part of a large table has evidence enough, and its test takes the same time at any size.
 _MOST_ROWS, _MOST_OF_A_SUBJECT, _MOST_FEATURES, _MOST_COPIED = 400, 20, 400, 40
 _ROUNDS, _SHUFFLES = 10, 100
-_COPIES_LEVEL = 0.001
+_COPIES_LEVEL, _MANY_ROWS = 0.001, 10
 
 
 def are_alike(values: Values, labels: Numbers, groups: Numbers, level: float) -> bool:
@@ -88,6 +88,11 @@ def _equal_rows(values: Values, labels: Numbers) -> Numbers | None:
     sizes = np.bincount(groups)
     repeated = np.flatnonzero(sizes > 1)
     expected, telling = _repeats_by_chance(distinct), len(repeated)
+    # Chance does not repeat every row alike, though a design with every combination may.
+    is_multiplied = np.gcd.reduce(np.unique(groups * 256 + labels, return_counts=True)[1]) > 1
+    is_design = expected > 0.9 * len(distinct) and not (values % 1 > 0).any()
+    if is_multiplied and len(distinct) >= _MANY_ROWS and not is_design:
+        return groups
     # Features that depend on each other repeat more often than that. But chance then also gives
     # rows that nearly repeat, rows that stand alone or abound, and equal rows of different classes.
     if telling < 0.9 * len(distinct) or sizes.max() > 3 * np.median(sizes):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from itertools import chain
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -10,7 +11,7 @@ from simlab.errors import InputError, unknown
 from simlab.tables import gaps
 from simlab.tables.coding import Coding, Transform, in_logarithms
 from simlab.tables.depth import MANY_GENES, look_like_counts
-from simlab.tables.features import IDS, Columns, Features, described, with_note_of_codes
+from simlab.tables.features import IDS, Columns, Features, notes_on, with_note_of_codes
 from simlab.tables.gaps import Missing
 from simlab.tables.grid import Grid, tidy
 from simlab.tables.identifiers import is_named_as_id
@@ -24,7 +25,7 @@ from simlab.tables.labels import (
 from simlab.tables.samples import read_samples
 from simlab.tables.subjects import with_found_subjects, with_given_subjects
 from simlab.tables.table import Discretize, Table
-from simlab.tables.values import Censored, Notation, as_number, numbers_of, refuse, split_code
+from simlab.tables.values import Censored, Notation, numbers_of, refuse
 
 _GENES_TO_JUDGE = 1000
 
@@ -69,46 +70,25 @@ def read_table(
     )
     if label is not None:
         grid = gaps.less_unlabelled(grid, label) if missing else grid
-        holder, column = _label_column(grid, label)
         if classes is not None:
-            grid = grid.take_rows(rows_of_classes(holder, column, classes))
+            grid = grid.take_rows(rows_of_classes(*_label_column(grid, label), classes))
         # Its faults come first.
         _, names = read_labels(*_label_column(grid, label), classes, class0, positive)
         is_open = for_diagnosis and class0 is None and positive is None and classes in (None, "all")
         if is_open and reference_class(names) == names[1]:
             class0 = names[1]
             grid = grid.noting(f"The positive class is {names[0]!r}; `positive` can change that.")
-    codes = [tidy(code) for code in _as_list(gap_codes)]
-    said = Columns(
-        _taken(grid, label, groups),
-        skipped,
-        _found(grid, "categorical", _as_list(categorical)),
-        Notation(() if codes == ["none"] else tuple(codes), censored),
-    )
-    _found(grid, "gap_codes", [split_code(code)[0] for code in codes])
-    found = said.read(grid, features)
-    are_counts = _are_counts(grid, found, said, features is not None)
-    has_said = codes == ["none"] or any(np.isfinite(as_number(split_code(c)[1])) for c in codes)
+    notation = Notation.of(grid, _as_list(gap_codes), censored)
+    named = (grid.find_all(n, ("categorical", i)) for i, n in enumerate(_as_list(categorical)))
+    said = Columns(_taken(grid, label, groups), skipped, {*chain(*named)}, notation)
     otherwise = "to impute" if for_diagnosis else "fill them in (a study can also keep them)"
-    refuse(
-        [
-            *found.faults,
-            *(() if has_said or are_counts else gaps.undeclared_codes(grid, found)),
-            *(() if missing else gaps.refusal(grid, found.table, otherwise)),
-        ]
-    )
-    if missing:
-        found = gaps.less_features(grid, found, any_gap=missing == "drop" and grid.is_transposed)
-    if missing == "drop" and found.table.has_gaps:
-        grid = gaps.less_samples(grid, list(np.isnan(found.table.values.sum(axis=1))), "a gap")
-        found = gaps.less_features(grid, _checked(said.read(grid, features)), any_gap=False)
-    table = replace(found.table, samples=_sample_names(grid, found), are_counts=are_counts)
-    found = found._replace(table=table)
+    grid, found = _read_features(grid, said, features, missing, otherwise)
     if label is not None:
         numbers, names = read_labels(*_label_column(grid, label), classes, class0, positive)
-        found = found._replace(table=replace(table, labels=numbers, classes=names))
+        found = found.but(labels=numbers, classes=names)
         found = _with_subjects(grid, found, said, groups, features is not None)
-    table = gaps.with_note_of_gaps(described(grid, found))
+    found = found.but(samples=_sample_names(grid, found), notes=notes_on(grid, found))
+    table = gaps.with_note_of_gaps(found.table)
     if transform == "log2":
         table = _transformed(grid, found._replace(table=table), None)
     elif transform == "log_cpm":
@@ -169,9 +149,21 @@ def _as_list(given: Any) -> list[Any]:
     return [] if given is None else [given] if isinstance(given, str | int | float) else [*given]
 
 
-def _found(grid: Grid, key: str, names: Sequence[str]) -> set[int]:
-    named = (grid.find_all(name, (key, index)) for index, name in enumerate(names) if name != "")
-    return {column for columns in named for column in columns}
+def _read_features(
+    grid: Grid, said: Columns, names: Sequence[str] | None, missing: Missing | None, otherwise: str
+) -> tuple[Grid, Features]:
+    """The samples and the features that are left once the gaps are dealt with."""
+    found = said.read(grid, names)
+    are_counts = _are_counts(grid, found, said, names is not None)
+    if not (are_counts or said.notation.settles_codes):
+        found.faults.extend(gaps.undeclared_codes(grid, found))
+    if not missing:
+        found.faults.extend(gaps.refusal(grid, found.table, otherwise))
+    found = gaps.less_features(grid, _checked(found), missing == "drop" and grid.is_transposed)
+    if missing == "drop" and found.table.has_gaps:
+        grid = gaps.less_samples(grid, list(np.isnan(found.table.values.sum(axis=1))), "a gap")
+        found = gaps.less_features(grid, _checked(said.read(grid, names)), any_gap=False)
+    return grid, found.but(are_counts=are_counts)
 
 
 def _checked(found: Features) -> Features:

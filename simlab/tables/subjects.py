@@ -51,7 +51,7 @@ def with_given_subjects(grid: Grid, found: Features, name: str) -> Features:
     if len(set(texts)) == len(texts):
         return found
     source = f"the column {holder.names[column]!r}"
-    return found._replace(table=replace(found.table, groups=tuple(texts), grouped_by=source))
+    return found.but(groups=tuple(texts), grouped_by=source)
 
 
 def with_found_subjects(grid: Grid, found: Features, said: Columns, all_named: bool) -> Features:

@@ -45,6 +45,19 @@ class Notation:
     gap_codes: tuple[str, ...] = ()
     """Each is for every column, or for one, as in `age=999`."""
     censored: Censored | None = None
+    settles_codes: bool = False
+    """Whether the user has said which numbers are codes, or that none is."""
+
+    @classmethod
+    def of(cls, grid: Grid, gap_codes: Sequence[object], censored: Censored | None) -> "Notation":
+        given = tuple(map(tidy, gap_codes))
+        if given == ("none",):
+            return cls((), censored, settles_codes=True)
+        codes = [*map(_split_code, given)]
+        for index, (name, _) in enumerate(codes):
+            if name:
+                grid.find_all(name, ("gap_codes", index))
+        return cls(given, censored, any(np.isfinite(as_number(code)) for _, code in codes))
 
     def read(self, grid: Grid, columns: Sequence[int]) -> Contents:
         numbers = numbers_of(grid, columns)
@@ -70,11 +83,11 @@ class Notation:
 
     def _codes(self, grid: Grid, columns: Sequence[int]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
         for given in self.gap_codes:
-            name, code = split_code(given)
+            name, code = _split_code(given)
             yield code, np.isin(columns, grid.matches(name) if name else columns)
 
 
-def split_code(given: str) -> tuple[str, str]:
+def _split_code(given: str) -> tuple[str, str]:
     """The column, if one is named, and the code. `<=9` is a code."""
     parts = re.fullmatch(r"(.*[^<>=])=(.+)", given)
     return (tidy(parts[1]), tidy(parts[2])) if parts else ("", tidy(given))

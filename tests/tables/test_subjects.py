@@ -139,10 +139,16 @@ def test_copies_of_few_features_of_symptoms_and_of_a_single_row():
     assert are(found(frame), who)
     assert are(found(frame.assign(replicate=turn)), who)
     frame, who, _ = noise(5, subjects=30, size=3, features=12, icc=1)
-    assert len(set(found(frame > 0).groups)) in (29, 30)
+    for rare in (frame.iloc[:, :12] > 0, frame.iloc[:, :12] > 1, frame[["m0"]]):
+        assert len(set(found(rare.assign(label=frame.label)).groups)) == len(rare.drop_duplicates())
     frame, _, _ = noise(5, size=1)
     twice = pd.concat([frame, frame[:1].assign(label=1 - frame.label[0])], ignore_index=True)
     assert are(found(twice), np.arange(25) % 24)
+
+
+def test_a_truth_table_that_is_run_several_times_has_no_copies():
+    inputs = np.tile(np.arange(32), 4)[:, None] >> np.arange(5) & 1
+    assert not found(pd.DataFrame(inputs).assign(label=inputs[:, 0] ^ inputs[:, 1])).groups
 
 
 def test_a_measurement_that_defines_the_class_is_no_subject():
