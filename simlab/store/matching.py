@@ -21,7 +21,9 @@ from simlab.versions import Software, software
 MOST_SHOWN = 12
 _OBJECT = re.compile(r"<(.+) [0-9a-f]{16}>")  # as `stable_repr` writes one
 
-FORMER_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {"0.1.0": {"cv": {"pool": True}}}
+FORMER_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
+    "0.1.0": {"cv": {"pool": True}, "dataset": {"groups": "none", "gap_codes": ["none"]}}
+}
 """By release and kind. A store records a default as if the spec had given it."""
 
 _ON_BINS = {

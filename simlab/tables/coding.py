@@ -109,7 +109,8 @@ def in_logarithms(
         )
     scaled, values = values[:, numeric], values.copy()
     if counts.size:
-        if not (totals := np.nansum(counts, axis=1)).all():
+        # The layout sets the order of the sum, whose last bit reaches a study's seeds.
+        if not (totals := np.nansum(np.asfortranarray(counts), axis=1)).all():
             problem = "every count is 0, so it has no counts per million; leave the sample out"
             raise InputError(f"{grid.source}, {grid.rows[totals.argmin()]}: {problem}")
         scaled = scaled / totals[:, None] * 1e6
