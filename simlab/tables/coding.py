@@ -63,7 +63,7 @@ class Coding:
         places = _columns_named(grid, list(dict.fromkeys((*names, *self.counted))))
         columns = list(places.values())
         contents, faults = self.notation.read(grid, columns), []
-        values, has_words = contents.numbers, contents.is_word.any(axis=0)
+        values, has_words = contents.numbers, contents.has_words
         for position, (name, column) in enumerate(places.items()):
             try:
                 if name in self.words:

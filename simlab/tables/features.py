@@ -84,7 +84,7 @@ class Columns:
         wanted = range(len(grid.names)) if names is None else self._named(grid, names)
         columns = [each for each in wanted if each not in self.taken and each not in self.skipped]
         contents = self.notation.read(grid, columns)
-        has_words = contents.is_word.any(axis=0).tolist()
+        has_words = contents.has_words
         kept, levels, left_out, faults = [], [], {}, []
         for position, column in enumerate(columns):
             is_asked = names is not None or column in self.categorical

@@ -71,7 +71,7 @@ def copies(values: Values, labels: Numbers) -> Numbers | None:
     Copies may differ in whole numbers, such as that of the replicate.
     """
     has_fractions = (values % 1 > 0).any(axis=0)
-    is_mixed = 1 < has_fractions.sum() < len(has_fractions)
+    is_mixed = 1 < has_fractions.sum() < values.shape[1]
     found = _equal_rows(values[:, has_fractions], labels) if is_mixed else None
     return _equal_rows(values, labels) if found is None else found
 

@@ -122,8 +122,8 @@ def read_alike(
     grid = gaps.less_unlabelled(grid, label) if missing else grid
     values = coding.code(grid, coding.features)
     if missing == "drop":
-        has_gap = np.isnan(values).any(axis=1)
-        grid, values = gaps.less_samples(grid, has_gap.tolist(), "a gap"), values[~has_gap]
+        has_gap = np.isnan(values.sum(axis=1))
+        grid, values = gaps.less_samples(grid, list(has_gap), "a gap"), values[~has_gap]
     table = Table(
         **{each.name: getattr(coding, each.name) for each in fields(Coding)},
         values=values,

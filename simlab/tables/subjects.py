@@ -88,46 +88,44 @@ def with_found_subjects(grid: Grid, found: Features, said: Columns, all_named: b
     own = [(names and names[row]) or grid.rows[row] for row in firsts]
     subjects = own if len(set(own)) == len(own) else [grid.rows[row] for row in firsts]
     source = " and ".join(dict.fromkeys(sources))
-    table = replace(
-        table, groups=tuple(subjects[each] for each in groups), grouped_by=source
-    ).noting(
+    table = table.noting(
         f"The {rows:,} samples are of {len(subjects):,} subjects, to judge by {source}, and each "
         "subject's samples stay together. To undo that, set `groups` to none or to another column."
     )
-    return found._replace(table=table).take(kept)
+    named = tuple(subjects[each] for each in groups)
+    return found.but(groups=named, grouped_by=source, notes=table.notes).take(kept)
 
 
 def _names_subjects(
     clue: _Clue, values: Values, labels: Numbers, known: Numbers, joined: Numbers
 ) -> bool:
-    count = joined.max() + 1
-    has_digits = any(map(str.isdigit, "".join(set(clue.keys))))
-    if count < _FEWEST[clue.kind] or (not has_digits and clue.kind == "stem" and count < _MANY):
+    """Whether the groups that the clue has `joined` are subjects, beyond those that are `known`."""
+    count, keys = joined.max() + 1, "".join(set(clue.keys))
+    are_words = count < _MANY and not any(map(str.isdigit, keys))
+    is_factorial = are_words and clue.kind == "stem" and "_" in keys  # wt_treated, ko_treated
+    if count < _FEWEST[clue.kind] or is_factorial:
         return False
-    if clue.kind == "subject" and (has_digits or count >= _MANY):
+    if clue.kind == "subject" and not are_words:
         return True
     # One row stands for each known subject, whose likeness is no evidence of anything more.
     rows = np.unique(known * 256 + labels, return_index=True)[1]
-    labels, joined = labels[rows], joined[rows]
-    if clue.kind in ("stem", "other") and count > 0.95 * len(rows):  # some agree by chance
-        return False
+    values, labels, joined = values[rows], labels[rows], joined[rows]
     sizes = np.bincount(joined)
-    if clue.kind == "stem" and sizes.max() > 5 * sizes.mean():  # a prefix, among true stems
+    is_chance = clue.kind in ("stem", "other") and sizes.mean() < 1.05
+    is_prefix = clue.kind == "stem" and sizes.max() > 5 * sizes.mean()
+    if is_chance or is_prefix:
         return False
-    in_one_class = share_in_one_class(labels, joined)
-    if in_one_class < (1 if clue.kind == "other" else 0.9):
-        # A centre or a batch has several classes too, but is larger, and is named otherwise.
-        most = count if len(rows) == len(known) else 2 * (labels.max() + 1)
+    # A centre or a batch is larger than a subject.
+    are_small = sizes.mean() <= (count if len(rows) == len(known) else 2 * (labels.max() + 1))
+    if share_in_one_class(labels, joined) < (1 if clue.kind == "other" else 0.9):
         is_design = clue.feature is None and np.ptp(sizes) == 0
-        are_small = len(rows) <= most * count and (clue.kind != "other" or is_design)
-        return (are_small or clue.kind == "subject") and are_alike(
-            values[rows], labels, joined, _LEVEL
-        )
-    if np.bincount(np.unique(joined * 256 + labels) % 256).min() < 2:
+        may_be = clue.kind == "subject" or (are_small and (clue.kind != "other" or is_design))
+        return may_be and are_alike(values, labels, joined, _LEVEL)
+    if np.bincount(np.unique(joined * 256 + labels) % 256).min() < 2:  # it only names a class
         return False
-    return clue.kind in ("subject", "id") or are_alike(
-        values[rows], labels, joined, _LEVEL_IF_NESTED
-    )
+    if clue.kind == "subject" or (clue.kind == "id" and are_small):
+        return True
+    return are_alike(values, labels, joined, _LEVEL_IF_NESTED)
 
 
 def _clues(grid: Grid, found: Features, said: Columns, all_named: bool) -> Iterator[_Clue]:

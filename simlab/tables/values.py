@@ -33,6 +33,10 @@ class Contents(NamedTuple):
     """NaN for a gap or a word."""
     is_word: NDArray[np.bool_]
 
+    @property
+    def has_words(self) -> list[bool]:
+        return list(self.is_word.sum(axis=0) > 0)
+
     def known(self, position: int) -> NDArray[np.intp]:
         """The rows where one of the columns has no gap."""
         return np.flatnonzero(self.is_word[:, position] | ~np.isnan(self.numbers[:, position]))

@@ -90,6 +90,14 @@ def test_the_names_of_a_matrix_and_the_columns_of_its_sheet():
     assert are(found(matrix.set_axis(names, axis=1), labels=sheet), who)
 
 
+def test_a_few_subjects_with_names_of_words():
+    frame, who, turn = noise(8, subjects=6, size=8)
+    assert are(
+        found(frame.assign(file=[f"{'ABCDEF'[a]}_{b}" for a, b in zip(who, turn, strict=True)])),
+        who,
+    )
+
+
 def test_modest_likeness_in_few_features_is_nearly_always_found():
     hits = 0
     for seed in range(30):

@@ -200,13 +200,16 @@ class Dataset(Model):
 
     def approximation(self, form: type[Form], need: Need) -> str:
         rows = self.points_tested
+        note = f"True errors are those on the table's {rows:,} rows less the n that train."
         if subjects := self._population.subjects:
-            return (
+            note = (
                 f"The table's {rows:,} rows are of {len(subjects.sizes):,} subjects, to judge by "
                 f"{subjects.source}, so true errors are those on the subjects that do not train. "
                 "To undo that, set `groups` to none."
             )
-        return f"True errors are those on the table's {rows:,} rows less the n that train."
+        if self.declared_levels and not self.space.discrete:
+            note += " A rule without the step `one_hot` sees categories as 0, 1, 2 in sorted order."
+        return note
 
 
 def _located(source: Any, folder: Path | None, key: str) -> Any:

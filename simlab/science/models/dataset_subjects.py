@@ -29,7 +29,7 @@ class SubjectRows:
                 for k in np.unique(labels)
             ]
         )
-        self.are_mixed = np.count_nonzero(self.class_sizes) > len(self.sizes)
+        self.are_mixed = int(np.count_nonzero(self.class_sizes)) > len(self.sizes)
         self._rows, self._starts = (
             np.argsort(of_rows, kind="stable"),
             self.sizes.cumsum() - self.sizes,
@@ -66,7 +66,7 @@ class SubjectRows:
     def _draw(self, pool: Ints, n: int, count: int, streams: Streams) -> tuple[Ints, Ints]:
         """The rows, and the place of each one's subject in the order of drawing."""
         subjects = np.unique(self.of_rows[pool])
-        most = np.sort(self.sizes[subjects]).cumsum().searchsorted(n) + 1
+        most = int(np.sort(self.sizes[subjects]).cumsum().searchsorted(n)) + 1
         order = kernels.choose(subjects, streams.child("order").uniform(most))
         sizes, places = self.sizes[order], np.arange(most)
         ends = np.minimum(sizes.cumsum(axis=1), n - (count - 1 - places).clip(min=0))

@@ -106,7 +106,7 @@ def _fitted(table: Table) -> CountFit:
     counts = table.values
     if counts.shape[1] > limits.FEATURES:
         raise InputError(f"{counts.shape[1]:,} genes are past the limit of {limits.FEATURES:,}")
-    if words := [name for name in table.features if name in table.recipe.words]:
+    if words := [name for name in table.features if name in table.words]:
         raise InputError(f"{words[0]!r} holds text; name it as the `label`, or in `exclude`")
     if counts.min() < 0:
         sample, gene = np.argwhere(counts < 0)[0]
