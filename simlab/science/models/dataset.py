@@ -20,7 +20,7 @@ from simlab.science.models.base import Model
 from simlab.science.models.dataset_rows import Population
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.streams import Streams
-from simlab.tables import read_table
+from simlab.tables import Coding, read_table
 from simlab.tables.sources import SKLEARN
 
 _FRAME = "<DataFrame>"
@@ -151,6 +151,11 @@ class Dataset(Model):
         return {f"the table {name}{view}": self._population.digest}
 
     @property
+    def coding(self) -> Coding:
+        """The names of the table's features, categories and classes."""
+        return self._population.coding
+
+    @property
     def space(self) -> Space:
         return self._population.space
 
@@ -188,7 +193,7 @@ class Dataset(Model):
 
     @property
     def declared_levels(self) -> tuple[int, ...]:
-        return self._population.levels
+        return self.coding.level_counts
 
     @property
     def may_have_gaps(self) -> bool:

@@ -23,7 +23,7 @@ from simlab.science.models.dataset_subjects import SubjectRows
 from simlab.science.models.distributions import Distributions, TestPoints
 from simlab.science.numerics.arrays import Bools, Ints
 from simlab.science.numerics.streams import Streams
-from simlab.tables import Table
+from simlab.tables import Coding, Table
 
 # Rows are tested this many samples' worth at a time, so that a long table takes no more memory.
 _SAMPLES_AT_ONCE = 32
@@ -36,8 +36,7 @@ class Population:
     points: NDArray[Any] = field(compare=False, repr=False)
     """(rows, dimensions), or (rows,) bin numbers."""
     labels: Labels = field(compare=False, repr=False)
-    levels: tuple[int, ...]
-    """Each feature's number of categories, or 0 for a number, if any is categorical."""
+    coding: Coding = field(compare=False, repr=False)
     has_gaps: bool
     subjects: SubjectRows | None = field(compare=False, repr=False)
 
@@ -59,9 +58,7 @@ class Population:
             )
         subjects = None if numbers is None else SubjectRows(numbers, table.labels, table.grouped_by)
         space = Space(table.is_discrete, size)
-        return cls(
-            table.digest, space, points, table.labels, table.level_counts, has_gaps, subjects
-        )
+        return cls(table.digest, space, points, table.labels, table.coding, has_gaps, subjects)
 
     @cached_property
     def class_rows(self) -> tuple[Ints, ...]:
