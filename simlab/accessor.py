@@ -15,6 +15,7 @@ METHODS = (
     "internal_variance",
     "joint_law",
     "plot",
+    "power",
     "quantiles",
     "report",
     "summarize",

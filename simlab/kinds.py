@@ -28,6 +28,7 @@ from simlab.science.measures.rates import (
     Specificity,
 )
 from simlab.science.measures.risks import Mape, NetBenefit
+from simlab.science.models.clustered import Clustered
 from simlab.science.models.dataset import Dataset
 from simlab.science.models.discrete import Discrete
 from simlab.science.models.gaussian.mixture import Mixture
@@ -35,6 +36,7 @@ from simlab.science.models.gaussian.model import Gaussian
 from simlab.science.models.incomplete import Incomplete
 from simlab.science.models.logic import Logic
 from simlab.science.models.logistic import LogisticModel
+from simlab.science.models.shifted import Shifted
 from simlab.science.models.zipf import Zipf
 from simlab.science.priors.calibrated import Calibrated
 from simlab.science.priors.dirichlet import Dirichlet
@@ -47,6 +49,14 @@ from simlab.science.rules.neighbours import Knn
 from simlab.science.rules.penalised.rules import Logistic, Svm
 from simlab.science.rules.posterior.rules import MaxMeanAccuracy, Obc, PlugIn, Scobc
 from simlab.science.rules.trees import Tree
+from simlab.science.significance.chance import Binomial, Permutation
+from simlab.science.significance.comparisons import (
+    CorrectedTTest,
+    Delong,
+    FiveByTwo,
+    Mcnemar,
+    ResampledT,
+)
 from simlab.science.steps.features import Discretize, Impute, Log2, LogCpm, OneHot, Standardize
 from simlab.science.steps.pca import Pca
 from simlab.science.steps.pipeline import Pipeline
@@ -71,6 +81,7 @@ __all__ = [
     "Bbc",
     "Beta",
     "Binned",
+    "Binomial",
     "Bolstered",
     "Boot0",
     "Boot632",
@@ -80,17 +91,21 @@ __all__ = [
     "CalibrationIntercept",
     "CalibrationSlope",
     "ClassError",
+    "Clustered",
     "ConservativeZ",
     "CorrectedT",
+    "CorrectedTTest",
     "Cost",
     "Cv",
     "Dataset",
+    "Delong",
     "Dirichlet",
     "DirichletShares",
     "Discrete",
     "Discretize",
     "Dlda",
     "First",
+    "FiveByTwo",
     "Forward",
     "Gaussian",
     "Histogram",
@@ -114,6 +129,7 @@ __all__ = [
     "Mape",
     "MaxMeanAccuracy",
     "Mcc",
+    "Mcnemar",
     "MinReads",
     "Mixture",
     "NearestMean",
@@ -126,6 +142,7 @@ __all__ = [
     "Optimism",
     "Oversample",
     "Pca",
+    "Permutation",
     "Pipeline",
     "PlugIn",
     "PlugInEstimate",
@@ -133,11 +150,13 @@ __all__ = [
     "Qda",
     "Recalibrate",
     "Recommended",
+    "ResampledT",
     "Resub",
     "Sampling",
     "Scobc",
     "Sensitivity",
     "ShapiroWilk",
+    "Shifted",
     "Sklearn",
     "SklearnStep",
     "Smote",

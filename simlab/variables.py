@@ -12,7 +12,7 @@ class Variable:
 ERROR = "error"
 """The label of the error rate among the measures."""
 
-LISTS = {dim: f"{dim}s" for dim in ("rule", "estimator", "measure", "interval")}
+LISTS = {dim: f"{dim}s" for dim in ("rule", "estimator", "measure", "interval", "test")}
 """The dimensions that a result may have beside the axes, each with its list's key in a spec."""
 
 _RULE = ("rule",)
@@ -42,11 +42,12 @@ def meaning(metric: str, measure: str = ERROR, true: str = "true") -> str:
 
 
 COVERAGE_METRICS = ("coverage", "coverage_of_mean", "too_low", "too_high", "width")
+POWER_METRICS = ("power", "true_difference")
 
 
-def table_columns(has_intervals: bool) -> set[str]:
-    """The names that stand beside a study's axes in its summary, its laws and its coverage."""
-    metrics = [*METRICS, *(COVERAGE_METRICS if has_intervals else ())]
+def table_columns(has_intervals: bool, has_tests: bool) -> set[str]:
+    """The names that stand beside a study's axes in its summary, laws, coverage and power."""
+    metrics = [*METRICS, *COVERAGE_METRICS * has_intervals, *POWER_METRICS * has_tests]
     errors = (f"{metric}_se" for metric in metrics)
     counts = "trials", "failed", "true_failed", "estimate_failed", "optimal_error_failed"
     return {*metrics, *errors, *EXACT_METRICS, *counts, "probability"}

@@ -19,6 +19,7 @@ from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions
 from simlab.science.numerics.streams import Streams
+from simlab.science.significance.base import Test
 from simlab.variables import LISTS
 
 
@@ -32,6 +33,7 @@ class Cell:
     estimators: tuple[Estimator, ...]
     measures: tuple[Measure, ...] = ()
     intervals: tuple[Interval, ...] = ()
+    tests: tuple[Test, ...] = ()
     lacking: frozenset[tuple[int, Need]] = frozenset()
     """The rules, by position, that do not give a sort of response which a measure needs."""
 
@@ -48,6 +50,18 @@ class Cell:
     def measure_at(self, place: int | None) -> Measure:
         """A variable without the dimension `measure` is about the error rate."""
         return ERROR_RATE if place is None else self.measures[place]
+
+    def objection(self, rule: int, test: int) -> str | None:
+        """Why a test has no meaning for a rule, if it has none."""
+        method, labels = self.tests[test], [each.label for each in self.rules]
+        if labels[rule] == method.against:
+            return "the others are compared with it"
+        for place in (rule, *([labels.index(method.against)] if method.against else [])):
+            if (place, method.target.needs) in self.lacking:
+                return f"`{labels[place]}` gives no {method.target.needs}"
+            if reason := method.objection_to(self.rules[place]):
+                return reason
+        return None
 
     def draw(self, trials: range) -> tuple[Distributions, Sample]:
         numbers = np.arange(trials.start, trials.stop)

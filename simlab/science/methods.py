@@ -13,21 +13,23 @@ from simlab.science.classifiers.checks import checking
 from simlab.science.classifiers.tables import BinClassifiers, LeftOutOfBins
 from simlab.science.core.bins import BinDecision, BinMasses
 from simlab.science.core.classifiers import Classifiers, Form, Opaque
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.kinds import Labelled, built_in_kinds
 from simlab.science.core.refits import Refits, Shortcut
 from simlab.science.core.responses import NEEDS, Need
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.sampling import Labels
 from simlab.science.core.setting import Setting
 from simlab.science.core.splits import EverySplit, LeaveOneOut, Splits
 from simlab.science.core.subclasses import overridden_since
-from simlab.science.numerics.arrays import BATCH_BYTES
+from simlab.science.numerics.arrays import BATCH_BYTES, Bools
 from simlab.science.usual_names import usual_rule
 
 _LEAVE_THE_FIT_ALONE = {"check", "label", "bin_masses"}
 
 
 class Method(Labelled):
-    """A rule, an estimator or an interval."""
+    """A rule, an estimator, an interval or a test."""
 
     def check(self, setting: Setting) -> None:
         """Raise `InputError` if this cannot be used in a study. It is called before any trial.
@@ -211,6 +213,16 @@ class Rule(Method):
         self, splits: Splits | EverySplit, sample: Sample, setting: Setting
     ) -> Shortcut | None:
         """A faster way than refitting on these splits. `EverySplit` has no other."""
+        return None
+
+    def relabelled_mistakes(
+        self, splits: Splits, sample: Sample, labels: Labels, setting: Setting
+    ) -> tuple[Confusion, Bools] | None:
+        """A faster way than refitting, on splits that do not depend on the labels.
+
+        `labels` is (trials, relabellings, n). It gives the held-out mistakes and whether they are
+        sure, with the trials varying fastest.
+        """
         return None
 
     def refits_on(

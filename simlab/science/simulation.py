@@ -45,9 +45,8 @@ def batch_length(cell: Cell) -> int:
     setting = replace(cell.setting, needs=frozenset(measure.needs for measure in cell.measures))
     space, n = setting.space, setting.sampling.n
     sizes = [8 * setting.classes * space.size if space.discrete else 8 * n * space.size]
-    sizes += [
-        each.working_bytes(setting) for each in (*cell.rules, *cell.estimators, *cell.intervals)
-    ]
+    methods = *cell.rules, *cell.estimators, *cell.intervals, *cell.tests
+    sizes += [each.working_bytes(setting) for each in methods]
     if setting.needs - {"labels"}:
         points = max(cell.model.points_tested, 0 if space.discrete else _LEAST_RESPONSES)
         sizes.append(response_bytes(setting, points))

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 from typing import Any, TypeVar
 
-from simlab.errors import InputError, Place
+from simlab.errors import InputError, Place, unknown
 from simlab.science.batch import gives
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import built_in, kinds_of
@@ -15,14 +15,17 @@ from simlab.science.core.responses import Need
 from simlab.science.core.sampling import Sampling
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
+from simlab.science.estimators.inference import Inference
 from simlab.science.intervals.base import Interval
 from simlab.science.measures.base import Measure
 from simlab.science.methods import Rule
 from simlab.science.models.base import Model
 from simlab.science.priors.base import Prior, belief_in, setting_of
+from simlab.science.significance.base import Test
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
 from simlab.spec.sweep import Point, Sweep
+from simlab.variables import LISTS
 
 T = TypeVar("T")
 
@@ -54,22 +57,13 @@ def expand(experiment: Experiment, sweep: Sweep, is_stored: bool) -> tuple[Cell,
 class _Expansion:
     def __init__(self, experiment: Experiment, sweep: Sweep, is_stored: bool) -> None:
         self.experiment, self.sweep, self.is_stored = experiment, sweep, is_stored
-        listed = () if experiment.estimators == "all" else experiment.estimators
-        self.rules: list[Place] = [("rules", i) for i in range(len(experiment.rules))]
-        self.estimators: list[Place] = [("estimators", i) for i in range(len(listed))]
-        self.measures: list[Place] = [("measures", i) for i in range(len(experiment.measures))]
-        self.intervals: list[Place] = [("intervals", i) for i in range(len(experiment.intervals))]
-        templates = (
-            experiment.model,
-            experiment.sample,
-            experiment.prior,
-            *experiment.rules,
-            *listed,
-            *experiment.measures,
-            *experiment.intervals,
+        self.templates = {place: getattr(experiment, str(place[0])) for place in _SETTING}
+        for key in LISTS.values():
+            blocks = () if (given := getattr(experiment, key)) == "all" else given
+            self.templates |= {(key, index): block for index, block in enumerate(blocks)}
+        self.rules, self.estimators, self.measures, self.intervals, self.tests = (
+            [place for place in self.templates if place[0] == key] for key in LISTS.values()
         )
-        places = (*_SETTING, *self.rules, *self.estimators, *self.measures, *self.intervals)
-        self.templates = dict(zip(places, templates, strict=True))
         self.axes = {place: sweep.axes_in(block, place) for place, block in self.templates.items()}
         for name in sweep.axes:
             if not any(name in used for used in self.axes.values()):
@@ -96,9 +90,13 @@ class _Expansion:
                 measure.check_classes(setting.classes)
                 measure.check_truth_in(self.model(point))
         seed, shared = self.experiment.seed, self.experiment.samples_per_distribution
-        intervals = tuple(self.interval(place, measures, point) for place in self.intervals)
+        intervals = tuple(self.inference(Interval, at, measures, point) for at in self.intervals)
+        tests = tuple(self.inference(Test, at, measures, point) for at in self.tests)
+        for place, test in zip(self.tests, tests, strict=True):
+            with self.blaming(place, point):
+                _check_rules(test, rules, setting)
         model = self.model(point)
-        cell = Cell(seed, shared, model, setting, rules, estimators, measures, intervals)
+        cell = Cell(seed, shared, model, setting, rules, estimators, measures, intervals, tests)
         return replace(cell, lacking=frozenset(self.lacking(cell))) if measures else cell
 
     def lacking(self, cell: Cell) -> Iterator[tuple[int, Need]]:
@@ -159,12 +157,13 @@ class _Expansion:
 
         return self.once((*_SETTING, place), point, checked)
 
-    def interval(self, place: Place, measures: tuple[Measure, ...], point: Point) -> Interval:
-        def checked(point: Point) -> Interval:
+    def inference(self, role: Any, place: Place, measures: Sequence[Measure], point: Point) -> Any:
+        def checked(point: Point) -> Inference:
             with self.blaming(place, point):
-                interval = parse_interval(self.sweep.fill(self.templates[place], point), measures)
-                interval.check_in(self.setting(point))
-            return interval
+                block = self.sweep.fill(self.templates[place], point)
+                method = parse_inference(role, block, measures)
+                method.check_in(self.setting(point))
+            return method
 
         return self.once((*_SETTING, *self.measures, place), point, checked)
 
@@ -197,25 +196,38 @@ class _Expansion:
             raise InputError(f"{error}{where}", traced) from None
 
 
-def with_interval_measures(experiment: Experiment) -> Experiment:
-    """List the measures that only an interval names. A faulty name is left to be reported there."""
-    measures = list(experiment.measures)
-    for given in (_field(block, "measure") for block in experiment.intervals):
+def _check_rules(test: Test, rules: Sequence[Rule], setting: Setting) -> None:
+    labels = [rule.label for rule in rules]
+    if test.against not in (None, *labels):
+        raise InputError(unknown("rule", test.against, labels), ("against",))
+    if labels == [test.against]:
+        raise InputError(f"there is no other rule to compare with `{test.against}`", ("against",))
+    for rule in rules:
+        test.check_rule(rule, setting)
+
+
+def with_named_measures(experiment: Experiment) -> Experiment:
+    """List the measures that only an interval or a test names. A faulty one is reported there."""
+    measures, tests = list(experiment.measures), kinds_of("test")
+    named = [_field(block, "measure") for block in (*experiment.intervals, *experiment.tests)]
+    own = (tests.get(str(_field(block, "kind"))) for block in experiment.tests)
+    named += [kind.model_fields["measure"].default for kind in own if kind]
+    for given in named:
         is_known = isinstance(given, Measure) or str(_field(given, "kind")) in kinds_of("measure")
         if is_known and _label(given) not in map(_label, measures):
             measures.append(given)
     return experiment.model_copy(update={"measures": tuple(measures)})
 
 
-def parse_interval(block: Any, measures: Sequence[Measure]) -> Interval:
+def parse_inference(role: type[Inference], block: Any, measures: Sequence[Measure]) -> Inference:
     by_label = {measure.label: measure for measure in measures}
     if isinstance(block, Mapping) and str(block.get("measure")) in by_label:
         block = {**block, "measure": by_label[str(block["measure"])]}
-    interval = Interval.parse(block)
-    if interval.measure and by_label.get(label := interval.measure.label) != interval.measure:
+    method = role.parse(block)
+    if method.measure and by_label.get(label := method.measure.label) != method.measure:
         fault = "differs from the one" if label in by_label else "must be listed"
         raise InputError(f"`{label}` {fault} under `measures`", ("measure",))
-    return interval
+    return method
 
 
 def _field(block: Any, key: str) -> Any:

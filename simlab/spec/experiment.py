@@ -13,11 +13,11 @@ from simlab.science.core.fields import Positive, expecting
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.templates import as_templates
 from simlab.spec.document import Origin
-from simlab.variables import METRICS
+from simlab.variables import LISTS, METRICS
 
 Trials = Annotated[int, Field(ge=1, le=limits.TRIALS)]
 
-_SWEPT = ("sweep", "model", "sample", "prior", "rules", "estimators", "measures", "intervals")
+_SWEPT = ("sweep", "model", "sample", "prior", *LISTS.values())
 
 
 class Precision(SpecBlock):
@@ -42,7 +42,7 @@ class Figure(SpecBlock):
     """What the `run` command draws. The keys are the options of `plot`."""
 
     metric: Annotated[str | tuple[str, ...], expecting("a metric, or a list of them")] = "true_mean"
-    """One of the summary's metrics, or several."""
+    """One of the summary's metrics, or several; or `power`, if the study has tests."""
     measure: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     """The label of the measure whose metric it is; the error rate by default."""
     x: str | None = None
@@ -56,7 +56,7 @@ class Figure(SpecBlock):
 class Experiment(SpecBlock):
     """A study's spec as an object, which can be passed wherever a spec can.
 
-    A model, rule, estimator, measure or interval may be given as the name of its kind, as a
+    A model, rule, estimator, measure, interval or test may be given as the name of its kind, as a
     mapping, or as an object from `simlab.kinds`. In any of them, `"$axis"` stands for the value
     of that axis of the `sweep`.
 
@@ -105,6 +105,8 @@ class Experiment(SpecBlock):
     """The measures to compute and estimate besides the error rate, such as `auc`."""
     intervals: tuple[Any, ...] = ()
     """Intervals for the true error, or for another measure."""
+    tests: tuple[Any, ...] = ()
+    """Tests of whether each rule beats chance, or differs from another rule."""
     samples_per_distribution: Trials = 1
     """The number of consecutive trials that share one population, if the model is a prior."""
     record: tuple[Any, ...] = ()
@@ -123,6 +125,7 @@ class Experiment(SpecBlock):
         "estimators",
         "measures",
         "intervals",
+        "tests",
         "record",
         "plugins",
         "description",
@@ -133,9 +136,7 @@ class Experiment(SpecBlock):
         default = cls.model_fields[info.field_name].get_default(call_default_factory=True)
         return default if given is None else given
 
-    @field_validator(
-        "rules", "estimators", "measures", "intervals", "record", "plugins", mode="before"
-    )
+    @field_validator(*LISTS.values(), "record", "plugins", mode="before")
     @classmethod
     def _one_for_a_list(cls, given: Any) -> Any:
         if isinstance(given, str) and re.fullmatch(r"\w+(, ?\w+)+", given):

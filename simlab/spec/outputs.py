@@ -28,6 +28,12 @@ def built_in_outputs() -> dict[str, Output]:
     return {each.spelling: each for each in outputs}
 
 
+def _reserved_names() -> set[str]:
+    """An output with a dimension of its own takes its name only in a study that stores it."""
+    shared = {"rule", "estimator", "measure", "interval"}
+    return {name for name, each in built_in_outputs().items() if shared.issuperset(each.dims)}
+
+
 def built_in_variables() -> dict[str, Variable]:
     return {name: output.variable() for name, output in built_in_outputs().items()}
 
@@ -56,7 +62,7 @@ def stored_variables(
                 output.check(cell)
             for name in output.variables(min(cells[::-1], key=lambda cell: cell.setting.classes)):
                 if not output.is_built_in():
-                    _check_name(name, taken={*variables, *built_in, *sweep.axes})
+                    _check_name(name, taken={*variables, *_reserved_names(), *sweep.axes})
                 variables[name] = output
     if "conditional_rms" in variables and any(isinstance(each, Cost) for each in cells[0].measures):
         variables[ConditionalRmsMeasure.kind] = ConditionalRmsMeasure()
@@ -66,8 +72,8 @@ def stored_variables(
 
 
 def check_axis_names(experiment: Experiment, sweep: Sweep) -> None:
-    columns = table_columns(bool(experiment.intervals))
-    _refuse_axes(sweep, {*built_in_outputs(), *_IN_EVERY_RESULT, *columns})
+    columns = table_columns(bool(experiment.intervals), bool(experiment.tests))
+    _refuse_axes(sweep, {*_reserved_names(), *_IN_EVERY_RESULT, *columns})
 
 
 def _refuse_axes(sweep: Sweep, taken: set[str]) -> None:

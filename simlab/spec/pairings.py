@@ -1,8 +1,9 @@
-"""The pairings of rules, estimators and measures that have no meaning, and read as NaN."""
+"""The pairings of rules, estimators, tests and measures that have no meaning, and read as NaN."""
 
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Pairing(NamedTuple):
     rule: str | None
     estimator: str | None
     measure: str
+    test: str | None = None
 
 
 def meaningless(cells: Sequence[Cell]) -> dict[Pairing, list[int]]:
@@ -30,6 +32,9 @@ def meaningless(cells: Sequence[Cell]) -> dict[Pairing, list[int]]:
 
 
 def _pairings(cell: Cell) -> Iterator[Pairing]:
+    for (place, rule), (number, test) in product(enumerate(cell.rules), enumerate(cell.tests)):
+        if cell.objection(place, number):
+            yield Pairing(rule.label, None, test.target.label, test.label)
     for measure in (ERROR_RATE, *cell.measures):
         for place, rule in enumerate(cell.rules):
             if (place, measure.needs) in cell.lacking:
@@ -45,15 +50,22 @@ def _pairings(cell: Cell) -> Iterator[Pairing]:
 
 def warn_of_meaningless(cells: Sequence[Cell]) -> None:
     needs, found = {each.label: each.needs for each in cells[0].measures}, meaningless(cells)
-    for (rule, estimator, measure), where in found.items():
+    for (rule, estimator, measure, test), where in found.items():
         some = f" in {len(where):,} of {len(cells):,} cells" if len(where) < len(cells) else ""
-        if estimator is None:
+        if test is not None:
+            cell = cells[where[0]]
+            number = [each.label for each in cell.tests].index(test)
+            if rule == cell.tests[number].against:
+                continue
+            reason = cell.objection([each.label for each in cell.rules].index(rule), number)
+            fault = f"`{test}` has no meaning for `{rule}`{some}: {reason}"
+        elif estimator is None:
             fault = f"`{measure}` has no meaning for `{rule}`{some}: it gives no {needs[measure]}"
         elif rule is None:
             fault = f"`{measure}` has no meaning for `{estimator}`{some}: it cannot estimate that"
         elif measure == ERROR_RATE.label:
             fault = f"`{estimator}` has no meaning for `{rule}`{some}"
-        elif (rule, estimator, ERROR_RATE.label) not in found:
+        elif Pairing(rule, estimator, ERROR_RATE.label) not in found:
             fault = f"`{estimator}` has no meaning for the `{measure}` of `{rule}`{some}"
         else:
             continue

@@ -22,6 +22,7 @@ _HOLD_KINDS = (
     "estimators",
     "measures",
     "intervals",
+    "tests",
     "record",
     "base",
     "select",

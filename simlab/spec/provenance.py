@@ -29,8 +29,13 @@ def attributes(study: Study) -> dict[str, str]:
         about["no_meaning"] = json.dumps(selections)
     if measures := study.cells[0].measures:
         about["better"] = json.dumps({each.label: each.better for each in measures})
-    if study.intervals:
+    if study.cells[0].intervals:
         about["intervals"] = json.dumps(dict(_aims(study)))
+    if tests := study.cells[0].tests:
+        aims = {
+            each.label: {"measure": each.target.label, "against": each.against} for each in tests
+        }
+        about["tests"] = json.dumps(aims)
     if own := [name for name, output in study.variables.items() if not output.is_built_in()]:
         about["own_outputs"] = json.dumps(own)
     return about
@@ -52,12 +57,9 @@ def resolved_spec(study: Study) -> dict[str, Any]:
     spec["sample"] = _overlay(experiment.sample, _dump(cell.setting.sampling))
     prior = cell.setting.prior
     spec["prior"] = prior and _overlay(experiment.prior, dump_prior(prior))
-    spec["rules"] = _overlay(experiment.rules, [*map(_dump, cell.rules)])
-    spec["estimators"] = experiment.estimators
-    if experiment.estimators != "all":
-        spec["estimators"] = _overlay(experiment.estimators, [*map(_dump, cell.estimators)])
-    spec["measures"] = _overlay(experiment.measures, [*map(_dump, cell.measures)])
-    spec["intervals"] = _overlay(experiment.intervals, [*map(_dump, cell.intervals)])
+    for dim, key in LISTS.items():
+        given = getattr(experiment, key)
+        spec[key] = given if given == "all" else _overlay(given, [*map(_dump, cell.along(dim))])
     recorded = map(parse_output, experiment.record)
     spec["record"] = [each.spelling if each.is_built_in() else _dump(each) for each in recorded]
     return spec
@@ -66,10 +68,9 @@ def resolved_spec(study: Study) -> dict[str, Any]:
 def definitions(study: Study) -> dict[str, Any]:
     """All that stored values depend on, with rules, estimators and axis values by label."""
     spec = resolved_spec(study)
-    estimators = spec["estimators"]
-    if estimators == "all":
+    if spec["estimators"] == "all":
         largest = max(study.cells, key=lambda cell: cell.setting.sampling.n)
-        estimators = [_overlay(None, _dump(each)) for each in largest.estimators]
+        spec["estimators"] = [_overlay(None, _dump(each)) for each in largest.estimators]
     return {
         **{
             key: spec[key]
@@ -79,10 +80,7 @@ def definitions(study: Study) -> dict[str, Any]:
             name: dict(zip(map(label_key, axis.labels), _as_json(axis.values), strict=True))
             for name, axis in study.sweep.axes.items()
         },
-        "rules": dict(zip(study.rules, spec["rules"], strict=True)),
-        "estimators": dict(zip(study.estimators, estimators, strict=True)),
-        "measures": dict(zip(study.measures, spec["measures"], strict=True)),
-        "intervals": dict(zip(study.intervals, spec["intervals"], strict=True)),
+        **{key: dict(zip(study.labels(dim), spec[key], strict=True)) for dim, key in LISTS.items()},
         "record": {
             name: _dump(output)
             for name, output in study.variables.items()

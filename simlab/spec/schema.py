@@ -47,6 +47,7 @@ def json_schema() -> Schema:
         "estimators": {"anyOf": [{"const": "all"}, {"type": "array", "items": _link("Estimator")}]},
         "measures": {"type": "array", "items": _link("Measure")},
         "intervals": {"type": "array", "items": _link("Interval")},
+        "tests": {"type": "array", "items": _link("Test")},
         "record": {"type": "array", "items": _link("Output")},
     }
     for key, shape in shapes.items():

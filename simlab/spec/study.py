@@ -9,7 +9,7 @@ from simlab.errors import InputError, Place, unknown
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import Kind
 from simlab.science.outputs.base import Column, Output, columns_of
-from simlab.spec.cells import expand, with_interval_measures
+from simlab.spec.cells import expand, with_named_measures
 from simlab.spec.experiment import Experiment
 from simlab.spec.loading import Spec, load
 from simlab.spec.outputs import check_axis_names, stored_variables
@@ -33,21 +33,21 @@ class Study:
         """The coordinate of each sweep axis."""
         return {name: axis.labels for name, axis in self.sweep.axes.items()}
 
-    @cached_property
+    def labels(self, dim: str) -> tuple[str, ...]:
+        """Those of the rules, the estimators or whatever else stands along this dimension."""
+        return tuple(each.label for each in self.cells[0].along(dim))
+
+    @property
     def rules(self) -> tuple[str, ...]:
-        return tuple(rule.label for rule in self.cells[0].rules)
+        return self.labels("rule")
 
-    @cached_property
+    @property
     def estimators(self) -> tuple[str, ...]:
-        return tuple(estimator.label for estimator in self.cells[0].estimators)
+        return self.labels("estimator")
 
-    @cached_property
+    @property
     def measures(self) -> tuple[str, ...]:
-        return tuple(measure.label for measure in self.cells[0].measures)
-
-    @cached_property
-    def intervals(self) -> tuple[str, ...]:
-        return tuple(interval.label for interval in self.cells[0].intervals)
+        return self.labels("measure")
 
     def check_measure(self, label: str | None, place: Place = ()) -> None:
         if label not in (None, "error", *self.measures):
@@ -76,7 +76,7 @@ class Study:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        """Each distinct model, prior, rule, estimator, measure, interval and output object."""
+        """Each distinct model, prior, method, measure and output object."""
         parts = chain(*(cell.parts() for cell in self.cells), self.variables.values())
         return list({id(kind): kind for kind in parts}.values())
 
@@ -91,13 +91,13 @@ def prepare(
     experiment = load(spec, settings=settings, trials=trials)
     with experiment._origin.explaining():
         load_plugins(experiment.plugins, experiment._origin.folder)
-        experiment = with_interval_measures(experiment.with_templates())
+        experiment = with_named_measures(experiment.with_templates())
         sweep = Sweep(experiment.sweep)
         check_axis_names(experiment, sweep)
         cells = expand(experiment, sweep, is_stored)
         for key in LISTS.values():
             _check_labels(cells, key)
-        _check_interval_measures(cells)
+        _check_aims(cells)
         study = Study(experiment, sweep, cells, stored_variables(experiment, sweep, cells))
         if precision := experiment.precision:
             study.check_metric(precision.metric, precision.measure, ("precision",))
@@ -115,18 +115,24 @@ def _check_labels(cells: Sequence[Cell], key: str) -> None:
             raise InputError("its label changes along the sweep; give it one `name`", (key, index))
 
 
-def _check_interval_measures(cells: Sequence[Cell]) -> None:
-    for index, first in enumerate(cells[0].intervals):
-        if any(cell.intervals[index].target.label != first.target.label for cell in cells):
-            problem = "changes along the sweep; list an interval for each"
-            raise InputError(problem, ("intervals", index, "measure"))
+def _check_aims(cells: Sequence[Cell]) -> None:
+    """What an interval or a test speaks of must be the same in every cell."""
+    for dim in ("interval", "test"):
+        by_cell = (getattr(cell, LISTS[dim]) for cell in cells)
+        for index, along in enumerate(zip(*by_cell, strict=True)):
+            aims = {"measure": {each.target.label for each in along}}
+            aims["against"] = {getattr(each, "against", None) for each in along}
+            for key in (key for key, found in aims.items() if len(found) > 1):
+                problem = f"changes along the sweep; list one {dim} for each"
+                raise InputError(problem, (LISTS[dim], index, key))
 
 
 def _check_figure(study: Study) -> None:
     if figure := study.experiment.figure:
         for metric in [figure.metric] if isinstance(figure.metric, str) else figure.metric:
-            study.check_metric(metric, figure.measure, ("figure",))
-        dims = [*study.axes, "rule", "estimator"]
+            if metric != "power" or not study.labels("test"):
+                study.check_metric(metric, figure.measure, ("figure",))
+        dims = [*study.axes, "rule", "test" if figure.metric == "power" else "estimator"]
         for key, dim in (("x", figure.x), ("hue", figure.hue), *(("at", dim) for dim in figure.at)):
             if dim not in (None, *dims):
                 raise InputError(unknown("axis", dim, dims), ("figure", key))

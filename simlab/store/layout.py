@@ -42,16 +42,14 @@ class Block:
 class Outputs:
     """What is computed in each trial."""
 
-    rules: tuple[str, ...]
-    estimators: tuple[str, ...]
-    measures: tuple[str, ...]
-    intervals: tuple[str, ...]
+    lists: dict[str, tuple[str, ...]]
+    """The labels of the rules, the estimators and so on, by their key in a spec."""
     variables: dict[str, Variable]
 
     @classmethod
     def of(cls, study: Study) -> "Outputs":
         variables = {name: output.variable() for name, output in study.variables.items()}
-        return cls(study.rules, study.estimators, study.measures, study.intervals, variables)
+        return cls({key: study.labels(dim) for dim, key in LISTS.items()}, variables)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Outputs":
@@ -59,21 +57,23 @@ class Outputs:
             name: Variable(tuple(each["dims"]), each["meaning"])
             for name, each in data.get("own", {}).items()
         }
-        rules, estimators = tuple(data["rules"]), tuple(data["estimators"])
-        measures, intervals = (tuple(data.get(key, ())) for key in ("measures", "intervals"))
+        lists = {key: tuple(data.get(key, ())) for key in LISTS.values()}
         variables = {name: known[name] for name in data["variables"]}
-        return cls(rules, estimators, measures, intervals, variables)
+        return cls(lists, variables)
 
     def as_json(self) -> dict[str, Any]:
         """Only the user's own variables are described. An optional key is left out if empty."""
         built_in = built_in_variables()
-        own = {name: asdict(each) for name, each in self.variables.items() if name not in built_in}
-        data = {"rules": self.rules, "estimators": self.estimators, "variables": [*self.variables]}
-        optional = {"measures": self.measures, "intervals": self.intervals, "own": own}
-        return data | {key: value for key, value in optional.items() if value}
+        own = {
+            name: asdict(each)
+            for name, each in self.variables.items()
+            if each != built_in.get(name)
+        }
+        data = self.lists | {"variables": [*self.variables], "own": own}
+        return {key: value for key, value in data.items() if value or key == "estimators"}
 
     def labels(self, dim: str) -> tuple[str, ...]:
-        return getattr(self, LISTS[dim])
+        return self.lists[LISTS[dim]]
 
     def dims(self, variable: str) -> tuple[str, ...]:
         """An array's dimensions between the sweep axes and `trial`. The flags have none."""

@@ -1,8 +1,8 @@
 """Commands that print what a store holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,6 +21,9 @@ from simlab.cli.options import (
 from simlab.cli.output import print_json, print_records
 from simlab.cli.streams import print
 from simlab.progress import note
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 GROUP = "Results"
 
@@ -80,29 +83,75 @@ def coverage_command(
     """How often each interval holds the true value, and how wide it is."""
     from simlab.analysis.coverage import coverage
     from simlab.analysis.labels import select
-    from simlab.cli.output import print_records
-    from simlab.cli.summaries import print_markup
     from simlab.reports.coverage import coverage_chart, coverage_rows, coverage_table
-    from simlab.reports.style import check_format, save
     from simlab.runner.cluster import connect
     from simlab.store.reading import as_dataset
+
+    _check_output(across, format, figure)
+    chosen = parse_at(at)
+    with connect(scheduler) as client:
+        found = coverage(select(as_dataset(store), chosen), client=client)
+    rows = coverage_table if format is Format.TABLE else coverage_rows
+    _show(found, rows, coverage_chart, chosen, metric or (), across, format, figure)
+
+
+def power_command(
+    store: StoreArgument,
+    alpha: Annotated[float, typer.Option(help="The significance level.")] = 0.05,
+    at: AtOption = None,
+    figure: Annotated[
+        Path | None, typer.Option(help="Draw the rates in a .png, .svg or .pdf file.")
+    ] = None,
+    metric: MetricsOption = None,
+    across: AcrossOption = None,
+    scheduler: SchedulerOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """How often each test rejects: its power or, where the null hypothesis is true, its size."""
+    from simlab.analysis.labels import select
+    from simlab.analysis.power import power
+    from simlab.reports.power import power_chart, power_rows, power_table
+    from simlab.runner.cluster import connect
+
+    _check_output(across, format, figure)
+    chosen = parse_at(at)
+    with connect(scheduler) as client:
+        found = select(power(store, alpha, client=client), chosen)
+    rows = power_table if format is Format.TABLE else power_rows
+    _show(found, rows, power_chart, chosen, metric or (), across, format, figure)
+
+
+def _check_output(across: str | None, format: Format, figure: Path | None) -> None:
+    from simlab.reports.style import check_format
 
     check_across(across, format)
     if figure:
         check_format(figure)
-    chosen = parse_at(at)
-    with connect(scheduler) as client:
-        found = coverage(select(as_dataset(store), chosen), client=client)
+
+
+def _show(
+    found: "xr.Dataset",
+    rows: Callable[["xr.Dataset", Sequence[str]], Any],
+    chart: Callable[["xr.Dataset"], Any],
+    chosen: dict[str, Any],
+    metrics: Sequence[str],
+    across: str | None,
+    format: Format,
+    figure: Path | None,
+) -> None:
+    from simlab.cli.output import print_records
+    from simlab.cli.summaries import print_markup
+    from simlab.reports.style import save
+
     if format.is_markup:
         kept = {dim: chosen[dim] for dim in chosen if dim in found.dims}
-        print_markup(found, format, metric=metric or (), across=across, at=kept)
+        print_markup(found, format, metric=metrics, across=across, at=kept)
     else:
-        rows = coverage_table if format is Format.TABLE else coverage_rows
-        print_records(rows(found, metric or ()), format)
+        print_records(rows(found, metrics), format)
     for approximation in found.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")
     if figure:
-        save(coverage_chart(found), figure)
+        save(chart(found), figure)
         note(f"Figure: {figure}")
 
 

@@ -86,24 +86,24 @@ def run_command(
     with connect(scheduler) as client:
         complete(client, overwrite)
         try:
-            summaries, covered = _read(study, location, measure, others, client)
+            summaries, covered, rates = _read(study, location, measure, others, client)
         except DamagedChunkError:
             # Resuming a large store reads few of its chunks, so the summary is first to see this.
             complete(client, overwrite=False)
-            summaries, covered = _read(study, location, measure, others, client)
+            summaries, covered, rates = _read(study, location, measure, others, client)
     summary = summaries[measure]
     if format is Format.TABLE:
         for number, each in enumerate((measure, *others)):
             print(end="\n" * bool(number))
             print_brief(summaries[each])
-        if covered:
-            _print_intervals(covered)
+        _print_inferences(covered, rates)
     else:
         print_summary(summary, format)
     beside = location.path if isinstance(location, Folder) else default_store(study).absolute()
     figure = _figure_path(beside)
     figure.parent.mkdir(parents=True, exist_ok=True)
-    _chart(study, summaries, covered, measure).savefig(figure, metadata={"Software": _FIGURE_MAKER})
+    chart = _chart(study, summaries, covered, rates, measure)
+    chart.savefig(figure, metadata={"Software": _FIGURE_MAKER})
     for approximation in summary.attrs.get("approximations", "").splitlines():
         note(f"\n{approximation}")
     note(f"\nStore:  {location}  (`simlab summary` gives every metric)\nFigure: {Folder(figure)}")
@@ -115,9 +115,10 @@ def _read(
     measure: str | None,
     others: Sequence[str],
     client: "Client | None",
-) -> "tuple[dict[str | None, xr.Dataset], xr.Dataset | None]":
-    """Each summary that the tables or the figure need, by measure, and the intervals' coverage."""
+) -> "tuple[dict[str | None, xr.Dataset], xr.Dataset | None, xr.Dataset | None]":
+    """The summaries that are shown, by measure; the intervals' coverage; and the tests' power."""
     from simlab.analysis.coverage import coverage
+    from simlab.analysis.power import power
     from simlab.analysis.summary import summarize
     from simlab.store.reading import as_dataset
 
@@ -125,34 +126,45 @@ def _read(
     drawn = figure.measure if figure and measure is None else measure
     measures = dict.fromkeys([measure, *others, drawn])
     summaries = {each: summarize(result, each, client=client) for each in measures}
-    return summaries, coverage(result, client=client) if study.intervals else None
+    covered = coverage(result, client=client) if study.labels("interval") else None
+    return summaries, covered, power(result, client=client) if study.labels("test") else None
 
 
-def _print_intervals(covered: "xr.Dataset") -> None:
+def _print_inferences(covered: "xr.Dataset | None", rates: "xr.Dataset | None") -> None:
     from simlab.cli.output import print_table
     from simlab.reports.coverage import coverage_overview
+    from simlab.reports.power import power_overview
 
-    print("\nIntervals (`simlab coverage` gives every cell)")
-    print_table(coverage_overview(covered))
+    if covered:
+        print("\nIntervals (`simlab coverage` gives every cell)")
+        print_table(coverage_overview(covered))
+    if rates:
+        print("\nTests: the share of p-values at or below 0.05 (`simlab power` gives every cell)")
+        print_table(power_overview(rates))
 
 
 def _chart(
     study: "Study",
     summaries: "dict[str | None, xr.Dataset]",
     covered: "xr.Dataset | None",
+    rates: "xr.Dataset | None",
     measure: str | None,
 ) -> "Figure":
-    """The spec's own figure, or the coverage of its intervals, or an overview."""
+    """The spec's own figure, or one of its tests or its intervals, or an overview."""
     from simlab.analysis.labels import select
     from simlab.reports.coverage import coverage_chart, is_worth_drawing
     from simlab.reports.curves import drawable_metrics, metric_chart, overview_chart
+    from simlab.reports.power import power_chart
 
     if measure is None and (wanted := study.experiment.figure):
         try:
-            shown = select(summaries[wanted.measure], wanted.at)
+            source = rates if rates and wanted.metric == "power" else summaries[wanted.measure]
+            shown = select(source, wanted.at)
             return metric_chart(shown, drawable_metrics(shown, wanted.metric), wanted.x, wanted.hue)
         except InputError as error:  # the trials are safe, so this is no reason to fail
             note(f"\nThe spec's `figure` cannot be drawn: {error}.")
+    elif measure is None and rates and rates["power"].notnull().any():
+        return power_chart(rates)
     elif measure is None and covered and is_worth_drawing(covered):
         return coverage_chart(covered)
     return overview_chart(summaries[measure])

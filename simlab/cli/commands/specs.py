@@ -17,6 +17,7 @@ from simlab.cli.output import print_json, print_record, print_records
 from simlab.cli.streams import print
 from simlab.errors import InputError, unknown
 from simlab.progress import note
+from simlab.variables import LISTS
 
 if TYPE_CHECKING:
     from simlab.runner.pilot import Pace
@@ -66,8 +67,7 @@ def check_command(
         "axes": ", ".join(f"{axis} ({len(labels)})" for axis, labels in study.axes.items()),
         "rules": ", ".join(study.rules),
         "estimators": ", ".join(study.estimators),
-        **({"measures": ", ".join(study.measures)} if study.measures else {}),
-        **({"intervals": ", ".join(study.intervals)} if study.intervals else {}),
+        **{key: ", ".join(each) for dim, key in LISTS.items() if (each := study.labels(dim))},
         "cells": cells,
         "trials_per_cell": each,
         "total_trials": cells * each,

@@ -171,7 +171,7 @@ def each_trial(
     sample, streams = trained.dealt, trained.sample.streams.child(purpose)
     takes_groups = _takes_groups(method)
     for trial in range(len(sample)):
-        rng, one = streams.generator(trial), _OneTrial(trained, trial)
+        rng, one = streams.generator(trial), OneTrial(trained, trial)
         rows = rng.permutation(sample.n)  # a sample may list its points by class
         X, y = as_matrix(sample.features[trial, rows]), sample.labels[trial, rows].astype(np.int64)
         if takes_groups:
@@ -179,7 +179,7 @@ def each_trial(
         yield method(X, y, one, one.refit, rng, **asked)
 
 
-class _OneTrial:
+class OneTrial:
     """One trial's classifier, which is trained only if it is used, and its rule as `refit`."""
 
     def __init__(self, trained: Trained, trial: int) -> None:

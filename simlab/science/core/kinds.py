@@ -37,6 +37,7 @@ _FOLDERS_OF_KINDS = (
     "measures",
     "estimators",
     "intervals",
+    "significance",
     "outputs",
     "tuning",
     "adapters",

@@ -40,8 +40,8 @@ class Template(dict[str, Any]):
         """The error for any use but in a sweep."""
         return InputError(
             f"{self!r} refers to a sweep axis, which has no value here; give a value in its place. "
-            "A sweep reaches a spec's model, sample, prior, rules, estimators, measures and "
-            "intervals"
+            "A sweep reaches a spec's model, sample, prior, rules, estimators, measures, "
+            "intervals and tests"
         )
 
     def __getattr__(self, name: str) -> Any:

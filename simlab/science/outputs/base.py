@@ -79,8 +79,9 @@ class Column(NamedTuple):
         return self.position[dims.index(dim)] if dim in dims else None
 
     def measure(self, cell: Cell) -> Measure:
-        if (interval := self.at("interval")) is not None:
-            return cell.intervals[interval].target
+        for dim, methods in (("interval", cell.intervals), ("test", cell.tests)):
+            if (place := self.at(dim)) is not None:
+                return methods[place].target
         return cell.measure_at(self.at("measure"))
 
     def need(self, cell: Cell) -> tuple[int, Need] | None:
@@ -92,6 +93,8 @@ class Column(NamedTuple):
         rule, estimator = self.at("rule"), self.at("estimator")
         if rule is None:
             return True
+        if (test := self.at("test")) is not None:
+            return cell.objection(rule, test) is None
         method, measure = cell.rules[rule], self.measure(cell)
         is_served = estimator is None or cell.estimators[estimator].applies(method, measure)
         has_meaning = self.output.applies(method) and self.output.serves(measure)

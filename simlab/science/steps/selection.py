@@ -63,8 +63,16 @@ class First(Selector):
     takes_gaps = True
     learns = False
 
+    skip: Annotated[int, Field(ge=0)] = 0
+    """The number of features to pass over before those that are kept."""
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        if (left := setting.space.size - self.skip) < self.features:
+            raise InputError(f"leaves {max(left, 0)} features, not {self.features}", ("skip",))
+
     def choose(self, training: TrainingSets, setting: Setting, rest: Rule) -> Ints:
-        return np.tile(np.arange(self.features), (training.shape[0], 1, 1))
+        return np.tile(self.skip + np.arange(self.features), (training.shape[0], 1, 1))
 
 
 class Variance(Selector):

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 from simlab.errors import InputError
 from simlab.science.classifiers.likeliest import at_least_cost
 from simlab.science.core.classifiers import Classifiers, Form, Linear, Quadratic
+from simlab.science.core.confusion import Confusion
 from simlab.science.core.fields import (
     CostMatrix,
     ShareList,
@@ -20,9 +21,11 @@ from simlab.science.core.fields import (
 )
 from simlab.science.core.refits import Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
+from simlab.science.core.sampling import Labels
 from simlab.science.core.setting import Setting
+from simlab.science.core.splits import Splits
 from simlab.science.models.gaussian.covariances import Covariance, normals_with
-from simlab.science.numerics.arrays import Floats
+from simlab.science.numerics.arrays import Bools, Floats
 from simlab.science.numerics.normals import BlockNormals
 from simlab.science.rules.conditioning import (
     CLOSED_FORM,
@@ -32,6 +35,7 @@ from simlab.science.rules.conditioning import (
 )
 from simlab.science.rules.discriminants import fitting as discriminants
 from simlab.science.rules.discriminants.fitting import fit_diagonal
+from simlab.science.rules.discriminants.relabellings import linear_mistakes
 from simlab.science.rules.discriminants.shortcuts import linear_route, quadratic_route
 from simlab.science.rules.discriminants.shrinkage_kernels import AUTO
 from simlab.science.rules.features import FeatureRule
@@ -158,6 +162,13 @@ class Lda(LinearDiscriminant):
             raise InputError(message, ("standardize",))
         if self.shrinkage and self.covariance is not None:
             raise InputError("is for an estimated covariance, not a known one", ("shrinkage",))
+
+    def relabelled_mistakes(
+        self, splits: Splits, sample: Sample, labels: Labels, setting: Setting
+    ) -> tuple[Confusion, Bools] | None:
+        if not self._is_plain(setting) or self.covariance is not None:
+            return None
+        return linear_mistakes(splits, sample, labels, self.priors)
 
     def _is_plain(self, setting: Setting) -> bool:
         return super()._is_plain(setting) and not self.shrinkage

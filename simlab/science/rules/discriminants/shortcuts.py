@@ -67,11 +67,11 @@ def _are_plain(splits: Splits, sample: Sample) -> bool:
 
 
 def _inner_products(sample: Sample) -> Floats:
-    def multiply() -> Floats:
-        points = packed(sample.features - sample.features[:, :1])
+    def multiply(whole: Sample) -> Floats:
+        points = packed(whole.features - whole.features[:, :1])
         return points @ points.transpose(0, 2, 1)
 
-    return sample.cached("inner products", multiply)
+    return sample.of_whole_batch("inner products", multiply)
 
 
 def _whitened(sample: Sample) -> Floats:
@@ -196,7 +196,7 @@ class _ByKernel(Route):
 
     @cached_property
     def odds(self) -> Floats:
-        return _odds_by_size(self.priors, self.sample.n)
+        return odds_by_size(self.priors, self.sample.n)
 
     def _passes(self, keep: bool) -> Iterator[tuple[slice, range, Ints, _Found]]:
         at_once = WIDTH * max(1, BATCH_BYTES // (self.bytes_per_set() * WIDTH))
@@ -283,7 +283,7 @@ def _training_sets(sample: Sample, trials: Ints, weights: Ints) -> TrainingSets:
     return TrainingSets(chosen, np.ascontiguousarray(weights), partial(chosen.streams.child, "fit"))
 
 
-def _odds_by_size(priors: Priors, n: int) -> Floats:
+def odds_by_size(priors: Priors, n: int) -> Floats:
     """(2, n + 1): a term for the size of each class, whose sum is the log odds."""
     sizes = np.stack([np.arange(n + 1.0), np.ones(n + 1)])
     of_class0, of_class1 = log_odds(priors, sizes), log_odds(priors, sizes[::-1])

@@ -1,0 +1,1 @@
+"""The kinds of test: whether a rule beats chance, or differs from another."""
