@@ -5,33 +5,38 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from simlab.errors import listed
 from simlab.reports.pages import Image, write_page
 from simlab.reports.style import COLOURS, GUIDE, as_text, panels
+from simlab.science.intervals.formulas import wilson
 from simlab.science.intervals.recommended import PARTITIONS
-from simlab.science.numerics.arrays import midranks
+from simlab.science.numerics.arrays import Bools, Floats, Ints, midranks
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
 
+_IN_A_GROUP, _MOST_GROUPS = 15, 10
 
-def write_assessment(found: Assessment, path: Path) -> None:
-    classes = list(found.class_errors)
+
+def write_assessment(found: Assessment, path: Path, methods: str | None = None) -> None:
+    has_probabilities = "probabilities" in found._performance.problem.responses
     write_page(
         "assessment.html",
         path,
-        title=f"Telling apart {listed(classes[:-1])} and {classes[-1]}",
+        title=text.title(found),
         verdict=text.verdict(found),
         warnings=found.warnings,
         measures=text.measures(found),
         intervals=Image.of(interval_chart(found)),
         roc=Image.of(roc_chart(found)) if "auc" in found.measures else None,
-        confusion=text.confusion(found),
+        calibration=Image.of(calibration_chart(found)) if has_probabilities else None,
+        is_balanced=found.judged_by != "error",
+        confusion=text.confusion(found, found.confusion),
+        test_confusion=found.test and text.confusion(found, found.test["confusion"]),
         estimators=text.estimators(found),
         basis=text.basis(found),
         selection=text.selection(found),
         setting=text.setting(found),
         notes=found.notes,
-        methods=found.methods,
+        methods=methods or found.methods,
     )
 
 
@@ -42,8 +47,9 @@ def interval_chart(found: Assessment) -> Figure:
         for row, name in enumerate(names):
             axes.plot(found.intervals[name], [row, row], color=COLOURS[0], solid_capstyle="butt")
             axes.plot(values[name], row, "o", color=COLOURS[0], markersize=5, clip_on=False)
-        axes.plot([found.baseline] * 2, [-0.25, 0.25], color=COLOURS[1])
-        axes.text(found.baseline, -0.3, "baseline", color=COLOURS[1], ha="center", va="bottom")
+        row = [*names].index(found.judged_by)
+        axes.plot([found.baseline] * 2, [row - 0.2, row + 0.2], color=COLOURS[1])
+        axes.text(found.baseline, row - 0.25, "baseline", color=COLOURS[1], ha="center")
         axes.set_yticks(range(len(names)), [as_text(name) for name in names.values()])
         axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.7))
         axes.set_xlabel(f"estimate and {100 * found.level:g}% interval")
@@ -74,3 +80,38 @@ def roc_chart(found: Assessment) -> Figure:
         axes.text(0.97, 0.05, f"AUC {found.measures['auc']:.3f}", ha="right")
         axes.set(xlabel="1 − specificity", ylabel="sensitivity", aspect="equal")
     return chart
+
+
+def calibration_chart(found: Assessment) -> Figure:
+    """Of class 1, or of each of more classes. They have the weights that the verdict gives them."""
+    performance, classes = found._performance, list(found.classes)
+    held_out = performance.held_out("probabilities")
+    chances, labels = held_out.values[0].mean(axis=1), held_out.labels[0, :, 0]
+    weights = (performance.judged_shares / np.bincount(labels))[labels]
+    subjects = performance.problem.table.subject_numbers
+    subjects = np.arange(found.n) if subjects is None else subjects
+    with panels(1) as (chart, (axes,)):
+        axes.plot([0, 1], [0, 1], ":", color=GUIDE)
+        for place, label in enumerate(range(len(classes)) if classes[2:] else [1]):
+            said, seen, tests = _calibration(chances[:, label], labels == label, weights, subjects)
+            colour = COLOURS[place % len(COLOURS)]
+            axes.plot(said, seen, "o-", color=colour, clip_on=False, label=as_text(classes[label]))
+            axes.vlines(said, *wilson(seen, tests, found.level), color=colour, alpha=0.4)
+        of = "the class" if classes[2:] else as_text(classes[1])
+        axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+        axes.set(xlabel=f"predicted probability of {of}", ylabel="observed share")
+        if classes[2:]:
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return chart
+
+
+def _calibration(chances: Floats, is_so: Bools, weights: Floats, subjects: Ints) -> Floats:
+    """(3, groups of like probability): its mean, the observed share, and the independent tests."""
+    count = np.clip(len(chances) // _IN_A_GROUP, 2, _MOST_GROUPS)
+    groups = np.searchsorted(np.quantile(chances, np.arange(1, count) / count), chances)
+    found = []
+    for own in groups == np.unique(groups)[:, None]:
+        means = (np.average(each[own], weights=weights[own]) for each in (chances, is_so))
+        by_subject = np.bincount(subjects[own], weights[own])
+        found.append([*means, by_subject.sum() ** 2 / (by_subject**2).sum()])
+    return np.transpose(found)

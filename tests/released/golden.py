@@ -233,8 +233,16 @@ def _patients(levels=None):
     return pd.DataFrame(X, columns=list("abcd")).assign(label=label)
 
 
+def _as_it_was_sorted(table):
+    """In the order in which releases dealt rows into folds. Today they keep the table's."""
+    X = table.drop(columns="label").fillna(0)
+    keys = X.T.values[::-1] if (X % 1 == 0).all(axis=None) else [X.sum(axis=1)]
+    return table.iloc[np.lexsort([*keys, table["label"]])]
+
+
 def _assess(levels=None):
-    found = simlab.assess(_patients(levels), "label", seed=5)
+    rule = "histogram" if levels else "lda"
+    found = simlab.assess(_as_it_was_sorted(_patients(levels)), "label", rule=rule, seed=5)
     return found.estimates | {"conditional_rms": found.conditional_rms}
 
 

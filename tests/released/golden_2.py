@@ -188,7 +188,8 @@ def _assess(table, **options):
 def _with_gaps():
     table = _visits().drop(columns="subject")
     table.iloc[[3, 8], 0] = table.iloc[20, 2] = np.nan
-    return table
+    # The release dealt the rows into folds in this order. Today they keep the table's.
+    return table.iloc[np.lexsort([table[["a", "b", "c"]].sum(axis=1), table["label"]])]
 
 
 WORKFLOWS = {

@@ -22,7 +22,10 @@ _READING = (
     "class0|classes|discretize|exclude|features|genes_in_rows|labels|missing|no_header|positive"
     "|sheet|top_variance|transform"
 )
-_KEYS = f"{_READING}|groups|label|level|prior|rule|screen|select"
+_OF_ASSESS = "categorical|censored|count_column|gap_codes"
+_KEYS = f"{_READING}|{_OF_ASSESS}|groups|label|level|prior|rule|screen|select|test|test_labels"
+
+_WORDS = (("classes", "all"), ("gap_codes", "none"))
 
 
 def reading(help: str, metavar: str | None = None, *names: str) -> Any:
@@ -35,32 +38,34 @@ LabelsOption = Annotated[
 FeaturesOption = Annotated[str | None, reading("Use only these columns.", "a,b")]
 ExcludeOption = Annotated[str | None, reading("Leave these columns out.", "a,b")]
 TransformOption = Annotated[
-    str | None, reading("Take logarithms of intensities or of counts.", "log2|log_cpm")
+    str | None, reading("Take logarithms of intensities or of counts.", "log2|log_cpm|none")
 ]
 TopVarianceOption = Annotated[int | None, reading("Keep the K features of highest variance.", "K")]
 DiscretizeOption = Annotated[
     str | None, reading("Split numbers at the median or the tertiles.", "2|3|distinct")
 ]
-Class0Option = Annotated[str | None, reading("Class 0; by default the first in order.", "LABEL")]
+Class0Option = Annotated[str | None, reading("Class 0, the negative one.", "LABEL")]
 PositiveOption = Annotated[str | None, reading("Class 1, the positive one.", "LABEL")]
 ClassesOption = Annotated[
     str | None, reading("Keep only the samples with these labels.", "a,b|all")
 ]
 GenesInRowsOption = Annotated[bool, reading("Each column is a sample.", None, "--genes-in-rows")]
 NoHeaderOption = Annotated[bool, reading("Name the columns 1, 2, ….", None, "--no-header")]
-SheetOption = Annotated[str | None, reading("The sheet of a workbook.", "NAME")]
+SheetOption = Annotated[
+    str | None, reading("The sheet of a workbook, or an object in a file.", "NAME")
+]
 
 
 def _how_to_read(given: Mapping[str, Any]) -> dict[str, Any]:
     """The reader's arguments, from the options of a command."""
-    options = {key: given[key] for key in _READING.split("|")}
-    for key in ("features", "exclude", "classes"):
-        if given[key] is not None and (key, given[key]) != ("classes", "all"):
+    options = {key: given[key] for key in f"{_READING}|{_OF_ASSESS}".split("|") if key in given}
+    for key in options.keys() & {"features", "exclude", "classes", "categorical", "gap_codes"}:
+        if given[key] is not None and (key, given[key]) not in _WORDS:
             # Names are separated by commas; one that has a comma goes in double quotes.
             options[key] = next(csv.reader([given[key]], skipinitialspace=True), [])
     if (given["discretize"] or "").isdecimal():
         options["discretize"] = int(given["discretize"])
-    return options | {"exclude": options["exclude"] or ()}
+    return {key: value for key, value in options.items() if value is not None}
 
 
 def check_destinations(outputs: Mapping[str, Path | None], inputs: Iterable[str | None]) -> None:
@@ -106,11 +111,12 @@ def assess_command(
         str, typer.Option("--label", metavar="COLUMN", help="The column of the classes.")
     ] = "label",
     groups: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The subject, if one has several samples.")
+        str | None,
+        typer.Option(metavar="COLUMN|none", help="Each sample's subject; by default it is sought."),
     ] = None,
     rule: Annotated[
         str | None,
-        typer.Option(metavar="R", help="A rule of `simlab list`; by default `histogram` or `lda`."),
+        typer.Option(metavar="R", help="A rule of `simlab list`; by default a shrunken `lda`."),
     ] = None,
     prior: Annotated[
         str | None, typer.Option(metavar="FILE", help="A file of one prior block, or `calibrated`.")
@@ -127,6 +133,12 @@ def assess_command(
     ] = None,
     level: Annotated[float, typer.Option(help="The probability of the intervals.")] = 0.95,
     seed: Annotated[int, typer.Option(help="Sets the folds and the resamples.")] = 0,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also judge the classifier on this table.")
+    ] = None,
+    test_labels: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Its sample sheet, if not that of --labels.")
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the report as one HTML page.")
     ] = None,
@@ -143,6 +155,16 @@ def assess_command(
     exclude: ExcludeOption = None,
     missing: Annotated[
         str | None, reading("Drop rows with gaps, or impute.", "drop|impute")
+    ] = None,
+    gap_codes: Annotated[
+        str | None, reading("Values that stand for a gap, such as 999 or age=99.", "a,b|none")
+    ] = None,
+    censored: Annotated[str | None, reading("Read <9 as 9, or as 4.5.", "limit|half")] = None,
+    categorical: Annotated[
+        str | None, reading("Columns whose numbers are codes of categories.", "a,b")
+    ] = None,
+    count_column: Annotated[
+        str | None, reading("The column to read from each file of a folder.", "NAME")
     ] = None,
     transform: TransformOption = None,
     top_variance: TopVarianceOption = None,
@@ -161,7 +183,8 @@ def assess_command(
         each and each.expanduser() for each in (report, predictions, write_spec)
     )
     outputs = {"--report": report, "--predictions": predictions, "--write-spec": write_spec}
-    check_destinations(outputs, [data, labels, prior])
+    inputs = data, labels, prior, test, test_labels
+    check_destinations(outputs, inputs)
     if report:
         from simlab.reports.pages import page_path
 
@@ -175,13 +198,20 @@ def assess_command(
         "c": None if c is None else _shares(c),
         "level": level,
         "seed": seed,
+        "test": test,
+        "test_labels": test_labels,
     }
     try:
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             result = assess(data, label, **options, **_how_to_read(context.params))
     except InputError as error:
-        raise InputError(with_flags(str(error), (data, labels, prior))) from None
-    for text in result.notes:
+        raise InputError(with_flags(str(error), inputs)) from None
+    flagged = replace(
+        result,
+        notes=tuple(map(with_flags, result.notes)),
+        warnings=tuple(map(with_flags, result.warnings)),
+    )
+    for text in flagged.notes:
         note(text)
     if format is Format.JSON:
         print_json(result.to_dict())
@@ -205,11 +235,13 @@ def assess_command(
     if report:
         from simlab.reports.assessment import write_assessment
 
-        flagged = tuple(map(with_flags, result.warnings))
-        write_assessment(replace(result, warnings=flagged), report)
+        write_assessment(flagged, report, result.methods)
         note(f"Report: {report}")
     if write_spec:
-        result.write_spec(write_spec)
+        try:
+            result.write_spec(write_spec)
+        except InputError as error:
+            raise InputError(f"--write-spec: {with_flags(str(error))}") from None
         note(f"Next: simlab solve {write_spec} --axis n --metric rms --at-most 0.05")
 
 

@@ -74,8 +74,10 @@ class Impute(Transform):
         features, weights = training.sample.features, training.weights.transpose(0, 2, 1)
         if self.by == "median":
             return Filling(_medians(features, weights), setting.has_gaps)
-        is_known, weights = ~np.isnan(features), weights.astype(float)
-        sums, counts = weights @ np.where(is_known, features, 0), weights @ is_known
+        shared = training.sample.of_whole_batch
+        values = shared("gaps as 0", lambda whole: np.nan_to_num(whole.features))
+        is_known = shared("known", lambda whole: (~np.isnan(whole.features)).astype(np.float32))
+        sums, counts = weights.astype(float) @ values, weights.astype(np.float32) @ is_known
         return Filling(sums / counts.clip(min=1), setting.has_gaps)
 
     def after(self, setting: Setting) -> Setting:

@@ -1,27 +1,29 @@
 """How good a classifier trained on one real table is, and how sure that is."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from simlab.errors import InputError, RunError, listed
+from simlab.errors import InputError, RunError
 from simlab.science.core.faults import FitError
-from simlab.science.intervals.error_laws import CrossValidatedError, ErrorLaw, PosteriorError
-from simlab.science.measures.base import ERROR_RATE
-from simlab.science.measures.rates import BalancedError
-from simlab.science.priors.base import belief_in
-from simlab.science.priors.calibrated import CalibratedBelief, Calibration
-from simlab.science.rules.features import Binned
+from simlab.science.methods import Rule
+from simlab.science.priors.base import Prior
+from simlab.science.rules.histogram import Histogram
+from simlab.science.steps.base import Step
+from simlab.science.steps.features import Impute
 from simlab.spec.document import Origin
-from simlab.tables import read_table
+from simlab.tables import Table, read_table
 from simlab.tables.gaps import Missing
-from simlab.tables.table import Discretize, Table
-from simlab.workflows.assessment import cautions, inputs
-from simlab.workflows.assessment.performance import Performance, distribution_free_bounds, estimates
+from simlab.tables.table import Discretize
+from simlab.workflows.assessment import cautions, options, preparation
+from simlab.workflows.assessment.estimates import Estimates
+from simlab.workflows.assessment.performance import BALANCED_ERROR, Performance
 from simlab.workflows.assessment.planning import block, prior_in_force
-from simlab.workflows.assessment.problem import Problem, pose
+from simlab.workflows.assessment.problem import Problem
+from simlab.workflows.assessment.procedure import Procedure
 from simlab.workflows.assessment.result import Assessment
+from simlab.workflows.assessment.second_table import judge, read_second
 
 
 def assess(
@@ -41,6 +43,8 @@ def assess(
     c: float | Sequence[float] | None = None,
     level: float = 0.95,
     seed: int = 0,
+    test: Any = None,
+    test_labels: Any = None,
     **reading: Any,
 ) -> Assessment:
     """Train a rule on one real table, estimate its error, and say how sure the estimate is.
@@ -54,8 +58,8 @@ def assess(
     labels : str, path or pandas.DataFrame, optional
         A sample sheet or a CLS file that has that column, if the table does not.
     groups : str, optional
-        The column that names each sample's subject. Every split then keeps a subject's samples
-        together.
+        The column that names each sample's subject, or `none`. Every split keeps a subject's
+        samples together. By default, subjects are found from ids, names and equal rows.
     missing : {'drop', 'impute'}, optional
         Whether to drop the file's rows that have a missing value, or to impute the values anew in
         every refit. By default, a missing value is an error, unless the rule has the step `impute`.
@@ -64,7 +68,8 @@ def assess(
     exclude : list of str, optional
         Columns that are not features.
     rule : str, dict, Rule or scikit-learn classifier, optional
-        The rule. The default is `histogram` on discrete features, and `lda` on continuous ones.
+        The rule, which follows any steps that the table needs. The default is `lda` with
+        `shrinkage: auto`; or `histogram`, after `discretize` or under a `dirichlet` prior.
     prior : str, path, dict or Prior, optional
         A prior as in a spec, or a file that holds one. The default is non-informative.
     select : int, optional
@@ -80,9 +85,15 @@ def assess(
         The level of the intervals.
     seed : int, default 0
         The seed of the folds, the resamples and the draws from the posterior.
+    test : str, path or pandas.DataFrame, optional
+        A second table, on which the finished classifier is judged. Columns are matched by name.
+    test_labels : str, path or pandas.DataFrame, optional
+        The sample sheet of that table, if it is not `labels`.
     **reading
         How to read the table: `transform`, `top_variance`, `class0`, `positive`, `classes`,
-        `genes_in_rows`, `no_header` and `sheet`, as in `simlab.kinds.Dataset`.
+        `categorical`, `gap_codes`, `censored`, `count_column`, `genes_in_rows`, `no_header` and
+        `sheet`, as in `simlab.kinds.Dataset`. For counts of reads, `transform` is `log_cpm` unless
+        it is set to `none`.
 
     Returns
     -------
@@ -102,74 +113,78 @@ def assess(
     with Origin(name="").explaining():
         if not 0 < level < 1:
             raise InputError(f"must be strictly between 0 and 1, not {level}", ("level",))
-        rule = None if rule is None else inputs.read_rule(rule)
-        missing = missing or ("impute" if inputs.imputes(rule) else None)
-        prior, origin = inputs.read_prior(prior)
-        features = [features] if isinstance(features, str) else features
+        rule = options.DEFAULT_RULE if rule is None else options.read_rule(rule)
+        missing = missing or ("impute" if preparation.has(rule, Impute) else None)
+        prior, origin = options.read_prior(prior)
+        reading["features"] = [features] if isinstance(features, str) else features
         reading["exclude"] = [exclude] if isinstance(exclude, str) else exclude
-        reading |= {"labels": labels, "groups": groups, "missing": missing, "features": features}
-        table = read_table(
-            data, label, discretize=discretize, categorical=True, can_impute=True, **reading
-        )
-        inputs.refuse_lone_samples(table)
-        table = table if features else inputs.without_splits(table)
-        if discretize is None:
-            table = inputs.typed(table, rule, prior, selects=select is not None)
-        table, words = inputs.without_words(table, named=features is not None)
-        rule = rule or inputs.read_rule("histogram" if table.is_discrete else "lda")
-        if screen and table.is_discrete:
-            raise InputError("needs continuous features, but these are discrete", ("screen",))
-        if select is not None:
-            rule = inputs.with_selection(rule, table, select, screen)
-        elif screen:
-            table = inputs.screened(table)
-        if table.is_discrete and table.has_gaps and not isinstance(rule, Binned):
-            table = inputs.with_gaps_as_levels(table)
-        posing = partial(
-            pose, rule=rule, prior=prior, origin=origin, c=inputs.read_shares(c), seed=seed
-        )
-        problem = posing(table)
-    left_out = [f"left out, as text among numbers: {listed(words)}"] if words else []
+        reading |= {"labels": labels, "groups": groups, "missing": missing}
+        table, first = _read(data, label, reading, rule, prior, select, screen, discretize)
+        if table.is_discrete and rule is options.DEFAULT_RULE:
+            rule = Histogram()
+        rule = preparation.pipeline(table, first, rule, missing == "impute", select, screen)
+        procedure = Procedure.of(table, rule, prior, options.read_shares(c), seed)
+        cell = procedure.cell(table, origin)
+        problem = Problem(table, procedure, cell, {"path": data, "label": label, **reading})
+        second = None if test is None else read_second(problem, test, test_labels)
     try:
-        result = _assessment(problem, level, left_out, posing, missing)
+        result = _assessment(problem, second, label, level)
     except Exception as error:
         is_own = any(part.runs_user_code for part in rule.with_parts())
         if not is_own and not isinstance(error, FitError):
             raise
-        raise RunError(f"`{rule.label}` failed on the table or a part of it: {error}") from error
+        name = preparation.links(rule)[1].label
+        raise RunError(f"`{name}` failed on the table or a part of it: {error}") from error
     for message in result.warnings:
         warnings.warn(message, stacklevel=2)
     return result
 
 
-def _assessment(
-    problem: Problem,
-    level: float,
-    messages: list[str],
-    posing: Callable[[Table], Problem],
-    missing: Missing | None,
-) -> Assessment:
-    table, final, setting = problem.table, problem.final, problem.final.setting
-    sizes = final.sample.class_sizes[:, 0].tolist()
+def _read(
+    data: Any,
+    label: str,
+    reading: dict[str, Any],
+    rule: Rule,
+    prior: Prior | None,
+    select: int | None,
+    screen: bool,
+    discretize: Discretize | None,
+) -> tuple[Table, list[Step]]:
+    """The table as the rule gets it, and the steps that bring it to its scale."""
+    transform, top_variance = reading.pop("transform", None), reading.pop("top_variance", None)
+    read = partial(read_table, data, label, for_diagnosis=True, **reading)
+    table = read()
+    cautions.refuse_lone_samples(table)
+    on_bins = discretize is not None or preparation.needs_bins(table, rule, prior, bool(select))
+    if screen and on_bins:
+        raise InputError("needs continuous features, but these are discrete", ("screen",))
+    screens_first = screen and select is None
+    is_cut = on_bins or screens_first or top_variance is not None
+    table, first = preparation.scaled(table, transform, rule, read, is_cut)
+    if top_variance is not None:
+        table = table.top_variance(top_variance).noting(
+            f"The {top_variance:,} features of highest variance in all the samples were kept."
+        )
+    if discretize is not None:
+        note = "Each feature was divided into levels, without regard to the classes."
+        table = table.discretized(discretize).noting(note)
+    elif on_bins:
+        table = preparation.in_levels(table, prior)
+    elif prior:
+        table = preparation.without_categories(table)
+    return preparation.screened(table) if screens_first else table, first
+
+
+def _assessment(problem: Problem, second: Table | None, label: str, level: float) -> Assessment:
+    table, setting = problem.table, problem.final.setting
+    sizes = problem.final.sample.class_sizes[:, 0].tolist()
     performance = Performance(problem)
-    tested = CrossValidatedError.of(problem.trained, problem.shares)
-    posterior = PosteriorError(belief_in(setting), final.sample, final.classifiers)
-    found, measures = estimates(problem, posterior), performance.measures
-    values = {each.label: performance.estimate(each) for each in (*measures, BalancedError())}
-    intervals = {each.label: performance.interval(each, level) for each in measures}
-    by_cv, unfit = performance.interval(ERROR_RATE, level), cautions.posterior_is_unfit(problem)
-    if unfit:
-        doubts = [f"{unfit}. The RMS and the interval come from cross-validation"]
-    else:
-        credible = posterior.interval(level)
-        chance = cautions.chance_error(problem.trained, problem.shares)
-        doubts = [*cautions.about_the_prior(tested, credible, chance)]
-    doubts += cautions.about_normality(problem)
-    leader = "bayes" if setting.prior and not doubts else "cv"
-    interval = tuple(credible[:, 0].tolist()) if leader == "bayes" else by_cv
-    law: ErrorLaw = tested if unfit else posterior
-    rms = {name: float(law.rms(estimate)[0]) for name, estimate in found.items()}
+    (intervals, selection), estimates = performance.refit(level), Estimates(performance, level)
+    measures = (*performance.measures[1:], BALANCED_ERROR)
+    leader = "bayes" if problem.procedure.prior and not estimates.doubt else "cv"
+    interval = tuple(estimates.credible[:, 0].tolist()) if leader == "bayes" else intervals["error"]
     return Assessment(
+        label=label,
         n=sum(sizes),
         n0=sizes[0],
         n1=sizes[1],
@@ -179,49 +194,33 @@ def _assessment(
         features=problem.features,
         candidates=len(table.features),
         bins=setting.space.size if setting.space.discrete else None,
-        rule=block(problem.rule),
+        rule=block(problem.procedure.rule),
         prior=prior_in_force(setting),
-        calibration=_calibration(problem),
-        estimates=found,
-        rms=rms,
-        conditional_rms=rms["bayes"],
+        calibration=estimates.calibration,
+        estimates=estimates.values,
+        unsuited=estimates.unsuited,
+        rms=estimates.rms,
+        conditional_rms=estimates.rms.get("bayes"),
         interval=interval,
         level=level,
-        basis="cross-validation" if unfit else "posterior",
-        recommended={"estimator": leader, "estimate": found[leader], "interval": interval},
+        basis="cross-validation" if estimates.misfit else "posterior",
+        recommended={
+            "estimator": leader,
+            "estimate": estimates.values[leader],
+            "interval": interval,
+        },
+        judged_by=performance.criterion.label,
         baseline=performance.baseline,
-        beats_baseline=by_cv[1] < performance.baseline,
-        measures=values,
-        intervals={"error": by_cv, **intervals},
+        beats_baseline=intervals[performance.criterion.label][1] < performance.baseline,
+        measures={each.label: performance.estimate(each) for each in measures},
+        intervals=intervals,
         class_errors=performance.class_errors,
         confusion=performance.confusion.round(6).tolist(),
-        selection=performance.selection(),
+        selection=selection,
         subjects=problem.trained.sample.subject_count if table.groups else None,
-        bounds=distribution_free_bounds(problem),
-        notes=table.notes,
-        warnings=(
-            *cautions.about_subjects(problem),
-            *cautions.about_raw_counts(problem),
-            *cautions.about_small_classes(problem),
-            *cautions.about_flat_features(problem),
-            *cautions.about_the_baseline(performance, found["cv"]),
-            *messages,
-            *doubts,
-        ),
+        bounds=estimates.bounds,
+        test=None if second is None else judge(performance, second, level),
+        notes=(*table.notes, *cautions.notes(performance, second), *estimates.notes),
+        warnings=tuple(cautions.warnings(estimates, second)),
         _performance=performance,
-        _pose=posing,
-        _missing=missing,
-        _posterior_is_doubted=bool(doubts),
     )
-
-
-def _calibration(problem: Problem) -> dict[str, float] | None:
-    if not isinstance(belief_in(problem.final.setting), CalibratedBelief):
-        return None
-    used = len(problem.features)
-    found = Calibration.of(problem.final.sample.whole(), used)
-    return {
-        "nu": found.nu.item(),
-        "kappa": found.dof.item() + used - 1,
-        "scale": found.scale.item(),
-    }

@@ -1,25 +1,24 @@
 """The classifier that `assess` trains, as a scikit-learn estimator."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Self
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.metaestimators import available_if
 
-from simlab.caching import cached_property
 from simlab.classifiers import RuleAdapter
 from simlab.errors import InputError, listed
-from simlab.science.core.classifiers import Classifiers
+from simlab.science.core.responses import NEEDS
 from simlab.science.core.sampling import label_type
 from simlab.science.numerics.arrays import Floats
-from simlab.tables import Table
-from simlab.tables.grid import tidy
-from simlab.workflows.assessment.inputs import GAP, imputes
+from simlab.science.steps.features import LogCpm
+from simlab.tables import Coding, Table
 from simlab.workflows.assessment.performance import typed_labels
+from simlab.workflows.assessment.preparation import has
 from simlab.workflows.assessment.problem import Problem
+from simlab.workflows.assessment.procedure import Procedure
 
 
 class TableClassifier(RuleAdapter):
@@ -27,16 +26,15 @@ class TableClassifier(RuleAdapter):
 
     Get it from `Assessment.classifier`. It takes samples as the table's file has them, and
     transforms, imputes and selects their features itself. A DataFrame needs only the features in
-    use, and an array all those of the table.
+    use, and an array all those of the table. It holds no names of samples, and no values unless
+    the rule predicts from them, as `knn` and `tree` do.
 
     Parameters
     ----------
-    table : Table
-        The table that was assessed. It says how to read new samples.
-    pose : callable
-        The function that trains the rule on a table.
-    imputes : bool
-        Whether new samples may have missing values.
+    coding : Coding
+        How the table was read, so that new samples are read alike.
+    procedure : Procedure
+        The rule, with all that it is told besides a sample.
 
     Attributes
     ----------
@@ -54,8 +52,14 @@ class TableClassifier(RuleAdapter):
     ['sick', 'control']
     """
 
-    def __init__(self, table: Table, pose: Callable[[Table], Problem], imputes: bool) -> None:
-        self.table, self.pose, self.imputes = table, pose, imputes
+    _responses = frozenset(NEEDS)
+
+    def __init__(self, coding: Coding, procedure: Procedure) -> None:
+        self.coding, self.procedure = coding, procedure
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        return cls(problem.table.coding, problem.procedure)._keeping(problem)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Repeat the whole procedure, with any selection, on other samples of the same classes.
@@ -72,20 +76,23 @@ class TableClassifier(RuleAdapter):
         TableClassifier
             This object, fitted.
         """
-        numbers = pd.Index(typed_labels(self.table.classes)).get_indexer(np.ravel(y))
+        coding = self.coding
+        numbers = pd.Index(typed_labels(coding.classes)).get_indexer(np.ravel(y))
         if (numbers < 0).any():
-            raise InputError(f"y must hold only the labels {listed(self.table.classes)}")
-        values = self._values(X, range(len(self.table.features)))
-        labels = numbers.astype(label_type(len(self.table.classes)))
-        return self.trained_on(replace(self.table, values=values, labels=labels, groups=()))
+            raise InputError(f"y must hold only the labels {listed(coding.classes)}")
+        values, labels = self._values(X, None), numbers.astype(label_type(len(coding.classes)))
+        table = Table(**vars(coding), values=values, labels=labels)
+        return self._keeping(Problem(table, self.procedure, self.procedure.cell(table)))
 
-    def trained_on(self, table: Table) -> Self:
-        self.table_, self.classes_ = table, np.sort(typed_labels(table.classes))
-        self.n_features_in_ = len(table.features)
-        self.__dict__.pop("_problem", None)
+    def _keeping(self, problem: Problem) -> Self:
+        self._classifiers, self._responses = problem.classifiers, problem.responses
+        self._labels = typed_labels(self.coding.classes)
+        self.classes_, self.n_features_in_ = np.sort(self._labels), len(self.coding.features)
+        # A sample's depth is the total of all its genes.
+        self._needed = problem.candidates if has(problem.rule, LogCpm) else problem.columns
         return self
 
-    @available_if(lambda self: self._problem.gives("scores"))
+    @available_if(lambda self: "scores" in self._responses)
     def decision_function(self, X: ArrayLike) -> Floats:
         """Score new samples, if the rule gives scores.
 
@@ -101,7 +108,7 @@ class TableClassifier(RuleAdapter):
         """
         return self._respond("scores", X)
 
-    @available_if(lambda self: self._problem.gives("probabilities"))
+    @available_if(lambda self: "probabilities" in self._responses)
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Give each new sample's probability of each class, if the rule gives probabilities.
 
@@ -118,52 +125,16 @@ class TableClassifier(RuleAdapter):
         return self._respond("probabilities", X)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Training is seeded, so it is simply repeated after loading."""
-        return {key: value for key, value in super().__getstate__().items() if key != "_problem"}
+        """A user's rule may give a function, which plain pickling refuses."""
+        return {"state": cloudpickle.dumps(super().__getstate__())}
 
-    @cached_property
-    def _problem(self) -> Problem:
-        return self.pose(getattr(self, "table_", self.table))
-
-    @property
-    def _classifiers(self) -> Classifiers:  # type: ignore[override]
-        return self._problem.trained.classifiers
-
-    @property
-    def _labels(self) -> NDArray[Any]:  # type: ignore[override]
-        return typed_labels(self.table.classes)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(cloudpickle.loads(state["state"]))
 
     def _points(self, X: ArrayLike) -> NDArray[Any]:
-        trained, values = self._problem.trained, self._values(X, self._problem.columns)
-        if trained.setting.space.discrete:
-            return replace(self.table, values=values).bins()[0]
-        if imputes(trained.rule):
-            return values
-        return np.where(np.isnan(values), trained.sample.features[0].mean(axis=0), values)
+        return self.procedure.points(self._values(X, self._needed))[0]
 
-    def _values(self, X: ArrayLike, columns: Any) -> NDArray[np.float64]:
-        """As the table holds them. Features that are not among the `columns` are 0."""
-        table, names = self.table, [self.table.features[column] for column in columns]
-        frame = self._as_frame(X, names)
-        values = np.zeros((len(frame), len(table.features)))
-        values[:, columns] = table.recipe.apply(frame, names)
-        for column in np.flatnonzero(~np.isfinite(values).all(axis=0)):
-            levels, gaps = table.levels[column] or (), np.isnan(values[:, column])
-            is_binned = self._problem.cell.setting.space.discrete
-            if GAP in levels:
-                values[gaps, column] = levels.index(GAP)
-            elif is_binned or not self.imputes or np.isinf(values[:, column]).any():
-                raise InputError(f"{table.features[column]!r} has a missing or infinite value")
+    def _values(self, X: ArrayLike, needed: list[int] | None) -> Floats:
+        values = self.coding.values_of(X, needed)
+        self.procedure.refuse_gaps(values, self.coding.features)
         return values
-
-    def _as_frame(self, X: ArrayLike, needed: list[str]) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame):
-            return X.rename(columns=tidy)
-        frame = pd.DataFrame(X)
-        for names in (self.table.features, self.table.recipe.counted, needed):
-            if len(names) == frame.shape[1]:
-                return frame.set_axis(list(names), axis=1)
-        raise InputError(
-            f"X has {frame.shape[1]:,} features, but the classifier was trained on "
-            f"{len(self.table.features):,}; give a DataFrame, whose names tell which is which"
-        )

@@ -1,35 +1,32 @@
-"""What a table shows of its classifier: estimates, measures, mistakes and features."""
+"""What cross-validation shows of a classifier: its measures, its mistakes and its features."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simlab.caching import cached_property
-from simlab.errors import InputError
-from simlab.science.core.kinds import built_in
+from simlab.runner.native_threads import single_threaded_blas
+from simlab.science.core.fields import Shares, simplest_shares
 from simlab.science.core.responses import Need, Responses
-from simlab.science.estimators.base import Estimator
-from simlab.science.estimators.cross_validation import Cv
-from simlab.science.estimators.holdout import Holdout
-from simlab.science.exact import bounds
-from simlab.science.intervals.error_laws import PosteriorError
+from simlab.science.estimators.trained import Trained
 from simlab.science.intervals.recommended import Recommended, partitions
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Measure
-from simlab.science.measures.rates import ClassError, Sensitivity, Specificity
+from simlab.science.measures.rates import BalancedError, ClassError, Sensitivity, Specificity
 from simlab.science.numerics.arrays import Floats
-from simlab.science.rules.histogram import Histogram
-from simlab.tables import Table
-from simlab.tables.gaps import Missing
-from simlab.workflows.assessment.problem import Problem, selections
+from simlab.science.rules.discriminants.rules import Discriminant
+from simlab.science.steps.base import Resampler
+from simlab.science.steps.threshold import Adjustment, Threshold
+from simlab.workflows.assessment.problem import Problem, sklearn_objects
 
+BALANCED_ERROR = BalancedError()
 _MOST_LISTED = 50
-_BESIDE_CV = ("loo", "boot632plus", "boot632", "boot0", "holdout", "bolstered", "plug_in", "resub")
-# These test the finished classifier on new points, so they take it on the space that it lives in.
-_ON_NEW_POINTS = ("bolstered", "plug_in")
+
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,22 @@ class Performance:
         sample, c = self.problem.trained.sample, self.problem.shares
         return (sample.class_sizes / sample.n if c is None else c)[:, 0]
 
+    @cached_property
+    def criterion(self) -> Measure:
+        """What the rule tries to make small, and so what it is judged by."""
+        is_balanced = np.ptp(self.class_shares) > 0 and _takes_classes_alike(self.problem)
+        return BALANCED_ERROR if is_balanced else ERROR_RATE
+
+    @property
+    def judged_shares(self) -> Floats:
+        """The weight of each class in the `criterion`."""
+        shares = self.class_shares
+        return shares if self.criterion is ERROR_RATE else np.full(len(shares), 1 / len(shares))
+
     @property
     def baseline(self) -> float:
-        """The error of always naming the commonest class."""
-        return float(np.sort(self.class_shares)[:-1].sum())
+        """The `criterion` of always naming the commonest class."""
+        return float(np.sort(self.judged_shares)[:-1].sum())
 
     @property
     def commonest_class(self) -> str:
@@ -55,20 +64,73 @@ class Performance:
 
     @property
     def measures(self) -> list[Measure]:
-        if (classes := self.problem.trained.sample.classes) > 2:
-            return [ClassError(number=label) for label in range(classes)]
-        return [Sensitivity(), Specificity(), *([Auc()] if self.problem.gives("scores") else [])]
+        """Those that the report gives."""
+        own: list[Measure] = [Sensitivity(), Specificity()]
+        if (classes := len(self.problem.table.classes)) > 2:
+            own = [ClassError(number=label) for label in range(classes)]
+        own += [Auc()] * ("scores" in self.problem.responses)
+        return [ERROR_RATE, *[BALANCED_ERROR] * (self.criterion is BALANCED_ERROR), *own]
 
     def estimate(self, measure: Measure) -> float:
-        trained = self.problem.trained
+        trained = self.refitted(measure.needs)
         splits = partitions(trained.sample, measure.needs)
         return float(trained.held_out(splits, measure, self.problem.shares)[0])
 
-    def interval(self, measure: Measure, level: float) -> tuple[float, float]:
-        target = None if measure is ERROR_RATE else measure
-        method = Recommended(level=level, c=self.problem.c, measure=target)
-        low, high = method.clipped(self.problem.trained)[:, 0].tolist()
+    def interval(self, measure: Measure, level: float) -> Span:
+        c: Shares | None = self.problem.procedure.c
+        if measure is BALANCED_ERROR:
+            measure, c = ERROR_RATE, simplest_shares(tuple(self.judged_shares.tolist()))
+        method = Recommended(level=level, c=c, measure=None if measure is ERROR_RATE else measure)
+        low, high = method.clipped(self.refitted(measure.needs))[:, 0].tolist()
         return low, high
+
+    def refit(self, level: float) -> tuple[dict[str, Span], dict[str, float]]:
+        """The intervals and the `selection`. A built-in rule's refits for each run side by side."""
+
+        def intervals(need: Need) -> dict[str, Span]:
+            own = (each for each in self.measures if each.needs == need)
+            return {each.label: self.interval(each, level) for each in own}
+
+        if any(part.runs_user_code for part in self.problem.rule.with_parts()):
+            return intervals("labels") | intervals("scores"), self.selection()
+        self.refitted("labels")  # the one fit that they share
+        with single_threaded_blas(), ThreadPoolExecutor(2) as pool:
+            ranked, selection = pool.submit(intervals, "scores"), pool.submit(self.selection)
+            return intervals("labels") | ranked.result(), selection.result()
+
+    def refitted(self, need: Need) -> Trained:
+        return self._for_scores if need == "scores" else self._for_labels
+
+    @cached_property
+    def _for_labels(self) -> Trained:
+        trained, needs = self.problem.trained, self.problem.responses - {"scores"}
+        return replace(trained, needs=needs, fitted=trained.classifiers)
+
+    @cached_property
+    def _for_scores(self) -> Trained:
+        trained = self.problem.trained
+        if not self._is_mirrored:
+            return trained
+        return replace(trained, sample=trained.sample.but(labels=~trained.sample.labels))
+
+    @property
+    def _is_mirrored(self) -> bool:
+        """Stratified folds follow the order of the classes, on which the AUC should not depend."""
+        classes = self.problem.table.classes
+        return self.problem.is_neutral and classes[0] > classes[1]
+
+    def held_out(self, need: Need) -> Responses:
+        trained = self.refitted(need)
+        found = trained.refits(partitions(trained.sample, need)).held_out(need)
+        if need == "scores" and self._is_mirrored:
+            return replace(found, values=-found.values, labels=1 - found.labels)
+        return found
+
+    @cached_property
+    def _votes(self) -> Floats:
+        """(points, classes): the share of the partitions that gave each label."""
+        given = self.held_out("labels").values[0].astype(int)
+        return np.eye(len(self.problem.table.classes))[given].mean(axis=1)
 
     @cached_property
     def confusion(self) -> Floats:
@@ -82,124 +144,51 @@ class Performance:
         return dict(zip(self.problem.table.classes, errors.clip(min=0).tolist(), strict=True))
 
     def predictions(self) -> dict[str, Any]:
-        """Columns with a row for each sample, in the table's order."""
-        table, rows = self.problem.table, np.argsort(self.problem.order)
-        assert table.labels is not None
-        names, votes, labels = (
-            typed_labels(table.classes),
-            self._votes[rows],
-            table.labels.astype(int),
-        )
+        """Columns with a row for each sample."""
+        table, labels = self.problem.table, self.problem.trained.sample.labels[0].astype(int)
+        names = typed_labels(table.classes)
         columns = {
             "sample": table.samples,
             **({"subject": table.groups} if table.groups else {}),
             "label": names[labels],
-            "predicted": names[votes.argmax(axis=1)],
-            "missed": (1 - votes[np.arange(len(labels)), labels]).round(6),
+            "predicted": names[self._votes.argmax(axis=1)],
+            "missed": (1 - self._votes[np.arange(len(labels)), labels]).round(6),
         }
-        if self.problem.gives("scores"):
+        if "scores" in self.problem.responses:
             scores = self.held_out("scores")
             with np.errstate(invalid="ignore"):  # a refit that saw one class scores infinity
-                columns["score"] = scores.values[0, rows].mean(
-                    axis=1, dtype=float, where=scores.weights[0, rows]
-                )
+                columns["score"] = scores.values[0].mean(1, float, where=scores.weights[0])
         return columns
 
     def selection(self) -> dict[str, float]:
         """The share of the refits that selected each feature in use, and the commonest others."""
         problem, trained = self.problem, self.problem.trained
-        if len(problem.columns) == len(problem.table.features):
+        if not problem.selects or len(problem.columns) == len(problem.candidates):
             return {}
-        splits = partitions(trained.sample)
+        refits, total = trained.refits(partitions(trained.sample)), 0
         counts: Counter[int] = Counter()
-        for _, sets, _, classifiers in trained.refits(splits).fits():
-            for selected in selections(classifiers, len(sets)):
-                counts.update(
-                    range(len(problem.table.features)) if selected is None else selected.tolist()
-                )
-        columns = dict.fromkeys([*problem.columns, *dict(counts.most_common(_MOST_LISTED))])
-        total = splits.count(trained.sample.n)
-        return {problem.table.features[column]: counts[column] / total for column in columns}
-
-    def held_out(self, need: Need) -> Responses:
-        trained = self.problem.trained
-        return trained.refits(partitions(trained.sample, need)).held_out(need)
-
-    @cached_property
-    def _votes(self) -> Floats:
-        """(points, classes): the share of the partitions that gave each label."""
-        given = self.held_out("labels").values[0].astype(int)
-        return np.eye(len(self.problem.table.classes))[given].mean(axis=1)
+        for _, sets, _, fitted in refits.fits():
+            total += len(sets)
+            for columns in problem.selections(fitted, len(sets)):
+                counts.update(columns)
+        listed = dict.fromkeys([*problem.columns, *dict(counts.most_common(_MOST_LISTED))])
+        return {problem.table.features[column]: counts[column] / total for column in listed}
 
 
-@dataclass(frozen=True, repr=False)
-class Assessed:
-    """The attributes of an `Assessment`, which documents them."""
-
-    n: int
-    n0: int
-    n1: int
-    class0: str
-    class1: str
-    classes: dict[str, int]
-    features: tuple[str, ...]
-    candidates: int
-    bins: int | None
-    rule: dict[str, Any]
-    prior: dict[str, Any]
-    calibration: dict[str, float] | None
-    estimates: dict[str, float]
-    rms: dict[str, float]
-    conditional_rms: float
-    interval: tuple[float, float]
-    level: float
-    basis: Literal["posterior", "cross-validation"]
-    recommended: dict[str, Any]
-    baseline: float
-    beats_baseline: bool
-    measures: dict[str, float]
-    intervals: dict[str, tuple[float, float]]
-    class_errors: dict[str, float]
-    confusion: list[list[float]]
-    selection: dict[str, float]
-    subjects: int | None
-    bounds: dict[str, float]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    _performance: Performance = field(compare=False)
-    _pose: Callable[[Table], Problem] = field(compare=False)
-    _missing: Missing | None = field(compare=False)
-    _posterior_is_doubted: bool = field(compare=False)
+def _takes_classes_alike(problem: Problem) -> bool:
+    """Whether the rule takes the classes as equally likely, by its outermost part that says."""
+    for part in problem.rule.with_parts():
+        if isinstance(part, Adjustment):
+            return isinstance(part, Threshold) and part.at == "prevalence"
+        if isinstance(part, Resampler):
+            return True
+        if isinstance(part, Discriminant):
+            return part.priors in ("equal", 0.5) and not part.costs
+    weights = (getattr(each, "class_weight", None) for each in sklearn_objects(problem.rule))
+    return "balanced" in weights
 
 
-def estimates(problem: Problem, posterior: PosteriorError) -> dict[str, float]:
-    """Every estimate of the error that applies."""
-    splits, found = partitions(problem.trained.sample), {"bayes": float(posterior.mean[0])}
-    others = (Estimator.parse(built_in("estimator", name)) for name in _BESIDE_CV)
-    for each in (Cv(folds=splits.folds, repeats=splits.repeats), *others):
-        estimator = each.model_copy(update={"c": problem.c})
-        trained = problem.final if estimator.kind in _ON_NEW_POINTS else problem.trained
-        try:
-            estimator.check(trained.setting)
-        except InputError:
-            continue
-        found[estimator.kind] = float(estimator.estimate_of(trained, ERROR_RATE)[0])
-    return found
-
-
-def distribution_free_bounds(problem: Problem) -> dict[str, float]:
-    """On the RMS over all samples of this size, of those estimates for which one is known."""
-    rule, setting = problem.trained.rule, problem.trained.setting
-    if setting.sampling.stratified or problem.trained.sample.groups is not None:
-        return {}
-    n = setting.sampling.n
-    found = {"holdout": bounds.holdout_rms(Holdout().splits.size(n))}
-    if isinstance(rule, Histogram) and setting.classes == 2:
-        found |= {"loo": bounds.loo_rms(n), "resub": bounds.resub_rms(n, setting.space.size)}
-    return {name: float(bound) for name, bound in found.items()}
-
-
-def typed_labels(classes: tuple[str, ...]) -> Any:
+def typed_labels(classes: tuple[str, ...]) -> NDArray[Any]:
     """As pandas would read them: whole numbers, truth values, or else text."""
     if all(label.removeprefix("-").isdecimal() for label in classes):
         return np.array([int(label) for label in classes])

@@ -1,128 +1,145 @@
-"""A table as a cell of one trial, whose sample is given and whose truth is unknown."""
+"""A table's cell, trained: its sample is given, and its truth is unknown."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simlab import limits
 from simlab.caching import cached_property
-from simlab.errors import InputError
 from simlab.science.adapters.scikit_learn import Sklearn, SklearnStep
-from simlab.science.batch import Batch
 from simlab.science.cell import Cell
-from simlab.science.classifiers.mapped import Mapped
+from simlab.science.classifiers.mapped import FeatureMap, Mapped
 from simlab.science.core.classifiers import Choice, Classifiers, NotGivenError
-from simlab.science.core.fields import Shares, check_shares, class_count, simplest_shares
-from simlab.science.core.responses import Need
-from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Sampling, Space, class_weights
+from simlab.science.core.kinds import Kind
+from simlab.science.core.responses import NEEDS, Need
+from simlab.science.core.sampling import Space, class_weights
 from simlab.science.estimators.trained import Trained
 from simlab.science.methods import Rule
-from simlab.science.models.base import Model
 from simlab.science.numerics.arrays import Floats, Ints
-from simlab.science.numerics.streams import Streams
-from simlab.science.priors.base import Prior, belief_in, setting_of
 from simlab.science.rules.features import Binned
-from simlab.science.steps.features import Filling, Impute, Logarithms
+from simlab.science.steps.features import Filling, Indicators, Log2, Logarithms, OneHot
 from simlab.science.steps.pipeline import chain
-from simlab.science.steps.selection import Selector
+from simlab.science.steps.reads import MinReads, Silencing
+from simlab.science.steps.selection import Selector, Ttest
 from simlab.science.tuning.stepwise import Backward
-from simlab.spec.document import Origin, under
 from simlab.tables import Table
-from simlab.workflows.assessment.inputs import completed, imputes
-
-T = TypeVar("T")
-
-
-class _Observed(Model):
-    """The population of which one sample has been seen."""
-
-    sample: Any
-    c: Any
-    levels: tuple[int, ...]
-
-    @property
-    def space(self) -> Space:
-        bins = self.sample.bins
-        return Space(discrete=bins is not None, size=bins or self.sample.features.shape[2])
-
-    @property
-    def class_probability(self) -> Shares:
-        return self.c
-
-    @property
-    def declared_levels(self) -> tuple[int, ...]:
-        return self.levels
-
-    @property
-    def may_have_gaps(self) -> bool:
-        return bool(np.isnan(self.sample.features).any())
-
-    def identity(self) -> dict[str, Any]:
-        return {}  # the sample has streams of its own
-
-    def draw(self, *_: Any, **__: Any) -> tuple[Any, Sample]:
-        return None, self.sample
+from simlab.workflows.assessment.options import DEFAULT_RULE
+from simlab.workflows.assessment.preparation import PREPARING, completed, has, links
+from simlab.workflows.assessment.procedure import Procedure
 
 
 @dataclass(frozen=True)
 class Problem:
     table: Table
-    order: Ints
-    """The table's row of each point of the sample."""
-    rule: Rule
-    """As the user gave it. The cell's rule also fills the gaps, if this one does not."""
+    procedure: Procedure
     cell: Cell
-    c: Shares | None
-    """P(class 0) or that of each class, where the class sizes were fixed by design."""
+    source: dict[str, Any] = field(default_factory=dict)
+    """The table's `path` and `label`, and the user's options for reading it."""
+
+    @property
+    def rule(self) -> Rule:
+        return self.cell.rules[0]
+
+    @property
+    def is_neutral(self) -> bool:
+        """Whether the rule is the default, to which units and the classes' order mean nothing."""
+        steps, base = links(self.rule)
+        return base == DEFAULT_RULE and all(isinstance(s, (*PREPARING, Ttest)) for s in steps)
 
     @property
     def shares(self) -> Floats | None:
-        return class_weights(self.c)
+        return class_weights(self.procedure.c)
 
     @cached_property
+    def _scaled(self) -> tuple[list[FeatureMap], Trained]:
+        """The first steps, which every training set would do alike, are done one time."""
+        (steps, base), sample, setting = (
+            links(self.rule),
+            self.cell.draw(range(1))[1],
+            self.cell.setting,
+        )
+        maps: list[FeatureMap] = []
+        for step in takewhile(_is_shared, steps):
+            maps.append(step.feature_map(sample.whole(), setting, base))  # type: ignore[attr-defined]
+            sample, setting = sample.but(features=maps[-1](sample.features)), step.after(setting)
+        return maps, Trained(
+            chain(steps[len(maps) :], base) if maps else self.rule, sample, setting
+        )
+
+    @property
     def trained(self) -> Trained:
-        """The whole procedure, which resampling repeats."""
-        return Batch(self.cell, range(1), frozenset([(0, "labels")])).trained(0)
+        """All that resampling repeats."""
+        return self._scaled[1]
+
+    @property
+    def classifiers(self) -> Classifiers:
+        """Of the whole procedure, for its `points`."""
+        fitted = self.trained.classifiers
+        for mapping in reversed(self._scaled[0]):
+            fitted = Mapped(fitted, mapping)
+        return fitted
 
     @cached_property
     def final(self) -> Trained:
-        """The finished classifier on the points that the prior speaks of.
+        """The finished classifier on the points that the prior speaks of. It is not for refits.
 
-        Those are the bins of `binned`, or else the features with their gaps filled and after any
-        logarithms that come first. It is not for refits.
+        Those are the bins of `binned`, or else the features as numbers, with their gaps filled.
         """
-        sample, fitted = self.trained.sample, self.trained.classifiers
-        points, setting = sample.features, replace(self.cell.setting, has_gaps=False)
-        binned = self.rule if isinstance(self.rule, Binned) else None
-        while isinstance(fitted, Mapped) and (
-            points.ndim > 2 if binned else isinstance(fitted.mapping, Filling | Logarithms)
-        ):
+        sample, fitted, setting = (
+            self.trained.sample,
+            self.trained.classifiers,
+            self.trained.setting,
+        )
+        points, base = sample.features, links(self.rule)[1]
+        while isinstance(fitted, Mapped) and points.ndim > 2:
+            if not (isinstance(base, Binned) or _prepares(fitted)):
+                break
             points, fitted = fitted.mapping(points), fitted.classifiers
-        if binned:
-            setting = binned.discrete_setting(setting)
-            sample = sample.but(features=points, bins=setting.space.size, groups=None)
-        return Trained(self.rule, sample.but(features=completed(points)), setting, fitted=fitted)
+        if points.ndim > 2:
+            points = completed(points)
+            setting = replace(setting, space=Space(False, points.shape[2]), levels=())
+        elif isinstance(base, Binned):
+            setting = base.discrete_setting(setting)
+            sample = sample.but(bins=setting.space.size, groups=None)
+        setting = replace(setting, has_gaps=False)
+        return Trained(self.rule, sample.but(features=points), setting, fitted=fitted)
 
-    def parts(self, sort: Callable[..., T]) -> Iterator[T]:
-        """The rules or the steps of one sort in the procedure."""
-        return (part for part in self.trained.rule.with_parts() if isinstance(part, sort))  # type: ignore[arg-type, misc]
+    @cached_property
+    def responses(self) -> frozenset[Need]:
+        """The sorts that the classifier gives."""
 
-    def gives(self, need: Need) -> bool:
-        try:
-            self.trained.training_responses(need)
-        except NotGivenError:
-            return False
-        return True
+        def gives(need: Need) -> bool:
+            try:
+                self.trained.training_responses(need)
+            except NotGivenError:
+                return False
+            return True
+
+        return frozenset(filter(gives, NEEDS))
+
+    def selections(self, fitted: Classifiers, sets: int) -> list[list[int]]:
+        """The table's columns that each set's classifier uses; after selection, the best first."""
+        return [
+            self.candidates if places is None else [*dict.fromkeys(self._sources[places].tolist())]
+            for places in selected(fitted, sets)
+        ]
+
+    @cached_property
+    def _sources(self) -> Ints:
+        """The table's column of each prepared feature. A category makes several."""
+        levels = self.procedure.levels if has(self.rule, OneHot) else ()
+        return np.repeat(range(len(self.table.features)), np.maximum(levels or 1, 1))
+
+    @cached_property
+    def candidates(self) -> list[int]:
+        masks = (each.is_kept for each in self._scaled[0] if isinstance(each, Silencing))
+        return np.flatnonzero(next(masks, np.ones(len(self.table.features)))).tolist()
 
     @cached_property
     def columns(self) -> list[int]:
-        """Of the features that the classifier uses; after selection, the best first."""
-        (selected,) = selections(self.trained.classifiers, 1)
-        return list(range(len(self.table.features))) if selected is None else selected.tolist()
+        return self.selections(self.trained.classifiers, 1)[0]
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -131,103 +148,41 @@ class Problem:
     @cached_property
     def selects(self) -> bool:
         """Whether the rule looks at the labels to choose among the features."""
-        size = self.cell.setting.space.size
-        return any(
-            part.features < size if isinstance(part, Selector) else _selects(part)
+        own = any(
+            part.features < len(self._sources) if isinstance(part, Selector) else True
             for part in self.rule.with_parts()
+            if isinstance(part, Selector | Backward)
         )
+        return own or any(hasattr(each, "get_support") for each in sklearn_objects(self.rule))
 
 
-def selections(classifiers: Classifiers, sets: int) -> list[Ints | None]:
-    """The columns that each set's classifier selected, if it did."""
-    form = classifiers.form()
+def _is_shared(step: Kind) -> bool:
+    return isinstance(step, Log2) or (isinstance(step, MinReads) and step.once)
+
+
+def _prepares(fitted: Mapped) -> bool:
+    return isinstance(fitted.mapping, Filling | Indicators | Logarithms | Silencing)
+
+
+def selected(fitted: Classifiers, sets: int) -> list[Ints | None]:
+    """Which of the prepared features each set's classifier selected, if it did."""
+    while isinstance(fitted, Mapped) and _prepares(fitted):
+        fitted = fitted.classifiers
+    form = fitted.form()
     if form.features is not None:
-        selected = form.features.reshape(-1, form.features.shape[2])
-        return list(np.broadcast_to(selected, (sets, selected.shape[1])))
+        places = form.features.reshape(-1, form.features.shape[2])
+        return list(np.broadcast_to(places, (sets, places.shape[1])))
     if isinstance(form, Choice):
-        options = [selections(option, sets) for option in form.options]
+        options = [selected(option, sets) for option in form.options]
         return [options[winner][place] for place, winner in enumerate(form.chosen.flat)]
     return [None] * sets
 
 
-def sklearn_parts(part: Any) -> list[Any]:
-    """The objects of scikit-learn in a rule or a step, nested ones too."""
-    if not isinstance(part, Sklearn | SklearnStep):
-        return []
-    from simlab.science.adapters.sklearn_objects import build_classifier, build_step, nested_objects
+def sklearn_objects(rule: Rule) -> Iterator[Any]:
+    """Those in a rule and its steps, nested ones too."""
+    for part in rule.with_parts():
+        if isinstance(part, Sklearn | SklearnStep):
+            from simlab.science.adapters import sklearn_objects as objects
 
-    build = build_classifier if isinstance(part, Sklearn) else build_step
-    return list(nested_objects(build(part.estimator, part.params)))
-
-
-def _selects(part: Any) -> bool:
-    """A selector of scikit-learn has `get_support`."""
-    return isinstance(part, Backward) or any(
-        hasattr(each, "get_support") for each in sklearn_parts(part)
-    )
-
-
-def pose(
-    table: Table, rule: Rule, prior: Prior | None, origin: Origin, c: Shares | None, seed: int
-) -> Problem:
-    """Check that the parts fit together."""
-    sample, order = _as_sample(table, rule, Streams.at(f"assess {seed}", np.arange(1)))
-    if sample.n > limits.SAMPLE_SIZE:
-        raise InputError(f"{sample.n:,} samples are past the limit of {limits.SAMPLE_SIZE:,}")
-    stated = prior.c if prior and "c" in prior.model_fields_set else c
-    with origin.explaining():
-        if c is not None and stated != c:
-            raise InputError("differs from the `c` that is given beside the prior", ("c",))
-    sampling, sizes = Sampling(n=sample.n), sample.class_sizes[:, 0].tolist()
-    if c is not None:
-        check_shares(c, sample.classes)
-        sampling = Sampling(n=sample.n, scheme="stratified", sizes=sizes)
-    # A rule that takes c as known, such as Hughes', is told the sample's shares.
-    if not isinstance(stated, float | tuple) or class_count(stated) != sample.classes:
-        stated = simplest_shares(tuple(size / sample.n for size in sizes))
-    levels = tuple(len(each or ()) for each in table.levels) if sample.bins else ()
-    model = _Observed(sample=sample, c=stated, levels=levels)
-    setting = setting_of(model, sampling, prior)
-    with origin.explaining():
-        if prior and isinstance(rule, Binned):
-            rule, setting = rule.model_copy(update={"prior": prior}), replace(setting, prior=None)
-            belief_in(rule.discrete_setting(setting))
-        belief_in(setting)
-    filling = [Impute()] if setting.has_gaps and not imputes(rule) else []
-    with under("rule"):
-        rule.check_in(filling[0].after(setting) if filling else setting)
-        if steps := rule.split_off_steps()[0]:
-            raise InputError(
-                f"`{steps[-1].kind}` with `once` would test the rule on points made from those "
-                "that trained it; leave `once` out, or study its effect with `simlab run`"
-            )
-    return Problem(
-        table, order, rule, Cell(seed, 1, model, setting, (chain(filling, rule),), ()), c
-    )
-
-
-def _as_sample(table: Table, rule: Rule, streams: Streams) -> tuple[Sample, Ints]:
-    """The points are in an order of their own, so that sorting the spreadsheet changes no fold."""
-    assert table.labels is not None
-    subjects = np.unique(table.groups or [""] * len(table.labels), return_inverse=True)[1]
-    if table.is_discrete and not isinstance(rule, Binned):
-        try:
-            bins, count = table.bins()
-        except InputError as error:  # too many, whether or not the user asked to discretize
-            raise InputError(f"{error}, or with `select`") from None
-        order = np.lexsort((subjects, bins, table.labels))
-        points: NDArray[Any] = bins[order]
-    else:
-        known = np.nan_to_num(table.values)
-        order = np.lexsort([subjects, known[:, 0], known.sum(axis=1), table.labels])
-        points, count = table.values[order], None
-    has_repeats = table.groups and subjects.max() + 1 < len(subjects)
-    sample = Sample(
-        points[None],
-        table.labels[order][None],
-        streams,
-        len(table.classes),
-        bins=count,
-        groups=subjects[order][None] if has_repeats else None,
-    )
-    return sample, order
+            build = objects.build_classifier if isinstance(part, Sklearn) else objects.build_step
+            yield from objects.nested_objects(build(part.estimator, part.params))

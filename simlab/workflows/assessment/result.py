@@ -5,8 +5,8 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from simlab.caching import cached_property
-from simlab.workflows.assessment import planning, text
-from simlab.workflows.assessment.performance import Assessed
+from simlab.workflows.assessment import methods, planning, text
+from simlab.workflows.assessment.findings import Findings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Assessment(Assessed):
+class Assessment(Findings):
     """What `simlab.assess` finds: a classifier, its error estimates and their accuracy.
 
     Print it for a report.
@@ -28,9 +28,12 @@ class Assessment(Assessed):
         The interval to quote with it, as in the report's first sentence.
     estimates : dict of str to float
         The estimated error, by estimator.
+    unsuited : dict of str to str
+        Those of the `estimates` that mean little for this table, each with the reason. The report
+        leaves them out, and leaves out the `rms` too if it rests on such a `bayes`.
     rms : dict of str to float
         The root mean square distance of each estimate from the true error, given this sample.
-    conditional_rms : float
+    conditional_rms : float or None
         The `rms` of the Bayesian estimate.
     basis : {'posterior', 'cross-validation'}
         Where `rms` comes from.
@@ -41,10 +44,16 @@ class Assessment(Assessed):
     intervals : dict of str to tuple of float
         Cross-validated intervals for the error, and for sensitivity, specificity and AUC. With
         more than two classes, each class's error takes the place of those three.
+    judged_by : {'error', 'balanced_error'}
+        What is compared with the baseline. It is the balanced error if the classes differ in size,
+        and the rule takes them as equally likely. `intervals` then has that too.
     baseline : float
-        The error of always predicting the commonest class.
+        That measure for always predicting the commonest class.
     beats_baseline : bool
-        Whether cross-validation shows, at that level, that the error is below the baseline.
+        Whether cross-validation shows, at that level, that the measure is below the baseline.
+    test : dict or None
+        What the second table showed: its `n`, `classes` and `subjects`, the `measures` with their
+        `intervals`, and the `confusion`.
     class_errors : dict of str to float
         The cross-validated error on each class.
     confusion : list of list of float
@@ -52,6 +61,8 @@ class Assessment(Assessed):
         on average over the partitions.
     bounds : dict of str to float
         Bounds on the RMS that hold for any distribution, for the estimators that have one.
+    label : str
+        The column that holds the classes.
     n, n0, n1 : int
         The number of samples in all, in class 0 and in class 1.
     class0, class1 : str
@@ -59,7 +70,7 @@ class Assessment(Assessed):
     classes : dict of str to int
         The size of every class, in order.
     subjects : int or None
-        The number of subjects, if `groups` was given.
+        The number of subjects, if any has several samples.
     features : tuple of str
         The features that the classifier uses.
     candidates : int
@@ -69,11 +80,11 @@ class Assessment(Assessed):
     bins : int or None
         The number of bins, if the features are discrete.
     rule, prior : dict
-        The rule and the prior that were used, as a spec would give them.
+        The rule, with all the steps before it, and the prior, as a spec would give them.
     calibration : dict of str to float or None
         The `nu`, `kappa` and `scale` that a `calibrated` prior found.
     notes : tuple of str
-        How the table was read.
+        How the table was read and prepared, and how to undo that.
     warnings : tuple of str
         Reasons to doubt the estimates.
 
@@ -94,8 +105,7 @@ class Assessment(Assessed):
         """The classifier that was trained on the whole table, as a scikit-learn estimator."""
         from simlab.workflows.assessment.classifier import TableClassifier
 
-        table = self._performance.problem.table
-        return TableClassifier(table, self._pose, self._missing == "impute").trained_on(table)
+        return TableClassifier.of(self._performance.problem)
 
     @property
     def predictions(self) -> "pd.DataFrame":
@@ -107,7 +117,7 @@ class Assessment(Assessed):
     @property
     def methods(self) -> str:
         """A paragraph for the methods section of a paper."""
-        return text.methods(self)
+        return methods.paragraph(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the attributes as plain data.
@@ -125,16 +135,17 @@ class Assessment(Assessed):
         Returns
         -------
         list of dict
-            For each `estimator`, its `estimate`, its `rms`, and its `bound` or None.
+            For each `estimator` of the report, its `estimate`, and its `rms` and `bound` or None.
         """
         return [
             {
                 "estimator": name,
                 "estimate": estimate,
-                "rms": self.rms[name],
+                "rms": self.rms[name] if self._has_rms else None,
                 "bound": self.bounds.get(name),
             }
             for name, estimate in self.estimates.items()
+            if name not in self.unsuited
         ]
 
     def spec(self) -> dict[str, Any]:
@@ -145,7 +156,8 @@ class Assessment(Assessed):
         dict
             A spec whose axis `n` has this sample's size and larger ones.
         """
-        return planning.study(self._performance.problem, self.estimates["cv"])
+        problem = self._performance.problem
+        return planning.study(problem, self.estimates["cv"], self.basis == "posterior")
 
     def write_spec(self, path: str | PathLike[str]) -> None:
         """Save the study that `spec` plans.

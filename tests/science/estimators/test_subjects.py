@@ -55,9 +55,9 @@ def test_tuning_keeps_subjects_unless_its_judge_ignores_them():
     judge = {"kind": "cv", "folds": 3}
     rules = [tuned | {"by": judge}, tuned | {"by": by_row(judge), "name": "leaky"}]
     spec = noise(rules=rules, estimators=[judge, "bbc", "inner"])
-    (nested, corrected, inner), (leaky_nested, leaky_corrected, leaky_inner) = simulate_in_memory(spec, 300)[
-        "estimated_error"
-    ]
+    (nested, corrected, inner), (leaky_nested, leaky_corrected, leaky_inner) = simulate_in_memory(
+        spec, 300
+    )["estimated_error"]
     assert all(map(is_no_better_than_chance, (nested, leaky_nested, corrected)))
     assert inner.mean() > 0.35
     assert max(leaky_inner.mean(), leaky_corrected.mean()) < 0.15

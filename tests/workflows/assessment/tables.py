@@ -7,7 +7,7 @@ import pandas as pd
 
 from simlab.science.intervals.error_laws import PosteriorError
 from simlab.science.priors.base import belief_in
-from tests.helpers import cli, reference
+from tests.helpers import ROOT, cli, reference
 
 
 def one_sample():
@@ -22,6 +22,26 @@ def gaussian(n=40, features=3, gap=1.5, informative=None, seed=0):
     values[n // 2 :, :informative] += gap
     frame = pd.DataFrame(values.round(4), columns=[f"g{each}" for each in range(features)])
     return frame.assign(label=np.repeat(["healthy", "ill"], [n // 2, n - n // 2]))
+
+
+def clinic(n=90, seed=0):
+    """Numbers in different units, a few gaps, and categories. A third of the outcomes are poor."""
+    rng, is_poor = np.random.default_rng(seed), np.arange(n) % 3 == 0
+    crp = rng.normal(5 + 0.8 * is_poor)
+    return pd.DataFrame(
+        {
+            "age": rng.normal(60 + 8 * is_poor, 10),
+            "crp": np.where(rng.random(n) < 0.05, np.nan, crp),
+            "sex": rng.choice(["f", "m"], n),
+            "site": np.array(["colon", "lung", "skin"])[rng.binomial(2, 0.4 + 0.2 * is_poor)],
+            "outcome": np.where(is_poor, "poor", "good"),
+        }
+    )
+
+
+def made_up(name):
+    """A small file of these tests, or of those of the reader."""
+    return next((ROOT / "tests").rglob(name))
 
 
 def saved(frame, folder, **options):

@@ -26,22 +26,24 @@ def files(tmp_path, monkeypatch):
     SHEET.to_csv("samples.csv", index=False)
 
 
-def assessed(**options):
-    with pytest.warns(UserWarning, match="."):
-        return simlab.assess("counts.csv", labels="samples.csv", select=2, **options)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_methods_say_all_that_was_done():
+    methods = simlab.assess("counts.csv", labels="samples.csv", select=2, groups="patient").methods
+    for words in (
+        "from 4 subjects",
+        "log2(counts per million + 1).",
+        "{kind: ttest, features: 2} (keeps the features whose",
+        "by leave-one-out cross-validation, with each subject's",
+        "shown to beat",
+    ):
+        assert words in methods
 
 
-@pytest.mark.parametrize("transform", [None, "log_cpm"])
-def test_raw_counts_are_pointed_out(transform):
-    warned = any("look like raw counts" in each for each in assessed(transform=transform).warnings)
-    assert warned == (transform is None)
-
-
-def test_subjects_hide_neither_the_warning_of_selection_nor_the_true_scheme():
-    found = assessed(transform="log_cpm", groups="patient")
-    assert any("`resub` and `plug_in` tend to be too low" in each for each in found.warnings)
-    assert "by leave-one-out cross-validation, with each subject's" in found.methods
-    assert "We chose 2 of them by a method that keeps the features whose" in found.methods
+def test_chosen_genes_are_scaled_by_the_total_of_all():
+    genes = ["gene3", "gene7"]
+    found = simlab.assess("counts.csv", labels="samples.csv", features=genes, groups="none")
+    logs = np.log2(1 + 1e6 * COUNTS / COUNTS.sum()).T[genes].assign(label=SHEET["label"].values)
+    assert found.estimates == pytest.approx(simlab.assess(logs).estimates)
 
 
 @pytest.mark.parametrize("option", ["--labels", "--prior"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.helpers import cli, shared_data
+from tests.helpers import cli
 from tests.workflows.assessment.tables import assessed
 
 FILES = Path(__file__).with_name("files")
@@ -21,26 +21,36 @@ def warned(found, *words):
 
 
 def test_repeated_patients():
-    naive = cli("assess", FILES / "repeated_patients.csv", "--label", "outcome")
-    assert "'patient_id' repeats" in naive.err
-    assert "--groups" in naive.err
-    assert "if 'patient_id' names subjects, these figures are too good" in naive.out
-    found = outcome("repeated_patients.csv", "--groups", "patient_id")
+    found = outcome("repeated_patients.csv")
     assert found["subjects"] == 12
-    assert not warned(found, "repeats")
     for low, high in (found["interval"], *found["intervals"].values()):
         assert low < 0.5 < high
 
 
 @pytest.mark.parametrize("name", ["rare_outcome_weak.csv", "rare_outcome_noise.csv"])
-def test_a_rule_that_is_worse_than_the_baseline(name):
-    found = outcome(name)
-    assert found["baseline"] == pytest.approx(0.1)
-    assert not found["beats_baseline"]
-    errors = found["class_errors"]
+def test_a_rule_is_judged_by_what_it_tries_to_make_small(name):
+    found, errors = outcome(name), outcome(name)["class_errors"]
+    assert (found["judged_by"], found["baseline"]) == ("balanced_error", 0.5)
+    low, high = found["intervals"]["balanced_error"]
+    assert low < (errors["event"] + errors["none"]) / 2 < high
+    assert found["beats_baseline"] == (high < 0.5)
     assert 0.1 * errors["event"] + 0.9 * errors["none"] == pytest.approx(found["estimates"]["cv"])
-    assert warned(found, "worse than always answering 'none'", "equal priors", "priors: estimated")
-    assert outcome(name, "--rule", "{kind: lda, priors: estimated}")["estimates"]["cv"] < 0.12
+    advised = found["notes"][-1].split("set `rule` to ")[1].strip("'.")
+    fewest = outcome(name, "--rule", advised)
+    assert (fewest["judged_by"], fewest["baseline"]) == ("error", pytest.approx(0.1))
+    assert fewest["estimates"]["cv"] < 0.12
+
+
+@pytest.mark.parametrize(
+    ("rule", "judged_by"),
+    [
+        ("logistic", "error"),
+        ("{kind: pipeline, steps: [undersample], base: logistic}", "balanced_error"),
+        ("{kind: pipeline, steps: [recalibrate], base: lda}", "error"),
+    ],
+)
+def test_steps_can_change_what_a_rule_is_judged_by(rule, judged_by):
+    assert outcome("rare_outcome_weak.csv", "--rule", rule)["judged_by"] == judged_by
 
 
 @pytest.mark.parametrize("prior", [(), ("--prior", "normal_wishart")])
@@ -52,6 +62,8 @@ def test_the_headline_does_not_rest_on_a_contradicted_model(prior):
     assert low < found["estimates"]["resub"] < high
     report = cli("assess", FILES / "skewed_scores.csv", "--label", "outcome", *prior).out
     assert "credible" not in report
+    assert "bayes" not in report
+    assert warned(found, "the prior does not suit") == bool(prior)
 
 
 @pytest.mark.parametrize(
@@ -64,9 +76,10 @@ def test_the_headline_does_not_rest_on_a_contradicted_model(prior):
 def test_an_ignored_feature_that_separates_is_named(name, options, ignored):
     for rule in ("lda", "dlda"):
         assert warned(assessed(FILES / name, *options, "--rule", rule), "ignores", ignored, "tree")
-    found = assessed(FILES / name, *options, "--rule", "tree")
-    assert found["estimates"]["cv"] == 0
-    assert not warned(found, "ignores")
+    for rule in ((), ("--rule", "tree")):
+        found = assessed(FILES / name, *options, *rule)
+        assert found["estimates"]["cv"] == 0
+        assert not warned(found, "ignores")
 
 
 def test_an_id_with_one_repeat_is_no_feature(tmp_path):
@@ -128,42 +141,23 @@ def by_pandas(name):
     [
         ("geo_series_matrix.txt", ("--label", "status")),
         ("small.gct", ("--labels", FILES / "small.cls")),
-        ("feature_counts.txt", ("--labels", FILES / "samples.csv", "--label", "condition")),
+        (
+            "feature_counts.txt",
+            ("--labels", FILES / "samples.csv", "--label", "condition", "--transform", "none"),
+        ),
         ("small.arff", ("--label", "class")),
     ],
 )
 def test_a_format_gives_the_result_of_its_plain_table(tmp_path, name, options):
     by_pandas(name).to_csv(tmp_path / "a.csv", index=False)
-    assert assessed(FILES / name, *options) | {"notes": []} == assessed(tmp_path / "a.csv")
+    found, plain = assessed(FILES / name, *options), assessed(tmp_path / "a.csv")
+    assert found | {key: plain[key] for key in ("notes", "warnings", "label")} == plain
 
 
-def test_units_and_r_files_get_their_cause(tmp_path):
+def test_a_row_of_units_gets_its_cause(tmp_path):
     header, *rows = (FILES / "perfect_marker.csv").read_text().splitlines()
     (tmp_path / "a.csv").write_text("\n".join([header, ",0/1,years,mg/l", *rows]))
     assert "row 2: has text" in (
         units := cli("assess", tmp_path / "a.csv", "--label", "outcome").err
     )
     assert "row of units" in units
-    (tmp_path / "a.RData").write_bytes(b"\x1f\x8b\x08")
-    assert "save the table with write.csv()" in cli("assess", tmp_path / "a.RData").err
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "shape"),
-    [
-        ("alon.csv.gz", "--select 10 --transform log2", (62, 2000)),
-        ("spect.csv.gz", "", (267, 22)),
-        ("column2C.arff", "--label class", (310, 6)),
-        ("cleveland.tsv", "--label diagnosis --classes 0,1 --missing impute", (219, 13)),
-        (
-            "mov10_counts.txt.gz",
-            "--label sampletype --classes control,MOV10_overexpression --select 5",
-            (6, 23368),
-        ),
-    ],
-)
-def test_public_files_run_unedited(name, options, shape):
-    sheet = ("--labels", shared_data("mov10_samples.txt")) if "mov10" in name else ()
-    found = assessed(shared_data(name), *options.split(), *sheet)
-    assert (found["n"], found["candidates"]) == shape
-    assert found["measures"]["auc"] > 0.7

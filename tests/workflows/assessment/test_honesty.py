@@ -21,11 +21,11 @@ import simlab
 from simlab.extending import SimpleRule
 from simlab.science.intervals.recommended import partitions
 from simlab.science.measures.base import ERROR_RATE
-from simlab.spec.document import Origin
 from simlab.tables import Table
-from simlab.workflows.assessment.inputs import read_rule
+from simlab.workflows.assessment.options import read_rule
 from simlab.workflows.assessment.performance import Performance
-from simlab.workflows.assessment.problem import pose
+from simlab.workflows.assessment.problem import Problem
+from simlab.workflows.assessment.procedure import Procedure
 from tests.helpers import cli
 from tests.workflows.assessment.tables import assessed, gaussian, one_sample, saved
 
@@ -91,7 +91,7 @@ def test_subjects_on_bins():
             pd.crosstab(table.drop(own.index)["bin"], table["label"]).reindex(range(8)).fillna(0)
         )
         wrong += ((counts[1] > counts[0])[own["bin"]].to_numpy() != own["label"]).sum()
-    assert simlab.assess(table, groups="patient").estimates["loo"] == wrong / 40
+    assert simlab.assess(table, groups="patient", rule="histogram").estimates["loo"] == wrong / 40
 
 
 @pytest.mark.parametrize(
@@ -108,14 +108,15 @@ def test_on_noise_the_interval_holds_a_half(sizes, rule):
     for seed in range(200):
         frame = patients(sizes, 8, seed=seed)
         table = Table(
-            frame.filter(like="g").to_numpy(),
-            tuple(frame.filter(like="g")),
-            (None,) * 8,
-            frame["label"].to_numpy(bool),
-            ("0", "1"),
+            values=frame.filter(like="g").to_numpy(),
+            features=tuple(frame.filter(like="g")),
+            levels=(None,) * 8,
+            labels=frame["label"].to_numpy(bool),
+            classes=("0", "1"),
             groups=tuple(frame["patient"].astype(str)),
         )
-        problem = pose(table, read_rule(rule), None, Origin(""), None, seed)
+        procedure = Procedure.of(table, read_rule(rule), None, None, seed)
+        problem = Problem(table, procedure, procedure.cell(table))
         low, high = Performance(problem).interval(ERROR_RATE, 0.95)
         holds.append(low <= 0.5 <= high)
     assert np.mean(holds) >= 0.93
@@ -145,7 +146,7 @@ def test_imputation_selection_and_scaling_are_redone_in_every_refit():
 
 def test_the_measures_are_those_of_a_plain_loop_over_the_same_folds():
     table = gaussian(36, 8, gap=0.7)[5:]
-    found = simlab.assess(table, select=2)
+    found = simlab.assess(table, select=2, rule="lda")
     sample = found._performance.problem.trained.sample
     X, y = sample.features[0], sample.labels[0]
     plain, chosen = make_pipeline(SelectKBest(k=2), EQUAL_LDA()), np.zeros(8)
@@ -169,8 +170,7 @@ def test_the_measures_are_those_of_a_plain_loop_over_the_same_folds():
         abs=0.002,  # scikit-learn's covariance has another divisor
     )
     assert found.selection == {f"g{i}": count / 100 for i, count in enumerate(chosen) if count}
-    rows = found.predictions.iloc[found._performance.problem.order]
-    np.testing.assert_allclose(rows["missed"], (called != y).mean(axis=0))
+    np.testing.assert_allclose(found.predictions["missed"], (called != y).mean(axis=0))
     assert found.predictions["label"].tolist() == table["label"].tolist()
 
 
@@ -213,7 +213,7 @@ def test_the_classifier_takes_samples_as_the_file_has_them(options):
     assert roc_auc_score(y, classifier.predict_proba(X)[:, 1]) > 0.6
     assert clone(classifier).fit(X, y).predict(X).tolist() == classifier.predict(X).tolist()
     with pytest.raises(simlab.InputError, match="lack the features"):
-        classifier.predict(X[[]])
+        classifier.predict(X[["sex"]].add_prefix("other "))
 
 
 def test_bayes_leads_only_under_the_users_prior():
@@ -224,7 +224,6 @@ def test_bayes_leads_only_under_the_users_prior():
     assert str(found).startswith("Under your prior")
 
 
-@pytest.mark.filterwarnings("ignore:.*selected on these same samples")
 @pytest.mark.parametrize("options", [{}, {"prior": "normal_wishart"}, {"select": 2}])
 def test_the_errors_one_interval_is_that_of_the_first_sentence(options):
     found = simlab.assess(gaussian(), **options)
@@ -236,15 +235,15 @@ def test_the_errors_one_interval_is_that_of_the_first_sentence(options):
 
 
 def test_no_bound_that_says_nothing_is_printed():
-    found = simlab.assess(one_sample())
+    found = simlab.assess(one_sample(), rule="histogram")
     assert found.bounds["resub"] > 1
     assert [f"{bound:.3f}" in str(found) for bound in found.bounds.values()] == [True, False, False]
 
 
 def test_an_oddly_named_subject_is_noticed():
     table = patients([3] * 10).assign(tag=lambda t: t.pop("patient").map("abcdefghij".__getitem__))
-    assert any("'tag' repeats" in warning for warning in simlab.assess(table).warnings)
-    assert not simlab.assess(gaussian().assign(id=range(40))).warnings
+    assert simlab.assess(table).subjects == 10
+    assert simlab.assess(gaussian().assign(id=range(40))).subjects is None
 
 
 def test_users_text_stays_text(tmp_path):
@@ -255,7 +254,7 @@ def test_users_text_stays_text(tmp_path):
     html = page.read_text()
     assert "<script>" not in html
     assert "<b>" not in html
-    assert html.count("data:image/png") == 2
+    assert html.count("data:image/png") == 3
     assert f"the AUC was {found['measures']['auc']:.3f}" in html
     assert rows.read_text().splitlines()[-1].startswith("'=1+39,'@<b>ill,")
 

@@ -1,6 +1,7 @@
 """Files as people save them, and mistakes as people make them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import simlab
@@ -13,7 +14,6 @@ RESAVED = {
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ",").encode(),
     "title": lambda text: f"Study 7\n\n{text}\n\n".encode(),
     "spaces": lambda text: text.replace(",", " , ").encode(),
-    "sorted": lambda text: "\n".join([text.split()[0], *sorted(text.split()[1:])]).encode(),
 }
 
 
@@ -23,19 +23,21 @@ def test_a_resaved_table_gives_the_same_result(tmp_path, table, form):
     path = saved(table(), tmp_path)
     clean = assessed(path)
     path.write_bytes(RESAVED[form](path.read_text()))
-    assert assessed(path) | {"notes": []} == clean
+    assert assessed(path) | {"notes": []} == clean | {"notes": []}
 
 
-def test_words_among_numbers_are_left_out_aloud(tmp_path):
-    table = gaussian()
-    found = assessed(saved(table.assign(site=["north", "south", "east", "west"] * 10), tmp_path))
-    assert found["estimates"] == simlab.assess(table).estimates
-    assert found["warnings"] == ["left out, as text among numbers: site"]
+def test_a_category_is_its_indicators():
+    table = gaussian().assign(site=["north", "south", "east", "west", "east"] * 8)
+    spelt_out = pd.get_dummies(table, columns=["site"], dtype=int)
+    found = simlab.assess(table)
+    assert found.measures == pytest.approx(simlab.assess(spelt_out).measures)
+    assert found.features == ("g0", "g1", "g2", "site")
+    assert simlab.assess(table, prior="normal_wishart").features == ("g0", "g1", "g2")
 
 
 def test_a_few_counts_are_not_taken_for_categories(tmp_path):
     table = gaussian(8, 1).assign(g0=[3, 14, 9, 27, 40, 31, 58, 22])
-    assert assessed(saved(table, tmp_path))["bins"] is None
+    assert assessed(saved(table, tmp_path), "--rule", "obc")["bins"] is None
 
 
 @pytest.mark.parametrize(
@@ -43,15 +45,15 @@ def test_a_few_counts_are_not_taken_for_categories(tmp_path):
     [
         (("--label", "lable"), "--label: "),
         (("--features", "g0,g9"), "--features: "),
-        (("--features", "g0,site"), "'site' holds text, such as 'east', among continuous"),
         (("--rule", "ldaa"), "--rule: unknown rule 'ldaa'; did you mean 'lda'?"),
         (("--rule", "{kind: lda, priors: 2}"), "--rule.priors: must be `equal`"),
         (("--rule", "histogram"), "'g0' is continuous, but the rule or the prior is one for"),
         (("--rule", "lda", "--discretize", 2), "--rule: `lda` needs continuous features"),
-        (("--rule", "majority", "--select", 1), "--select: the rule `majority` cannot select"),
+        (("--transform", "log"), "--transform: unknown choice 'log'"),
+        (("--transform", "log2"), "is negative, which no count or intensity is"),
         (("--discretize", 5), "--discretize: must be 2, 3 or `distinct`, not 5"),
         (("--discretize", 2, "--screen"), "--screen: needs continuous features"),
-        (("--select", 4), "--select: must be from 1 to the table's 3 features, not 4"),
+        (("--select", 8), "--select: must be from 1 to the table's 7 features, not 8"),
         (("--level", 95), "--level: must be strictly between 0 and 1"),
         (("--c", 1), "--c: must be strictly between 0 and 1"),
         (("--class0", "sick"), "--class0: unknown label 'sick'"),
@@ -99,8 +101,6 @@ def test_a_rule_that_cannot_train_on_a_part_says_so(tmp_path):
 
 def test_bad_values_name_their_column():
     table = gaussian()
-    with pytest.raises(simlab.InputError, match="'dose' holds text"):
-        simlab.assess(table.assign(dose=["5 mg", "10 mg", "15 mg", "20 mg"] * 10))
     with pytest.raises(simlab.InputError, match="categories have no order"):
         simlab.assess(table.assign(blood=["A", "B", "O", "AB"] * 10), discretize=2, select=1)
     table.loc[4, "g1"] = np.nan

@@ -29,10 +29,10 @@ def equal_lda(classes):
 
 def test_wine(tmp_path):
     wine = load_wine()
-    found = simlab.assess("sklearn:wine", classes="all")
+    found = simlab.assess("sklearn:wine", classes="all", rule="lda")
     assert found.estimates["loo"] == pytest.approx(plain_loo(equal_lda(3), wine.data, wine.target))
     assert found.classes == {"class_0": 59, "class_1": 71, "class_2": 48}
-    assert found.baseline == pytest.approx(107 / 178)
+    assert found.baseline == pytest.approx(2 / 3)
     np.testing.assert_allclose(np.sum(found.confusion, axis=1), [59, 71, 48])
     assert 1 - np.trace(found.confusion) / 178 == pytest.approx(found.estimates["cv"])
     assert "truly class_2" in str(found)
@@ -44,7 +44,9 @@ def test_wine(tmp_path):
 
 def test_cleveland():
     table = pd.read_csv(path := shared_data("cleveland.tsv"), sep="\t", na_values="?")
-    found = assessed(path, "--label", "diagnosis", "--classes", "all", "--missing", "impute")
+    found = assessed(
+        path, "--label", "diagnosis", "--classes", "all", "--missing", "impute", "--rule", "lda"
+    )
     plain = make_pipeline(SimpleImputer(), equal_lda(5))
     y = table.pop("diagnosis")
     assert found["estimates"]["loo"] == pytest.approx(plain_loo(plain, table, y))
@@ -55,6 +57,7 @@ def test_mov10():
     options = "--label sampletype --classes all --transform log_cpm --select 20 --rule nearest_mean"
     found = assessed(counts, "--labels", sheet, *options.split())
     X, y = pd.read_csv(counts, sep="\t", index_col=0).T, pd.read_csv(sheet, sep="\t")["sampletype"]
+    X = X.loc[:, X.mean() >= 10]
     X = np.log2(1e6 * X.div(X.sum(axis=1), axis=0) + 1)
     plain = make_pipeline(SelectKBest(k=20), NearestCentroid())
     assert found["estimates"]["loo"] == pytest.approx(plain_loo(plain, X.to_numpy(), y))

@@ -12,7 +12,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import simlab
-from tests.helpers import cli, reference, shared_data
+from tests.helpers import cli, reference
 from tests.workflows.assessment.tables import assessed, gaussian, one_sample, posterior_of, saved
 
 KNOWN = reference("discrete")["one_sample"]
@@ -26,7 +26,7 @@ CODINGS = {
 
 
 @pytest.mark.parametrize("coding", CODINGS)
-@pytest.mark.parametrize("rule", [(), ("--rule", "histogram")])
+@pytest.mark.parametrize("rule", [("--discretize", "distinct"), ("--rule", "histogram")])
 def test_discrete_reference(tmp_path, coding, rule):
     table = one_sample()
     table = pd.DataFrame({**CODINGS[coding](table["bin"]), "label": table["label"]})
@@ -55,7 +55,7 @@ def test_gaussian_reference(tmp_path, case):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_credible_interval_has_the_tails_of_the_posterior():
-    low, high = posterior_of(simlab.assess(one_sample())).interval(0.9)[:, 0]
+    low, high = posterior_of(simlab.assess(one_sample(), rule="histogram")).interval(0.9)[:, 0]
     random, draws = np.random.default_rng(1), 200_000
     u, v = np.array(KNOWN["U"]), np.array(KNOWN["V"])
     c, p, q = random.beta(22, 20, draws), *(random.dirichlet(x + 1, draws) for x in (u, v))
@@ -65,7 +65,7 @@ def test_credible_interval_has_the_tails_of_the_posterior():
 
 
 def test_a_known_c_weights_the_classes(tmp_path):
-    found = assessed(saved(one_sample(), tmp_path), "--c", 0.9)
+    found = assessed(saved(one_sample(), tmp_path), "--c", 0.9, "--rule", "histogram")
     # The histogram rule gives class 1 to three bins, which hold 4 and 10 points of the classes.
     assert found["estimates"]["resub"] == pytest.approx(0.9 * 4 / 21 + 0.1 * 9 / 19)
     assert found["estimates"]["bayes"] == pytest.approx(0.9 * 7 / 29 + 0.1 * 14 / 27)
@@ -83,7 +83,7 @@ def test_selection_is_redone_in_every_refit():
     table = gaussian(30, 200, informative=2)
     X, y = table.drop(columns="label"), table["label"]
     pipeline = make_pipeline(SelectKBest(k=4), LinearDiscriminantAnalysis(priors=[0.5, 0.5]))
-    found = simlab.assess(table, select=4)
+    found = simlab.assess(table, select=4, rule="lda")
     assert set(found.features) == set(pipeline.fit(X, y)[0].get_feature_names_out())
     predicted = cross_val_predict(pipeline, X.to_numpy(), y, cv=LeaveOneOut())
     assert found.estimates["loo"] == pytest.approx(np.mean(predicted != y))
@@ -115,8 +115,8 @@ def test_selection_among_discrete_features(levels):
 
 @pytest.mark.parametrize("prior", [None, "calibrated", {"kind": "normal_wishart", "nu": 1}])
 def test_selected_noise_is_not_called_a_classifier(prior):
-    with pytest.warns(UserWarning, match="selected on these same samples"):
-        found = simlab.assess(gaussian(50, 2000, gap=0), select=10, prior=prior)
+    found = simlab.assess(gaussian(50, 2000, gap=0), select=10, prior=prior)
+    assert ("\nbayes " in str(found)) == bool(prior)
     assert found.interval[0] < 0.5 < found.interval[1]
     assert found.estimates["resub"] < 0.15
     assert found.rms["resub"] > 0.25
@@ -125,21 +125,20 @@ def test_selected_noise_is_not_called_a_classifier(prior):
 
 def test_selection_inside_a_pipeline_is_noticed():
     pipeline = make_pipeline(SelectKBest(k=2), LinearDiscriminantAnalysis())
-    with pytest.warns(UserWarning, match="selected on these same samples"):
-        assert simlab.assess(gaussian(16, 3), rule=pipeline).basis == "cross-validation"
+    assert simlab.assess(gaussian(16, 3), rule=pipeline).basis == "cross-validation"
 
 
-def test_a_skewed_feature_is_named_and_can_be_screened_out(tmp_path):
+def test_a_skewed_feature_hides_bayes_and_can_be_screened_out(tmp_path):
     table = gaussian(60)
-    assert assessed(saved(table, tmp_path))["warnings"] == []
+    assert assessed(saved(table, tmp_path))["unsuited"] == {}
     path = saved(table.assign(g1=np.exp(2 * table["g1"])), tmp_path)
-    assert "Shapiro-Wilk test: g1 (1 of 3" in cli("assess", path).err
+    assert assessed(path)["unsuited"]["bayes"] == "the features are not Gaussian"
     assert assessed(path, "--screen")["features"] == ["g0", "g2"]
 
 
-def test_noise_in_many_features_is_warned_of(tmp_path):
+def test_noise_in_many_features_hides_bayes(tmp_path):
     found = assessed(saved(gaussian(60, 10, gap=0), tmp_path))
-    assert "cross-validation" in found["warnings"][-1]
+    assert "bayes" in found["unsuited"]
     assert not found["beats_baseline"]
 
 
@@ -161,19 +160,3 @@ def test_tiny_samples_give_numbers(tmp_path, sizes, options):
     found = assessed(saved(table, tmp_path), *options)
     numbers = [*found["estimates"].values(), *found["rms"].values(), *found["interval"]]
     assert all(0 <= number <= 1 for number in numbers)
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "sizes"),
-    [
-        ("spect.csv.gz", (), (55, 212)),
-        ("spect.csv.gz", ("--features", "F1,F13,F21", "--rule", "obc"), (55, 212)),
-        ("alon.csv.gz", ("--select", 10, "--prior", "calibrated"), (22, 40)),
-        ("nki295.csv.gz", ("--select", 10, "--top-variance", 2000), (115, 180)),
-        ("nki295_binary_median.csv.gz", ("--select", 3), (115, 180)),
-    ],
-)
-def test_real_tables(name, options, sizes):
-    found = assessed(shared_data(name), *options)
-    assert (found["n0"], found["n1"]) == sizes
-    assert 0.05 < found["interval"][0] < found["estimates"]["boot632"] < found["interval"][1] < 0.5

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import simlab
-from tests.workflows.assessment.tables import gaussian, one_sample
+from tests.workflows.assessment.tables import clinic, gaussian, one_sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -40,7 +40,7 @@ def test_gaps_are_filled_as_the_rule_says(steps, missing, by):
     assert found.estimates["loo"] == pytest.approx(np.mean(called != y))
     assert found.estimates["resub"] == pytest.approx(1 - plain.fit(X, y).score(X, y))
     np.testing.assert_allclose(found.classifier.predict_proba(new), plain.predict_proba(new))
-    assert f"the feature's {by} in the training set" in found.methods
+    assert f"the feature's {by}." in found.methods
 
 
 @pytest.mark.parametrize(
@@ -55,10 +55,9 @@ def test_gaps_are_filled_as_the_rule_says(steps, missing, by):
 )
 def test_the_steps_are_named(steps):
     found = simlab.assess(skewed_with_gaps()[6:], rule=pipeline(*steps), missing="impute")
-    named = found.methods.split("The steps before lda were, in turn: ")[1]
-    places = [named.index(f"{step if isinstance(step, str) else step['kind']} (") for step in steps]
+    named = found.methods.split("It followed these steps: ")[1]
+    places = [named.index(step if isinstance(step, str) else step["kind"]) for step in steps]
     assert places == sorted(places)
-    assert "We chose" not in found.methods
     assert len(found.features) == 4
     assert np.isfinite([*found.estimates.values(), *found.rms.values()]).all()
 
@@ -66,9 +65,32 @@ def test_the_steps_are_named(steps):
 def test_a_first_logarithm_is_the_transform():
     table = skewed_with_gaps()
     step = simlab.assess(table, rule=pipeline("log2", "impute"))
-    plain = simlab.assess(table, transform="log2", missing="impute")
-    for name in ("bayes", "loo", "resub", "plug_in", "bolstered"):  # the others have other folds
-        assert step.estimates[name] == pytest.approx(plain.estimates[name])
+    plain = simlab.assess(table, transform="log2", missing="impute", rule="lda")
+    assert step.estimates == pytest.approx(plain.estimates)
+    table.iloc[:, :4] = np.log2(1 + table.iloc[:, :4])
+    assert step.estimates == pytest.approx(simlab.assess(table, rule=pipeline("impute")).estimates)
+
+
+@pytest.mark.parametrize("first", ["impute", "smote", {"kind": "threshold", "at": 0.3}])
+def test_a_logarithm_may_follow_another_step(first):
+    table = skewed_with_gaps(80).dropna()
+    found = simlab.assess(table, rule=pipeline(first, "log2"))
+    assert found.estimates["cv"] < 0.5
+    assert "\nloo " in str(found)
+
+
+@pytest.mark.parametrize(
+    ("steps", "kinds"),
+    [
+        (["standardize"], "one_hot impute ttest standardize"),
+        (["log2", "smote"], "one_hot log2 impute ttest smote"),
+        ([{"kind": "impute", "by": "median"}, PCA2], "one_hot impute ttest pca"),
+    ],
+)
+def test_what_the_table_needs_goes_around_a_users_steps(steps, kinds):
+    found = simlab.assess(clinic(), "outcome", rule=pipeline(*steps), select=2, missing="impute")
+    assert [step["kind"] for step in found.rule["steps"]] == kinds.split()
+    assert set() < set(found.features) < {"age", "crp", "site"}
 
 
 def test_a_step_that_is_done_once_is_not_called_selection():
@@ -85,7 +107,7 @@ def test_a_step_that_selects_discredits_the_posterior(step):
 def test_steps_decide_what_sort_of_features_they_get():
     assert simlab.assess(gaussian(), rule=pipeline("discretize", base="histogram")).bins is None
     indicators = pipeline("one_hot", base={"kind": "logistic", "l2": 1})
-    assert simlab.assess(one_sample(), rule=indicators).bins == 8
+    assert simlab.assess(one_sample(), rule=indicators, discretize="distinct").bins == 8
 
 
 def test_a_step_before_impute_that_cannot_take_gaps_is_named():

@@ -1,0 +1,225 @@
+"""The other estimates of the error, their accuracy, and which of them suit the table."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simlab.caching import cached_property
+from simlab.errors import InputError, listed
+from simlab.science.classifiers.mapped import columns
+from simlab.science.core.faults import FitError
+from simlab.science.core.kinds import built_in
+from simlab.science.estimators.base import Estimator
+from simlab.science.estimators.holdout import Holdout
+from simlab.science.estimators.trained import Trained
+from simlab.science.exact import bounds
+from simlab.science.intervals.error_laws import POINTS_PER_TEST, CrossValidatedError, PosteriorError
+from simlab.science.measures.base import ERROR_RATE
+from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.shapiro_wilk import gaussian_p_values
+from simlab.science.priors.base import belief_in
+from simlab.science.priors.calibrated import CalibratedBelief, Calibration
+from simlab.science.rules.histogram import Histogram
+from simlab.workflows.assessment.options import DEFAULT_RULE
+from simlab.workflows.assessment.performance import Performance
+from simlab.workflows.assessment.preparation import NORMALITY_ALPHA, links
+from simlab.workflows.assessment.problem import Problem, selected
+
+_BOOTSTRAPS = ("boot632plus", "boot632", "boot0")
+_BESIDE_CV = ("loo", *_BOOTSTRAPS, "holdout", "bolstered", "plug_in", "resub")
+# About a second's multiplications, which is all that a second opinion on the default rule may take.
+_AFFORDABLE = 2e9
+_LIKE_SPREADS = 3
+
+
+@dataclass(frozen=True)
+class Estimates:
+    performance: Performance
+    level: float
+
+    @property
+    def problem(self) -> Problem:
+        return self.performance.problem
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """Every estimate that can be computed."""
+        found = {"bayes": float(self.posterior.mean[0])} if self.posterior else {}
+        found["cv"] = self.performance.estimate(ERROR_RATE)
+        for name in (each for each in _BESIDE_CV if each not in self.too_slow):
+            estimator = Estimator.parse(built_in("estimator", name))
+            estimator = estimator.model_copy(update={"c": self.problem.procedure.c})
+            with suppress(InputError, *[FitError] * (name in ("bolstered", "plug_in"))):
+                estimator.check((trained := self._seen_by(name)).setting)
+                found[name] = float(estimator.estimate_of(trained, ERROR_RATE)[0])
+        return found
+
+    def _seen_by(self, name: str) -> Trained:
+        """Two estimators make up new points, which they must do where the classifier lives."""
+        final = self.problem.final
+        if name == "bolstered" and self.problem.is_neutral and self._used is not None:
+            # That rule ignores the units, so its estimate must too.
+            spreads = self._used.std(axis=0)
+            sample = final.sample.but(features=self._used[None] / np.where(spreads, spreads, 1))
+            return Trained(DEFAULT_RULE, sample, final.setting.selecting(len(spreads)))
+        return final if name in ("bolstered", "plug_in") else self.problem.trained
+
+    @cached_property
+    def _used(self) -> Floats | None:
+        """(points, features): the numbers that the classifier sees, unless it sees bins."""
+        final = self.problem.final
+        if final.setting.space.discrete:
+            return None
+        (places,) = selected(final.classifiers, 1)
+        return columns(
+            final.sample.features, None if places is None else places[None, None].copy()
+        )[0]
+
+    @cached_property
+    def too_slow(self) -> list[str]:
+        if links(self.problem.rule)[1] is not DEFAULT_RULE or self._used is None:
+            return []
+        (n, used), sample = self._used.shape, self.problem.final.sample
+        # Filling gaps writes all the features anew, which takes as long as many multiplications.
+        passes = 30 if self.problem.cell.setting.has_gaps else 1
+        fit = n * (50 + passes * sample.features.shape[2] + used * min(n, used))
+        costs = {"loo": sample.subject_count * fit} | dict.fromkeys(_BOOTSTRAPS, 100 * fit)
+        costs["bolstered"] = n * n * (10 + used)
+        return [name for name, cost in costs.items() if cost > _AFFORDABLE]
+
+    @cached_property
+    def posterior(self) -> PosteriorError | None:
+        """None if the rule cannot take its points, such as negative ones in a late logarithm."""
+        final = self.problem.final
+        law = PosteriorError(belief_in(final.setting), final.sample, final.classifiers)
+        with suppress(FitError):
+            return law if law.mean.size else None
+        return None
+
+    @cached_property
+    def tested(self) -> CrossValidatedError:
+        return CrossValidatedError.of(self.performance.refitted("labels"), self.problem.shares)
+
+    @cached_property
+    def credible(self) -> Floats:
+        assert self.posterior
+        return self.posterior.interval(self.level)
+
+    @cached_property
+    def misfit(self) -> str | None:
+        """Why the posterior cannot tell how accurate an estimate is, whatever the values."""
+        if not self.posterior:
+            return "the rule cannot take the points that the prior expects"
+        if self.problem.trained.sample.groups is not None:
+            return "it takes a subject's samples to be independent"
+        if self.problem.selects:
+            return "the features were selected on these same samples"
+        if not self.problem.procedure.prior and self._is_wide:
+            return "a class has no more samples than there are features"
+        return None
+
+    @property
+    def _is_wide(self) -> bool:
+        smallest = self.problem.final.sample.class_sizes.min()
+        return self._used is not None and self._used.shape[1] >= smallest
+
+    @cached_property
+    def _is_skewed(self) -> bool:
+        if self._used is None:
+            return False
+        sample = self.problem.final.sample
+        p_values = gaussian_p_values(self._used, sample.labels[0], sample.classes)
+        # Among many Gaussian features some would fail by chance, so the level is shared among them.
+        return bool((p_values < NORMALITY_ALPHA / len(p_values)).any())
+
+    @cached_property
+    def doubt(self) -> str | None:
+        """Why the posterior does not suit this table, if it does not."""
+        if self.misfit:
+            return self.misfit
+        if self._is_skewed:
+            return "the features are not Gaussian"
+        if contradicts(self.tested, self.credible)[0]:
+            return "cross-validation disagrees with it"
+        chance = chance_error(self.problem.trained, self.problem.shares)
+        if may_be_chance(self.tested, self.credible, chance)[0]:
+            return "only the prior would rule out that the features tell nothing"
+        return None
+
+    @cached_property
+    def unsuited(self) -> dict[str, str]:
+        """The estimates that the report leaves out, each with the reason."""
+        problem, reasons = self.problem, {}
+        belief = belief_in(problem.final.setting)
+        is_meant_for_it = (
+            problem.selects and problem.procedure.prior and belief.allows_for_selection
+        )
+        if self.doubt and not (is_meant_for_it and problem.trained.sample.groups is None):
+            reasons["bayes"] = self.doubt
+        if self._used is not None:
+            spreads = self._used.std(axis=0)
+            spreads = spreads[spreads > 0]
+            is_uneven = spreads.size and spreads.max() > _LIKE_SPREADS * spreads.min()
+            if problem.selects or self._is_wide or problem.trained.sample.groups is not None:
+                reason = "it is far too low after selection, with many features or with subjects"
+                reasons |= dict.fromkeys(("bolstered", "plug_in"), reason)
+            elif self._is_skewed:
+                reasons["plug_in"] = "the features are not Gaussian"
+            if problem.table.level_counts or (is_uneven and not problem.is_neutral):
+                reasons["bolstered"] = "the features are in different units"
+        return {name: reason for name, reason in reasons.items() if name in self.values}
+
+    @property
+    def rms(self) -> dict[str, float]:
+        law = self.tested if self.misfit or not self.posterior else self.posterior
+        return {name: float(law.rms(estimate)[0]) for name, estimate in self.values.items()}
+
+    @property
+    def notes(self) -> list[str]:
+        slow = listed(self.too_slow)
+        return [f"Not computed, to save time: {slow}. Name a `rule` to get them."] if slow else []
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        """On the RMS over all samples of this size, of those estimates for which one is known."""
+        rule, setting = self.problem.rule, self.problem.cell.setting
+        if setting.sampling.stratified or self.problem.trained.sample.groups is not None:
+            return {}
+        n = setting.sampling.n
+        found = {"holdout": bounds.holdout_rms(Holdout().splits.size(n))}
+        if isinstance(rule, Histogram) and setting.classes == 2:
+            found |= {"loo": bounds.loo_rms(n), "resub": bounds.resub_rms(n, setting.space.size)}
+        return {name: float(bound) for name, bound in found.items()}
+
+    @property
+    def calibration(self) -> dict[str, float] | None:
+        if not isinstance(belief_in(self.problem.final.setting), CalibratedBelief):
+            return None
+        used = len(self.problem.columns)
+        found = Calibration.of(self.problem.final.sample.whole(), used)
+        kappa = found.dof.item() + used - 1
+        return {"nu": found.nu.item(), "kappa": kappa, "scale": found.scale.item()}
+
+
+def contradicts(tested: CrossValidatedError, credible: Floats) -> Bools:
+    """Whether cross-validation falls outside the credible interval, (2, trials)."""
+    # No interval reaches a rate of 0, so the rate must be outside after smoothing too.
+    low, high = np.sort([tested.rate, tested.mean], axis=0)
+    return (high < credible[0]) | (low > credible[1])
+
+
+def chance_error(trained: Trained, c: Floats | None) -> Floats:
+    """The error that the classifier would have if the features told nothing of the class."""
+    sample = trained.sample
+    shares = sample.class_sizes / sample.n if c is None else c
+    given = trained.classifiers.predict(sample.features)[..., 0]
+    calls = np.stack([(given == label).mean(axis=1) for label in range(sample.classes)])
+    return 1 - (shares * calls).sum(axis=0)
+
+
+def may_be_chance(tested: CrossValidatedError, credible: Floats, chance: Floats) -> Bools:
+    """Whether only the prior rules out that the classifier is no better than guessing."""
+    # The discounted interval is so wide that it would doubt one good classifier in three.
+    undiscounted = replace(tested, tests=tested.tests * POINTS_PER_TEST)
+    return (credible[1] < chance) & (undiscounted.interval(0.95)[1] >= chance)
