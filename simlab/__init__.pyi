@@ -30,6 +30,7 @@ from .workflows.cod.search import cod as cod
 from .workflows.exact import exact as exact
 from .workflows.exact import exact_joint as exact_joint
 from .workflows.internal_variance import internal_variance as internal_variance
-from .workflows.solve import solve as solve
+from .workflows.solving.plan import plan as plan
+from .workflows.solving.solve import solve as solve
 
 __version__: str

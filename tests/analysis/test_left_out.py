@@ -10,8 +10,6 @@ import simlab
 from simlab.cli.summaries import print_brief
 from simlab.determination import summarize_cod
 from simlab.extending import SimpleMeasure
-from simlab.spec.study import prepare
-from simlab.workflows.targets import Goal
 from tests.helpers import cli
 
 # A rare class: many classifiers never call it, so they have no ppv, and many samples lack it.
@@ -188,13 +186,11 @@ def test_solve_counts_a_missing_value_as_the_worst_of_a_bounded_measure(ppv):
 
 
 def test_an_rms_is_held_to_the_worst_that_the_gaps_could_make_it(ppv):
-    goal = Goal.of(
-        prepare(SPEC), "rms", "ppv", at_most=0.1, at_least=None, between=None, chance=None
-    )
     true, estimated = ppv.true_measure.astype(float), ppv.estimated_measure.astype(float)
     ways = [(estimated.fillna(a) - true.fillna(b)) ** 2 for a in (0, 1) for b in (0, 1)]
     expected = xr.concat(ways, "way").max("way").mean("trial") ** 0.5
-    np.testing.assert_allclose(goal.summarize(ppv).rms, expected)
+    found = simlab.solve(SPEC, measure="ppv", at_most=1, refine=False).rms
+    np.testing.assert_allclose(found, expected.sel(n=8).transpose("rule", ...).values.ravel())
 
 
 class Odds(SimpleMeasure):

@@ -1,4 +1,4 @@
-"""The command that solves for a sample size, or for another axis."""
+"""The commands that find a sample size, or the value of another axis."""
 
 from typing import Annotated
 
@@ -16,7 +16,6 @@ from simlab.cli.options import (
     parse_pair,
 )
 from simlab.progress import note
-from simlab.variables import METRICS
 
 GROUP = "Run"
 
@@ -28,6 +27,9 @@ def solve_command(
     between: Annotated[
         str | None, typer.Option(metavar="0.85,1.15", help="The target, as both bounds.")
     ] = None,
+    equals: Annotated[
+        float | None, typer.Option(help="The target, as a level that the metric crosses.")
+    ] = None,
     chance: Annotated[
         float | None,
         typer.Option(help="Ask that a trial's true value meets the bounds with this probability."),
@@ -36,10 +38,22 @@ def solve_command(
     metric: Annotated[
         str,
         typer.Option(
-            help="A summary metric. With --at-least or --between, the default is true_mean."
+            help="A summary metric, or an output's NAME_mean or NAME_median. "
+            "Unless the target is a plain --at-most, the default is true_mean."
         ),
     ] = "rms",
     measure: MeasureOption = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="RULE", help="Subtract this rule's value from the others'."),
+    ] = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MAPPING",
+            help="One of several targets, as in '{measure: auc, at_least: 0.79}'. May be repeated.",
+        ),
+    ] = None,
     greatest: Annotated[
         bool | None,
         typer.Option("--greatest/--least", help="Greatest by default for a Bayes error."),
@@ -57,11 +71,12 @@ def solve_command(
     scheduler: SchedulerOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """The least n, or the greatest Bayes error, that meets a target."""
+    """The least n, or other value of an axis, that meets some targets."""
     from simlab.cli.output import print_records
     from simlab.runner.cluster import connect
+    from simlab.spec.document import parse_yaml
     from simlab.spec.loading import load
-    from simlab.workflows.solve import solve
+    from simlab.workflows.solving.solve import solve
 
     experiment = load(spec, settings=set or (), trials=trials)
     with connect(scheduler) as client:
@@ -72,8 +87,11 @@ def solve_command(
             at_most=at_most,
             at_least=at_least,
             between=None if between is None else parse_pair(between, "--between", "0.85,1.15"),
+            equals=equals,
             chance=chance,
             measure=measure,
+            against=against,
+            targets=[parse_yaml(text, f"--target {text}")[0] for text in target or ()],
             greatest=greatest,
             refine=refine,
             simulate=simulate,
@@ -83,8 +101,8 @@ def solve_command(
         )
     is_for_people = format is Format.TABLE or format.is_markup
     if is_for_people and (answers["method"] == "exact").all():
-        errors = [f"{name}_se" for name in METRICS]
-        answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", *errors], errors="ignore")
+        se = answers.columns[answers.columns.get_loc("failed") - 1]
+        answers = answers.drop(columns=[f"{axis}_low", f"{axis}_high", se])
     if is_for_people and not answers["failed"].any():
         answers = answers.drop(columns="failed")
     print_records(answers.to_dict("records"), format, measure)
@@ -93,3 +111,47 @@ def solve_command(
             f"\n{axis}_low to {axis}_high is a 95% interval for the simulation's own noise. "
             "Plan for its cautious end, or narrow it with more --trials."
         )
+
+
+def plan_command(
+    predictors: Annotated[int, typer.Option(help="Coefficients to fit, besides the intercept.")],
+    prevalence: Annotated[float, typer.Option(help="The share of patients with the outcome.")],
+    auc: Annotated[float | None, typer.Option(help="The C statistic of the true risks.")] = None,
+    r2: Annotated[float | None, typer.Option(help="Their Cox-Snell R², in place of --auc.")] = None,
+    slope: Annotated[float, typer.Option(help="The least mean calibration slope.")] = 0.9,
+    chance: Annotated[
+        float, typer.Option(help="The least probability of a slope from 0.85 to 1.15.")
+    ] = 0.8,
+    mape: Annotated[float, typer.Option(help="The greatest mean error of the risks.")] = 0.05,
+    auc_loss: Annotated[float, typer.Option(help="The greatest mean loss of AUC.")] = 0.02,
+    trials: Annotated[int, typer.Option(help="Four times as many halve the intervals.")] = 2000,
+    seed: Annotated[int, typer.Option(help="The seed of the simulation.")] = 0,
+    spec: Annotated[
+        bool, typer.Option("--spec", help="Print the spec and its `solve` command, and stop.")
+    ] = False,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """How many patients a logistic risk model needs, by simulation and by Riley's formulas."""
+    from simlab.cli.output import print_json, print_records
+    from simlab.cli.streams import print
+    from simlab.runner.cluster import connect
+    from simlab.workflows.solving.plan import Question
+
+    figures = {"predictors": predictors, "prevalence": prevalence, "auc": auc, "r2": r2}
+    targets = {"slope": slope, "chance": chance, "mape": mape, "auc_loss": auc_loss}
+    question = Question.of(**figures, **targets, trials=trials, seed=seed)
+    if spec:
+        print(question.spec_text().rstrip())
+        return
+    with connect(scheduler) as client:
+        found = question.answer(workers, client)
+    rows = found.table.to_dict("records")
+    if format is Format.TABLE:
+        print(str(found))
+    elif format is Format.JSON:
+        names = "n", "riley_n", "sentence", "spec", "targets"
+        print_json({name: getattr(found, name) for name in names} | {"table": rows})
+    else:
+        print_records(rows, format)

@@ -1,0 +1,1 @@
+"""Sample sizes, and other values of an axis, that meet targets."""
