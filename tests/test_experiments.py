@@ -133,3 +133,10 @@ def test_what_gaps_cost_follows_their_cause(tmp_path):
     assert is_below(at_random, by_value, "true_mean").sel(rule="lda")
     assert is_below(by_value, by_class, "true_mean").sel(rule="lda")
     assert is_below(by_class, at_random, "true_mean").sel(rule="qda")
+
+
+def test_twice_the_samples_beat_twice_the_depth(tmp_path):
+    summary = summary_of(
+        "sequencing_depth", tmp_path, 20, "sweep.n=[40, 80]", "sweep.reads=[32, 64]"
+    )
+    assert is_below(summary.sel(n=80, reads=32), summary.sel(n=40, reads=64), "true_mean")

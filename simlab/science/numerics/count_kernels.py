@@ -3,7 +3,8 @@
 Nearly every variate is settled by vector code without a branch, in single precision, which keeps
 each cumulative probability right to about 10⁻⁶. That code also knows when it is in doubt, and
 leaves those few variates to plain code. Each stage is a pass over a tile, since one long chain of
-arithmetic would keep the processor waiting.
+arithmetic would keep the processor waiting. A variate follows from a word of 64 bits, whose halves
+are in the two rows of `words`.
 """
 
 import math
@@ -16,16 +17,18 @@ from simlab.science.numerics.splitmix import to_uniform, word_at
 from simlab.science.numerics.vector_memory import load, store
 from simlab.science.numerics.vectors import WIDTH, anywhere, cast, spread, view, where
 
-_TILE = 32 * WIDTH
-_LOW_RATE = 10  # below it, a count is found by adding up probabilities
+_TILE = 64 * WIDTH
+_STEP = 0x9E3779B9
+_LOW_RATE = 10  # up to it, a count is found by adding up probabilities
 _FAR_TAIL = 1 - 2.0**-12  # past it, a sum in single precision might never reach its uniform
-_BOOSTED = 0.5  # above this dispersion, Gamma(a) is Gamma(a + 1)·U^(1/a), which is rejected less
+_BOOSTED = 1  # above this dispersion, Gamma(a) is drawn as Gamma(a + 1)·U^(1/a)
 
 # Series, highest power first, that are exact to rounding on the ranges below.
-_ARCTANH = tuple(2 / k for k in range(9, 0, -2))
+_ARCTANH = tuple(2 / k for k in range(7, 0, -2))
 _SINE = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(11, 0, -2))
 _COSINE = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(12, -1, -2))
-_POWER_OF_2 = tuple(math.log(2) ** k / math.factorial(k) for k in range(7, -1, -1))
+_POWER_OF_2 = tuple(math.log(2) ** k / math.factorial(k) for k in range(6, -1, -1))
+_OVER_FACTORIAL = np.array([1 / math.factorial(k) for k in range(32)], np.float32)
 _BITS_OF_ROOT_HALF = np.float32(0.5**0.5).view(np.int32)
 
 
@@ -56,75 +59,92 @@ def _exp(x: Any) -> Any:
 
 
 @inlined
-def _halves(words: Any) -> tuple[Any, Any]:
-    return cast(words >> 32, np.int32), cast(words, np.int32)
+def _mixed(z: Any) -> Any:
+    """MurmurHash3's finaliser. Vectors of 32 bits multiply five times as fast as those of 64."""
+    z = (z ^ (z >> 16)) * 0x85EBCA6B
+    z = (z ^ (z >> 13)) * 0xC2B2AE35
+    return z ^ (z >> 16)
 
 
 @inlined
 def _uniform(bits: Any) -> Any:
-    """It leaves the sign bit unused."""
-    return spread(bits & 0x7FFFFFFF) * 2.0**-31 + 2.0**-32
+    """It leaves the top bit unused."""
+    return spread(view(bits & 0x7FFFFFFF, np.int32)) * 2.0**-31 + 2.0**-32
+
+
+@inlined
+def _further_uniform(words: Ints, at: int, number: int) -> Any:
+    return _uniform(_mixed(load(words, (0, at)) * (number * _STEP) + load(words, (1, at))))
 
 
 @kernel
-def _normal_pairs(words: Seeds, size: int, first: Floats, second: Floats) -> None:
-    """Box and Muller (1958), on half a circle and with a random sign."""
+def _normal_pairs(words: Ints, size: int, first: Floats, second: Floats) -> None:
+    """Scramble the words, one to one, and make two normals of each (Box and Muller 1958)."""
     for at in range(0, size, WIDTH):
-        high, low = _halves(load(words, at))
+        key = _mixed(load(words, (1, at)))
+        high = _mixed(load(words, (0, at)) ^ key)
+        low = _mixed(high + key)
+        store(words, (0, at), high)
+        store(words, (1, at), low)
         store(first, at, -2 * _log(_uniform(high)))
         store(second, at, (_uniform(low) - 0.5) * math.pi)
     for at in range(0, size, WIDTH):
         radius, angle = math.sqrt(abs(load(first, at))), load(second, at)
-        sign = cast(load(words, at), np.int32) & -(2**31)
-        signed = view(view(radius, np.int32) ^ sign, np.float32)
+        # The angle covers half a circle, and its spare bit says which.
+        signed = view(view(radius, np.uint32) ^ (load(words, (1, at)) & 2**31), np.float32)
         store(first, at, signed * _series(angle * angle, _COSINE))
         store(second, at, radius * angle * _series(angle * angle, _SINE))
 
 
 @kernel
-def _scale_by_gammas(
-    words: Seeds, size: int, normals: Floats, dispersions: Floats, rates: Floats, room: Floats
-) -> None:
-    """Multiply each rate by a gamma variate of mean 1, by Marsaglia and Tsang's (2000) method.
+def _try_gammas(words: Ints, size: int, normals: Floats, dispersions: Floats, out: Floats) -> None:
+    """One try of Marsaglia and Tsang's (2000) method for a mean of 1, or −1 where it fails.
 
     It proposes d·(1 + t)³ for t = x/√(9d), and rejects that with a chance that is below
-    x²t²/(12·min(1, 1 + t)). The terms are multiplied by the dispersion, which may thus be 0.
+    x²t²/(12·min(1, 1 + t)). Here d is multiplied by the dispersion, which may thus be 0.
     """
-    cubes, tests = room[0], room[1]
     for at in range(0, size, WIDTH):
-        high, low = _halves(word_at(load(words, at), 0))
-        dispersion, x, test = load(dispersions, at), load(normals, at), _uniform(high)
-        is_boosted = dispersion > _BOOSTED
+        dispersion, x = load(dispersions, at), load(normals, at)
+        is_boosted, test = dispersion > _BOOSTED, _further_uniform(words, at, 1)
         d = 1 + dispersion * (is_boosted - 1 / 3)
-        t = x * math.sqrt(dispersion / (9 * d))
-        is_sure = 12 * test * min(1 + t, 1) > x * x * t * t
-        store(cubes, at, (1 + t) * (1 + t) * (1 + t))
-        store(tests, at, where(is_sure, 0, test))
-        if anywhere(is_boosted):
-            d *= _exp(_log(_uniform(low)) * (dispersion * is_boosted))
-        store(rates, at, load(rates, at) * d)
+        root = 1 + x * math.sqrt(dispersion / (9 * d))
+        t, variate = root - 1, d * root * root * root
+        is_doubted = x * x * t * t > 12 * test * min(root, 1)
+        if anywhere(is_doubted):
+            rest = _log(max(root, 1e-30)) - t * (1 - t * (1 / 2 - t * (1 / 3)))
+            is_rejected = (dispersion * _log(1 - test) > 3 * d * rest) + (spread(0) > root)
+            variate = where(is_doubted * is_rejected, -1, variate)
+        store(out, at, variate)
     for at in range(0, size, WIDTH):
-        if anywhere(load(tests, at)):
-            for i in range(at, at + WIDTH):
-                if tests[i]:
-                    d = 1 / dispersions[i] + (dispersions[i] > _BOOSTED) - 1 / 3
-                    cubes[i] = _accepted_cube(word_at(words[i], 2), d, normals[i], tests[i])
-    for at in range(0, size, WIDTH):
-        store(rates, at, load(rates, at) * load(cubes, at))
+        exponent = load(dispersions, at) * (load(dispersions, at) > _BOOSTED)
+        if anywhere(exponent):
+            power = _log(_further_uniform(words, at, 2)) * exponent
+            store(out, at, load(out, at) * _exp(power))
 
 
 @kernel
-def _accepted_cube(word: Any, d: float, normal: float, uniform: float) -> float:
-    x, test = np.float64(normal), np.float64(uniform)
-    while True:
-        t = x / math.sqrt(9 * d)
-        if 12 * test * min(1 + t, 1) > x * x * t * t or (
-            t > -1 and 1 - test < math.exp(3 * d * (math.log1p(t) - t + t * t / 2 - t**3 / 3))
-        ):
-            return (1 + t) ** 3
-        radius = math.sqrt(-2 * math.log(to_uniform(word_at(word, 0))))
-        x = radius * math.sin(math.pi * (to_uniform(word_at(word, 1)) - 0.5))
-        test, word = to_uniform(word_at(word, 2)), word_at(word, 3)
+def _redraw_failures(words: Ints, size: int, dispersions: Floats, gammas: Floats) -> None:
+    """They are gathered, so that each further try fills its vectors."""
+    places, own_words = np.empty(size + 1, np.int32), np.empty((2, size), np.uint32)
+    room, count = np.empty((4, size), np.float32), 0
+    for at in range(0, size, WIDTH):
+        if anywhere(spread(0) > load(gammas, at)):
+            for i in range(at, at + WIDTH):
+                places[np.uint64(count)] = i
+                count += gammas[np.uint64(i)] < 0
+    attempt = 0
+    while count:
+        attempt, padded = attempt + 1, -(-count // WIDTH) * WIDTH
+        for j in range(padded):
+            i = places[min(j, count - 1)]
+            own_words[0, j], own_words[1, j] = words[0, i], words[1, i] + attempt * _STEP
+            room[0, j] = dispersions[i]
+        _normal_pairs(own_words, padded, room[1], room[2])
+        _try_gammas(own_words, padded, room[1], room[0], room[3])
+        tried, count = count, 0
+        for j in range(tried):
+            gammas[places[j]], places[count] = room[3, j], places[j]
+            count += room[3, j] < 0
 
 
 @inlined
@@ -148,18 +168,23 @@ def _floor(x: Any) -> Any:
 
 @kernel
 def poisson_quantiles(rates: Floats, normals: Floats, size: int, out: Floats, room: Floats) -> None:
-    """The counts at Φ(normal), where the rate is not low. `size` is a multiple of WIDTH."""
+    """The counts at Φ(normal), or 0 where the rate is low. `size` is a multiple of WIDTH."""
     doubts = room[0]
     for at in range(0, size, WIDTH):
         given = load(rates, at)
-        rate = max(given, _LOW_RATE)
+        if not anywhere(given > _LOW_RATE):
+            store(doubts, at, spread(0))
+            store(out, at, cast(0, np.float64))
+            continue
+        rate, is_high = max(given, _LOW_RATE), given > _LOW_RATE
         # From 2²³ on, every number in single precision is whole.
         small = min(rate, 2.0**23)
         fraction = small - _floor(small)
         least, most = _excess(rate, load(normals, at))
         least, most = _floor(least + fraction), _floor(most + fraction)
-        store(out, at, cast(rate - fraction, np.float64) + cast(least, np.float64))
-        store(doubts, at, where(rate > given, 0, most - least))
+        whole, rest = where(is_high, rate - fraction, 0), where(is_high, least, 0)
+        store(out, at, cast(whole, np.float64) + cast(rest, np.float64))
+        store(doubts, at, where(is_high, most - least, 0))
     for at in range(0, size, WIDTH):
         if anywhere(load(doubts, at)):
             for i in range(at, at + WIDTH):
@@ -169,34 +194,33 @@ def poisson_quantiles(rates: Floats, normals: Floats, size: int, out: Floats, ro
 
 
 @kernel
-def _low_counts(words: Seeds, size: int, rates: Floats, out: Floats, room: Floats) -> None:
-    """Replace the counts whose rates are low."""
-    masses, levels = room[0], room[1]
+def _low_counts(words: Ints, size: int, rates: Floats, out: Floats, room: Floats) -> None:
+    """Add the counts whose rates are low."""
+    zeros, levels = room[0], room[1]
     for at in range(0, size, WIDTH):
-        is_low = spread(_LOW_RATE) > load(rates, at)
+        is_low = where(load(rates, at) > _LOW_RATE, spread(0), 1)
         if anywhere(is_low):
-            store(masses, at, _exp(-1 * load(rates, at)) * is_low)
-            is_low *= _uniform(cast(word_at(load(words, at), 1), np.int32))
+            store(zeros, at, _exp(-1 * load(rates, at)) * is_low)
+            is_low *= _further_uniform(words, at, 3)
         store(levels, at, is_low)
     for at in range(0, size, WIDTH):
-        level, mass = load(levels, at), load(masses, at)
+        level = load(levels, at)
         if not anywhere(level):
             continue
-        rate, count, k = load(rates, at), spread(0), np.float32(1)
-        is_far = level > _FAR_TAIL
-        left = where(is_far, 0, level) - mass
-        while anywhere(left > 0):
-            mass *= left > 0  # or else it would become subnormal
+        rate, power, is_far = load(rates, at), load(zeros, at), level > _FAR_TAIL
+        surplus, count, k = power - where(is_far, 0, level), cast(0, np.int32), 0
+        while anywhere(spread(0) > surplus):
+            power *= spread(0) > surplus  # or else it would become subnormal
             for _ in range(4):
-                count += left > 0
-                mass *= rate * (np.float32(1) / k)
-                left -= mass
-                k += np.float32(1)
-        store(out, at, where(level, cast(count, np.float64), load(out, at)))
+                count -= view(surplus, np.int32) >> 31
+                power, k = power * rate, k + 1
+                surplus += power * _OVER_FACTORIAL[k]
+        store(out, at, load(out, at) + cast(count, np.float64))
         if anywhere(is_far):
             for i in range(at, at + WIDTH):
                 if levels[i] > _FAR_TAIL:
-                    finer = 1 - (1 - _FAR_TAIL) * to_uniform(word_at(words[i], 3))
+                    word = np.uint64(words[0, i]) << np.uint64(32) | np.uint64(words[1, i])
+                    finer = 1 - (1 - _FAR_TAIL) * to_uniform(word_at(word, 0))
                     out[i] = _quantile(rates[i], finer, 0.0, 6.0 * _LOW_RATE)
 
 
@@ -222,28 +246,34 @@ def negative_binomials(
 ) -> Floats:
     """(seeds, k) counts. A seed's are those of its row of the (rows, k) arrays.
 
-    Each is a function of the word in its place of that seed's stream. Its mean is multiplied by
-    the seed's scale.
+    Each is a function of its seed and its place, which has 32 bits, as do the means and
+    dispersions. Its mean is multiplied by the seed's scale.
     """
     k = means.shape[1]
     out = np.empty(len(seeds) * k + WIDTH)
-    words, tile = np.zeros(_TILE, np.uint64), np.zeros((6, _TILE), np.float32)
+    words, tile = np.zeros((2, _TILE), np.uint32), np.zeros((6, _TILE), np.float32)
     rates, spreads, first, second, room = tile[0], tile[1], tile[2], tile[3], tile[4:]
     point = column = 0
     for start in range(0, len(seeds) * k, _TILE):
         size, filled = min(_TILE, len(seeds) * k - start), 0
         while filled < size:
             run = min(k - column, size - filled)
-            seed, scale, row = seeds[point], scales[point], rows[point]
-            for j in range(run):
-                to, of = np.uint64(filled + j), np.uint64(column + j)
-                words[to] = word_at(seed, places[row, of])
-                rates[to], spreads[to] = scale * means[row, of], dispersions[row, of]
+            seed, scale, row = seeds[point], np.float32(scales[point]), rows[point]
+            high, low = np.uint32(seed >> np.uint64(32)), np.uint32(seed)
+            to, of = np.uint64(filled), np.uint64(column)
+            for j in range(np.uint64(run)):
+                words[0, to + j], words[1, to + j] = high, low + places[row, of + j] * _STEP
+            for j in range(np.uint64(run)):
+                rates[to + j] = scale * means[row, of + j]
+                spreads[to + j] = dispersions[row, of + j]
             filled += run
             point, column = (point + 1, 0) if column + run == k else (point, column + run)
         size = -(-size // WIDTH) * WIDTH
         _normal_pairs(words, size, first, second)
-        _scale_by_gammas(words, size, first, spreads, rates, room)
+        _try_gammas(words, size, first, spreads, room[0])
+        _redraw_failures(words, size, spreads, room[0])
+        for at in range(0, size, WIDTH):
+            store(rates, at, load(rates, at) * load(room, (0, at)))
         poisson_quantiles(rates, second, size, out[start:], room)
         _low_counts(words, size, rates, out[start:], room)
     return out[:-WIDTH].reshape(len(seeds), k)

@@ -8,14 +8,14 @@ from simlab.science.numerics.count_kernels import negative_binomials, poisson_qu
 from simlab.science.numerics.streams import Streams
 
 MEANS = [1e-3, 0.4, 3, 9.99, 10, 14.5, 50, 2000, 3e6, 1e9]
-DISPERSIONS = [0, 1e-7, 0.01, 0.3, 0.5, 0.51, 1, 4, 100]
+DISPERSIONS = [0, 1e-7, 0.01, 0.3, 0.7, 1, 1.01, 4, 100]
 LEVELS = np.r_[1e-4, 1e-3, np.linspace(0.02, 0.98, 49), 0.999, 0.9999]
 
 
 def drawn(means, dispersions, points, first=0):
     seeds = Streams.at("counts", np.arange(first, first + points)).seeds
-    terms = (np.array([each], float) for each in (means, dispersions))
-    places = np.arange(len(means))[None]
+    terms = (np.array([each], np.float32) for each in (means, dispersions))
+    places = np.arange(len(means), dtype=np.uint32)[None]
     return negative_binomials(seeds, np.ones(points), np.zeros(points, int), places, *terms)
 
 
@@ -37,18 +37,18 @@ def test_the_law_is_negative_binomial_whatever_the_neighbours():
     p = [p_value(*each) for each in zip(counts.T, means, dispersions, strict=True)]
     assert min(p) > 1e-4
     assert stats.kstest(p, "uniform").pvalue > 1e-3
-    correlations = np.corrcoef(counts[:, means > 0.1].T)
-    assert abs(np.triu(correlations, 1)).max() < 6 / len(counts) ** 0.5
+    correlations = np.corrcoef((counts > np.median(counts, axis=0))[:, means > 0.1].T)
+    assert abs(np.triu(correlations, 1)).max() < 5 / len(counts) ** 0.5
 
 
-@pytest.mark.parametrize(("mean", "dispersion"), [(0.5, 0), (9, 0), (11, 0), (8, 0.5), (300, 1)])
+@pytest.mark.parametrize(("mean", "dispersion"), [(0.5, 0), (10, 0), (11, 0), (8, 1), (300, 2)])
 def test_the_tails_have_their_weight(mean, dispersion):
     counts = drawn([mean] * 100, [dispersion] * 100, 40_000).ravel()
     tails = np.array([1e-5, 1e-4, 2.0**-12, 1e-3, 1e-2])
     assert p_value(counts, mean, dispersion, np.r_[tails, 0.5, 1 - tails]) > 1e-3
 
 
-@pytest.mark.parametrize("rate", [10, 10.7, 13, 19.3, 25, 40.5, 100, 1000.25])
+@pytest.mark.parametrize("rate", [10.001, 10.7, 13, 19.3, 25, 40.5, 100, 1000.25])
 def test_a_poisson_count_steps_where_its_distribution_function_does(rate):
     rate = float(np.float32(rate))
     counts = np.arange(3 * rate + 20) // 1
@@ -61,6 +61,15 @@ def test_a_poisson_count_steps_where_its_distribution_function_does(rate):
         room = np.zeros((2, 512), np.float32)
         poisson_quantiles(np.full(512, rate, np.float32), normals, 512, out, room)
         assert out[: len(counts)].tolist() == expected.tolist()
+
+
+def test_the_genes_of_one_point_are_independent():
+    (counts,) = drawn(np.full(10**6, 12), np.full(10**6, 0.4), 1)
+    assert p_value(counts, 12, 0.4) > 1e-3
+    for lag in (1, 2, 3, 16, 1024):
+        pairs = np.minimum(counts[lag:], 30) * 31 + np.minimum(counts[:-lag], 30)
+        table = np.bincount(pairs.astype(int)).reshape(31, 31)
+        assert stats.chi2_contingency(table).pvalue > 1e-3
 
 
 def test_a_gene_without_reads_has_none():

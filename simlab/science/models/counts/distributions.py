@@ -11,7 +11,7 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
 from simlab.science.models.distributions import Distributions, TestPoints, in_parts
-from simlab.science.numerics.arrays import Bools, Floats, Ints, packed
+from simlab.science.numerics.arrays import Bools, Floats, Ints
 from simlab.science.numerics.count_kernels import negative_binomials
 from simlab.science.numerics.streams import Streams
 
@@ -29,8 +29,8 @@ class Genes(NamedTuple):
     def draw(self, streams: Streams, rows: Ints, depth_sd: float) -> Floats:
         """(points, genes) counts, for a stream and a row of each point."""
         depths = np.exp(depth_sd * streams.child("depth").normal())
-        seeds, numbers = streams.child("reads").seeds, np.require(self.numbers, int, ["C", "W"])
-        terms = packed(self.means), packed(self.dispersions)
+        seeds, numbers = streams.child("reads").seeds, self.numbers.astype(np.uint32, "C")
+        terms = (each.astype(np.float32, "C") for each in (self.means, self.dispersions))
         return negative_binomials(seeds, depths, rows.astype(int).ravel(), numbers, *terms)
 
 

@@ -134,8 +134,10 @@ class Counts(Model):
         truth = CountDistributions(c, genes, depth_sd or 0.0, streams, self.test_points)
         labels = draw_labels(sampling, self.class_probability, c, streams)
         each = streams.child("points").split(range(sampling.n))
-        points = genes.draw(each, labels, truth.depth_sd).reshape(*labels.shape, self.space.size)
-        return truth, Sample(points, labels, streams, len(c))
+        points = genes.draw(each, labels, truth.depth_sd)
+        return truth, Sample(
+            points.reshape(*labels.shape, points.shape[1]), labels, streams, len(c)
+        )
 
     @property
     def points_tested(self) -> int:

@@ -50,6 +50,8 @@ class CountTable(SpecBlock):
     """With `drop`, the file's rows that have a missing value are left out."""
     sheet: Name | None = None
     """The sheet to read, if the file is an Excel workbook."""
+    count_column: Name | None = None
+    """The column to read, if `path` is a folder with a file for each sample."""
 
     _digest: str = PrivateAttr()
     _fit: CountFit = PrivateAttr()
