@@ -103,7 +103,7 @@ class Bagging(Ensemble):
     Examples
     --------
     >>> from simlab.kinds import Bagging, Tree
-    >>> forest = Bagging(base=Tree(features_per_split="sqrt"), members=101, name="forest")
+    >>> rules = [Bagging(base=Tree(max_depth=3), members=101)]
     """
 
     kind: ClassVar[str] = "bagging"

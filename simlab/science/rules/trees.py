@@ -1,10 +1,11 @@
-"""CART with the Gini index (Breiman, Friedman, Olshen and Stone 1984), without pruning."""
+"""CART with the Gini index (Breiman, Friedman, Olshen and Stone 1984), unpruned, and forests."""
 
 import math
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from simlab import limits
@@ -13,7 +14,7 @@ from simlab.science.classifiers.linear import points_once
 from simlab.science.classifiers.votes import Voters
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.confusion import Confusion
-from simlab.science.core.fields import FeatureCount, expecting
+from simlab.science.core.fields import FeatureCount, ResampleCount, expecting
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.sampling import likeliest
 from simlab.science.core.setting import Setting
@@ -22,10 +23,13 @@ from simlab.science.rules import trees_kernels as kernels
 from simlab.science.rules.features import FeatureRule
 
 _Count = Annotated[int, Field(ge=1, le=limits.SAMPLE_SIZE)]
+_Tried = Annotated[
+    FeatureCount | Literal["all", "sqrt"], expecting("a number of features, `sqrt` or `all`")
+]
 
 
 class Tree(FeatureRule):
-    """A classification tree: CART with the Gini index. Under `bagging` it makes a random forest.
+    """A classification tree: CART with the Gini index.
 
     Examples
     --------
@@ -39,9 +43,7 @@ class Tree(FeatureRule):
     """The most splits on the way to a leaf. By default, there is no limit."""
     min_leaf: _Count = 1
     """The fewest training points in a leaf. A point that is drawn twice counts twice."""
-    features_per_split: Annotated[
-        FeatureCount | Literal["all", "sqrt"], expecting("a number of features, `sqrt` or `all`")
-    ] = "all"
+    features_per_split: _Tried = "all"
     """The number of features, drawn at random, among which each split chooses. `sqrt` stands for
     the square root of the number of features.
     """
@@ -55,16 +57,41 @@ class Tree(FeatureRule):
             raise InputError(message, ("features_per_split",))
 
     def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
-        depth, tried = self.max_depth or training.sample.n, self._tried(setting.space.size)
-        return Trees(training, kernels.Growth(depth, self.min_leaf, tried, setting.classes))
+        return Trees(training, self._growth(training, setting))
 
     def working_bytes(self, setting: Setting) -> int:
         return super().working_bytes(setting) + 8 * setting.sampling.n
+
+    def _growth(self, training: TrainingSets, setting: Setting) -> kernels.Growth:
+        depth, tried = self.max_depth or training.sample.n, self._tried(setting.space.size)
+        return kernels.Growth(depth, self.min_leaf, tried, setting.classes)
 
     def _tried(self, d: int) -> int:
         if isinstance(self.features_per_split, int):
             return self.features_per_split
         return d if self.features_per_split == "all" else math.isqrt(d)
+
+
+class Forest(Tree):
+    """A random forest (Breiman 2001): trees on bootstrap samples, split on random features.
+
+    As in scikit-learn, a class's probability is the mean of its shares in the leaves.
+
+    Examples
+    --------
+    >>> from simlab.kinds import Forest
+    >>> rules = [Forest(members=500, min_leaf=5)]
+    """
+
+    kind: ClassVar[str] = "forest"
+
+    members: ResampleCount = 100
+    """The number of trees."""
+    features_per_split: _Tried = "sqrt"
+    """The number of features, drawn at random, among which each split chooses, or `all`."""
+
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        return Forests(training, self._growth(training, setting), self.members)
 
 
 @dataclass(frozen=True)
@@ -77,7 +104,7 @@ class Trees(Voters):
     training: TrainingSets
     growth: kernels.Growth
 
-    def count(self, features: Floats, held_out_only: bool = False) -> Ints:
+    def count(self, features: Floats, held_out_only: bool = False) -> NDArray[Any]:
         training, sample = self.training, self.training.sample
         return kernels.leaf_counts(
             *sample.cached(Tree, lambda: _sorted_features(sample)),
@@ -97,6 +124,23 @@ class Trees(Voters):
     def describe(self) -> dict[str, Any]:
         at_points = self.count(self.training.sample.features)[:, 0, :, 0]
         return {"class_counts_in_each_points_leaf": at_points}
+
+
+@dataclass(frozen=True)
+class Forests(Trees):
+    members: int
+
+    def count(self, features: Floats, held_out_only: bool = False) -> Floats:
+        shares = np.zeros((self.growth.classes, *features.shape[:2], self.training.shape[1]))
+        for member in range(self.members):
+            resamples = self.training.bootstrapped(f"member {member}", stratify=False)
+            counts = Trees(resamples, self.growth).count(features, held_out_only)
+            shares += counts / counts.sum(axis=0, dtype=np.int32).clip(min=1)
+        return shares.round(9)  # so that the order of a sum breaks no tie
+
+    def describe(self) -> dict[str, Any]:
+        at_points = self.probabilities(self.training.sample.features)[0, :, 0]
+        return {"members": self.members, "probabilities_at_each_point": at_points}
 
 
 def _sorted_features(sample: Sample) -> tuple[Floats, Ints, Ints]:

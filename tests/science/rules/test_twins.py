@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -12,17 +13,22 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from simlab.science.core.samples import Sample
 from simlab.science.core.splits import shuffled
 from simlab.science.rules import trees
 from simlab.science.rules import trees_kernels as kernels
 from simlab.science.rules.discriminants.fitting import fit_diagonal
 from simlab.science.rules.neighbours_kernels import count_votes
 from tests.helpers import assert_mean, simulate_in_memory
+from tests.science.plain import streams, trained
 from tests.science.rules.samples import CASES, draw, each_set, fit, training_sets
 
 pytestmark = pytest.mark.slow
 
 RULES = ["knn", "tree", "dlda", "logistic", {"kind": "logistic", "l1": 0.5}, "svm"]
+RULES += ["lasso", "ridge", "forest", {"kind": "svm", "kernel": "rbf"}]
+RULES += [{"kind": "logistic", "firth": True}, {"kind": "logistic", "shrinkage": "heuristic"}]
+RULES += [{"kind": "logistic", "shrinkage": "bootstrap", "resamples": 5}]
 
 # Logistic refits use it, unless a label could depend on the rounding.
 SINGLE_PRECISION = 2e-5
@@ -115,6 +121,23 @@ def test_svm(case, cost, standardize):
     compare(ours, SVC(kernel="linear", C=cost, tol=1e-9), case, "decision_function", tolerance)
 
 
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    ("cost", "gamma", "standardize"),
+    [(1, "scale", False), (0.05, 0.02, False), (30, "scale", True)],
+)
+def test_the_radial_svm(case, cost, gamma, standardize):
+    ours = {"kind": "svm", "kernel": "rbf", "cost": cost, "gamma": gamma}
+    twin = SVC(C=cost, gamma=gamma, tol=1e-9)
+    compare(ours | {"standardize": standardize}, twin, case, "decision_function", 3e-4)
+
+
+def test_the_radial_svm_scores_its_own_sample_as_it_does_new_points():
+    training = training_sets(*draw("duplicates")[:2])
+    fitted, points = fit({"kind": "svm", "kernel": "rbf"}, training), training.sample.features
+    np.testing.assert_allclose(fitted.scores(points), fitted.scores(points.copy()), atol=1e-10)
+
+
 def plain_log_densities(points, labels, new):
     means = np.array([points[labels == k].mean(axis=0) for k in np.unique(labels)])
     variances = ((points - means[labels * 1]) ** 2).sum(axis=0) / (len(labels) - len(means))
@@ -183,11 +206,30 @@ def test_trees_agree_in_the_mean(tried):
     assert_mean(np.subtract(*found["estimated_error"][:, 0]), 0)
 
 
-def test_a_tree_is_the_same_whichever_branches_are_grown():
+@pytest.mark.parametrize(("classes", "depth"), [(2, None), (3, 2)])
+def test_forests_agree_in_the_mean(classes, depth):
+    """At each of some points, over forests on one sample."""
+    X, _, new = draw("plain", n=40)
+    y, new = (np.arange(40) % classes).astype(np.uint8), new[:10]
+    X = X + y[:, None] / 2
+    labels = np.tile(y > 0 if classes == 2 else y, (20, 1))
+    sample = Sample(np.tile(X, (20, 1, 1)), labels, streams(20), classes)
+    setting = replace(trained("forest", sample).setting, c=(1 / classes,) * classes)
+    ours = trees.Forest(max_depth=depth).fit(sample.whole(), setting)
+    found = ours.probabilities(np.tile(new, (20, 1, 1)))[:, :, 0]
+    twin = RandomForestClassifier(1000, max_depth=depth, random_state=0).fit(X, y)
+    theirs = np.array([tree.predict_proba(new) for tree in twin.estimators_])
+    for point, label in np.ndindex(10, classes):
+        expected = theirs[:, point, label]
+        assert_mean(found[:, point, label], expected.mean(), expected.std() / np.sqrt(1000))
+
+
+@pytest.mark.parametrize("kind", ["tree", "forest"])
+def test_a_tree_is_the_same_whichever_branches_are_grown(kind):
     training = training_sets(*draw("plain", n=150)[:2])
-    trees, sample = fit({"kind": "tree", "features_per_split": 2}, training), training.sample
+    trees, sample = fit({"kind": kind, "features_per_split": 2}, training), training.sample
     whole, held_out = (trees.count(sample.features, only) for only in (False, True))
-    np.testing.assert_array_equal(whole * (training.weights == 0), held_out)
+    np.testing.assert_array_equal(*(each * (training.weights == 0) for each in (whole, held_out)))
 
 
 def test_equal_distances_favour_neither_class():

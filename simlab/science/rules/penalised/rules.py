@@ -1,4 +1,4 @@
-"""Logistic regression and the linear support vector machine."""
+"""Logistic regression and the support vector machine."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from simlab.errors import InputError
 from simlab.science.classifiers.linear import LinearClassifiers
-from simlab.science.core.classifiers import Classifiers, Form, Linear
+from simlab.science.core.classifiers import Classifiers, Form, Linear, Opaque
 from simlab.science.core.faults import FitError
-from simlab.science.core.fields import ResampleCount
+from simlab.science.core.fields import ResampleCount, expecting
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.core.setting import Setting
@@ -33,6 +33,7 @@ from simlab.science.rules.penalised.problems import (
     signed_problem,
     unless_one_class,
 )
+from simlab.science.rules.penalised.radial import fit_radial
 from simlab.science.steps.base import Step
 from simlab.science.steps.features import Standardize
 
@@ -209,14 +210,14 @@ def on_one_path(rules: Sequence[Rule]) -> Sequence[Rule]:
 
 
 class Svm(Penalised):
-    """The linear support vector machine.
+    """The support vector machine, with a linear or a Gaussian kernel.
 
     The weights w minimise ‖w‖²/2 + cost · the summed hinge loss. The intercept is not penalised.
 
     Examples
     --------
     >>> from simlab.kinds import Svm
-    >>> rules = [Svm(cost=0.1, standardize=True)]
+    >>> rules = [Svm(cost=0.1, standardize=True), Svm(name="rbf", kernel="rbf")]
     """
 
     kind: ClassVar[str] = "svm"
@@ -224,6 +225,38 @@ class Svm(Penalised):
 
     cost: Annotated[float, Field(ge=1e-12, le=1e12)] = 1.0
     """The weight of the loss, which is C in scikit-learn."""
+    kernel: Literal["linear", "rbf"] = "linear"
+    """`rbf` is exp(−gamma · ‖x − z‖²)."""
+    gamma: Annotated[
+        Annotated[float, Field(gt=0, le=1e100)] | Literal["scale"],
+        expecting("a number above 0, or `scale`"),
+    ] = "scale"
+    """That of the `rbf` kernel. As in scikit-learn, `scale` is 1 over the number of features times
+    the variance of all the training set's values.
+    """
+
+    @property
+    def promised_forms(self) -> set[type[Form]]:
+        return {Opaque} if self.kernel == "rbf" else super().promised_forms
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        if self.kernel == "linear" and self.gamma != "scale":
+            raise InputError("is only for `kernel: rbf`", ("gamma",))
+
+    def short_forms(self, setting: Setting) -> dict[str, Step]:
+        owner = FeatureRule if self.kernel == "rbf" else Penalised
+        return owner.short_forms(self, setting)
+
+    def working_bytes(self, setting: Setting) -> int:
+        return super().working_bytes(setting) + 8 * setting.sampling.n**2 * (self.kernel == "rbf")
+
+    def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
+        if self.kernel == "linear":
+            return super().fit_features(training, setting)
+        fitted = fit_radial(training, self.cost, self.gamma)
+        self.require_settled(np.isnan(fitted.offset))
+        return keeping_ties(fitted, training.sample, lambda sample: self._step(sample, 1))
 
     def declared_responses(self, setting: Setting) -> frozenset[Need] | None:
         return (given := super().declared_responses(setting)) and given - {"probabilities"}
