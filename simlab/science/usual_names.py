@@ -6,7 +6,7 @@ _SKLEARN = "{{kind: sklearn, estimator: sklearn.{}}}".format
 _RULES = {
     "tree": "cart decision_tree classification_tree rpart dt",
     "knn": "nn k_nn nearest_neighbor nearest_neighbors nearest_neighbour nearest_neighbours",
-    "{kind: bagging, base: {kind: tree, features_per_split: sqrt}}": "random_forest forest rf",
+    "forest": "random_forest rf ranger",
     "lasso": "glmnet cv.glmnet cv_glmnet",
     "{kind: lasso, mix: 0.5}": "elastic_net enet",
     "{kind: logistic, firth: true}": "firth logistf",
@@ -18,7 +18,7 @@ _RULES = {
     "nearest_mean": "nmc nearest_centroid",
     "tuned": "grid_search",
     _SKLEARN("naive_bayes.GaussianNB"): "naive_bayes nb dqda",
-    _SKLEARN("svm.SVC"): "rbf_svm",
+    "{kind: svm, kernel: rbf}": "rbf rbf_svm radial_svm svm_radial",
     _SKLEARN("neural_network.MLPClassifier"): "mlp neural_network nnet",
     _SKLEARN("ensemble.GradientBoostingClassifier"): "boosting gbm gradient_boosting",
 }

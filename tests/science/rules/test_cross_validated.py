@@ -99,13 +99,6 @@ def test_too_little_to_learn_from_gives_the_share_of_class_1(rule, x, y, risk):
     assert plain.fit(rule, sample).probabilities(sample.features)[..., 1] == pytest.approx(risk)
 
 
-def test_a_trial_is_the_same_in_any_batch():
-    study = plain.spec(["lasso", "ridge"], [{"kind": "boot0", "resamples": 3}], features=25)
-    together, alone = simulate_in_memory(study, 4), simulate_in_memory(study, 1, first=3)
-    for name, values in alone.items():
-        np.testing.assert_array_equal(values, together[name][..., 3:])
-
-
 @pytest.mark.parametrize("more", [{}, {"select": {"kind": "ttest", "features": 5}}], ids=str)
 def test_tuned_has_the_same_numbers_on_a_path(more, monkeypatch):
     grid = {"l1": [0.1, 3, 0, 1, 0.3], "l2": [0.5, 0.1]}

@@ -39,6 +39,10 @@ EACH_UNIT_OF_TWO_CLASSES = {
     "logistic": {"kind": "logistic"},
     "ridge": {"kind": "logistic", "l2": 1, "standardize": True},
     "lasso": {"kind": "logistic", "l1": 1, "standardize": True},
+    "firth": {"kind": "logistic", "firth": True},
+    "shrunk": {"kind": "logistic", "shrinkage": "heuristic"},
+    "chosen_lasso": {"kind": "lasso", "folds": 3, "penalties": 10},
+    "rbf_standardized": {"kind": "svm", "kernel": "rbf", "standardize": True},
     "svm_standardized": {"kind": "svm", "standardize": True, "select": TTEST},
     "obc_linear": {"kind": "obc", "linear": True},
 }
