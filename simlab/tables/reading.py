@@ -157,9 +157,10 @@ def _read_features(
     are_counts = _are_counts(grid, found, said, names is not None)
     if not (are_counts or said.notation.settles_codes):
         found.faults.extend(gaps.undeclared_codes(grid, found))
-    if not missing:
-        found.faults.extend(gaps.refusal(grid, found.table, otherwise))
-    found = gaps.less_features(grid, _checked(found), missing == "drop" and grid.is_transposed)
+    drops_genes = missing == "drop" and grid.is_transposed
+    if not found.faults or np.isfinite(found.table.values).any():
+        found = gaps.less_features(grid, found, drops_genes and not found.faults)
+    refuse([*found.faults, *(() if missing else gaps.refusal(grid, found.table, otherwise))])
     if missing == "drop" and found.table.has_gaps:
         grid = gaps.less_samples(grid, list(np.isnan(found.table.values.sum(axis=1))), "a gap")
         found = gaps.less_features(grid, _checked(said.read(grid, names)), any_gap=False)

@@ -117,6 +117,12 @@ def test_gaps_are_counted_for_each_column():
     assert table.gap_counts == {"x": 30}
 
 
+def test_an_empty_column_is_left_out():
+    table = read_table(beside([""]), "outcome")
+    assert table.features == ("age",)
+    assert noted(table, "no value", "x")
+
+
 def test_values_beyond_a_limit():
     with pytest.raises(InputError, match=r"'<9' is beyond a limit.*`censored`"):
         read("below_lod")
