@@ -52,10 +52,18 @@ def map_in_order(
 
 def as_client(client: Any) -> "Client":
     """A cluster object serves as well as its client."""
-    found = client.get_client() if hasattr(client, "get_client") else client
+    found = _client_of(client) if hasattr(client, "get_client") else client
     if not hasattr(found, "nthreads"):
         raise InputError(f"client: must be a dask.distributed client or cluster, not {client!r}")
     return found
+
+
+@lru_cache(maxsize=4)
+def _client_of(cluster: Any) -> "Client":
+    """The cluster's own `get_client` would send all the user's later dask work there too."""
+    from distributed import Client
+
+    return Client(cluster, set_as_default=False)
 
 
 def _in_order(

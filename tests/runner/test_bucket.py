@@ -282,5 +282,5 @@ def test_status_and_resuming_list_the_blocks_and_do_not_ask_for_each(s3, blocks,
         requests.clear()
         assert cli("status", store).status == 0
         simlab.run(SPEC, store, trials=trials)
-        counts.append(len(requests))
+        counts.append(sum(LEASE_KEY not in path for path in requests))  # a slow run renews it
     assert counts[0] == counts[1]

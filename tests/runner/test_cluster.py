@@ -109,6 +109,7 @@ def test_a_client_or_its_cluster_gives_the_local_values(tmp_path, client):
     grown = simlab.run(SPEC, tmp_path / "a.zarr", client=client)
     assert_same(grown, simlab.run(SPEC, tmp_path / "b.zarr"))
     assert_same(simlab.run(SPEC, tmp_path / "c.zarr", client=client.cluster), grown)
+    assert dask.config.get("scheduler", None) is None
 
 
 def test_other_versions_are_refused_before_any_work(tmp_path, client, monkeypatch):

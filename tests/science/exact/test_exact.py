@@ -115,7 +115,11 @@ def test_simulation_agrees(tmp_path, model, scheme):
     spec = zipf(0, 23, scheme, rules, ["resub", "loo", "bayes"]) | {"model": model}
     exact = simlab.exact(spec)
     simulated = simlab.summarize(simlab.run(spec, tmp_path / "s.zarr", trials=40_000))
-    assert set(exact) == {*simulated, "true_variance_approx"}
+    assert set(exact) ^ set(simulated) == {
+        "true_variance_approx",
+        "true_failed",
+        "optimal_error_failed",
+    }
     for name in METRICS:
         assert exact[name].dims == simulated[name].dims
         assert exact[name].dtype == np.float64

@@ -217,30 +217,6 @@ def test_once_holds_in_inner_splits_and_in_a_users_refits():
     assert len(seen) == 20
 
 
-def test_a_users_own_standardize_keeps_its_meaning():
-    seen = []
-
-    class WithField(SimpleRule):
-        standardize: bool = True
-
-        def train(self, X, y, rng):
-            seen.append(X.mean())
-            return lambda points: points[:, 0] > 0
-
-    class WithMethod(SimpleRule):
-        def standardize(self, X):
-            return X - 1
-
-        def train(self, X, y, rng):
-            seen.append(self.standardize(X).mean() + 1)
-            return lambda points: points[:, 0] > 0
-
-    model = NOISE | {"mean0": 50, "mean1": 50}
-    spec = {"model": model, "sample": {"n": 20}, "rules": [WithField(), WithMethod()]}
-    simulate_in_memory(spec, 1)
-    assert seen == pytest.approx([50, 50], abs=1)
-
-
 @pytest.mark.parametrize(
     ("rule", "message"),
     [

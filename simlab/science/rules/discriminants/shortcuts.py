@@ -20,7 +20,7 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.confusion import Confusion
 from simlab.science.core.refits import Counting, LogOdds, Shortcut
 from simlab.science.core.samples import Sample, TrainingSets
-from simlab.science.core.splits import Bootstrap, LeaveOneOut, Splits
+from simlab.science.core.splits import Bootstrap, BySubject, LeaveOneOut, Splits
 from simlab.science.numerics.arrays import BATCH_BYTES, Bools, Floats, Ints, packed
 from simlab.science.numerics.vectors import WIDTH
 from simlab.science.rules.conditioning import is_coarse, near_origin
@@ -42,10 +42,10 @@ def linear_route(
     if isinstance(splits, LeaveOneOut) and (variance or n >= d + 3):
         z = near_origin(sample)[0].features if variance else _whitened(sample)
         return _ClosedForm(splits, sample, z, priors, fit, variance or 0.0)
-    if variance or not _are_plain(splits, sample):
+    if variance or not _are_many(splits, sample):
         return None
     # A bootstrap sample has about 0.63·n distinct points, and needs d + 2 to be regular.
-    is_bootstrap = isinstance(splits, Bootstrap)
+    is_bootstrap = isinstance(splits.splits if isinstance(splits, BySubject) else splits, Bootstrap)
     if d + 2 >= (0.72 * n if is_bootstrap else n):
         return _FewPoints(splits, sample, _inner_products(sample), priors, fit)
     if n >= 2 * (d + 2):
@@ -56,14 +56,14 @@ def linear_route(
 def quadratic_route(splits: Splits, sample: Sample, priors: Priors, fit: Fit) -> Shortcut | None:
     """Single precision gives QDA's labels, but too few digits of its log odds."""
     _, n, d = sample.features.shape
-    if n < 2 * (d + 2) or not _are_plain(splits, sample):
+    if n < 2 * (d + 2) or not _are_many(splits, sample):
         return None
     return Counting(lambda: _Quadratic(splits, sample, _whitened(sample), priors, fit).mistakes())
 
 
-def _are_plain(splits: Splits, sample: Sample) -> bool:
-    """Whether the sets are enough to fill vectors, and none has more than n points."""
-    return sample.groups is None and splits.count(sample.n) >= MANY_SETS
+def _are_many(splits: Splits, sample: Sample) -> bool:
+    """Whether the sets are enough to fill vectors."""
+    return splits.count(sample.n) >= MANY_SETS
 
 
 def _inner_products(sample: Sample) -> Floats:
@@ -203,7 +203,11 @@ class _ByKernel(Route):
         for trials, sets in self.splits.parts(self.sample, at_once):
             part = self.sample[trials]
             weights = np.ascontiguousarray(self.splits.weights(part, sets))
-            found = self.find(trials, np.ascontiguousarray(part.labels), weights, keep)
+            usable = weights
+            if part.groups is not None:  # in a resample of subjects, a class may outgrow `odds`
+                sizes = _training_sets(part, np.arange(len(part)), weights).class_sizes
+                usable = weights * (sizes.max(axis=0) <= part.n)[:, None]
+            found = self.find(trials, np.ascontiguousarray(part.labels), usable, keep)
             found.unsure[keep & is_coarse(self.sample)[trials]] = True
             if (crowded := np.flatnonzero(found.unsure.mean(axis=1) > _MOST_UNSURE)).size:
                 self._refit_whole_trials(part, weights, crowded, found, keep)
