@@ -43,10 +43,9 @@ def _changes(model: OwnModel) -> bool:
         centre = np.median(pilot, axis=0)
         scale = abs(pilot - centre).mean(axis=0) + 1e-300
         for _ in range(_MOST_ROUNDS):
-            calls = (
-                (model._rows_for_drift(count, rng, population) - centre) / scale for _ in range(2)
-            )
-            stake *= 1.5 if _halves_agree(*calls, rng) else 0.5
+            calls = (model._rows_for_drift(count, rng, population) for _ in range(2))
+            one, other = (_traits((each - centre) / scale) for each in calls)
+            stake *= 1.5 if _halves_agree(one, other, rng) else 0.5
             if not _RUIN < stake < _PROOF:
                 break
     except (Exception, SystemExit) as error:  # a fault of the code shows in its trials
@@ -56,9 +55,8 @@ def _changes(model: OwnModel) -> bool:
 
 def _halves_agree(one: Floats, other: Floats, rng: np.random.Generator) -> bool:
     """Both as the rows come and shuffled, since a model may list alike points side by side."""
-    one, other, half = _traits(one), _traits(other), len(one) // 2
     for _ in range(2):
-        first, second = (one - other).reshape(2, half, -1).sum(axis=1)
+        first, second = (one - other).reshape(2, len(one) // 2, -1).sum(axis=1)
         # Cubes let a few features that change outweigh many that do not.
         if not ((first * second) ** 3).sum() > 0:
             return False

@@ -12,6 +12,7 @@ from simlab.science.models.discrete import FixedDiscreteModel
 from simlab.science.models.distributions import Distributions
 from simlab.science.models.wrapper import AnyModel, ModelWrapper, source_of
 from simlab.science.numerics.streams import Streams
+from simlab.tables.coding import Coding
 
 
 class Shifted(ModelWrapper):
@@ -62,6 +63,9 @@ class Shifted(ModelWrapper):
             for own, other in zip(_shape(self.test), wanted, strict=True):
                 if own != other:
                     raise InputError(f"has {own}, but `train` has {other}")
+            tables = source_of(self.test), source_of(self.train)
+            if isinstance(tables[0], Dataset) and isinstance(tables[1], Dataset):
+                _check_alike(tables[0].coding, tables[1].coding)
             self.test.check(self._for_test(sampling))
 
     def draw(
@@ -80,6 +84,21 @@ class Shifted(ModelWrapper):
         test = source_of(self.test)
         is_same = isinstance(test, Dataset) and test.identity() == source_of(self.train).identity()
         return sampling if is_same or isinstance(test, FixedDiscreteModel) else Sampling(n=0)
+
+
+def _check_alike(test: Coding, train: Coding) -> None:
+    """Each table is read by itself, so the same number might mean different things in the two."""
+    for place, (own, other) in enumerate(zip(test.features, train.features, strict=True), 1):
+        if own != other:
+            raise InputError(
+                f"has {own!r} as its feature {place}, but `train` has {other!r}; give the tables "
+                "the same columns in the same order, and no `top_variance`"
+            )
+        if test.words.get(own) != train.words.get(own):
+            raise InputError(f"has other categories of {own!r} than `train`")
+    for label, name in enumerate(test.classes):
+        if name in train.classes and train.classes[label] != name:
+            raise InputError(f"has {name!r} as class {label}, but `train` does not; give `classes`")
 
 
 def _shape(model: Model) -> tuple[str, ...]:

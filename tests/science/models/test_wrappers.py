@@ -168,6 +168,26 @@ def test_a_table_tests_all_its_rows_but_those_that_train(tmp_path):
     np.testing.assert_allclose(mistakes, mistakes.round(), atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("age,sex", "sex,age"), "has 'sex' as its feature 1"),
+        (("male", "boy"), "other categories of 'sex'"),
+        (("red", "amber"), "has 'green' as class 1"),
+    ],
+)
+def test_two_tables_must_mean_the_same_by_their_numbers(change, message, tmp_path):
+    rows = (
+        f"{30 + i * 1.7:.1f},{('woman', 'male')[i // 5]},{('green', 'red')[i % 2]}"
+        for i in range(10)
+    )
+    (own := tmp_path / "own.csv").write_text(text := "\n".join(["age,sex,label", *rows]))
+    (other := tmp_path / "other.csv").write_text(text.replace(*change))
+    tables = [{"kind": "dataset", "path": str(path)} for path in (own, other)]
+    with pytest.raises(InputError, match=message):
+        prepare(study(shifted(*tables), 6))
+
+
 SPEC = """\
 model:
   kind: {}
