@@ -16,6 +16,7 @@ from simlab.analysis.coverage import aims, coverage
 from simlab.analysis.labels import select
 from simlab.analysis.left_out import is_count, left_out
 from simlab.analysis.measures import badness, measured, measures_in, name_of, variables_of
+from simlab.analysis.power import has_tests, power
 from simlab.analysis.summary import summarize
 from simlab.errors import InputError
 from simlab.reports.assessment import write_assessment
@@ -28,6 +29,7 @@ from simlab.reports.coverage import (
 from simlab.reports.curves import overview_chart
 from simlab.reports.pages import Image, page_path, write_page
 from simlab.reports.plot import plot
+from simlab.reports.power import power_chart, power_table
 from simlab.reports.records import Rows, axes_of, readable_tables, records
 from simlab.reports.style import caption
 from simlab.store.location import locate
@@ -91,7 +93,7 @@ def report(
         write_assessment(result, path := page_path(out))
         return path
     path, dataset = page_path(out), select(as_dataset(result), at or {})
-    intervals = _intervals(dataset, measure, client)
+    intervals, tests = _intervals(dataset, measure, client), _tests(dataset, measure, client)
     dataset = measured(dataset, measure, "true")
     for dim in ("rule", "estimator"):
         if dim in dataset.coords and dim not in dataset.dims:
@@ -131,6 +133,7 @@ def report(
         figures={text: Image.of(chart) for text, chart in _figures(dataset, summary, client)},
         tables={name_of(each): readable_tables(_first_cells(each)) for each in summaries},
         intervals=intervals,
+        tests=tests,
         failures=[rows for each in summaries for rows in _failures(each, len(summaries) > 1)],
         most_rows=_MOST_ROWS,
         spec=_as_yaml(spec),
@@ -196,6 +199,20 @@ def _intervals(
         "figure": Image.of(coverage_chart(found)) if is_worth_drawing(found) else None,
         "tables": [cells] if overview == cells else [overview, cells],
     }
+
+
+def _tests(
+    dataset: xr.Dataset, measure: str | None, client: "Client | None"
+) -> dict[str, Any] | None:
+    if not has_tests(dataset):
+        return None
+    labels, aim = dataset.test.values.ravel().tolist(), json.loads(dataset.attrs["tests"])
+    if not (own := [each for each in labels if measure in (None, aim[each]["measure"])]):
+        return None
+    found = power(dataset.sel(test=own) if dataset.test.ndim else dataset, client=client)
+    if found["power"].isnull().all():
+        return None
+    return {"figure": Image.of(power_chart(found)), "tables": [power_table(found)]}
 
 
 def _figures(

@@ -78,6 +78,14 @@ def test_the_command(store, tmp_path):
     assert "between 0 and 1" in cli("power", store, "--alpha", "5").err
 
 
+@pytest.mark.slow
+def test_the_report_has_the_tests_of_its_measure(store, tmp_path):
+    page = simlab.report(store, tmp_path / "page.html", measure="auc").read_text(encoding="utf-8")
+    section = page.partition("<h2>Tests</h2>")[2].partition("<h2>")[0]
+    assert section.count(">delong<") == 2 * 2
+    assert "permutation" not in section
+
+
 @pytest.mark.parametrize(
     ("test", "message"),
     [
