@@ -210,9 +210,7 @@ ARFF = """% Weka's
 
 
 def test_arff():
-    table = read_table(
-        written("a.arff", ARFF + "4,'y',well"), "class", missing="impute", can_impute=True
-    )
+    table = read_table(written("a.arff", ARFF + "4,'y',well"), "class", missing="keep")
     assert (table.features, table.classes) == (("cell size", "smoker"), ("très malade", "well"))
     np.testing.assert_equal(table.values, [[1, 0], [np.nan, 1], [3, np.nan], [4, 1]])
 

@@ -39,12 +39,12 @@ def test_each_cell_is_spelt_as_python_spells_it():
     ]
 
 
-@pytest.mark.parametrize("missing", ["drop", "impute"])
+@pytest.mark.parametrize("missing", ["drop", "keep"])
 def test_a_frame_reads_as_its_text_does(missing):
     frame = mixed()
     text = frame.astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell))
     text["nullable"] = text.nullable.str.removesuffix(".0")
-    options = {"groups": "patient", "missing": missing, "can_impute": True, "categorical": True}
+    options = {"groups": "patient", "missing": missing}
     found, expected = (read_table(each, "label", **options) for each in (frame, text))
     np.testing.assert_array_equal(found.values, expected.values)
     for name in ("features", "levels", "classes", "samples", "groups", "notes"):
