@@ -29,6 +29,8 @@ from simlab.science.measures.rates import (
 )
 from simlab.science.measures.risks import Mape, NetBenefit
 from simlab.science.models.clustered import Clustered
+from simlab.science.models.counts.model import Counts
+from simlab.science.models.counts.table import CountTable
 from simlab.science.models.dataset import Dataset
 from simlab.science.models.discrete import Discrete
 from simlab.science.models.gaussian.mixture import Mixture
@@ -96,6 +98,8 @@ __all__ = [
     "CorrectedT",
     "CorrectedTTest",
     "Cost",
+    "CountTable",
+    "Counts",
     "Cv",
     "Dataset",
     "Delong",
