@@ -53,7 +53,6 @@ def read_table(
     sheet: str | None = None,
     count_column: str | None = None,
     for_diagnosis: bool = False,
-    can_impute: bool = False,  # TRANSITION
 ) -> Table:
     """Read and check a table. One `InputError` names the row and the column of each fault.
 
@@ -61,7 +60,6 @@ def read_table(
     the table has no classes and no subjects. With `for_diagnosis`, class 1 is by default the one
     that has the condition, and not the last in sorted order.
     """
-    categorical = () if categorical is True else categorical  # TRANSITION
     _check_choice("missing", missing, get_args(Missing))
     _check_choice("censored", censored, get_args(Censored))
     _check_choice("transform", transform, (*get_args(Transform), "none"))

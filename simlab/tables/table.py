@@ -82,18 +82,6 @@ class Table(Coding):
     def noting(self, note: str) -> "Table":
         return replace(self, notes=(*self.notes, note))
 
-    # TRANSITION
-    repeated = ()
-
-    @property
-    def recipe(self) -> Coding:
-        return self.coding
-
-    def with_two_words_as_numbers(self) -> "Table":
-        return self
-
-    # END
-
     def take(self, columns: Sequence[int]) -> "Table":
         """With only the features at these positions."""
         features = tuple(self.features[each] for each in columns)
