@@ -37,7 +37,7 @@ from simlab.science.models.gaussian.mixture import Mixture
 from simlab.science.models.gaussian.model import Gaussian
 from simlab.science.models.incomplete import Incomplete
 from simlab.science.models.logic import Logic
-from simlab.science.models.logistic import LogisticModel
+from simlab.science.models.logistic.model import LogisticModel
 from simlab.science.models.shifted import Shifted
 from simlab.science.models.zipf import Zipf
 from simlab.science.priors.calibrated import Calibrated
@@ -70,6 +70,7 @@ from simlab.science.tuning.estimates import Bbc, Inner
 from simlab.science.tuning.recalibration import Recalibrate
 from simlab.science.tuning.rule import Tuned
 from simlab.science.tuning.stepwise import Backward, Forward
+from simlab.spec.sample import SamplingByEvents
 
 __all__ = [
     "F1",
@@ -157,6 +158,7 @@ __all__ = [
     "ResampledT",
     "Resub",
     "Sampling",
+    "SamplingByEvents",
     "Scobc",
     "Sensitivity",
     "ShapiroWilk",

@@ -49,6 +49,8 @@ def batch_length(cell: Cell) -> int:
     sizes += [each.working_bytes(setting) for each in methods]
     if setting.needs - {"labels"}:
         points = max(cell.model.points_tested, 0 if space.discrete else _LEAST_RESPONSES)
+        if any(measure.needs_true_probabilities for measure in cell.measures):
+            points *= 2 * setting.classes  # each is there in every class, with its risks
         sizes.append(response_bytes(setting, points))
     return min(_LONGEST_BATCH, max(1, BATCH_BYTES // max(1, *sizes)))
 

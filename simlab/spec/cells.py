@@ -12,7 +12,6 @@ from simlab.science.batch import gives
 from simlab.science.cell import Cell
 from simlab.science.core.kinds import built_in, kinds_of
 from simlab.science.core.responses import Need
-from simlab.science.core.sampling import Sampling
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.inference import Inference
@@ -24,6 +23,7 @@ from simlab.science.priors.base import Prior, belief_in, setting_of
 from simlab.science.significance.base import Test
 from simlab.spec.document import under
 from simlab.spec.experiment import Experiment
+from simlab.spec.sample import SamplingByEvents, parse_sample
 from simlab.spec.sweep import Point, Sweep
 from simlab.variables import LISTS
 
@@ -129,13 +129,15 @@ class _Expansion:
 
     def _setting(self, point: Point) -> Setting:
         model = self.model(point)
-        sampling = self.block(("sample",), Sampling.model_validate, point)
+        sampling = self.block(("sample",), parse_sample, point)
         prior = None
         if self.experiment.prior is not None:
             prior = self.block(("prior",), Prior.parse, point)
         with self.blaming(("model",), point):
             c = model.class_probability
         with self.blaming(("sample",), point):
+            if isinstance(sampling, SamplingByEvents):
+                sampling = sampling.sampling(model, c)
             if sampling.stratified:
                 sampling.class_sizes(c)
             if not self.is_stored:

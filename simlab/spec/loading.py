@@ -15,6 +15,8 @@ from simlab.tables.sources import SKLEARN
 Spec = str | os.PathLike[str] | Mapping[str, Any] | Experiment
 """A path, a bundled experiment's name, a mapping or an `Experiment`."""
 
+_PATHS = ("path", "like")
+
 
 def bundled_experiments() -> dict[str, Path]:
     package = Path(__file__).parents[1]
@@ -88,7 +90,7 @@ def _from_here(value: Any, place: Place) -> Any:
         return {key: _from_here(each, (*place, key)) for key, each in value.items()}
     if isinstance(value, list):
         return [_from_here(each, (*place, index)) for index, each in enumerate(value)]
-    is_path = place[0] == "plugins" or (place[0] in ("model", "sweep") and place[-1] == "path")
+    is_path = place[0] == "plugins" or (place[0] in ("model", "sweep") and place[-1] in _PATHS)
     if is_path and isinstance(value, str) and not value.startswith(("$", SKLEARN)):
         return str(Path(value).expanduser().absolute())
     return value

@@ -16,6 +16,7 @@ from simlab.science.priors.base import dump_prior
 from simlab.science.priors.normal_wishart.prior import NormalWishart
 from simlab.spec.outputs import parse_output
 from simlab.spec.pairings import as_selections
+from simlab.spec.sample import parse_sample
 from simlab.spec.study import Study
 from simlab.variables import LISTS
 
@@ -54,7 +55,8 @@ def resolved_spec(study: Study) -> dict[str, Any]:
     spec = experiment.model_dump(mode="json", exclude=blocks)
     spec["sweep"] = {name: _as_json(axis.as_spec()) for name, axis in study.sweep.axes.items()}
     spec["model"] = _overlay(experiment.model, _dump(cell.model))
-    spec["sample"] = _overlay(experiment.sample, _dump(cell.setting.sampling))
+    sample = study.sweep.fill(experiment.sample, next(study.sweep.points()))
+    spec["sample"] = _overlay(experiment.sample, _dump(parse_sample(sample)))
     prior = cell.setting.prior
     spec["prior"] = prior and _overlay(experiment.prior, dump_prior(prior))
     for dim, key in LISTS.items():

@@ -12,6 +12,7 @@ from simlab.science.priors.base import Prior
 from simlab.science.steps.selection import Selector
 from simlab.spec.experiment import Experiment
 from simlab.spec.outputs import built_in_outputs
+from simlab.spec.sample import SamplingByEvents
 from simlab.spec.sweep import Range
 
 Schema = dict[str, Any]
@@ -38,10 +39,11 @@ def json_schema() -> Schema:
     outputs.append({"type": "string", "pattern": r"^class\d+_error$"})
     schema = _of_block(Experiment, definitions, may_sweep=False)
     axis = {"anyOf": [_of_block(Range, definitions, may_sweep=False), True]}
+    samples = [_of_block(each, definitions) for each in (Sampling, SamplingByEvents)]
     shapes = {
         "sweep": {"type": "object", "additionalProperties": axis},
         "model": _link("Model"),
-        "sample": {"anyOf": [_of_block(Sampling, definitions), _link("Axis")]},
+        "sample": {"anyOf": [*samples, _link("Axis")]},
         "prior": {"anyOf": [_link("Prior"), {"type": "null"}]},
         "rules": {"type": "array", "minItems": 1, "items": _link("Rule")},
         "estimators": {"anyOf": [{"const": "all"}, {"type": "array", "items": _link("Estimator")}]},

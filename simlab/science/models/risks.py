@@ -78,11 +78,8 @@ class KnownRisks(Distributions):
             return ChosenLaws(laws, chosen)
         if isinstance(form, Linear) and form.settles(need) and (linear := self.linear_risks()):
             return linear.with_score(form, need)
-        parts = [
-            (classifiers.respond(need, X), self.risks(X), np.broadcast_to(weights, X.shape[:2]))
-            for X, weights in self.people()
-        ]
-        return responses_of_people(*map(np.hstack, zip(*parts, strict=True)))
+        people = self.people()
+        return responses_of((classifiers.respond(need, X), self.risks(X), w) for X, w in people)
 
 
 def require_risks(model: Model, what: str) -> None:
@@ -96,8 +93,10 @@ def require_risks(model: Model, what: str) -> None:
         raise InputError(f"`{what}` can keep {most:,} test points, not {model.points_tested:,}")
 
 
-def responses_of_people(values: NDArray[Any], risks: Floats, weights: Floats) -> Responses:
-    """From the responses to (trials, points), their risks and their weights."""
+def responses_of(parts: Iterable[tuple[NDArray[Any], Floats, Floats]]) -> Responses:
+    """From the responses to each part of some `People`, their risks and their weights."""
+    full = [(values, risks, np.broadcast_to(w, values.shape[:2])) for values, risks, w in parts]
+    values, risks, weights = map(np.hstack, zip(*full, strict=True))
     unknown, risks = np.zeros((1, 1, 1), np.uint8), risks[:, :, None]
     people = Responses(values, unknown, weights[..., None], risks.shape[-1], None, risks)
     return people.with_every_label()

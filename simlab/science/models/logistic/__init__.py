@@ -1,0 +1,1 @@
+"""The model in which logistic regression is the right one."""
