@@ -10,8 +10,8 @@ from .analysis.conditioning import conditional as conditional
 from .analysis.conditioning import tail_probability as tail_probability
 from .analysis.coverage import coverage as coverage
 from .analysis.laws import joint_law as joint_law
-from .analysis.laws import quantiles as quantiles
 from .analysis.power import power as power
+from .analysis.quantiles import quantiles as quantiles
 from .analysis.quantities import estimator_rms as estimator_rms
 from .analysis.summary import summarize as summarize
 from .errors import InputError as InputError

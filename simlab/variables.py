@@ -1,5 +1,6 @@
 """Every variable of a summary: its dimensions beside the sweep axes, and its meaning."""
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field
 class Variable:
     dims: tuple[str, ...]
     meaning: str = field(compare=False)
+    length: int = 0
+    """That of a vector, whose entries lie along the last of the `dims`."""
 
 
 ERROR = "error"
@@ -22,6 +25,7 @@ _PAIR = ("rule", "estimator")
 METRICS = {
     "true_mean": Variable(_RULE, "mean true error"),
     "true_variance": Variable(_RULE, "variance of the true error"),
+    "true_median": Variable(_RULE, "median true error"),
     "optimal_error_mean": Variable((), "mean Bayes error"),
     "estimate_mean": Variable(_PAIR, "mean estimated error"),
     "estimate_variance": Variable(_PAIR, "variance of the estimated error"),
@@ -32,13 +36,19 @@ METRICS = {
     "slope": Variable(_PAIR, "slope of true on estimated error"),
     "intercept": Variable(_PAIR, "intercept of true on estimated error"),
 }
-EXACT_METRICS = METRICS | {
+EXACT_METRICS = {name: each for name, each in METRICS.items() if name != "true_median"} | {
     "true_variance_approx": Variable(_RULE, "variance of the true error if bins were independent")
 }
 
 
 def meaning(metric: str, measure: str = ERROR, true: str = "true") -> str:
-    return EXACT_METRICS[metric].meaning.format(measure=measure, true=true)
+    return (METRICS | EXACT_METRICS)[metric].meaning.format(measure=measure, true=true)
+
+
+def quantile_named(metric: str) -> tuple[str, float] | None:
+    """What a metric such as `true_median` or `deviation_q97.5` is a quantile of, and its level."""
+    found = re.fullmatch(r"(\w+)_(?:median|q(100|\d\d?(?:\.\d+)?))", metric, re.ASCII)
+    return found and (found[1], float(found[2] or 50) / 100)
 
 
 COVERAGE_METRICS = ("coverage", "coverage_of_mean", "too_low", "too_high", "width")

@@ -1,5 +1,6 @@
 """Which rule or estimator is better, and how bad each can be."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -174,14 +175,17 @@ def worst_case(
     >>> worst.n.sel(estimator="loo").item()
     10
     """
-    summary, axes = as_summary(result, measure, client), [over] if isinstance(over, str) else over
+    summary, axes = (
+        as_summary(result, measure, client, [metric]),
+        [over] if isinstance(over, str) else over,
+    )
     if metric not in summary:
         raise InputError(unknown("metric", metric, summary))
     values = summary[metric]
     for axis in axes:
         if axis not in values.dims:
             raise InputError(unknown("axis", axis, values.dims))
-    if metric in ("true_mean", "estimate_mean"):
+    if re.fullmatch(r"(true|estimate)_(mean|median|q[\d.]+)", metric):
         if not badness(summary):
             raise InputError(f"`{name_of(summary)}` has no worst mean: neither way is better")
         values = badness(summary) * values

@@ -1,5 +1,6 @@
 """The law of a pair of errors, exact or from stored trials, in bounded memory."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product, repeat
@@ -21,7 +22,7 @@ from simlab.analysis.pieces import (
     series_grid,
     series_sizes,
 )
-from simlab.analysis.quantities import quantity
+from simlab.analysis.tally_kernels import merge_neighbours
 from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.store.reading import Result
@@ -37,6 +38,8 @@ COLUMNS = ("true_error", "estimated_error", "probability")
 SAME_VALUE = 1e-7
 """Stored errors are float32, so values closer than this are one."""
 _MOST_POINTS = 2**18
+_ROOM, _LEAST_POINTS = 2**21, 2**12
+"""The values of single quantities that a group of series shares, and the least for each."""
 
 
 class JointLaw(NamedTuple):
@@ -52,7 +55,7 @@ class JointLaw(NamedTuple):
         """For each level, the least x with that much probability at or below it."""
         if not len(self.x):
             return np.full(len(levels), np.nan)
-        order = np.argsort(self.x)
+        order = np.argsort(self.x, kind="stable")  # which is quick where they rise already
         below = self.probability[order].cumsum()
         return self.x[order][np.searchsorted(below, np.multiply(levels, below[-1] * (1 - 1e-11)))]
 
@@ -95,6 +98,40 @@ class _Tally(NamedTuple):
         x, y, counts = self.points[:, np.lexsort(self.points[:2].round(7))]
         trials = int(counts.sum())
         return JointLaw(x.round(7), y.round(7), counts / max(1, trials), trials, self.failed)
+
+
+class _SortedTally(NamedTuple):
+    """The same for one quantity, at a fraction of the cost."""
+
+    values: Floats
+    counts: Floats
+    failed: int
+    most: int
+    spacing: float = SAME_VALUE
+
+    @classmethod
+    def of(cls, x: Floats, done: Bools, most: int) -> "_SortedTally":
+        values = np.sort(x[done & np.isfinite(x)]).astype(float)
+        failed = np.count_nonzero(done) - len(values)
+        return cls(values, np.ones(len(values)), int(failed), most)._merged()
+
+    def then(self, later: "_SortedTally") -> "_SortedTally":
+        values, counts = np.append(self.values, later.values), np.append(self.counts, later.counts)
+        order, spacing = values.argsort(kind="stable"), max(self.spacing, later.spacing)
+        failed = self.failed + later.failed
+        return _SortedTally(values[order], counts[order], failed, self.most, spacing)._merged()
+
+    def _merged(self) -> "_SortedTally":
+        values, counts, failed, most, spacing = self
+        size = merge_neighbours(values, counts, spacing)
+        while size > most:
+            spacing *= 2 ** math.ceil(math.log2(size / most))
+            size = merge_neighbours(values[:size], counts[:size], spacing)
+        return _SortedTally(values[:size].copy(), counts[:size].copy(), failed, most, spacing)
+
+    def law(self) -> JointLaw:
+        trials, x = int(self.counts.sum()), self.values.round(7)
+        return JointLaw(x, 0 * x, self.counts / max(1, trials), trials, self.failed)
 
 
 _NO_TRIALS = _Tally(np.empty((3, 0)))
@@ -149,7 +186,7 @@ def laws_of(
     dataset = dataset.drop_vars("distribution", errors="ignore")
     meant = is_meant(series_grid(dataset, sizes), dataset, quantities)
     groups = reduce_trials(dataset, inputs(quantities), partial(_tally_piece, quantities), client)
-    waiting: dict[tuple[int, ...], _Tally] = {}  # a group of cells may span several rows of them
+    waiting: dict[tuple[int, ...], Any] = {}  # a group of cells may span several rows of them
     for index in np.ndindex(*sizes.values()):
         while index not in waiting and (group := next(groups, None)):
             cells, tallies = group
@@ -160,10 +197,13 @@ def laws_of(
         yield fixed | at, (tally if meant[index] else _NO_TRIALS).law()
 
 
-def _tally_piece(quantities: Sequence[Quantity], piece: Piece) -> list[_Tally]:
-    values = [*map(piece.of, quantities), np.zeros(1)]
-    x, y, done = np.broadcast_arrays(*values[:2], piece.done)
-    return [_Tally.of(x[each], y[each], done[each]) for each in np.ndindex(x.shape[:-1])]
+def _tally_piece(quantities: Sequence[Quantity], piece: Piece) -> list[Any]:
+    arrays = np.broadcast_arrays(*map(piece.of, quantities), piece.done)
+    series = [[each[index] for each in arrays] for index in np.ndindex(arrays[0].shape[:-1])]
+    if len(quantities) == 2:
+        return [_Tally.of(*each) for each in series]
+    most = min(_MOST_POINTS, max(_LEAST_POINTS, _ROOM // len(series)))
+    return [_SortedTally.of(x, done, most) for x, done in series]
 
 
 def joint_law(
@@ -211,63 +251,3 @@ def joint_law(
     joint = pd.concat(frames, ignore_index=True)
     joint.attrs = dict(dataset.attrs)
     return joint
-
-
-def quantiles(
-    result: Result,
-    levels: float | Sequence[float] = (0.05, 0.5, 0.95),
-    of: str = "true_error",
-    measure: str | None = None,
-    *,
-    client: "Client | None" = None,
-) -> xr.DataArray:
-    """Quantiles over the trials: the least value with that share of trials at or below it.
-
-    They are exact up to 262,144 distinct values, and good to about 10⁻⁵ of the range past that.
-
-    Parameters
-    ----------
-    result : str, path or xarray.Dataset
-        A store, or any selection of one.
-    levels : float or list of float, default (0.05, 0.5, 0.95)
-        One share from 0 to 1, or several.
-    of : str, default 'true_error'
-        A stored variable, `deviation` (estimated − true error) or `estimator_rms`.
-    measure : str, optional
-        The label of one of the study's `measures`. `true_error`, `estimated_error` and `deviation`
-        then stand for its values.
-    client : dask.distributed.Client or cluster, optional
-        A dask.distributed client or cluster, whose workers then read the trials.
-
-    Returns
-    -------
-    xarray.DataArray
-        Over the dimensions of that quantity, with `quantile` in place of `trial`. Its coordinate
-        `failed` counts the trials that gave no value, which are left out.
-
-    Examples
-    --------
-    >>> import simlab
-    >>> spec = {
-    ...     "model": {"kind": "zipf", "bins": 4, "bayes_error": 0.2},
-    ...     "sample": {"n": 20},
-    ...     "rules": ["histogram"],
-    ...     "estimators": ["resub", "loo"],
-    ... }
-    >>> result = simlab.run(spec, "study.zarr", trials=1000)
-    >>> round(simlab.quantiles(result, 0.5).item(), 2)
-    0.25
-    """
-    wanted = np.atleast_1d(np.asarray(levels, float))
-    if not ((wanted >= 0) & (wanted <= 1)).all():
-        raise InputError(f"levels must be from 0 to 1, not {levels}")
-    dataset, values = quantity(measured(result, measure), of)
-    grid = series_grid(dataset, series_sizes(dataset, [values]))
-    check_free(grid.coords, ["quantile"])
-    found, failed = np.empty((*grid.shape, len(wanted))), np.empty(grid.shape, int)
-    laws = laws_of(dataset, values, client=client)
-    for index, (_, law) in zip(np.ndindex(grid.shape), laws, strict=True):
-        found[index], failed[index] = law.quantiles(wanted), law.failed
-    coordinates = {**grid.coords, "quantile": wanted, FAILED: (grid.dims, failed)}
-    array = xr.DataArray(found, coordinates, [*grid.dims, "quantile"], of)
-    return array if np.ndim(levels) else array.squeeze("quantile")

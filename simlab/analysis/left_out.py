@@ -17,7 +17,7 @@ FAILED = "failed"
 
 
 def count_name(metric: str) -> str:
-    return f"{re.sub('_(mean|variance)$', '', metric)}_{FAILED}"
+    return re.sub(r"(_(mean|variance|median|q[\d.]+))?$", f"_{FAILED}", metric, count=1)
 
 
 def is_count(name: object) -> bool:

@@ -14,6 +14,7 @@ from simlab.spec.outputs import built_in_outputs
 from simlab.store.reading import Result, as_lazy
 
 DERIVED = ("deviation", "estimator_rms")
+_SHORT = {"true": OF_ERROR.true, "estimate": OF_ERROR.estimated}
 
 
 def _rms_given_sample(estimate: Any, bayes: Any, bayes_rms: Any) -> Any:
@@ -27,6 +28,7 @@ def quantity(view: xr.Dataset, name: str) -> tuple[xr.Dataset, Quantity]:
         return as_lazy(view, own.true, own.estimated), own.deviation
     if name == "estimator_rms":
         return _given_sample(view)
+    name = _SHORT.get(name, name) if name not in view else name
     if name in OF_ERROR:  # users call those of any measure by the error's names
         name = own[OF_ERROR.index(name)]
     if name not in built_in_outputs() and name not in view:

@@ -2,23 +2,27 @@
 
 import json
 import warnings
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from simlab.analysis.left_out import count_name
+from simlab.analysis.left_out import count_name, is_count
 from simlab.analysis.measures import Variables, measured, name_of, variables_of
 from simlab.analysis.moments import Moments, Statistic
 from simlab.analysis.pieces import Quantity
+from simlab.analysis.quantiles import quantile_metrics
 from simlab.analysis.sums import Pair, accumulate, mean
 from simlab.errors import InputError
 from simlab.store.reading import Result
-from simlab.variables import meaning
+from simlab.variables import meaning, quantile_named
 
 if TYPE_CHECKING:
     from distributed import Client
+
+MEDIAN = ("true_median",)
 
 
 def _deviation_variance(m: Moments) -> Any:
@@ -54,7 +58,11 @@ STATISTICS: dict[str, tuple[Callable[[Variables], Pair], Statistic]] = {
 
 
 def summarize(
-    result: Result, measure: str | None = None, *, client: "Client | None" = None
+    result: Result,
+    measure: str | None = None,
+    *,
+    quantiles: Sequence[str | float] = MEDIAN,
+    client: "Client | None" = None,
 ) -> xr.Dataset:
     """The metrics of a study, such as each rule's mean error and each estimator's bias and RMS.
 
@@ -66,6 +74,9 @@ def summarize(
         A store, or any selection of one.
     measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
+    quantiles : list of str or float, default ('true_median',)
+        The quantiles to give, named as in `true_q5`, `estimate_median`, `deviation_q97.5`, or
+        `NAME_q90` for an output. A share such as 0.05 stands for that quantile of the true value.
     client : dask.distributed.Client or cluster, optional
         A dask.distributed client or cluster, whose workers then read the trials.
 
@@ -101,7 +112,7 @@ def summarize(
         for name, (pair, statistic) in STATISTICS.items()
         if set(pair(names)) <= dataset.keys()
     }
-    meanings = {name: meaning(name, name_of(dataset)) for name in wanted}
+    meanings = {name: meaning(name, name_of(dataset)) for name in (*wanted, *MEDIAN)}
     own = [name for name in json.loads(dataset.attrs.get("own_outputs", "[]")) if name in dataset]
     for name in own:
         if (key := f"{name}_mean") in {*dataset.coords, *STATISTICS}:
@@ -121,16 +132,59 @@ def summarize(
     for name, (pair, statistic) in wanted.items():
         if statistic is mean and pair != main:
             found[count_name(name)] = sums[pair].failed
-    return xr.Dataset(found, attrs=dataset.attrs)
+    for name, value, se, failed in _quantiles(dataset, quantiles, client):
+        found[name] = value.assign_attrs(long_name=meanings.get(name, name.replace("_", " ")))
+        found[f"{name}_se"] = se
+        if not name.startswith(("true_", "deviation_")):
+            found.setdefault(count_name(name), failed)
+    return xr.Dataset(dict(sorted(found.items(), key=_place)), attrs=dataset.attrs)
+
+
+def _quantiles(
+    view: xr.Dataset, asked: Sequence[str | float], client: "Client | None"
+) -> Iterator[tuple[str, xr.DataArray, xr.DataArray, xr.DataArray]]:
+    levels: dict[str, dict[str, float]] = defaultdict(dict)
+    for each in [asked] if isinstance(asked, str | float) else asked:
+        name = each if isinstance(each, str) else f"true_q{100 * each:g}"
+        if not (named := quantile_named(name)):
+            raise InputError(
+                f"quantiles: give shares from 0 to 1, or names like true_q5; not {each}"
+            )
+        if name not in view.coords:  # an axis may have that name
+            levels[named[0]][name] = named[1]
+    for of, own in levels.items():
+        yield from quantile_metrics(view, of, own, client)
+
+
+def _place(item: tuple[str, Any]) -> int:
+    """The quantiles of the true value follow its moments, and the counts come last."""
+    name = item[0]
+    return 2 if name == "trials" or is_count(name) else int(not name.startswith("true_"))
 
 
 def as_summary(
-    result: Result, measure: str | None = None, client: "Client | None" = None
+    result: Result,
+    measure: str | None = None,
+    client: "Client | None" = None,
+    metrics: Sequence[str] = (),
 ) -> xr.Dataset:
-    """The summary of a result. One that has no trials is taken to be a summary already."""
+    """A summary that has these metrics, or all. A result without trials is taken to be one."""
     if isinstance(result, xr.Dataset) and "trial" not in result.dims:
         return measured(result, measure)
-    return summarize(result, measure, client=client)
+    wanted = [*filter(quantile_named, metrics)] if metrics else MEDIAN
+    return summarize(result, measure, quantiles=wanted, client=client)
+
+
+def standard_error(
+    view: xr.Dataset, metric: str, client: "Client | None"
+) -> tuple[xr.DataArray, xr.DataArray]:
+    """That of one metric, and the count of the trials that it leaves out."""
+    if metric not in STATISTICS:
+        ((_, _, se, failed),) = _quantiles(view, [metric], client)
+        return se, failed
+    pair_of, statistic = STATISTICS[metric]
+    (sums,) = accumulate(view, [pair_of(variables_of(view))], client).values()
+    return sums.estimate(statistic)[1], sums.failed
 
 
 def mean_of(

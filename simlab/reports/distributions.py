@@ -1,4 +1,4 @@
-"""Figures of whole laws: of true against estimated error, of one quantity, and side by side."""
+"""Figures of whole laws: of true against estimated error, and of one quantity."""
 
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
@@ -14,7 +14,6 @@ from scipy.ndimage import gaussian_filter
 from simlab.analysis.conditioning import conditional_rows
 from simlab.analysis.laws import JointLaw, Labels
 from simlab.errors import InputError, unknown
-from simlab.reports.curves import name_ticks
 from simlab.reports.style import (
     COLOURS,
     GUIDE,
@@ -25,7 +24,7 @@ from simlab.reports.style import (
     line_style,
     note_left_out,
 )
-from simlab.reports.words import axis_words, words
+from simlab.reports.words import words
 from simlab.science.numerics.arrays import Floats
 
 Laws = Iterable[tuple[Labels, JointLaw]]
@@ -33,12 +32,9 @@ Laws = Iterable[tuple[Labels, JointLaw]]
 _SCATTER_POINTS = 4000
 _BINS = 40
 _SMOOTHING = 0.25  # of a standard deviation
+_WILD = 4  # times the range of the middle 90%
 _MOST_SERIES = 96
 _RAREST_ESTIMATE, _FEWEST_TRIALS = 1e-4, 20
-
-_LEVELS = {"whislo": 0.05, "q1": 0.25, "med": 0.5, "q3": 0.75, "whishi": 0.95}
-_HALF_WIDTH = 0.4
-_BODY: dict[str, Any] = {"facecolor": "#BFDCEC", "edgecolor": COLOURS[0], "linewidth": 0.8}
 
 
 def scatter_chart(laws: Laws, measure: str, canvas: Canvas) -> Figure:
@@ -115,6 +111,10 @@ def side_by_side(
 
 def density(law: JointLaw, smooth: bool) -> tuple[Floats, Floats]:
     """Counted errors take few values, which only smoothing makes comparable by eye."""
+    # A few wild values, as a calibration slope has, must not flatten all the others.
+    low, high = law.quantiles([0.05, 0.95])
+    is_near = abs(law.x - (low + high) / 2) <= (_WILD * (high - low) or np.inf)
+    law = JointLaw(law.x[is_near], law.y[is_near], law.probability[is_near])
     edges = _edges([(law.x, law.probability)], _BINS)
     width = _SMOOTHING * law.mean((law.x - law.mean(law.x)) ** 2) ** 0.5 * smooth
     if width:
@@ -214,59 +214,3 @@ def _edges(laws: list[tuple[Floats, Floats]], bins: int, on_values: bool = False
             return low + step * (np.arange(steps + 2) - 0.5)
     margin = (high - low) / bins / 2 or 0.01
     return np.linspace(low - margin, high + margin, bins + 1)
-
-
-def spread_chart(
-    laws: Laws,
-    name: str,
-    draw: Callable[[Axes, int, JointLaw], None],
-    x: str | None,
-    canvas: Canvas,
-) -> Figure:
-    """A shape for each label of `x`, or for each estimator, and a panel for each of the rest."""
-    x, labels, groups = side_by_side(laws, x)
-    with canvas.panels(len(groups)) as (chart, axes):
-        for panel, (title, group) in zip(axes, groups, strict=True):
-            panel.axhline(0, color=GUIDE, linewidth=0.8, linestyle=":")
-            for place, law in with_values(group).items():
-                draw(panel, place, law)
-            means = [law.mean(law.x) for law in group.values()]
-            panel.plot([*group], means, "D", color="white", mec="black", ms=4, label="mean")
-            name_ticks(panel.xaxis, labels)
-            panel.grid(False, axis="x")
-            panel.set(title=title, xlabel=as_text(axis_words(x or "")), ylabel=as_text(name))
-            note_failures(panel, group.values())
-            panel.set_xlim(-0.6, len(labels) - 0.4)
-    return chart
-
-
-def draw_box(panel: Axes, place: int, law: JointLaw) -> None:
-    """The quartiles and the median, with whiskers that leave out 5% at each end."""
-    marks = dict(zip(_LEVELS, law.quantiles([*_LEVELS.values()]), strict=True))
-    drawn = panel.bxp(
-        [marks],
-        [place],
-        widths=0.55,
-        patch_artist=True,
-        showfliers=False,
-        manage_ticks=False,
-        boxprops=_BODY,
-        medianprops={"color": "black", "linewidth": 1.4},
-    )
-    drawn["boxes"][0].set_label("middle 50%")
-    drawn["medians"][0].set_label("median")
-    # A whisker would lie flat in the legend, and so pass for the median.
-    panel.plot([], [], "|", color="black", ms=10, label="middle 90%")
-
-
-def draw_violin(panel: Axes, place: int, law: JointLaw) -> None:
-    """The smoothed density, mirrored, around a bar from the first quartile to the third."""
-    heights, edges = density(law, smooth=True)
-    half = _HALF_WIDTH * heights / heights.max()
-    shown = np.flatnonzero(half > _HALF_WIDTH / 200)  # a hairline would pass for a long tail
-    part = slice(shown[0], shown[-1] + 1)
-    centres = (edges[1:] + edges[:-1]) / 2
-    panel.fill_betweenx(centres[part], place - half[part], place + half[part], **_BODY)
-    quartiles = law.quantiles([0.25, 0.75])
-    look: dict[str, Any] = {"color": "black", "linewidth": 2.2, "solid_capstyle": "butt"}
-    panel.plot([place, place], quartiles, label="middle 50%", **look)

@@ -16,16 +16,17 @@ from scipy.ndimage import gaussian_filter
 from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
 from simlab.analysis.laws import Source, joint_laws, label_columns, laws_of, measured_source
-from simlab.analysis.measures import measured, name_of
+from simlab.analysis.measures import measured, name_of, variables_of
 from simlab.analysis.quantities import quantity
 from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
-from simlab.reports import distributions
+from simlab.reports import distributions, spreads
 from simlab.reports.coverage import coverage_chart
 from simlab.reports.curves import drawable_metrics, metric_chart
 from simlab.reports.heatmap import Optimum, heatmap_chart
+from simlab.reports.instability import instability_chart
 from simlab.reports.style import GUIDE, Canvas, caption, check_format, line_style, save
-from simlab.reports.words import words
+from simlab.reports.words import quantity_words
 from simlab.runner.replay import cell_at, study_of
 from simlab.spec.loading import Spec
 from simlab.store.reading import as_dataset
@@ -46,7 +47,10 @@ Kind = Literal[
     "conditional_rms",
     "boundaries",
     "coverage",
+    "instability",
 ]
+_SHAPES = {"box": spreads.draw_box, "violin": spreads.draw_violin}
+_IDEALS = {"calibration_slope": 1, "calibration_intercept": 0}
 
 
 def plot(
@@ -55,6 +59,7 @@ def plot(
     *,
     metric: str | Sequence[str] = (),
     measure: str | None = None,
+    of: str | None = None,
     x: str | None = None,
     y: str | None = None,
     hue: str | None = None,
@@ -77,13 +82,18 @@ def plot(
         `difference` or what `exact` gives. For `scatter`, `deviation`, `box`, `violin`, `joint` and
         `conditional` it may be what `exact_joint` gives.
     kind : str, default 'metric'
-        `metric` draws curves and `heatmap` a grid of a summary's metric. `deviation`, `box` and
-        `violin` show the law of estimated − true error. `scatter`, `joint` and `conditional` show
-        true against estimated error. The others are `conditional_rms`, `coverage` and `boundaries`.
+        `metric` draws curves and `heatmap` a grid of a summary's metric. `box` and `violin` show
+        the law of what `of` names, and `deviation` that of estimated − true error. `scatter`,
+        `joint` and `conditional` show true against estimated error. The others are
+        `conditional_rms`, `coverage`, `instability` and `boundaries`.
     metric : str or list of str, optional
         For `metric` and `heatmap`: which one; `true_mean` by default. `metric` takes a list too.
+        A quantile is named as in `true_median` or `true_q95`.
     measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
+    of : str, optional
+        For `box` and `violin`: `deviation`, `true`, `estimate` or a stored variable. By default, it
+        is the deviation, or the true value if the study has no estimator.
     x : str, optional
         For `metric`, `heatmap`, `box` and `violin`: the horizontal axis. It may be a sweep axis,
         `rule` or `estimator`.
@@ -136,12 +146,17 @@ def plot(
         check_format(out)
     if kind != "heatmap" and (y or optimum):
         raise InputError(f"`y` and `optimum` are for the kind `heatmap`, not for `{kind}`")
+    if of and kind not in _SHAPES:
+        raise InputError(f"`of` is for the kinds `box` and `violin`, not for `{kind}`")
     at, canvas = dict(at or {}), Canvas(size, ax)
-    of_laws = partial(_law_chart, kind=kind, x=x, level=level, canvas=canvas, client=client)
+    of_laws = partial(_law_chart, kind=kind, level=level, canvas=canvas, client=client)
+    if kind in _SHAPES:
+        of_laws = partial(_spread_chart, kind=kind, of=of, x=x, canvas=canvas, client=client)
     if isinstance(source, pd.DataFrame):
         chart = of_laws(measured_source(_select_rows(source, at), measure))
     elif kind in ("metric", "heatmap"):
-        summary = as_summary(select(as_dataset(source), at), measure, client)
+        asked = [metric] if isinstance(metric, str) else metric or ["true_mean"]
+        summary = as_summary(select(as_dataset(source), at), measure, client, asked)
         metrics = drawable_metrics(summary, metric)
         if kind == "metric":
             chart = metric_chart(summary, metrics, x, hue, canvas)
@@ -153,6 +168,8 @@ def plot(
         dataset = select(as_dataset(source), at)
         found = coverage(dataset, client=client) if "trial" in dataset.dims else dataset
         chart = coverage_chart(found, canvas)
+    elif kind == "instability":
+        chart = instability_chart(select(as_dataset(source), at), canvas, client)
     elif kind == "boundaries":
         chart = _boundary_chart(source, at, trial, spec, canvas)
     elif kind == "conditional_rms":
@@ -169,23 +186,15 @@ def plot(
 def _law_chart(
     source: xr.Dataset | pd.DataFrame,
     kind: str,
-    x: str | None,
     level: float,
     canvas: Canvas,
     client: "Client | None",
 ) -> Figure:
     measure, laws = name_of(source), joint_laws(source, client)
-    name = f"estimated − true {words(measure)}"
-    deviations = ((labels, law._replace(x=law.y - law.x)) for labels, law in laws)
     match kind:
         case "deviation":
-            return distributions.density_chart(deviations, name, canvas, smooth=True)
-        case "box":
-            return distributions.spread_chart(deviations, name, distributions.draw_box, x, canvas)
-        case "violin":
-            return distributions.spread_chart(
-                deviations, name, distributions.draw_violin, x, canvas
-            )
+            name = quantity_words("deviation", measure)
+            return distributions.density_chart(_deviations(laws), name, canvas, smooth=True)
         case "scatter":
             return distributions.scatter_chart(laws, measure, canvas)
         case "joint":
@@ -196,6 +205,34 @@ def _law_chart(
         "a joint law can be drawn as deviation, box, violin, scatter, joint or conditional; "
         f"not {kind}"
     )
+
+
+def _deviations(laws: distributions.Laws) -> distributions.Laws:
+    return ((labels, law._replace(x=law.y - law.x)) for labels, law in laws)
+
+
+def _spread_chart(
+    source: xr.Dataset | pd.DataFrame,
+    kind: str,
+    of: str | None,
+    x: str | None,
+    canvas: Canvas,
+    client: "Client | None",
+) -> Figure:
+    is_law, measure = isinstance(source, pd.DataFrame), name_of(source)
+    of = of or ("deviation" if is_law or variables_of(source).estimated in source else "true")  # type: ignore[arg-type]
+    if isinstance(source, xr.Dataset):
+        laws: distributions.Laws = laws_of(*quantity(source, of), client=client)
+    elif of == "deviation":
+        laws = _deviations(joint_laws(source))
+    elif of in ("true", "true_error"):
+        laws = joint_laws(source)
+    else:
+        laws = ((labels, law._replace(x=law.y)) for labels, law in joint_laws(source))
+        if of not in ("estimate", "estimated_error"):
+            raise InputError(unknown("quantity", of, ["deviation", "true", "estimate"]))
+    ideal = 0 if of == "deviation" else _IDEALS.get(measure)
+    return spreads.spread_chart(laws, quantity_words(of, measure), _SHAPES[kind], x, ideal, canvas)
 
 
 def _select_rows(law: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:

@@ -53,7 +53,8 @@ def tabulate(
     format : {'markdown', 'latex'}, default 'markdown'
         `markdown`, or `latex` for a `tabular` that needs the package booktabs.
     metric : str or list of str, optional
-        The metrics of one table. By default there are a few tables, with all the metrics.
+        The metrics of one table. By default there are a few tables, with all the metrics. A
+        quantile is named as in `true_median` or `true_q95`.
     across : str, optional
         An axis, `rule` or `estimator`, to give each of its labels a column.
     measure : str, optional
@@ -88,13 +89,13 @@ def tabulate(
         raise InputError(unknown("format", format, MARKUPS))
     if not isinstance(source, pd.DataFrame | Assessment):
         if isinstance(source, xr.DataArray) and "trial" not in source.dims:
-            source = source.to_dataset(name=source.name or "value")
-            source = source.reset_coords([FAILED] if FAILED in source.coords else [])
-        summary = as_summary(select(as_dataset(source), at or {}), measure, client)  # type: ignore[arg-type]
+            beside = [name for name in (f"{source.name}_se", FAILED) if name in source.coords]
+            source = source.to_dataset(name=source.name or "value").reset_coords(beside)
+        metrics = [metric] if isinstance(metric, str) else list(metric)
+        summary = as_summary(select(as_dataset(source), at or {}), measure, client, metrics)  # type: ignore[arg-type]
         summary = summary.squeeze(
             [dim for dim in at or () if dim != across and dim in summary.dims]
         )
-        metrics = [metric] if isinstance(metric, str) else list(metric)
         groups = [metrics] if metrics else _groups(summary, across)
         tables = [_of_metrics(summary, each, across, len(metrics) != 1) for each in groups]
     elif metric or across or measure or at:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from simlab.analysis.left_out import FAILED, is_count
-from simlab.variables import ERROR
+from simlab.variables import ERROR, quantile_named
 
 _METRICS = {
     "true_mean": "mean true {}",
@@ -19,6 +19,12 @@ _METRICS = {
     "slope": "slope",
     "intercept": "intercept",
 }
+_QUANTITIES = {
+    "true": "true {}",
+    "estimate": "estimated {}",
+    "estimated": "estimated {}",
+    "deviation": "estimated − true {}",
+}
 _NAMES = {
     "auc": "AUC",
     "bayes_error": "Bayes error",
@@ -26,11 +32,15 @@ _NAMES = {
     "cod": "CoD",
     "coverage_of_mean": "coverage of the mean",
     "imp": "IMP",
+    "f1": "F1",
+    "mape": "MAPE",
+    "mcc": "MCC",
     "npv": "NPV",
     "ppv": "PPV",
 }
 _AXES = {
     "n": "sample size",
+    "epv": "events per variable",
     "c": "probability of class 0",
     "fraction0": "share of class 0 in the sample",
     "informative": "number of informative features",
@@ -49,9 +59,18 @@ def axis_words(axis: Any) -> str:
     return _AXES.get(axis) or words(axis)
 
 
+def quantity_words(name: str, measure: str = ERROR) -> str:
+    """Something that each trial has."""
+    phrase = _QUANTITIES.get(name.removesuffix("_error").removesuffix("_measure"))
+    return phrase.format(words(measure)) if phrase else words(name)
+
+
 def metric_words(metric: str, measure: str = ERROR) -> str:
     if is_count(metric):
         return " ".join(["trials with no", *metric.removesuffix(FAILED).split("_")[:-1], "value"])
+    if named := quantile_named(str(metric)):
+        of = quantity_words(named[0], measure)
+        return f"median {of}" if named[1] == 0.5 else f"{100 * named[1]:g}% quantile of {of}"
     if metric not in _METRICS:
         return words(metric)
     phrase = _METRICS[metric]

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simlab.analysis.measures import has_meaning, measured, variables_of
+from simlab.analysis.measures import has_meaning, measured
 from simlab.analysis.pieces import METHOD_DIMS
-from simlab.analysis.summary import STATISTICS
-from simlab.analysis.sums import accumulate
+from simlab.analysis.summary import standard_error
 from simlab.science.numerics.arrays import Bools
 from simlab.spec.experiment import Experiment
 from simlab.spec.study import Study
@@ -57,12 +56,9 @@ def imprecise_cells(
 ) -> Bools:
     """The cells whose first `stop` trials fall short, for some rule and estimator."""
     assert experiment.precision is not None
-    pair_of, statistic = STATISTICS[experiment.precision.metric]
-    dataset = measured(location.address, experiment.precision.measure)
-    pair = pair_of(variables_of(dataset))
-    sums = accumulate(dataset.isel(trial=slice(stop)), [pair], client)[pair]
-    _, se = sums.estimate(statistic)
+    dataset = measured(location.address, experiment.precision.measure).isel(trial=slice(stop))
+    se, failed = standard_error(dataset, experiment.precision.metric, client)
     # The few trials that have a value may agree by chance, so about as many are needed as ever.
-    has_enough = stop - sums.failed >= 0.95 * min(stop, _FIRST_CHECKPOINT)
+    has_enough = stop - failed >= 0.95 * min(stop, _FIRST_CHECKPOINT)
     falls_short = has_meaning(se, dataset) & ~(has_enough & (se <= experiment.precision.se))
     return np.asarray(falls_short.any([dim for dim in METHOD_DIMS if dim in se.dims]))

@@ -33,7 +33,7 @@ def plot_command(
         str,
         typer.Option(
             help="metric, heatmap, box, violin, deviation, scatter, joint, conditional, "
-            "conditional_rms, boundaries or coverage."
+            "conditional_rms, instability, boundaries or coverage."
         ),
     ] = "metric",
     metric: Annotated[
@@ -41,6 +41,9 @@ def plot_command(
         typer.Option(help="A summary metric; true_mean by default. May be repeated."),
     ] = None,
     measure: MeasureOption = None,
+    of: Annotated[
+        str | None, typer.Option(help="What a box or a violin shows: deviation, true or estimate.")
+    ] = None,
     x: Annotated[str | None, typer.Option(metavar="AXIS", help="The horizontal axis.")] = None,
     y: Annotated[str | None, typer.Option(metavar="AXIS", help="Of a heat map.")] = None,
     hue: Annotated[str | None, typer.Option(metavar="AXIS", help="A line for each value.")] = None,
@@ -83,6 +86,7 @@ def plot_command(
         "kind": kind,
         "metric": metric or (),
         "measure": measure,
+        "of": of,
         "x": x,
         "y": y,
         "hue": hue,

@@ -40,7 +40,7 @@ def summary_command(
     """Every metric of a store, with its Monte Carlo standard error."""
     from simlab.analysis.labels import select
     from simlab.analysis.measures import measures_in, name_of
-    from simlab.analysis.summary import summarize
+    from simlab.analysis.summary import as_summary
     from simlab.cli.summaries import print_summary
     from simlab.runner.cluster import connect
     from simlab.store.location import locate
@@ -52,7 +52,7 @@ def summary_command(
     check_across(across, format)
     result, chosen = as_dataset(store), parse_at(at)
     with connect(scheduler) as client:
-        summary = summarize(select(result, chosen), measure, client=client)
+        summary = as_summary(select(result, chosen), measure, client, metric or ())
     print_summary(
         summary,
         format,
