@@ -58,6 +58,8 @@ class Measure(Labelled):
     needs: ClassVar[Need] = "labels"
     better: ClassVar[Better] = None
     needs_true_probabilities: ClassVar[bool] = False
+    needs_many_points: ClassVar[bool] = False
+    """Whether its mean over small sets of points is far from its value on them all."""
     is_binary: ClassVar[bool] = False
     """Whether it has a meaning for two classes only, as any measure of scores has."""
 

@@ -82,6 +82,7 @@ class AveragePrecision(Measure):
 
     kind: ClassVar[str] = "average_precision"
     needs: ClassVar[Need] = "scores"
+    needs_many_points: ClassVar[bool] = True
     better: ClassVar[Better] = "higher"
 
     @property

@@ -237,6 +237,20 @@ def test_the_mape_of_samplesizedev(n, mean, spread):
     assert found.std() == pytest.approx(spread, rel=4 / np.sqrt(1000))
 
 
+@pytest.mark.parametrize(
+    ("n", "slope", "spread", "share", "auc", "brier"),
+    [(309, 0.837, 0.123, 0.43, 0.836, 0.118), (535, 0.907, 0.096, 0.71, 0.842, 0.115)],
+)
+def test_the_table_of_samplesizedev(n, slope, spread, share, auc, brier):
+    spec = study(PUBLISHED, ["calibration_slope", "auc", "brier"], n=n)
+    slopes, areas, scores = simulate_in_memory(spec, 1000)["true_measure"][0]
+    assert_mean(slopes, slope, spread / np.sqrt(1000))
+    assert slopes.std() == pytest.approx(spread, rel=4 / np.sqrt(1000))
+    assert_mean(abs(slopes - 1) <= 0.15, share, 0.016)
+    assert_mean(areas, auc, 0.0005)  # they are printed to three places
+    assert_mean(scores, brier, 0.0003)
+
+
 BACKWARD = {"kind": "pipeline", "steps": ["backward"], "base": "logistic"}
 
 
@@ -244,6 +258,8 @@ BACKWARD = {"kind": "pipeline", "steps": ["backward"], "base": "logistic"}
     ("rule", "mape", "mape_se", "brier", "benefit"),
     [
         ("logistic", 0.0509, 0.0004, 0.1184, 0.1011),
+        ({"kind": "logistic", "firth": True}, 0.0497, 0.0003, 0.1180, 0.1013),
+        ({"kind": "logistic", "shrinkage": "heuristic"}, 0.0493, 0.0003, 0.1179, 0.1012),
         (BACKWARD, 0.0549, 0.0005, 0.1196, 0.0998),
     ],
 )

@@ -151,6 +151,15 @@ def test_a_table_is_read_beside_its_spec_and_known_by_its_content(tmp_path):
         simlab.run(path, tmp_path / "study.zarr", trials=4, workers=1)
 
 
+def test_a_category_becomes_indicators():
+    wards = np.array(["a", "b", "c"])[np.arange(300) % 3]
+    model = AIMS | {"like": COHORT.assign(ward=wards), "strengths": [0, 0, 0, 0, 1]}
+    batch = batch_of(model | {"auc": 0.7}, events_per_variable=3)
+    assert batch.truth.describe()["features"] == ["age", "crp", "smokes", "ward=b", "ward=c"]
+    assert batch.sample.n == 100
+    assert {*map(tuple, batch.sample.features[0, :, 3:])} == {(0, 0), (1, 0), (0, 1)}
+
+
 def test_a_prevalence_gives_the_samples_of_its_c():
     by_c = {"kind": "logistic", "features": 2, "auc": 0.75, "c": 0.85}
     ours, theirs = (batch_of(each).sample for each in (AIMS | {"features": 2}, by_c))

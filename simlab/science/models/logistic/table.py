@@ -27,6 +27,10 @@ class PredictorTable(SpecBlock):
     """The predictors. By default, they are all the columns but the label and the identifiers."""
     exclude: Names = ()
     """Columns that are not predictors."""
+    categorical: Names = ()
+    """Columns of numbers that are codes for categories."""
+    gap_codes: Names | None = None
+    """Values that stand for a gap, such as 999; or `none`."""
     missing: Literal["drop"] | None = None
     """With `drop`, rows that have a missing value are left out."""
     sheet: Name | None = None
