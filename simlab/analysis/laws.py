@@ -22,7 +22,7 @@ from simlab.analysis.pieces import (
     series_grid,
     series_sizes,
 )
-from simlab.analysis.tally_kernels import merge_neighbours
+from simlab.analysis.tally_kernels import fill_cells, merge_neighbours
 from simlab.errors import InputError
 from simlab.science.numerics.arrays import Bools, Floats
 from simlab.store.reading import Result
@@ -111,9 +111,19 @@ class _SortedTally(NamedTuple):
 
     @classmethod
     def of(cls, x: Floats, done: Bools, most: int) -> "_SortedTally":
-        values = np.sort(x[done & np.isfinite(x)]).astype(float)
-        failed = np.count_nonzero(done) - len(values)
-        return cls(values, np.ones(len(values)), int(failed), most)._merged()
+        values = x[done & np.isfinite(x)]
+        failed = int(np.count_nonzero(done)) - len(values)
+        if len(values) <= most:
+            return cls(np.sort(values).astype(float), np.ones(len(values)), failed, most)._merged()
+        # Sorting them all would take several times as long as the rest of a summary.
+        some = np.sort(values[:: len(values) // 1000]).astype(float)
+        low, high = some[[5, -6]]
+        spacing = SAME_VALUE * 2 ** math.ceil(math.log2(1 + 2 * (high - low) / SAME_VALUE / most))
+        cells = np.zeros((int((high - low) / spacing) + 2, 2))
+        missed = fill_cells(values, np.rint(low / spacing), spacing, cells)
+        sums, counts = cells[cells[:, 1] > 0].T
+        tails = cls(np.sort(missed), np.ones(len(missed)), 0, most)
+        return cls(sums / counts, counts, failed, most, spacing).then(tails)
 
     def then(self, later: "_SortedTally") -> "_SortedTally":
         values, counts = np.append(self.values, later.values), np.append(self.counts, later.counts)

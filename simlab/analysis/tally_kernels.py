@@ -19,3 +19,21 @@ def merge_neighbours(values: Floats, counts: Floats, spacing: float) -> int:
     for i in range(size):
         values[i] /= counts[i]
     return size
+
+
+@kernel
+def fill_cells(values: Floats, first: float, spacing: float, cells: Floats) -> Floats:
+    """Add up the values at each multiple of `spacing` from the `first`. Returns those that miss.
+
+    `cells` has a row for each multiple, with its sum and its count.
+    """
+    missed, size, scale = np.empty(len(values)), 0, 1 / spacing
+    for value in values:
+        place = np.rint(value * scale) - first
+        if 0 <= place < len(cells):
+            cells[np.uint64(place), 0] += value
+            cells[np.uint64(place), 1] += 1
+        else:
+            missed[size] = value
+            size += 1
+    return missed[:size]

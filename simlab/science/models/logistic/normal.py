@@ -1,20 +1,19 @@
 """A logistic regression on normal features, where a linear classifier's true values are exact."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.classifiers.linear import LinearClassifiers
-from simlab.science.core.classifiers import Classifiers, Form, Linear
+from simlab.science.core.classifiers import Form, Linear
 from simlab.science.core.confusion import Confusion
-from simlab.science.core.memo import Memo
 from simlab.science.core.normal_scores import LogisticScores
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.sampling import Labels
-from simlab.science.models.distributions import Distributions, TestPoints, in_parts
+from simlab.science.models.distributions import TestPoints, in_parts
 from simlab.science.models.logistic.odds import TrueLogOdds
 from simlab.science.models.logistic.predictors import NormalPredictors
 from simlab.science.models.logistic.regression import Regression, Regressions
@@ -67,12 +66,8 @@ class NormalRegression(Regression):
 
 
 @dataclass(frozen=True)
-class _NormalRegressions(Regressions, Memo):
+class _NormalRegressions(Regressions):
     known: NormalRegression
-
-    def laws(self, classifiers: Classifiers, needs: Collection[Need]) -> dict[Need, Law]:
-        """Exact, or else from test points, which need only the features that were selected."""
-        return Distributions.laws(self, classifiers, needs)
 
     def exact(self, form: Form, need: Need) -> Law | None:
         if not (isinstance(form, Linear) and form.settles(need)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -11,6 +12,7 @@ from simlab.caching import cached_property
 from simlab.science.classifiers.mapped import columns
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.confusion import Confusion
+from simlab.science.core.memo import Memo
 from simlab.science.core.responses import Law, Need, logistic
 from simlab.science.core.sampling import Labels
 from simlab.science.models.distributions import TestPoints, in_parts
@@ -70,7 +72,7 @@ class Regression:
         return points
 
     def truth(self, c: Floats, streams: Streams, test_points: int) -> "Regressions":
-        return Regressions(c, self, streams, test_points)
+        return _ByPeople(c, self, streams, test_points)
 
     @property
     def _masses(self) -> Floats:
@@ -80,9 +82,7 @@ class Regression:
 
 
 @dataclass(frozen=True)
-class Regressions(KnownRisks):
-    """Each person counts in both classes, by the true risk. So labels add no noise to the truth."""
-
+class Regressions(KnownRisks, Memo):
     c: Floats
     known: Regression
     streams: Streams
@@ -94,6 +94,19 @@ class Regressions(KnownRisks):
 
     def people(self) -> Iterator[People]:
         return self.known.predictors.people(self.streams.child("people"), self.point_count)
+
+    def optimal_error(self) -> Floats:
+        return self.known.bayes_error
+
+    def describe(self) -> dict[str, Any]:
+        known, odds = self.known, self.known.odds
+        regression = {"coefficients": odds.spread * known.direction[0], "intercept": odds.intercept}
+        return super().describe() | regression | known.predictors.describe()
+
+
+@dataclass(frozen=True)
+class _ByPeople(Regressions):
+    """Each person counts in both classes, by the true risk. So labels add no noise to the truth."""
 
     def test_points(self, selected: Ints | None) -> Iterator[TestPoints]:
         for part in in_parts(self.point_count, len(self.streams) * self.known.predictors.size):
@@ -111,12 +124,14 @@ class Regressions(KnownRisks):
             for need, parts in kept.items():
                 parts.append((classifiers.respond(need, features), risks, weights))
         laws: dict[Need, Law] = {"labels": Confusion(wrong / tested.clip(min=1e-300), c=self.c)}
-        return laws | {need: responses_of(parts).weighted(self.c) for need, parts in kept.items()}
+        for need, parts in kept.items():
+            law = laws[need] = responses_of(parts).weighted(self.c)
+            # The classifiers are kept too, so that no others can take their identity.
+            self.cached((id(classifiers), need), partial(tuple, (classifiers, law)))
+        return laws
 
-    def optimal_error(self) -> Floats:
-        return self.known.bayes_error
-
-    def describe(self) -> dict[str, Any]:
-        known, odds = self.known, self.known.odds
-        regression = {"coefficients": odds.spread * known.direction[0], "intercept": odds.intercept}
-        return super().describe() | regression | known.predictors.describe()
+    def law_with_risks(self, classifiers: Classifiers, need: Need) -> Law:
+        if need == "labels":
+            return super().law_with_risks(classifiers, need)
+        key = id(classifiers), need
+        return self.cached(key, lambda: (classifiers, self.laws(classifiers, [need])[need]))[1]
