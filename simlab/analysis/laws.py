@@ -117,7 +117,7 @@ class _SortedTally(NamedTuple):
             return cls(np.sort(values).astype(float), np.ones(len(values)), failed, most)._merged()
         # Sorting them all would take several times as long as the rest of a summary.
         some = np.sort(values[:: len(values) // 1000]).astype(float)
-        low, high = some[[5, -6]]
+        low, high = some[[100, -101]]
         spacing = SAME_VALUE * 2 ** math.ceil(math.log2(1 + 2 * (high - low) / SAME_VALUE / most))
         cells = np.zeros((int((high - low) / spacing) + 2, 2))
         missed = fill_cells(values, np.rint(low / spacing), spacing, cells)
