@@ -122,3 +122,13 @@ def test_features_that_are_equal_share_their_weight():
     weights = fit({"kind": "logistic", "l1": 1}, training_sets(np.c_[X, X], y)).weights
     alone = fit({"kind": "logistic", "l1": 1}, training_sets(X, y)).weights
     np.testing.assert_allclose(weights, np.tile(alone / 2, 2), atol=1e-3)
+
+
+def test_a_fixed_lasso_with_many_minima_owes_nothing_to_the_points_left_out():
+    """It starts from the whole sample's fit, and sparse features leave many fits equally good."""
+    X, y, new = (each > 1 if each.ndim > 1 else each for each in draw("wide", n=16))
+    rule, training = {"kind": "logistic", "l1": 0.5}, training_sets(1.0 * X, y)
+    found = fit(rule, training).scores(1.0 * new[None])[0]
+    for scores, (points, labels) in zip(found.T, each_set(training), strict=True):
+        alone = plain.fit(rule, Sample(points[None], labels[None], plain.streams(1)))
+        np.testing.assert_allclose(scores, alone.scores(1.0 * new[None]).ravel(), atol=1e-3)

@@ -19,7 +19,8 @@ from simlab.science.rules.penalised.path_arrays import Paths, Work
 
 _u64 = np.uint64
 _MOST_STEPS, _MOST_SWEEPS = 5000, 2000
-_FIRM = 4e-4  # a ridge, as a share of its feature's sum of squares, under which sweeps are quick
+# Sweeps pay for so many active features, if each has a ridge of this share of its sum of squares.
+_MANY, _FIRM = 150, 4e-4
 _SHORTEST = 5  # of the paths that end early
 _STALE = 0.6  # a score's move, or the logarithm of the ridge's, after which the factor is renewed
 _LEAST_PIVOT = 1e-13  # as a share of its place on the diagonal
@@ -134,7 +135,7 @@ def _settle(
             if not w.beta[w.active[a]]:
                 count, factored = _leave(w, a, count, factored)
         count, drift, is_complete = _enter(w, count, drift, l1, points)
-        w.active[count], is_firm = d, count > 2 * points
+        w.active[count], is_firm = d, count > max(2 * points, _MANY)
         for j in w.active[: count + 1]:
             w.accepted[j] = w.beta[j]
             is_firm &= w.ridge[j] >= _FIRM * w.lengths[j] ** 2
