@@ -48,9 +48,10 @@ from simlab.science.rules.ensembles import Bagging, Jackknife
 from simlab.science.rules.features import Binned
 from simlab.science.rules.histogram import Histogram, Majority
 from simlab.science.rules.neighbours import Knn
+from simlab.science.rules.penalised.cross_validated import Lasso, Ridge
 from simlab.science.rules.penalised.rules import Logistic, Svm
 from simlab.science.rules.posterior.rules import MaxMeanAccuracy, Obc, PlugIn, Scobc
-from simlab.science.rules.trees import Tree
+from simlab.science.rules.trees import Forest, Tree
 from simlab.science.significance.chance import Binomial, Permutation
 from simlab.science.significance.comparisons import (
     CorrectedTTest,
@@ -111,6 +112,7 @@ __all__ = [
     "Dlda",
     "First",
     "FiveByTwo",
+    "Forest",
     "Forward",
     "Gaussian",
     "Histogram",
@@ -121,6 +123,7 @@ __all__ = [
     "Inner",
     "Jackknife",
     "Knn",
+    "Lasso",
     "Lda",
     "Log2",
     "LogCpm",
@@ -157,6 +160,7 @@ __all__ = [
     "Recommended",
     "ResampledT",
     "Resub",
+    "Ridge",
     "Sampling",
     "SamplingByEvents",
     "Scobc",
