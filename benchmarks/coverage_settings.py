@@ -91,7 +91,7 @@ def design_for_auc():
 
 
 def with_subjects():
-    """Subjects of one class. Nothing was tuned on these."""
+    """Subjects of one class, and centres of both. Nothing was tuned on these."""
     models = [gaussian(2, 0.1), gaussian(10, 0.25), gaussian(5), gaussian(3, 0.08, c=0.75)]
     models += [gaussian(100, 0.15, 2)]
     shapes = [(8, 5), (12, 2), (16, 10), (40, 3)]
@@ -102,6 +102,10 @@ def with_subjects():
         model = {"kind": "clustered", "base": base, "size": size, "icc": icc}
         rule, scheme = rules[(i + j + k) % len(rules)], ("full", "stratified")[(i + k) % 2]
         yield from crossed(f"icc {icc}", [model], [rule], [count * size], scheme=scheme)
+    risk = {"kind": "logistic", "features": 4, "auc": 0.75, "c": 0.7, **TESTED}
+    for icc, (count, size) in product((0.05, 0.3, 0.7), [(5, 20), (20, 5)]):
+        model = {"kind": "clustered", "base": risk, "size": size, "icc": icc}
+        yield from crossed("centres", [model], [RIDGE], [count * size])
 
 
 def held_out_for_auc(data: Path | None = None):

@@ -171,7 +171,8 @@ class ResamplingEstimator(CountingEstimator):
         return self.splits
 
     def estimate_measure(self, trained: Trained, measure: Measure) -> Floats:
-        return trained.held_out(self.splits_for(measure.needs), measure, self.shares)
+        splits = self.splits if measure.needs_many_points else self.splits_for(measure.needs)
+        return trained.held_out(splits, measure, self.shares)
 
     def serves(self, measure: Measure) -> bool:
         return super().serves(measure) and (

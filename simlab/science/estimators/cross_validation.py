@@ -49,6 +49,9 @@ class Lpo(CountingEstimator):
 
     kind: ClassVar[str] = "lpo"
 
+    def serves(self, measure: Measure) -> bool:
+        return super().serves(measure) and not measure.needs_many_points
+
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 3)
         if setting.subjects and setting.subjects.are_mixed:

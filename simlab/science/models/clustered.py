@@ -20,7 +20,8 @@ class Clustered(ModelWrapper):
 
     On Gaussian classes, a subject has one class. Each of its points is the class's mean, plus √icc
     times a draw of the subject, plus √(1 − icc) times a draw of its own. Both draws have the
-    class's covariance.
+    class's covariance. On `logistic`, a subject is a centre of both classes, which adds a normal
+    intercept of the variance icc/(1 − icc)·π²/3 to the log odds that the base gives.
 
     The sample's `n` counts points. True values are those on new subjects, and every split keeps a
     subject's points together, unless its estimator or interval has `ignore_groups`.
