@@ -47,6 +47,10 @@ def solve_command(
         str | None,
         typer.Option(metavar="RULE", help="Subtract this rule's value from the others'."),
     ] = None,
+    power: Annotated[
+        float | None, typer.Option(help="The target, as the power of the spec's `tests`.")
+    ] = None,
+    alpha: Annotated[float | None, typer.Option(help="Their level; 0.05 by default.")] = None,
     target: Annotated[
         list[str] | None,
         typer.Option(
@@ -91,6 +95,8 @@ def solve_command(
             chance=chance,
             measure=measure,
             against=against,
+            power=power,
+            alpha=alpha,
             targets=[parse_yaml(text, f"--target {text}")[0] for text in target or ()],
             greatest=greatest,
             refine=refine,

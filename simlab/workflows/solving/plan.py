@@ -20,14 +20,13 @@ from simlab.spec.document import Origin
 from simlab.spec.experiment import Trials
 from simlab.workflows.solving.riley import STRONGEST_AUC, WEAKEST_AUC, Population, riley_sizes
 from simlab.workflows.solving.solve import solve
+from simlab.workflows.solving.targets import Share
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _SLOPES = (0.85, 1.15)
 _HEADROOM = 3  # the sweep reaches this many times the guess
-
-Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Question(SpecBlock):

@@ -77,7 +77,7 @@ class Search:
 
     def _confirm(self) -> None:
         """Try each answer, and the value before it, afresh; and again if that overturns it."""
-        pending = dict(enumerate(self.curves))
+        pending = {i: c for i, c in enumerate(self.curves) if np.isfinite(c.tried.value).any()}
         for _ in range(_MOST_CONFIRMATIONS):
             pairs = [{curve.before(curve.best()), curve.best()} for curve in pending.values()]
             self._try((x, self._share(_TO_CONFIRM / len(pair))) for pair in pairs for x in pair)

@@ -44,6 +44,8 @@ def solve(
     chance: float | None = None,
     measure: str | None = None,
     against: str | None = None,
+    power: float | None = None,
+    alpha: float | None = None,
     targets: Sequence[Mapping[str, Any]] = (),
     greatest: bool | None = None,
     refine: bool = True,
@@ -82,8 +84,12 @@ def solve(
         The label of one of the spec's `measures`, in place of the error rate.
     against : str, optional
         The label of a rule, whose value is subtracted from each other rule's in every trial.
+    power : float, optional
+        The target, as the probability with which each of the spec's `tests` is to reject.
+    alpha : float, optional
+        The significance level of those tests; 0.05 by default.
     targets : list of mappings, optional
-        Several targets. The keys of each are the arguments from `metric` to `against`, and its
+        Several targets. The keys of each are the arguments from `metric` to `alpha`, and its
         metric is `true_mean` by default.
     greatest : bool, optional
         Seek the greatest value instead; by default, where the axis sets the model's Bayes error.
@@ -125,6 +131,7 @@ def solve(
     study = prepare(spec, trials=trials)
     bounds = {"at_most": at_most, "at_least": at_least, "between": between, "equals": equals}
     keys = bounds | {"chance": chance, "measure": measure, "against": against}
+    keys |= {"power": power, "alpha": alpha}
     aims = _targets(metric, {key: each for key, each in keys.items() if each is not None}, targets)
     _check_axis(study, axis, ["target", "value", "decides"] if targets else [aims[0].column])
     if out is None:
@@ -151,15 +158,15 @@ def solve(
 def _targets(metric: str, keys: dict[str, Any], several: Any) -> list[Target]:
     if several and (keys or metric != "rms"):
         raise InputError(f"with several targets, put `{[*keys, 'metric'][0]}` in each of them")
-    if not several and not keys.keys() & {"at_most", "at_least", "between", "equals"}:
-        raise InputError("give a target: --at-most, --at-least, --between, --equals or --target")
-    if metric == "rms" and keys.keys() - {"at_most", "measure"}:
-        metric = "true_mean"  # nobody wants an RMS to be large
+    if not several and not keys.keys() & {"at_most", "at_least", "between", "equals", "power"}:
+        raise InputError("give a target: --at-most, --at-least, --between, --equals or --power")
+    if metric != "rms" or keys.keys() <= {"at_most", "measure"}:  # nobody wants an RMS to be large
+        keys = keys | {"metric": metric}
     found = []
     listed = [several] if isinstance(several, Mapping | str) else several
-    for number, given in enumerate(listed or [keys | {"metric": metric}], 1):
+    for number, given in enumerate(listed or [keys], 1):
         with Origin(f"target {number}" if several else "").explaining():
-            found.append(Target.model_validate(given))
+            found.append(Target.parse(given))
     return found
 
 
@@ -179,7 +186,7 @@ def _without_the_unneeded(study: Study, targets: Sequence[Target]) -> Study:
         return study
     listed = zip(study.experiment.measures, study.measures, strict=True)
     kept = tuple(block for block, label in listed if label in (each.measure for each in targets))
-    study = changed(study, measures=kept, intervals=(), record=(), figure=None) or study
+    study = changed(study, measures=kept, intervals=(), tests=(), record=(), figure=None) or study
     has_estimates = read & {OF_ERROR.estimated, _OF_OTHERS.estimated}
     return study if has_estimates else changed(study, estimators=()) or study
 

@@ -1,11 +1,11 @@
 """What `solve` aims at: bounds on a statistic of some values that each trial has."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -29,10 +29,19 @@ from simlab.workflows.solving.search import Estimate
 # These are at their worst when all the trials without a value lie at one of the measure's limits.
 _WORST_AT_A_LIMIT = {"true_mean", "optimal_error_mean", "estimate_mean", "bias", "rms"}
 _FEW, _UNDER_HALF = 0.01, 0.49
+_P_VALUES = "p_value_mean"
 
+Share = Annotated[float, Field(gt=0, lt=1)]
 Label = Annotated[str, Field(coerce_numbers_to_str=True)]
 Reduction = Callable[[Floats, Ints | None], tuple[float, float]]
 """A statistic and its standard error, from (values of a trial, trials) and their distributions."""
+
+
+class _Power(SpecBlock):
+    __sweepable__ = False
+
+    power: Share
+    alpha: Share = 0.05
 
 
 class Target(SpecBlock):
@@ -47,7 +56,14 @@ class Target(SpecBlock):
     at_least: float | None = None
     between: tuple[float, float] | None = None
     equals: float | None = None
-    chance: Annotated[float, Field(gt=0, lt=1)] | None = None
+    chance: Share | None = None
+
+    @classmethod
+    def parse(cls, given: Any) -> Self:
+        if not (isinstance(given, Mapping) and given.keys() & {"power", "alpha"}):
+            return cls.model_validate(given)
+        asked = _Power.model_validate(given)
+        return cls(metric=_P_VALUES, at_most=asked.alpha, chance=asked.power)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -69,11 +85,19 @@ class Target(SpecBlock):
         return self.between or (float(self.at_least or 0), math.inf)
 
     @property
+    def is_power(self) -> bool:
+        return self.metric == _P_VALUES and None not in (self.at_most, self.chance)
+
+    @property
     def column(self) -> str:
         """What the statistic is called in the answer."""
+        if self.is_power:
+            return "power"
         return "chance" if self.chance else "difference" if self.against else self.metric
 
     def __str__(self) -> str:
+        if self.is_power:
+            return f"power {self.chance:g} at alpha {self.at_most:g}"
         subject = self.metric if self.measure is None else f"{self.metric} of {self.measure}"
         if self.chance:
             subject = self.measure or self.metric.replace("true_mean", ERROR).removesuffix("_mean")
@@ -100,6 +124,8 @@ class Target(SpecBlock):
             study.check_metric(self.metric, self.measure)
             pair = STATISTICS.get(self.metric, STATISTICS["true_mean"])[0](own)
             return tuple(dict.fromkeys(map(str, pair)))
+        if self.is_power and self.metric not in of_outputs:
+            raise InputError("a power needs the spec to list some `tests`")
         if self.metric not in of_outputs:
             raise InputError(unknown("metric", self.metric, [*METRICS, *sorted(of_outputs)]))
         name = of_outputs[self.metric]
@@ -110,14 +136,12 @@ class Target(SpecBlock):
 
     def goals(self, study: Study) -> list["Goal"]:
         """One for each rule, estimator and so on that has the metric."""
-        names = self.variables(study)
+        names, cell = self.variables(study), study.cells[0]
         dims = study.variables[names[-1]].dims
-        if len(names) > 1 and (self.chance or self.against):
+        if (len(names) > 1 or self.metric == "true_variance") and (self.chance or self.against):
             key = "chance" if self.chance else "against"
             raise InputError(f"`{key}` is about each trial's true value, not about `{self.metric}`")
-        if self.metric == "true_variance" and self.chance:
-            raise InputError("`chance` is about each trial's true value, not about its variance")
-        choices = {dim: _labels(study.cells[0], dim) for dim in dims}
+        choices = {dim: _labels(cell, dim) for dim in dims}
         fixed = {}
         if "measure" in choices and self.measure in choices["measure"]:
             fixed["measure"] = str(self.measure)
@@ -133,10 +157,10 @@ class Target(SpecBlock):
             labels = dict(zip(choices, chosen, strict=True))
             reads = [_Read(name, study.variables[name], labels | fixed) for name in names]
             if self.against is not None:
-                reads.append(
-                    _Read(names[0], reads[0].output, reads[0].labels | {"rule": self.against})
-                )
-            goals.append(Goal(self, labels, reads, limits))
+                reads.append(replace(reads[0], labels=labels | fixed | {"rule": self.against}))
+            # A rule is not tested against itself.
+            if not self.is_power or reads[0].column(cell).has_meaning(cell):
+                goals.append(Goal(self, labels, reads, limits))
         return goals
 
     def _limits(self, study: Study) -> tuple[float, float]:
@@ -233,7 +257,8 @@ def _of_moments(
 def _share_within(
     ends: tuple[float, float], chance: float, values: Floats, distribution: Ints | None
 ) -> tuple[float, float]:
-    is_within = (values >= ends[0] - SAME_VALUE) & (values <= ends[1] + SAME_VALUE)
+    below, above = (SAME_VALUE * (abs(end) or 1) for end in ends)  # what float32 has lost
+    is_within = np.isfinite(values) & (values >= ends[0] - below) & (values <= ends[1] + above)
     share, se = _of_moments(mean, is_within.astype(float), distribution)
     # A share of 0 or 1 is not certain for having no spread.
     return share, float(np.fmax(se, math.sqrt(chance * (1 - chance) / values.shape[1])))

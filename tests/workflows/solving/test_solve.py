@@ -138,6 +138,22 @@ def test_two_rules_are_equally_good_where_their_exact_errors_cross():
     assert found.c_low < exact.c < found.c_high < found.c_low + 0.02
 
 
+def test_a_power_is_what_a_run_finds_at_the_answer(tmp_path):
+    study = plain(
+        sweep={"n": [20, 320]},
+        model={"kind": "gaussian", "features": 3, "mean1": 0.2, "covariance1": 6},
+        rules=["lda", "qda"],
+        estimators=[],
+        tests=[{"kind": "mcnemar", "against": "lda"}],
+    )
+    (row,) = simlab.solve(study, power=0.6, alpha=0.1, workers=1).itertuples()
+    assert (row.rule, row.test) == ("qda", "mcnemar")
+    again = study | {"sweep": {"n": [row.n]}, "seed": 1, "trials": 4000}
+    found = simlab.power(simlab.run(again, tmp_path / "s", workers=1), 0.1).sel(rule="qda")
+    assert abs(found.power.item() - row.power) < 4 * math.hypot(found.power_se.item(), row.power_se)
+    assert row.power == pytest.approx(0.6, abs=0.02)
+
+
 class Spread(SimpleOutput):
     """It is 1/√n times an exponential variate."""
 
@@ -219,6 +235,8 @@ def test_the_answer_is_the_same_on_any_workers(client):
         ({"metric": "true_meen", "at_most": 1}, "did you mean 'true_mean'"),
         ({"targets": [{"at_most": 1}, {"at_mots": 1}]}, "target 2: at_mots: unknown key"),
         ({"targets": [{"at_most": 1}], "chance": 0.8}, "put `chance` in each"),
+        ({"power": 0.8}, "needs the spec to list some `tests`"),
+        ({"power": 0.8, "chance": 0.8}, "unknown key 'chance'"),
         ({"targets": ["auc"]}, "target 1: must be a mapping"),
     ],
 )
