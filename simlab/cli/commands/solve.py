@@ -51,6 +51,7 @@ def solve_command(
         float | None, typer.Option(help="The target, as the power of the spec's `tests`.")
     ] = None,
     alpha: Annotated[float | None, typer.Option(help="Their level; 0.05 by default.")] = None,
+    test: Annotated[str | None, typer.Option(help="One of them, to leave out the others.")] = None,
     target: Annotated[
         list[str] | None,
         typer.Option(
@@ -97,6 +98,7 @@ def solve_command(
             against=against,
             power=power,
             alpha=alpha,
+            test=test,
             targets=[parse_yaml(text, f"--target {text}")[0] for text in target or ()],
             greatest=greatest,
             refine=refine,

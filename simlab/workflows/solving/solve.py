@@ -46,6 +46,7 @@ def solve(
     against: str | None = None,
     power: float | None = None,
     alpha: float | None = None,
+    test: str | None = None,
     targets: Sequence[Mapping[str, Any]] = (),
     greatest: bool | None = None,
     refine: bool = True,
@@ -88,8 +89,10 @@ def solve(
         The target, as the probability with which each of the spec's `tests` is to reject.
     alpha : float, optional
         The significance level of those tests; 0.05 by default.
+    test : str, optional
+        The label of one of those tests, to leave out the others.
     targets : list of mappings, optional
-        Several targets. The keys of each are the arguments from `metric` to `alpha`, and its
+        Several targets. The keys of each are the arguments from `metric` to `test`, and its
         metric is `true_mean` by default.
     greatest : bool, optional
         Seek the greatest value instead; by default, where the axis sets the model's Bayes error.
@@ -131,7 +134,7 @@ def solve(
     study = prepare(spec, trials=trials)
     bounds = {"at_most": at_most, "at_least": at_least, "between": between, "equals": equals}
     keys = bounds | {"chance": chance, "measure": measure, "against": against}
-    keys |= {"power": power, "alpha": alpha}
+    keys |= {"power": power, "alpha": alpha, "test": test}
     aims = _targets(metric, {key: each for key, each in keys.items() if each is not None}, targets)
     _check_axis(study, axis, ["target", "value", "decides"] if targets else [aims[0].column])
     if out is None:

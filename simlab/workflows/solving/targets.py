@@ -42,6 +42,7 @@ class _Power(SpecBlock):
 
     power: Share
     alpha: Share = 0.05
+    test: Label | None = None
 
 
 class Target(SpecBlock):
@@ -51,6 +52,7 @@ class Target(SpecBlock):
 
     metric: str = "true_mean"
     measure: Label | None = None
+    test: Label | None = None
     against: Label | None = None
     at_most: float | None = None
     at_least: float | None = None
@@ -60,10 +62,10 @@ class Target(SpecBlock):
 
     @classmethod
     def parse(cls, given: Any) -> Self:
-        if not (isinstance(given, Mapping) and given.keys() & {"power", "alpha"}):
+        if not (isinstance(given, Mapping) and given.keys() & {"power", "alpha", "test"}):
             return cls.model_validate(given)
         asked = _Power.model_validate(given)
-        return cls(metric=_P_VALUES, at_most=asked.alpha, chance=asked.power)
+        return cls(metric=_P_VALUES, at_most=asked.alpha, chance=asked.power, test=asked.test)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -146,21 +148,25 @@ class Target(SpecBlock):
         if "measure" in choices and self.measure in choices["measure"]:
             fixed["measure"] = str(self.measure)
             del choices["measure"]
+        for dim, label in (("test", self.test), ("rule", self.against)):
+            if label not in (None, *choices.get(dim, ())):
+                raise InputError(unknown(dim, label, choices.get(dim, ())))
+        if self.test is not None:
+            choices["test"] = [self.test]
         if self.against is not None:
-            if self.against not in choices.get("rule", ()):
-                raise InputError(unknown("rule", self.against, choices.get("rule", ())))
             choices["rule"].remove(self.against)
-            if not choices["rule"]:
-                raise InputError(f"there is no other rule to compare with {self.against}")
         goals, limits = [], self._limits(study)
         for chosen in product(*choices.values()):
             labels = dict(zip(choices, chosen, strict=True))
             reads = [_Read(name, study.variables[name], labels | fixed) for name in names]
             if self.against is not None:
                 reads.append(replace(reads[0], labels=labels | fixed | {"rule": self.against}))
-            # A rule is not tested against itself.
-            if not self.is_power or reads[0].column(cell).has_meaning(cell):
+            has_meaning = (reads[0].column(each).has_meaning(each) for each in study.cells)
+            if not self.is_power or any(has_meaning):  # no rule is tested against itself
                 goals.append(Goal(self, labels, reads, limits))
+        if not goals:
+            cause = f"no other rule to compare with {self.against}"
+            raise InputError(f"there is {cause if self.against else 'no rule that the test suits'}")
         return goals
 
     def _limits(self, study: Study) -> tuple[float, float]:

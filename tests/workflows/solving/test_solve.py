@@ -4,11 +4,11 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 import simlab
 from simlab.errors import InputError
-from simlab.extending import SimpleOutput
+from simlab.extending import SimpleOutput, SimpleTest
 from tests.helpers import cli
 
 
@@ -154,6 +154,28 @@ def test_a_power_is_what_a_run_finds_at_the_answer(tmp_path):
     assert row.power == pytest.approx(0.6, abs=0.02)
 
 
+class Z(SimpleTest):
+    """The one-sided z test of the difference between the classes' means."""
+
+    def p_value_one(self, X, y, groups, refit, refits, rng):
+        return ndtr((X[y == 0].mean() - X[y == 1].mean()) * math.sqrt(len(y)) / 2)
+
+
+@pytest.mark.parametrize("alpha", [0.05, 5e-8])
+def test_the_size_for_a_power_is_the_textbooks(alpha):
+    study = plain(
+        sweep={"n": [10, 400]},
+        model={"kind": "gaussian", "features": 1, "mean1": 0.7},
+        sample={"n": "$n", "scheme": "stratified"},
+        rules=["nearest_mean"],
+        estimators=[],
+        tests=["permutation", Z()],
+    )
+    (row,) = simlab.solve(study, power=0.8, alpha=alpha, test="z", workers=1).itertuples()
+    right = (2 * (ndtri(0.8) - ndtri(alpha)) / 0.7) ** 2
+    assert abs(row.n - right) < 3 * (row.n_high - row.n_low) / 3.92 < 0.15 * right
+
+
 class Spread(SimpleOutput):
     """It is 1/√n times an exponential variate."""
 
@@ -219,6 +241,22 @@ def test_the_answer_is_the_same_on_any_workers(client):
     alone = simlab.solve(plain(), **options, workers=1)
     pd.testing.assert_frame_equal(simlab.solve(plain(), **options, workers=2), alone)
     pd.testing.assert_frame_equal(simlab.solve(plain(), **options, client=client), alone)
+
+
+@pytest.mark.slow
+def test_a_plugin_reaches_the_workers_and_its_failures_are_told(client, tmp_path):
+    (tmp_path / "own.py").write_text(
+        "from simlab.extending import SimpleOutput\n"
+        "class Size(SimpleOutput):\n"
+        "    kind = 'inverse_size'\n"
+        "    def record_one(self, X, y, classifier, distribution):\n"
+        "        return 1 / len(y) if len(y) > 5 else 1 / 0\n"
+    )
+    study = plain(plugins=[tmp_path / "own.py"], record=["inverse_size"], trials=10)
+    for where in ({"client": client}, {"workers": 2}):
+        with pytest.warns(UserWarning, match="a failure, such as 'ZeroDivisionError"):
+            found = simlab.solve(study, metric="inverse_size_mean", at_most=0.03, **where)
+        assert found.n.item() == 34
 
 
 @pytest.mark.parametrize(
