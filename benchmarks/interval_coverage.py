@@ -14,10 +14,10 @@ import numpy as np
 
 from simlab.science.batch import Batch
 from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
+from simlab.science.intervals.prior_checks import chance_error, contradicts, may_be_chance
 from simlab.science.intervals.recommended import Recommended
 from simlab.science.priors.base import belief_in
 from simlab.spec.study import prepare
-from simlab.workflows.assessment import estimates
 
 LEVEL, BATCH, DRAWS = 0.95, 20, 1000
 
@@ -80,8 +80,8 @@ def measure(spec: dict, trials: int) -> dict[str, float]:
         )
         tested = CrossValidatedError.of(trained)
         credible = posterior.interval(LEVEL)
-        warned = estimates.contradicts(tested, credible)
-        warned |= estimates.may_be_chance(tested, credible, estimates.chance_error(trained, None))
+        warned = contradicts(tested, credible)
+        warned |= may_be_chance(tested, credible, chance_error(trained, None))
         covered = (credible[0] <= truth) & (truth <= credible[1])
         low, high = Recommended(level=LEVEL).clipped(trained)
         parts.append(

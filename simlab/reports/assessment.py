@@ -13,7 +13,8 @@ from simlab.science.numerics.arrays import Bools, Floats, Ints, midranks
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
 
-_IN_A_GROUP, _MOST_GROUPS = 15, 10
+_IN_A_GROUP = 10  # subjects of the rarer class, on average
+_MOST_GROUPS = 10
 
 
 def write_assessment(found: Assessment, path: Path, methods: str | None = None) -> None:
@@ -95,19 +96,19 @@ def calibration_chart(found: Assessment) -> Figure:
         for place, label in enumerate(range(len(classes)) if classes[2:] else [1]):
             said, seen, tests = _calibration(chances[:, label], labels == label, weights, subjects)
             colour = COLOURS[place % len(COLOURS)]
-            axes.plot(said, seen, "o-", color=colour, clip_on=False, label=as_text(classes[label]))
+            name = as_text(classes[label]) if classes[2:] else None
+            axes.plot(said, seen, "o-", color=colour, clip_on=False, label=name)
             axes.vlines(said, *wilson(seen, tests, found.level), color=colour, alpha=0.4)
-        of = "the class" if classes[2:] else as_text(classes[1])
+        of = "the class" if classes[2:] else as_text(repr(classes[1]))
         axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
         axes.set(xlabel=f"predicted probability of {of}", ylabel="observed share")
-        if classes[2:]:
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return chart
 
 
 def _calibration(chances: Floats, is_so: Bools, weights: Floats, subjects: Ints) -> Floats:
     """(3, groups of like probability): its mean, the observed share, and the independent tests."""
-    count = np.clip(len(chances) // _IN_A_GROUP, 2, _MOST_GROUPS)
+    rarer = min(len(set(subjects[is_so])), len(set(subjects[~is_so])))
+    count = np.clip(rarer // _IN_A_GROUP, 3, _MOST_GROUPS)
     groups = np.searchsorted(np.quantile(chances, np.arange(1, count) / count), chances)
     found = []
     for own in groups == np.unique(groups)[:, None]:

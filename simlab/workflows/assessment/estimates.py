@@ -1,7 +1,7 @@
 """The other estimates of the error, their accuracy, and which of them suit the table."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from simlab.science.estimators.base import Estimator
 from simlab.science.estimators.holdout import Holdout
 from simlab.science.estimators.trained import Trained
 from simlab.science.exact import bounds
-from simlab.science.intervals.error_laws import POINTS_PER_TEST, CrossValidatedError, PosteriorError
+from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
+from simlab.science.intervals.prior_checks import chance_error, contradicts, may_be_chance
 from simlab.science.measures.base import ERROR_RATE
-from simlab.science.numerics.arrays import Bools, Floats
+from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
 from simlab.science.priors.base import belief_in
 from simlab.science.priors.calibrated import CalibratedBelief, Calibration
@@ -27,9 +28,11 @@ from simlab.workflows.assessment.preparation import NORMALITY_ALPHA, links
 from simlab.workflows.assessment.problem import Problem, selected
 
 _BOOTSTRAPS = ("boot632plus", "boot632", "boot0")
-_BESIDE_CV = ("loo", *_BOOTSTRAPS, "holdout", "bolstered", "plug_in", "resub")
+_ON_NEW_POINTS = ("bolstered", "plug_in")
+_BESIDE_CV = ("loo", *_BOOTSTRAPS, "holdout", *_ON_NEW_POINTS, "resub")
 # About a second's multiplications, which is all that a second opinion on the default rule may take.
 _AFFORDABLE = 2e9
+_MANY_FEATURES = 1000
 _LIKE_SPREADS = 3
 
 
@@ -47,10 +50,11 @@ class Estimates:
         """Every estimate that can be computed."""
         found = {"bayes": float(self.posterior.mean[0])} if self.posterior else {}
         found["cv"] = self.performance.estimate(ERROR_RATE)
-        for name in (each for each in _BESIDE_CV if each not in self.too_slow):
+        skipped = *self.too_slow, *_ON_NEW_POINTS * self._is_vast
+        for name in (each for each in _BESIDE_CV if each not in skipped):
             estimator = Estimator.parse(built_in("estimator", name))
             estimator = estimator.model_copy(update={"c": self.problem.procedure.c})
-            with suppress(InputError, *[FitError] * (name in ("bolstered", "plug_in"))):
+            with suppress(InputError, *[FitError] * (name in _ON_NEW_POINTS)):
                 estimator.check((trained := self._seen_by(name)).setting)
                 found[name] = float(estimator.estimate_of(trained, ERROR_RATE)[0])
         return found
@@ -63,7 +67,7 @@ class Estimates:
             spreads = self._used.std(axis=0)
             sample = final.sample.but(features=self._used[None] / np.where(spreads, spreads, 1))
             return Trained(DEFAULT_RULE, sample, final.setting.selecting(len(spreads)))
-        return final if name in ("bolstered", "plug_in") else self.problem.trained
+        return final if name in _ON_NEW_POINTS else self.problem.trained
 
     @cached_property
     def _used(self) -> Floats | None:
@@ -76,9 +80,19 @@ class Estimates:
             final.sample.features, None if places is None else places[None, None].copy()
         )[0]
 
+    @property
+    def _may_skip(self) -> bool:
+        """A user who names a rule gets every estimate, however long it takes."""
+        return links(self.problem.rule)[1] is DEFAULT_RULE and not self.problem.procedure.prior
+
+    @property
+    def _is_vast(self) -> bool:
+        """Whether Gaussians in all its features would be slow to draw, and mean nothing."""
+        return self._may_skip and self._is_wide and len(self.problem.columns) > _MANY_FEATURES
+
     @cached_property
     def too_slow(self) -> list[str]:
-        if links(self.problem.rule)[1] is not DEFAULT_RULE or self._used is None:
+        if not self._may_skip or self._used is None:
             return []
         (n, used), sample = self._used.shape, self.problem.final.sample
         # Filling gaps writes all the features anew, which takes as long as many multiplications.
@@ -90,12 +104,13 @@ class Estimates:
 
     @cached_property
     def posterior(self) -> PosteriorError | None:
-        """None if the rule cannot take its points, such as negative ones in a late logarithm."""
+        """None too if the rule cannot take its points, as a logarithm cannot take negative ones."""
         final = self.problem.final
         law = PosteriorError(belief_in(final.setting), final.sample, final.classifiers)
-        with suppress(FitError):
-            return law if law.mean.size else None
-        return None
+        try:
+            return law if not self._is_vast and law.mean.size else None
+        except FitError:
+            return None
 
     @cached_property
     def tested(self) -> CrossValidatedError:
@@ -121,7 +136,7 @@ class Estimates:
 
     @property
     def _is_wide(self) -> bool:
-        smallest = self.problem.final.sample.class_sizes.min()
+        smallest = int(self.problem.final.sample.class_sizes.min())
         return self._used is not None and self._used.shape[1] >= smallest
 
     @cached_property
@@ -163,7 +178,7 @@ class Estimates:
             is_uneven = spreads.size and spreads.max() > _LIKE_SPREADS * spreads.min()
             if problem.selects or self._is_wide or problem.trained.sample.groups is not None:
                 reason = "it is far too low after selection, with many features or with subjects"
-                reasons |= dict.fromkeys(("bolstered", "plug_in"), reason)
+                reasons |= dict.fromkeys(_ON_NEW_POINTS, reason)
             elif self._is_skewed:
                 reasons["plug_in"] = "the features are not Gaussian"
             if problem.table.level_counts or (is_uneven and not problem.is_neutral):
@@ -200,26 +215,3 @@ class Estimates:
         found = Calibration.of(self.problem.final.sample.whole(), used)
         kappa = found.dof.item() + used - 1
         return {"nu": found.nu.item(), "kappa": kappa, "scale": found.scale.item()}
-
-
-def contradicts(tested: CrossValidatedError, credible: Floats) -> Bools:
-    """Whether cross-validation falls outside the credible interval, (2, trials)."""
-    # No interval reaches a rate of 0, so the rate must be outside after smoothing too.
-    low, high = np.sort([tested.rate, tested.mean], axis=0)
-    return (high < credible[0]) | (low > credible[1])
-
-
-def chance_error(trained: Trained, c: Floats | None) -> Floats:
-    """The error that the classifier would have if the features told nothing of the class."""
-    sample = trained.sample
-    shares = sample.class_sizes / sample.n if c is None else c
-    given = trained.classifiers.predict(sample.features)[..., 0]
-    calls = np.stack([(given == label).mean(axis=1) for label in range(sample.classes)])
-    return 1 - (shares * calls).sum(axis=0)
-
-
-def may_be_chance(tested: CrossValidatedError, credible: Floats, chance: Floats) -> Bools:
-    """Whether only the prior rules out that the classifier is no better than guessing."""
-    # The discounted interval is so wide that it would doubt one good classifier in three.
-    undiscounted = replace(tested, tests=tested.tests * POINTS_PER_TEST)
-    return (credible[1] < chance) & (undiscounted.interval(0.95)[1] >= chance)

@@ -19,7 +19,7 @@ from simlab.workflows.assessment.preparation import links
 
 def paragraph(found: Findings) -> str:
     subjects = f" from {found.subjects:,} subjects" if found.subjects else ""
-    sizes = ", ".join(f"{size:,} {name}" for name, size in found.classes.items())
+    sizes = ", ".join(f"{size:,} of {name!r}" for name, size in found.classes.items())
     problem = found._performance.problem
     return " ".join(
         [
@@ -49,7 +49,7 @@ def _on_the_rule(found: Findings) -> Iterator[str]:
     steps = [part for part in parts if isinstance(part, Step)]
     yield f"The classification rule was simlab's {_described(base)}."
     if steps:
-        yield f"It followed these steps: {'; '.join(dict.fromkeys(map(_described, steps)))}."
+        yield f"These steps came before it: {'; '.join(dict.fromkeys(map(_described, steps)))}."
     if problem.table.has_gaps:
         averages = " or ".join(dict.fromkeys(s.by for s in steps if isinstance(s, Impute)))
         filled = f"were replaced by the feature's {averages}" if averages else "made a level"
@@ -97,7 +97,9 @@ def _on_the_results(found: Findings) -> Iterator[str]:
         )
         return f"{', '.join(others)} and {last}"
 
-    opening = f"With {found.class1} as the positive class" if len(found.classes) == 2 else "Overall"
+    opening = (
+        f"With {found.class1!r} as the positive class" if len(found.classes) == 2 else "Overall"
+    )
     yield (
         f"{opening}, {results(text.cross_validated(found))}. The ranges are {text.level(found)} "
         "Wilson intervals, widened where the fits are unstable. Always predicting the commonest "

@@ -92,7 +92,7 @@ def study(problem: Problem, error: float, trusts_posterior: bool) -> Block:
         source += f" Each subject has {size} samples, and n counts samples."
     elif table.groups:
         source += " Each sample stands for a subject."
-    if rule is not problem.rule:
+    if table.transform or rule is not problem.rule:
         source += " Its features are the logarithms of the table's."
     description = f"Samples like the {n} that were assessed, and larger ones. {source}"
     return {"description": description, **spec, "rules": [*map(block, spec["rules"])]}

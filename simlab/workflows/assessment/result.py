@@ -157,7 +157,11 @@ class Assessment(Findings):
             A spec whose axis `n` has this sample's size and larger ones.
         """
         problem = self._performance.problem
-        return planning.study(problem, self.estimates["cv"], self.basis == "posterior")
+        # More than two classes have no other model, and a user's own prior stands.
+        suits = "bayes" not in self.unsuited or len(self.classes) > 2 or problem.procedure.prior
+        return planning.study(
+            problem, self.estimates["cv"], self.basis == "posterior" and bool(suits)
+        )
 
     def write_spec(self, path: str | PathLike[str]) -> None:
         """Save the study that `spec` plans.

@@ -55,7 +55,7 @@ def test_gaps_are_filled_as_the_rule_says(steps, missing, by):
 )
 def test_the_steps_are_named(steps):
     found = simlab.assess(skewed_with_gaps()[6:], rule=pipeline(*steps), missing="impute")
-    named = found.methods.split("It followed these steps: ")[1]
+    named = found.methods.split("These steps came before it: ")[1]
     places = [named.index(step if isinstance(step, str) else step["kind"]) for step in steps]
     assert places == sorted(places)
     assert len(found.features) == 4
