@@ -67,7 +67,7 @@ def check_command(
         "axes": ", ".join(f"{axis} ({len(labels)})" for axis, labels in study.axes.items()),
         "rules": ", ".join(study.rules),
         "estimators": ", ".join(study.estimators),
-        **{key: ", ".join(each) for dim, key in LISTS.items() if (each := study.labels(dim))},
+        **{key: ", ".join(own) for dim, key in LISTS.items() if (own := study.labels(dim))},
         "cells": cells,
         "trials_per_cell": each,
         "total_trials": cells * each,
