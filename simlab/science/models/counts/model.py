@@ -159,9 +159,9 @@ def _genes(model: Counts) -> Genes:
         message = f"{model.informative:,}{each} is more than the {len(means):,} genes"
         raise InputError(message, ("informative",))
     folds = per_item(model.fold_change, model.informative, "informative genes", "fold_change")
-    chosen = np.arange(changed).reshape(classes - 1, -1)
+    chosen: Ints = np.arange(changed).reshape(classes - 1, -1)
     if model.like:
-        well_read = max(changed, np.count_nonzero(means >= _WELL_READ))
+        well_read = max(changed, int((means >= _WELL_READ).sum()))
         chosen = _evenly(means, changed, well_read).reshape(-1, classes - 1).T
     rows = np.tile(means * model.depth, (classes, 1))
     rows[np.c_[1:classes], chosen] *= folds

@@ -78,7 +78,7 @@ class CountTable(SpecBlock):
     def _table(self, sources: dict[str, Any]) -> Table:
         def read(label: str | None) -> Table:
             own = {"label": label, "genes_in_rows": bool(self.genes_in_rows)}
-            options = dict(self) | sources | own
+            options: dict[str, Any] = dict(self) | sources | own
             return read_table(options.pop("path"), **options)
 
         if self.label is None and self.classes != "all":
