@@ -29,11 +29,11 @@ def _deviation(estimate: Any, true: Any) -> Any:
 
 
 OF_ERROR = Variables("true_error", "estimated_error", "conditional_rms")
-_OF_OTHERS = Variables("true_measure", "estimated_measure", "conditional_rms_measure")
+OF_OTHERS = Variables("true_measure", "estimated_measure", "conditional_rms_measure")
 
 
 def variables_of(view: xr.Dataset) -> Variables:
-    return _OF_OTHERS if "measure" in view.attrs else OF_ERROR
+    return OF_OTHERS if "measure" in view.attrs else OF_ERROR
 
 
 def measured(result: Result, measure: str | None = None, *needed: str) -> xr.Dataset:
@@ -47,7 +47,7 @@ def measured(result: Result, measure: str | None = None, *needed: str) -> xr.Dat
 
 def _view(dataset: xr.Dataset, measure: str | None) -> xr.Dataset:
     """By default it is the error rate, or the one measure that a selection has picked."""
-    names = [name for name in _OF_OTHERS if name in dataset and "measure" not in dataset.attrs]
+    names = [name for name in OF_OTHERS if name in dataset and "measure" not in dataset.attrs]
     labels = [str(each) for each in dataset.measure.values.ravel()] if names else []
     if measure is None and names and not dataset.measure.ndim:
         measure = labels[0]
@@ -67,7 +67,7 @@ def name_of(source: xr.Dataset | pd.DataFrame) -> str:
 
 
 def measures_in(dataset: xr.Dataset) -> list[str]:
-    has_others = _OF_OTHERS.true in dataset and "measure" in dataset.coords
+    has_others = OF_OTHERS.true in dataset and "measure" in dataset.coords
     return dataset.measure.values.ravel().tolist() if has_others else []
 
 

@@ -18,6 +18,7 @@ from simlab.errors import InputError, unknown
 from simlab.reports.records import check_metrics
 from simlab.reports.style import (
     CURVE,
+    GUIDE,
     MOST_LINES,
     Canvas,
     as_text,
@@ -27,7 +28,7 @@ from simlab.reports.style import (
 )
 from simlab.reports.words import axis_words, metric_words, words
 
-_METHODS = ("estimator", "rule")
+_METHODS = ("test", "estimator", "rule")
 _MOST_MARKERS = 20
 _LETTERS_AN_INCH = 16  # of a panel before the layout, which then widens it
 
@@ -53,6 +54,8 @@ def metric_chart(
         for panel, at in shown:
             draw_curves(panel, values.isel(at), x, hue, errors.isel(at))
             panel.set_ylabel(metric_label(summary, metrics))
+            if "power" in metrics and "alpha" in summary.attrs:
+                panel.axhline(summary.attrs["alpha"], color=GUIDE, linewidth=0.8, linestyle=":")
         note_counts(shown, summary, metrics)
     return chart
 
@@ -79,6 +82,8 @@ def drawable_metrics(summary: xr.Dataset, asked: str | Sequence[str]) -> Sequenc
 
 def metric_label(summary: xr.Dataset, metrics: Sequence[str]) -> str:
     label = metric_words(metrics[0], name_of(summary))
+    if metrics[0] == "power" and "alpha" in summary.attrs:
+        label = f"share of p-values at or below {summary.attrs['alpha']:g}"
     label = as_text(label if len(metrics) == 1 else words(summary.attrs.get("measure", "value")))
     if baseline := summary.attrs.get("baseline"):
         return f"{label},\nless that of {caption(dict([baseline.split(' = ', 1)]))}"

@@ -17,8 +17,8 @@ from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
 from simlab.analysis.laws import Source, joint_laws, label_columns, laws_of, measured_source
 from simlab.analysis.measures import measured, name_of, variables_of
+from simlab.analysis.metrics import metrics_of
 from simlab.analysis.quantities import quantity
-from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
 from simlab.reports import distributions, spreads
 from simlab.reports.coverage import coverage_chart
@@ -88,7 +88,7 @@ def plot(
         `conditional_rms`, `coverage`, `instability` and `boundaries`.
     metric : str or list of str, optional
         For `metric` and `heatmap`: which one; `true_mean` by default. `metric` takes a list too.
-        A quantile is named as in `true_median` or `true_q95`.
+        A quantile is named as in `true_median` or `true_q95`. Tests have `power`.
     measure : str, optional
         The label of one of the study's `measures`, in place of the error rate.
     of : str, optional
@@ -156,7 +156,7 @@ def plot(
         chart = of_laws(measured_source(_select_rows(source, at), measure))
     elif kind in ("metric", "heatmap"):
         asked = [metric] if isinstance(metric, str) else metric or ["true_mean"]
-        summary = as_summary(select(as_dataset(source), at), measure, client, asked)
+        summary = metrics_of(source, asked, measure, at, client)
         metrics = drawable_metrics(summary, metric)
         if kind == "metric":
             chart = metric_chart(summary, metrics, x, hue, canvas)

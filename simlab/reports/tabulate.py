@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simlab.analysis.labels import select
 from simlab.analysis.left_out import FAILED, counts_to_show, is_count
 from simlab.analysis.measures import name_of
+from simlab.analysis.metrics import metrics_of
 from simlab.analysis.pieces import METHOD_DIMS
-from simlab.analysis.summary import as_summary
 from simlab.errors import InputError, unknown
 from simlab.reports.markup import MARKUPS, Estimated, TableColumn
 from simlab.reports.records import axes_of, with_their_errors
 from simlab.reports.words import axis_words, metric_words, words
-from simlab.store.reading import Result, as_dataset
+from simlab.store.reading import Result
 from simlab.variables import ERROR
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
@@ -92,7 +91,7 @@ def tabulate(
             beside = [name for name in (f"{source.name}_se", FAILED) if name in source.coords]
             source = source.to_dataset(name=source.name or "value").reset_coords(beside)
         metrics = [metric] if isinstance(metric, str) else list(metric)
-        summary = as_summary(select(as_dataset(source), at or {}), measure, client, metrics)  # type: ignore[arg-type]
+        summary = metrics_of(source, metrics, measure, at or {}, client)  # type: ignore[arg-type]
         summary = summary.squeeze(
             [dim for dim in at or () if dim != across and dim in summary.dims]
         )
@@ -154,7 +153,7 @@ def _of_metrics(
 ) -> list[TableColumn]:
     """A row for each cell, rule and estimator, except that `across` goes along the row."""
     part = with_their_errors(summary, metrics)
-    last = [dim for dim in (*METHOD_DIMS, "interval") if dim in part.dims]
+    last = [dim for dim in (*METHOD_DIMS, "interval", "test") if dim in part.dims]
     dims = [*(axis for axis in axes_of(part) if axis not in last), *last]
     if across and across not in dims:
         raise InputError(f"across: {unknown('axis', across, dims)}")

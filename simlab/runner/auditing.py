@@ -141,7 +141,7 @@ class Audit:
                 f"{what}: was {found.stored:.6g}, now {found.now:.6g}, in trial {found.trial}"
                 + (f" where {where}" if where else "")
             )
-            blocks = tuple(f"{LISTS[dim]}.{label}." for dim, label in along)
+            blocks = tuple(f"{LISTS.get(dim)}.{label}." for dim, label in along)
             former = self.leeway.former_defaults.items()
             remedies.append([f"{k}: {json.dumps(v)}" for k, v in former if k.startswith(blocks)])
         writer = "another copy of simlab" if then.release == now.release else "simlab"
@@ -168,7 +168,7 @@ def agree(stored: np.ndarray, computed: np.ndarray) -> np.ndarray:
 
 def _sources(cell: Cell, column: Column) -> Iterator[Kind]:
     """The kinds that have a say in the column's values."""
-    places = zip(column.output.dims, column.position, strict=True)
+    places = zip(column.output.dims, column.position, strict=False)  # a vector has one more
     methods = (cell.along(dim)[index] for dim, index in places)
     return filter(None, (column.output, cell.model, cell.setting.prior, *methods))
 

@@ -122,7 +122,8 @@ def _keep(failures: list[Failure], texts: np.ndarray, block: Block, outputs: Out
     """Add the failures to a cell's records, and count their trials."""
     by_trial: dict[int, dict[str, str]] = defaultdict(dict)
     for trial, column, traceback in failures:
-        by_trial[trial - block.trials.start][" / ".join(outputs.name(column))] = traceback
+        name = outputs.name(column)[: 1 + len(column.output.dims)]  # once for a whole vector
+        by_trial[trial - block.trials.start][" / ".join(name)] = traceback
     for index, tracebacks in by_trial.items():
         texts[index] = json.dumps(json.loads(texts[index] or "{}") | tracebacks)
     return len(by_trial)

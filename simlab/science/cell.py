@@ -9,6 +9,7 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.science.core.kinds import Kind, Labelled
+from simlab.science.core.memo import Memo
 from simlab.science.core.responses import Need
 from simlab.science.core.samples import Sample
 from simlab.science.core.setting import Setting
@@ -24,7 +25,7 @@ from simlab.variables import LISTS
 
 
 @dataclass(frozen=True)
-class Cell:
+class Cell(Memo):
     seed: int
     samples_per_distribution: int
     model: Model

@@ -31,7 +31,7 @@ def built_in_outputs() -> dict[str, Output]:
 def _reserved_names() -> set[str]:
     """An output with a dimension of its own takes its name only in a study that stores it."""
     shared = {"rule", "estimator", "measure", "interval"}
-    return {name for name, each in built_in_outputs().items() if shared.issuperset(each.dims)}
+    return {name for name, each in built_in_variables().items() if shared.issuperset(each.dims)}
 
 
 def built_in_variables() -> dict[str, Variable]:
@@ -60,13 +60,14 @@ def stored_variables(
             output = parse_output(given)
             for cell in cells:
                 output.check(cell)
-            for name in output.variables(min(cells[::-1], key=lambda cell: cell.setting.classes)):
+            for name, part in output.variables(cells).items():
                 if not output.is_built_in():
                     _check_name(name, taken={*variables, *_reserved_names(), *sweep.axes})
-                variables[name] = output
+                variables[name] = part
+            _check_entries(variables)
     if "conditional_rms" in variables and any(isinstance(each, Cost) for each in cells[0].measures):
         variables[ConditionalRmsMeasure.kind] = ConditionalRmsMeasure()
-    dims = {dim for output in variables.values() for dim in output.dims}
+    dims = {dim for output in variables.values() for dim in output.variable().dims}
     _refuse_axes(sweep, {*variables, *dims})
     return variables
 
@@ -79,6 +80,13 @@ def check_axis_names(experiment: Experiment, sweep: Sweep) -> None:
 def _refuse_axes(sweep: Sweep, taken: set[str]) -> None:
     for name in sweep.axes.keys() & taken:
         raise InputError(f"the result has a {name!r} of its own; rename the axis", ("sweep", name))
+
+
+def _check_entries(variables: dict[str, Output]) -> None:
+    lengths: dict[str, int] = {}
+    for dim, length in filter(None, (each.stored_entries for each in variables.values())):
+        if dim in variables or lengths.setdefault(dim, length) != length:
+            raise InputError(f"the result has another {dim!r} already")
 
 
 def _check_name(name: str, taken: set[str]) -> None:

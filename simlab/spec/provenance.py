@@ -12,6 +12,7 @@ from simlab.science.core.digests import stable_repr
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.templates import reference
 from simlab.science.models.gaussian.base import NormalModel
+from simlab.science.outputs.base import Output
 from simlab.science.priors.base import dump_prior
 from simlab.science.priors.normal_wishart.prior import NormalWishart
 from simlab.spec.outputs import parse_output
@@ -37,7 +38,8 @@ def attributes(study: Study) -> dict[str, str]:
             each.label: {"measure": each.target.label, "against": each.against} for each in tests
         }
         about["tests"] = json.dumps(aims)
-    if own := [name for name, output in study.variables.items() if not output.is_built_in()]:
+    numbers = (name for name, output in study.variables.items() if not output.stored_entries)
+    if own := [name for name in numbers if not study.variables[name].is_built_in()]:
         about["own_outputs"] = json.dumps(own)
     return about
 
@@ -63,7 +65,7 @@ def resolved_spec(study: Study) -> dict[str, Any]:
         given = getattr(experiment, key)
         spec[key] = given if given == "all" else _overlay(given, [*map(_dump, cell.along(dim))])
     recorded = map(parse_output, experiment.record)
-    spec["record"] = [each.spelling if each.is_built_in() else _dump(each) for each in recorded]
+    spec["record"] = [each.spelling if _is_named(each) else _dump(each) for each in recorded]
     return spec
 
 
@@ -84,14 +86,17 @@ def definitions(study: Study) -> dict[str, Any]:
         },
         **{key: dict(zip(study.labels(dim), spec[key], strict=True)) for dim, key in LISTS.items()},
         "record": {
-            name: _dump(output)
-            for name, output in study.variables.items()
-            if not output.is_built_in()
+            name: _dump(output) for name, output in study.variables.items() if not _is_named(output)
         },
         "fingerprints": {
             what: digest for kind in study.kinds for what, digest in kind.fingerprints().items()
         },
     }
+
+
+def _is_named(output: Output) -> bool:
+    """Whether its spelling says all that there is to say."""
+    return output.is_built_in() and not output.stored_entries
 
 
 def label_key(label: object) -> str:

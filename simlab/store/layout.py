@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -54,7 +55,7 @@ class Outputs:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Outputs":
         known = built_in_variables() | {
-            name: Variable(tuple(each["dims"]), each["meaning"])
+            name: Variable(tuple(each["dims"]), each["meaning"], each.get("length", 0))
             for name, each in data.get("own", {}).items()
         }
         lists = {key: tuple(data.get(key, ())) for key in LISTS.values()}
@@ -65,7 +66,7 @@ class Outputs:
         """Only the user's own variables are described. An optional key is left out if empty."""
         built_in = built_in_variables()
         own = {
-            name: asdict(each)
+            name: {key: value for key, value in asdict(each).items() if value != 0}
             for name, each in self.variables.items()
             if each != built_in.get(name)
         }
@@ -73,7 +74,9 @@ class Outputs:
         return {key: value for key, value in data.items() if value or key == "estimators"}
 
     def labels(self, dim: str) -> tuple[str, ...]:
-        return self.lists[LISTS[dim]]
+        if dim in LISTS:
+            return self.lists[LISTS[dim]]
+        return _numerals(next(each.length for each in self.variables.values() if dim in each.dims))
 
     def dims(self, variable: str) -> tuple[str, ...]:
         """An array's dimensions between the sweep axes and `trial`. The flags have none."""
@@ -102,6 +105,11 @@ class Outputs:
     @property
     def bytes_per_trial(self) -> int:
         return 4 * sum(math.prod(self.shape(variable)) for variable in self.variables)
+
+
+@cache
+def _numerals(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
 
 
 @dataclass(frozen=True)
@@ -139,7 +147,9 @@ class Layout:
         """The labels of every dimension that has a coordinate array."""
         outputs = self.outputs
         inner = (dim for name in outputs.variables for dim in outputs.dims(name))
-        return {**self.axes, **{dim: outputs.labels(dim) for dim in inner}}
+        labels = {dim: outputs.labels(dim) for dim in inner}
+        numbers = {dim: (*range(len(each)),) for dim, each in labels.items() if dim not in LISTS}
+        return {**self.axes, **labels, **numbers}
 
     def blocks(
         self, stop: int | None = None, shape: tuple[int, ...] | None = None

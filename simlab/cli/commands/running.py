@@ -119,13 +119,18 @@ def _read(
     """The summaries that are shown, by measure; the intervals' coverage; and the tests' power."""
     from simlab.analysis.coverage import coverage
     from simlab.analysis.power import power
-    from simlab.analysis.summary import summarize
+    from simlab.analysis.summary import as_summary
     from simlab.store.reading import as_dataset
 
     result, figure = as_dataset(location.address), study.experiment.figure
     drawn = figure.measure if figure and measure is None else measure
     measures = dict.fromkeys([measure, *others, drawn])
-    summaries = {each: summarize(result, each, client=client) for each in measures}
+    shown = (
+        [figure.metric] if figure and isinstance(figure.metric, str) else figure and figure.metric
+    )
+    summaries = {
+        each: as_summary(result, each, client, shown or ["true_mean"]) for each in measures
+    }
     covered = coverage(result, client=client) if study.labels("interval") else None
     return summaries, covered, power(result, client=client) if study.labels("test") else None
 

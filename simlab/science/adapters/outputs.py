@@ -5,21 +5,25 @@ from __future__ import annotations  # so that `help` shows the types by their sh
 import copy
 import traceback
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from simlab.caching import cached_property
 from simlab.errors import InputError
-from simlab.science.adapters.one_sample import OneClassifier, as_matrix, checked_number
+from simlab.science.adapters.one_sample import OneClassifier, as_matrix
 from simlab.science.batch import Batch, telling_batches
 from simlab.science.cell import Cell
 from simlab.science.core.faults import checked_values, raise_machine_fault
 from simlab.science.core.kinds import Labelled
 from simlab.science.numerics.arrays import Floats, Ints
-from simlab.science.outputs.base import Output
+from simlab.science.outputs.base import Entries, Output
+
+_LONGEST = 10_000
 
 
 class SimpleOutput(Labelled, Output):
@@ -44,10 +48,16 @@ class SimpleOutput(Labelled, Output):
 
     __public__ = ("record_one",)
 
+    # A private attribute would change the digest of every user's class, which stores have recorded.
+    @cached_property
+    def _own_entries(self) -> Entries | None:
+        """They are set in a copy that stores one of the vectors."""
+        return None
+
     @abstractmethod
     def record_one(
         self, X: NDArray[Any], y: Ints, classifier: Any, distribution: Any
-    ) -> float | Mapping[str, float]:
+    ) -> ArrayLike | Mapping[str, ArrayLike]:
         """Compute what to store for one rule in one trial.
 
         Parameters
@@ -67,33 +77,84 @@ class SimpleOutput(Labelled, Output):
 
         Returns
         -------
-        float or dict of str to float
-            One number, or named numbers with the same names every time. NaN means undefined.
+        float, array_like of shape (entries,), or dict of str to those
+            A number or a vector, or several with the same names every time. NaN means undefined.
+            A vector lies along the dimension `NAME_entry`. It may be shorter where there are fewer
+            features or points, and is then filled up with NaN.
         """
 
-    def variables(self, cell: Cell) -> tuple[str, ...]:
+    @property
+    def stored_entries(self) -> Entries | None:
+        return self._own_entries
+
+    def variables(self, cells: Sequence[Cell]) -> dict[str, Output]:
+        shapes = self._shapes_in(min(cells[::-1], key=lambda cell: cell.setting.classes))
+        if any(shapes.values()):
+            for size in ("space.size", "sampling.n", "classes"):
+                larger = self._shapes_in(max(cells, key=attrgetter(f"setting.{size}")))
+                shapes = {name: max(each, larger.get(name, ())) for name, each in shapes.items()}
+        found: dict[str, Output] = dict.fromkeys(shapes, self)
+        for name, shape in shapes.items():
+            if shape:
+                found[name] = vector = self.model_copy()
+                vars(vector)["_own_entries"] = Entries(f"{name}_entry", *shape)
+        return found
+
+    def _shapes_in(self, cell: Cell) -> dict[str, tuple[int, ...]]:
         problem = ""
         for batch in telling_batches(cell):
+            found: dict[str, tuple[int, ...]] = {}
             for rule in range(len(cell.rules)):
                 try:
-                    return tuple(self.compute(batch, rule))
+                    (row,) = self._rows(batch, rule)
                 except Exception as error:
                     raise_machine_fault(error)
                     problem = problem or traceback.format_exc()
+                    continue
+                found = found or {name: each.shape for name, each in row.items()}
+                found = {name: max(each, np.shape(row.get(name))) for name, each in found.items()}
+                if not any(found.values()):
+                    return found
+            if found:
+                return found
         raise InputError(f"failed in every trial that was tried, like this:\n{problem}")
 
     def compute(self, batch: Batch, rule: int) -> Mapping[str, Floats]:
-        return batch.cached((self, rule), lambda: self._record(batch, rule))
+        rows, entries = self._rows(batch, rule), self.stored_entries
+        return batch.cached((self, rule, entries), lambda: self._stacked(rows, entries))
 
-    def _record(self, batch: Batch, rule: int) -> dict[str, Floats]:
-        rows = [self._named(self._call(batch, rule, place)) for place in range(len(batch.trials))]
-        if any(row.keys() != rows[0].keys() for row in rows):
-            raise ValueError(f"`{self.label}` must return the same names in every trial")
-        shape = (len(rows),)
-        return {
-            key: checked_values(np.array([row[key] for row in rows]), shape, self)
-            for key in rows[0]
-        }
+    def _stacked(self, rows: list[dict[str, Floats]], entries: Entries | None) -> dict[str, Floats]:
+        """The one vector, or else all the numbers."""
+        if entries is None:
+            names = [name for name in rows[0] if not any(row[name].ndim for row in rows)]
+            return {name: np.array([row[name] for row in rows]) for name in names}
+        name, padded = (
+            entries.dim.removesuffix("_entry"),
+            np.full((len(rows), entries.length), np.nan),
+        )
+        for own, row in zip(padded, rows, strict=True):
+            if row[name].size > entries.length:
+                message = f"`{name}` had {entries.length} entries when it was tried"
+                raise ValueError(f"{message}, but now has {row[name].size}; pad it with NaN")
+            own[: row[name].size] = row[name]
+        return {name: padded}
+
+    def _rows(self, batch: Batch, rule: int) -> list[dict[str, Floats]]:
+        """What each trial records. A fault is kept too, or each entry would run the code again."""
+
+        def record() -> Any:
+            try:
+                places = range(len(batch.trials))
+                rows = [self._named(self._call(batch, rule, place)) for place in places]
+            except Exception as error:
+                return error, error.__traceback__
+            if any(row.keys() != rows[0].keys() for row in rows):
+                raise ValueError(f"`{self.label}` must return the same names in every trial")
+            return rows
+
+        if isinstance(found := batch.cached((self, rule), record), tuple):
+            raise found[0].with_traceback(found[1])
+        return found
 
     def _call(self, batch: Batch, rule: int, place: int) -> Any:
         alone = Batch(batch.cell, batch.trials[place : place + 1])
@@ -106,8 +167,17 @@ class SimpleOutput(Labelled, Output):
         distribution = SimpleNamespace(**copy.deepcopy(alone.truth.describe()))
         return self.record_one(X, y, classifier, distribution)
 
-    def _named(self, found: Any) -> dict[str, float]:
+    def _named(self, found: Any) -> dict[str, Floats]:
         if not isinstance(found, Mapping):
-            return {self.label: checked_number(found, self.label)}
+            return {self.label: self._checked(found)}
         prefix = f"{self.name}_" if self.name else ""
-        return {f"{prefix}{key}": checked_number(each, self.label) for key, each in found.items()}
+        return {f"{prefix}{key}": self._checked(each) for key, each in found.items()}
+
+    def _checked(self, given: Any) -> Floats:
+        values = np.asarray(given)
+        if values.ndim > 1 or values.dtype.kind not in "biuf" or not 0 < values.size <= _LONGEST:
+            raise TypeError(
+                f"`{self.label}` must return one number, or a vector of 1 to {_LONGEST:,}; "
+                f"not {given!r:.60}"
+            )
+        return checked_values(values.astype(float), values.shape, self)

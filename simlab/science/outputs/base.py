@@ -1,7 +1,7 @@
 """What an output must provide, and how outputs become the columns of a trial."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -17,6 +17,13 @@ from simlab.science.numerics.arrays import Floats
 from simlab.variables import Variable
 
 
+class Entries(NamedTuple):
+    """The dimension along which a vector is stored, and its length."""
+
+    dim: str
+    length: int
+
+
 class Output(Kind):
     """A variable of the result. Its docstring is its meaning."""
 
@@ -28,11 +35,19 @@ class Output(Kind):
 
     @abstractmethod
     def compute(self, batch: Batch, *position: Any, **_: Any) -> Floats | Mapping[str, Floats]:
-        """(trials,) at one position on `dims`; or, if it has several `variables`, that of each."""
+        """(trials,) at one position on `dims`; or, if it has several `variables`, that of each.
 
-    def variables(self, cell: Cell) -> tuple[str, ...]:
-        """The names under which it is stored."""
-        return (self.kind,)
+        A vector has its entries on a second axis.
+        """
+
+    def variables(self, cells: Sequence[Cell]) -> "dict[str, Output]":
+        """The names under which it is stored, each with the output that gives it."""
+        return {self.kind: self}
+
+    @property
+    def stored_entries(self) -> Entries | None:
+        """If it is a vector."""
+        return None
 
     @classmethod
     def is_implied(cls, cell: Cell) -> bool:
@@ -60,7 +75,10 @@ class Output(Kind):
 
     def variable(self) -> Variable:
         headline = " ".join((type(self).__doc__ or self.kind).strip().split("\n\n")[0].split())
-        return Variable(self.dims, headline.removeprefix("The ").removesuffix("."))
+        meaning = headline.removeprefix("The ").removesuffix(".")
+        if entries := self.stored_entries:
+            return Variable((*self.dims, entries.dim), meaning, entries.length)
+        return Variable(self.dims, meaning)
 
 
 class Column(NamedTuple):
@@ -71,8 +89,10 @@ class Column(NamedTuple):
     output: Output
 
     def value(self, batch: Batch) -> Floats:
-        found = self.output.compute(batch, *self.position)
-        return found[self.variable] if isinstance(found, Mapping) else found
+        count = len(self.output.dims)
+        found = self.output.compute(batch, *self.position[:count])
+        values = found[self.variable] if isinstance(found, Mapping) else found
+        return values[:, self.position[-1]] if len(self.position) > count else values
 
     def at(self, dim: str) -> int | None:
         dims = self.output.dims
@@ -105,5 +125,6 @@ def columns_of(variables: Mapping[str, Output], cell: Cell) -> list[Column]:
     return [
         Column(name, position, output)
         for name, output in variables.items()
-        for position in np.ndindex(*(len(cell.along(dim)) for dim in output.dims))
+        for entries in [output.stored_entries[1:] if output.stored_entries else ()]
+        for position in np.ndindex(*(len(cell.along(dim)) for dim in output.dims), *entries)
     ]

@@ -5,6 +5,7 @@ lack the dimension `measure`.
 """
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, ClassVar, Self, cast
 
 from pydantic import Field
@@ -137,10 +138,11 @@ class EachClassError(Output):
     def spelling(self) -> str:
         return self.kind if self.number is None else f"class{self.number}_error"
 
-    def variables(self, cell: Cell) -> tuple[str, ...]:
+    def variables(self, cells: Sequence[Cell]) -> dict[str, Output]:
         if self.number is not None:
-            return (self.spelling,)
-        return tuple(f"class{label}_error" for label in range(cell.setting.classes))
+            return {self.spelling: self}
+        classes = min(cell.setting.classes for cell in cells)
+        return {f"class{label}_error": self for label in range(classes)}
 
     def variable(self) -> Variable:
         if self.number is None:

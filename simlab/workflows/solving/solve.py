@@ -12,7 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from simlab.analysis.labels import check_free
-from simlab.analysis.measures import _OF_OTHERS, OF_ERROR
+from simlab.analysis.measures import OF_ERROR, OF_OTHERS
 from simlab.errors import InputError, unknown
 from simlab.progress import note
 from simlab.runner.run import run
@@ -185,12 +185,12 @@ def _check_axis(study: Study, axis: str, columns: list[str]) -> None:
 def _without_the_unneeded(study: Study, targets: Sequence[Target]) -> Study:
     """What no target reads would take time to check, and might have no exact route."""
     read = {name for target in targets for name in target.variables(study)}
-    if read - {*OF_ERROR[:2], *_OF_OTHERS[:2]}:  # an output may depend on anything
+    if read - {*OF_ERROR[:2], *OF_OTHERS[:2]}:  # an output may depend on anything
         return study
     listed = zip(study.experiment.measures, study.measures, strict=True)
     kept = tuple(block for block, label in listed if label in (each.measure for each in targets))
     study = changed(study, measures=kept, intervals=(), tests=(), record=(), figure=None) or study
-    has_estimates = read & {OF_ERROR.estimated, _OF_OTHERS.estimated}
+    has_estimates = read & {OF_ERROR.estimated, OF_OTHERS.estimated}
     return study if has_estimates else changed(study, estimators=()) or study
 
 

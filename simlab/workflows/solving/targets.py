@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from simlab.analysis.laws import SAME_VALUE
-from simlab.analysis.measures import _OF_OTHERS, OF_ERROR
+from simlab.analysis.measures import OF_ERROR, OF_OTHERS
 from simlab.analysis.moments import PairSums, Statistic
 from simlab.analysis.summary import STATISTICS
 from simlab.analysis.sums import mean
@@ -115,10 +115,10 @@ class Target(SpecBlock):
 
     def variables(self, study: Study) -> tuple[str, ...]:
         """Those of the study that it reads. The last has all the dimensions."""
-        own = _OF_OTHERS if self.measure in study.measures else OF_ERROR
+        own = OF_OTHERS if self.measure in study.measures else OF_ERROR
         of_outputs = {
             f"{name}_{how}": name
-            for name in study.variables.keys() - {*OF_ERROR[:2], *_OF_OTHERS[:2]}
+            for name in study.variables.keys() - {*OF_ERROR[:2], *OF_OTHERS[:2]}
             for how in ("mean", "median")
             if LISTS.keys() >= set(study.variables[name].dims)  # a vector has no one value
         }
