@@ -269,3 +269,13 @@ def test_the_reference_fits(rule, mape, mape_se, brier, benefit):
     assert_mean(found[0], mape, mape_se)
     assert_mean(found[1], brier, 0.0001)
     assert_mean(found[2], benefit, 0.0001)
+
+
+@pytest.mark.slow
+def test_cv_pools_the_average_precision_and_lpo_has_none():
+    spec = study(GAUSSIAN, ["average_precision"], ["lda"], 100, estimators=["cv", "lpo"])
+    with pytest.warns(UserWarning, match="`average_precision` has no meaning for `lpo`"):
+        found = simulate_in_memory(spec, 100)
+    by_folds, by_pairs = found["estimated_measure"][0, :, 0]
+    assert_mean(by_folds - found["true_measure"][0, 0], 0)
+    assert np.isnan(by_pairs).all()
