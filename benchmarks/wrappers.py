@@ -18,6 +18,7 @@ STUDIES = {
     "true error": (20, 4000, {"rules": ["lda"]}),
     "2,000 features": (2000, 100, {"rules": ["nearest_mean"]}),
     "loo": (5, 6000, {"rules": ["lda"], "estimators": ["loo"]}),
+    "loo, 300 points": (5, 1000, {"rules": ["lda"], "estimators": ["loo"], "sample": {"n": 300}}),
     "cv": (20, 1000, {"rules": ["lda"], "estimators": ["cv"]}),
     "cv of the AUC": (5, 1000, {"rules": ["lda"], "estimators": ["cv"], "measures": ["auc"]}),
     "boot632": (5, 1000, {"rules": ["lda"], "estimators": ["boot632"]}),
