@@ -1,7 +1,6 @@
 """Logistic regression at many penalties, each fit starting from those before it."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -56,18 +55,27 @@ def follow(
 
 
 def follow_in_span(
-    training: TrainingSets, penalties: Floats, standardize: bool, lengths: Ints, **options: Any
+    training: TrainingSets,
+    penalties: Floats,
+    standardize: bool,
+    lengths: Ints,
+    *,
+    stops: Floats,
+    hold_out: bool,
 ) -> Paths:
-    """The same for a ridge alone, which needs only as many features as there are points."""
+    """The same for a ridge alone, which needs only as many features as there are points.
+
+    Any features with the same products between the points serve, such as their Cholesky factor.
+    """
     sample, each = training.sample, (len(training.streams), 1)
     centred, variances = sample.features - centre_of(sample)[:, None], spreads(training)[1]
     per_unit = (variances > 0) / np.where(standardize & (variances > 0), variances, 1)
     products = np.stack([centred * own[:, None] @ centred.mT for own in per_unit.swapaxes(0, 1)], 1)
     sizes = np.trace(products, axis1=2, axis2=3)[..., None, None]
     points = np.linalg.cholesky(products + _JITTER * (sizes + (sizes == 0)) * np.eye(sample.n))
-    options["stops"] = options["stops"].reshape(*each, 2)
+    penalties, stops = penalties.reshape(*each, -1, 2), stops.reshape(*each, 2)
     apart = training.apart(features=points.reshape(-1, sample.n, sample.n))
-    found = follow(apart, penalties.reshape(*each, -1, 2), False, lengths.reshape(each), **options)
+    found = follow(apart, penalties, False, lengths.reshape(each), stops=stops, hold_out=hold_out)
     fits = found.fits.reshape(*training.shape, -1, sample.n + 1)
     weights = np.linalg.solve(points.mT, fits[..., :-1].mT).mT @ centred[:, None]
     at_centre = fits[..., -1:] - fits[..., :-1] @ points.mean(axis=2)[..., None]

@@ -64,10 +64,9 @@ def fit_radial(
     reach = cost * training.class_sizes.sum(axis=0) * (gammas * variances.sum(axis=2)).clip(max=1)
     duals, offset = np.zeros((*training.shape, points)), np.empty(training.shape)
     scores, signs = np.empty((trials, n, training.shape[1])), np.where(sample.labels, 1.0, -1.0)
-    kernels.fit_duals(
-        *(packed(distances), packed(signs), training.weights, cost, packed(gammas)),
-        *(_TOLERANCE * reach.clip(1e-8, 1), duals, scores, offset, np.zeros((n + 6, points))),
-    )
+    problem = packed(distances), packed(signs), training.weights, cost, packed(gammas)
+    tolerances, work = packed(_TOLERANCE * reach.clip(1e-8, 1)), np.zeros((n + 6, points))
+    kernels.fit_duals(*problem, tolerances, duals, scores, offset, work)
     return RadialClassifiers(sample, duals, gammas, unless_one_class(offset, training), scores)
 
 
