@@ -47,7 +47,7 @@ def follow(
     else:
         paths.fits[:, :, 0] = start
     variances = spreads(training)[1]
-    units = packed(variances if standardize else variances > 0)
+    units = packed(variances if standardize else 1.0 * (variances > 0))
     least_ridge = packed(LEAST_RIDGE * variances if least_ridge is None else least_ridge)
     least_gain = _EXACT if stops is None else _ROUGH
     follow_paths(signed, weights, units, least_ridge, least_gain, paths, empty_work(n, p - 1))
