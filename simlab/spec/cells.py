@@ -14,7 +14,7 @@ from simlab.science.core.kinds import built_in, kinds_of
 from simlab.science.core.responses import Need
 from simlab.science.core.setting import Setting
 from simlab.science.estimators.base import Estimator
-from simlab.science.estimators.inference import Inference
+from simlab.science.estimators.judges import Inference
 from simlab.science.intervals.base import Interval
 from simlab.science.measures.base import Measure
 from simlab.science.methods import Rule

@@ -3,21 +3,21 @@
 from __future__ import annotations  # so that `help` shows the types by their short names
 
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.faults import checked_values
-from simlab.science.estimators.judges import Judge
+from simlab.science.estimators.judges import Inference
 from simlab.science.estimators.trained import Trained
-from simlab.science.measures.base import ERROR_RATE, AnyMeasure, MeanMeasure, Measure
+from simlab.science.measures.base import MeanMeasure
 from simlab.science.numerics.arrays import Floats
 
 
-class Interval(Judge):
+class Interval(Inference):
     """The base class of intervals for a classifier's true error, or for another measure.
 
     Define `bounds`, which handles many trials at once. `SimpleInterval` is easier to write.
@@ -40,26 +40,6 @@ class Interval(Judge):
 
     level: Annotated[float, Field(gt=0, lt=1)] = 0.95
     """The share of samples in which the interval is meant to hold the true value."""
-    measure: AnyMeasure | None = None
-    """The measure that the interval is for; the error rate by default. In a mapping or in YAML, it
-    may also be the label of one of the study's measures.
-    """
-
-    @field_validator("measure", mode="before")
-    @classmethod
-    def _error_is_the_default(cls, given: Any) -> Any:
-        return None if isinstance(given, str) and given == ERROR_RATE.label else given
-
-    @field_validator("measure")
-    @classmethod
-    def _check_measure(cls, measure: Measure | None) -> Measure | None:
-        if measure and measure.needs_true_probabilities:
-            raise InputError(f"`{measure.label}` needs the true risks, so it has no interval")
-        return measure
-
-    @property
-    def target(self) -> Measure:
-        return self.measure or ERROR_RATE
 
     @abstractmethod
     def bounds(self, trained: Trained) -> tuple[Floats, Floats]:

@@ -70,14 +70,21 @@ def wilson(share: Floats, points: Floats, level: float) -> Ends:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def corrected_t(by_split: Floats, tests_per_training_point: float, level: float) -> Ends:
-    """Nadeau and Bengio (2003). Splits in which the measure is undefined are left out."""
-    from scipy.special import stdtrit
+def mean_of_splits(by_split: Floats, overlap: float) -> tuple[Floats, Floats, Floats]:
+    """The mean, its standard error and the degrees of freedom (Nadeau and Bengio 2003).
 
+    `overlap` is the tests for each training point. Splits without a value are left out.
+    """
     splits, mean = np.isfinite(by_split).sum(axis=1), mean_where_defined(by_split)
     variance = mean_where_defined((by_split - mean[:, None]) ** 2) * splits / (splits - 1)
-    spread = np.sqrt(variance * (1 / splits + tests_per_training_point))
-    return around(mean, stdtrit(splits - 1, (1 + level) / 2) * spread)
+    return mean, np.sqrt(variance * (1 / splits + overlap)), splits - 1
+
+
+def corrected_t(by_split: Floats, overlap: float, level: float) -> Ends:
+    from scipy.special import stdtrit
+
+    mean, spread, freedom = mean_of_splits(by_split, overlap)
+    return around(mean, stdtrit(freedom, (1 + level) / 2) * spread)
 
 
 def conservative_z(whole: Floats, halves: Floats, level: float) -> Ends:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from simlab.science.core.faults import checked_values
 from simlab.science.core.setting import Setting
-from simlab.science.estimators.inference import Inference
+from simlab.science.estimators.judges import Inference
 from simlab.science.estimators.trained import Trained
 from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats

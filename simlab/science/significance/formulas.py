@@ -4,7 +4,7 @@ import numpy as np
 
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
-from simlab.science.measures.base import mean_where_defined
+from simlab.science.intervals.formulas import mean_of_splits
 from simlab.science.numerics.arrays import Floats, midranks, row_sums
 
 _ROUNDING = 1e-12  # of a difference, which must not pass for one
@@ -17,11 +17,8 @@ def sign_test(differences: Floats) -> Floats:
     return (2 * bdtr(np.minimum(above, below), above + below, 0.5)).clip(max=1)
 
 
-@np.errstate(invalid="ignore", divide="ignore")
 def resampled_t(differences: Floats, overlap: float) -> Floats:
-    splits, mean = np.isfinite(differences).sum(axis=1), mean_where_defined(differences)
-    variance = mean_where_defined((differences - mean[:, None]) ** 2) * splits / (splits - 1)
-    return _t_test(mean, np.sqrt(variance * (1 / splits + overlap)), splits - 1)
+    return _t_test(*mean_of_splits(differences, overlap))
 
 
 def dietterich_t(differences: Floats) -> Floats:
