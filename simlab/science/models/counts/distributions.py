@@ -54,7 +54,7 @@ def pooled(means: Floats, dispersions: Floats, is_summed: Bools) -> Genes:
     )
     numbers = np.tile(len(means) + np.arange(POOLS), len(is_summed))
     terms = numbers, mean, excess / (mean * mean).clip(min=1e-300)
-    return Genes(*(each.reshape(-1, POOLS) for each in terms))
+    return Genes._make(each.reshape(-1, POOLS) for each in terms)
 
 
 @dataclass(frozen=True)
@@ -106,16 +106,18 @@ class CountDistributions(Distributions):
 
     def _seen(self, label: int, selected: Ints | None) -> Genes:
         """A row for each trial, or one for them all."""
-        own = Genes(*(each[label] for each in self.genes))
+        own = Genes._make(each[label] for each in self.genes)
         if selected is None:
-            return Genes(*(each[None] for each in own))
+            return Genes._make(each[None] for each in own)
         if self.is_counted is None:
-            return Genes(*(each[selected[:, 0]] for each in own))
+            return Genes._make(each[selected[:, 0]] for each in own)
         few, is_other = selected[:, 0, :-1], self.is_counted.copy()
         np.put_along_axis(is_other, few, False, axis=1)
         means = own.means[few] * np.take_along_axis(self.is_counted, few, axis=1)
         pools = pooled(own.means, own.dispersions, is_other)
-        return Genes(*map(np.hstack, zip((few, means, own.dispersions[few]), pools, strict=True)))
+        return Genes._make(
+            map(np.hstack, zip((few, means, own.dispersions[few]), pools, strict=True))
+        )
 
     def describe(self) -> dict[str, Any]:
         own = {"means": self.genes.means, "dispersions": self.genes.dispersions[0]}
