@@ -28,7 +28,7 @@ def _deviation(estimate: Any, true: Any) -> Any:
     return estimate.astype(float) - true
 
 
-OF_ERROR = Variables("true_error", "estimated_error", "conditional_rms")
+OF_ERROR: Variables = Variables("true_error", "estimated_error", "conditional_rms")
 OF_OTHERS = Variables("true_measure", "estimated_measure", "conditional_rms_measure")
 
 

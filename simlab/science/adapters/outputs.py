@@ -112,7 +112,9 @@ class SimpleOutput(Labelled, Output):
                     problem = problem or traceback.format_exc()
                     continue
                 found = found or {name: each.shape for name, each in row.items()}
-                found = {name: max(each, np.shape(row.get(name))) for name, each in found.items()}
+                found = {
+                    name: max(each, np.shape(row.get(name, 0))) for name, each in found.items()
+                }
                 if not any(found.values()):
                     return found
             if found:

@@ -110,8 +110,9 @@ class Measure(Labelled):
         """(trials,). A measure with a closed form for some law overrides this."""
         if isinstance(law, ChosenLaws):
             return law.pick(self.of)
-        is_integrated = isinstance(law, IntegratedLaw)
-        parts = law.nodes(self.response_jumps) if is_integrated else [law.responses]  # type: ignore[union-attr]
+        parts = (
+            law.nodes(self.response_jumps) if isinstance(law, IntegratedLaw) else [law.responses]
+        )
         return np.concatenate([mean_where_defined(self.by_group(each)) for each in parts])
 
     @property

@@ -84,7 +84,8 @@ def _spread_evenly(cell: Cell, count: int) -> NDArray[Any]:
     passed = weights[order].cumsum()
     chosen = order[passed.searchsorted(passed[-1] * (np.arange(count) + 0.5) / count)]
     # The features of them all may not fit in memory, so they are drawn again.
-    found, start = {}, 0
+    found: dict[int, NDArray[Any]] = {}
+    start = 0
     for (X,), _ in truth.people():
         found |= {at: X[at - start].copy() for at in chosen if 0 <= at - start < len(X)}
         start += len(X)

@@ -65,7 +65,8 @@ class PredictorTable(SpecBlock):
 
     def rows(self) -> Rows:
         """A categorical feature has an indicator for each level but its first."""
-        table, found = self._table, {}
+        table = self._table
+        found: dict[str, Any] = {}
         if (size := sum(len(each) - 1 if each else 1 for each in table.levels)) > limits.FEATURES:
             raise InputError(f"{size:,} features are past the limit of {limits.FEATURES:,}")
         for name, levels, values in zip(table.features, table.levels, table.values.T, strict=True):
