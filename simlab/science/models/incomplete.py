@@ -1,8 +1,8 @@
 """Another model's points, with gaps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Labels, Sampling
 from simlab.science.models.base import Model
 from simlab.science.models.distributions import Distributions, TestPoints
-from simlab.science.models.risks import KnownRisks
+from simlab.science.models.risks import KnownRisks, People
 from simlab.science.models.wrapper import AnyModel, ModelWrapper, source_of
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.numerics.streams import Streams
@@ -101,6 +101,13 @@ class _WithGaps(KnownRisks):
             points = self.with_gaps(part.features, part.labels, self.streams, first, selected)
             yield part._replace(features=points)
             first += points.shape[1]
+
+    def risks(self, features: Floats) -> Floats:
+        """Of complete points, as the `people` are."""
+        return cast(KnownRisks, self.complete).risks(features)
+
+    def people(self) -> Iterable[People]:
+        return cast(KnownRisks, self.complete).people()
 
     def law_with_risks(self, classifiers: Classifiers, need: Need) -> Law:
         assert isinstance(self.complete, KnownRisks)

@@ -19,7 +19,7 @@ from simlab.science.outputs.base import Entries, Output
 class TrueRisks(Output):
     """The true probability of class 1 of each of some fixed people.
 
-    They are spread evenly over the population, from the least risk to the greatest.
+    They are spread evenly over the true risks of the population, and have no gaps.
     """
 
     kind: ClassVar[str] = "true_risks"

@@ -188,7 +188,7 @@ def test_events_per_variable_settle_the_size():
         (AIMS | {"features": 1, "binary": {"features": 1}, "auc": 0.9}, {"n": 9}, "0.7941 at most"),
         (AIMS | {"like": COHORT, "strengths": [1]}, {"n": 9}, "3 features: age, crp, smokes"),
         (AIMS | {"like": COHORT, "features": 2}, {"n": 9}, "model.features: the table has 3"),
-        (AIMS | {"like": "nowhere.csv"}, {"n": 9}, "model.like: .*nowhere.csv"),
+        (AIMS | {"like": "nowhere.csv"}, {"n": 9}, "model.like.path: .*nowhere.csv"),
         (NORMAL, {"n": 9, "events_per_variable": 5}, "sample.n: give `n` or"),
         (NORMAL, {"events_per_variable": 1e300}, "sample.events_per_variable: gives"),
         ({"kind": "dirichlet", "bins": 4}, {"events_per_variable": 5}, "this model has bins"),

@@ -62,6 +62,15 @@ def test_people_come_in_their_shares_of_the_population(model, rule, expected):
         assert norm.cdf(np.log(true / 1e-9) + 0.5) == pytest.approx(LEVELS, abs=2 / np.sqrt(5000))
 
 
+def test_people_have_no_gaps():
+    rules = [{"kind": "pipeline", "steps": ["impute"], "base": "lda"}]
+    whole, with_gaps = (
+        simulate_in_memory(SPEC | {"model": model, "rules": rules}, 1)["true_risks"]
+        for model in (MODEL, {"kind": "incomplete", "base": MODEL, "share": 0.3})
+    )
+    assert (whole == with_gaps).all()
+
+
 def test_the_instability_plot_has_each_persons_quantiles(store):
     cell = simlab.open_result(store).sel(n=30, rule="lda")
     (panel,) = simlab.plot(store, "instability", at={"n": 30, "rule": "lda"}).axes

@@ -1,6 +1,5 @@
 """The model of read counts."""
 
-import json
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
@@ -118,10 +117,7 @@ class Counts(Model):
         return {key: value for key, value in found.items() if key != "test_points"}
 
     def fingerprints(self) -> dict[str, str]:
-        if self.like is None:
-            return {}
-        view = self.like.model_dump(mode="json", exclude_defaults=True)
-        return {f"the table of counts {json.dumps(view)}": self.like.digest}
+        return self.like.fingerprint("counts") if self.like else {}
 
     def in_subjects(self, size: int, icc: float) -> OneClassEach:
         return OneClassEach(base=self, size=size, icc=icc)

@@ -1,24 +1,23 @@
 """The table of real counts that a model is `like`."""
 
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import Field, PrivateAttr
 
 from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import expecting
-from simlab.science.core.kinds import SpecBlock
 from simlab.science.models.counts.fitting import CountFit, fit_counts
-from simlab.science.models.dataset import _FRAME, Name, Names, _located
+from simlab.science.models.dataset import Name, Names
+from simlab.science.models.table_block import TableBlock
 from simlab.tables import Table, read_table
 
 _LARGEST_LOGARITHM = 25
 
 
-class CountTable(SpecBlock):
+class CountTable(TableBlock):
     """A table of real counts, and how to read it.
 
     Examples
@@ -29,8 +28,6 @@ class CountTable(SpecBlock):
     >>> model = Counts(like=CountTable(path=reads), informative=1)
     """
 
-    path: str
-    """The table's file. In Python, it may be a DataFrame."""
     genes_in_rows: bool | None = None
     """Whether the first column names the genes, and each other column is a sample. It must be given
     if the table has more rows than columns.
@@ -53,29 +50,9 @@ class CountTable(SpecBlock):
     count_column: Name | None = None
     """The column to read, if `path` is a folder with a file for each sample."""
 
-    _digest: str = PrivateAttr()
     _fit: CountFit = PrivateAttr()
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _read(cls, given: Any, validate: Any, info: ValidationInfo) -> Self:
-        """The fit is made now and travels with the object, so that workers need no file."""
-        if isinstance(given, cls):
-            return given
-        given = given if isinstance(given, Mapping) else {"path": given}
-        folder = (info.context or {}).get("folder")
-        files = [key for key in ("path", "labels") if given.get(key) is not None]
-        sources = {key: _located(given[key], folder, key) for key in files}
-        written = {k: str(given[k]) if isinstance(sources[k], str) else _FRAME for k in files}
-        block = validate({**given, **written})
-        try:
-            table = block._table(sources)
-            block._digest, block._fit = table.digest, _fitted(table)
-        except InputError as error:
-            raise (error if error.place else error.under("path")) from None
-        return block
-
-    def _table(self, sources: dict[str, Any]) -> Table:
+    def _load(self, sources: dict[str, Any]) -> Table:
         def read(label: str | None) -> Table:
             own = {"label": label, "genes_in_rows": bool(self.genes_in_rows)}
             options: dict[str, Any] = dict(self) | sources | own
@@ -92,11 +69,8 @@ class CountTable(SpecBlock):
                 f"has {samples:,} rows and {genes:,} columns of counts; say which are the genes, "
                 f"as in {{path: {self.path}, genes_in_rows: true}}"
             )
+        self._fit = _fitted(table)
         return table
-
-    @property
-    def digest(self) -> str:
-        return self._digest
 
     @property
     def fit(self) -> CountFit:

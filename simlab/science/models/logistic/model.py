@@ -1,6 +1,5 @@
 """The keys of the logistic model, and the population that they describe."""
 
-import json
 import math
 from dataclasses import replace
 from functools import lru_cache
@@ -151,10 +150,7 @@ class LogisticModel(NormalModel):
         return found
 
     def fingerprints(self) -> dict[str, str]:
-        if self.like is None:
-            return super().fingerprints()
-        view = json.dumps(self.like.model_dump(mode="json", exclude_defaults=True))
-        return super().fingerprints() | {f"the table of predictors {view}": self.like.digest}
+        return super().fingerprints() | (self.like.fingerprint("predictors") if self.like else {})
 
     @property
     def space(self) -> Space:

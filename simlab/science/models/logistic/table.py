@@ -1,26 +1,21 @@
 """The table of real predictors that a logistic model is `like`."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import Field, PrivateAttr
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.core.kinds import SpecBlock
-from simlab.science.models.dataset import _FRAME, Name, Names, _located
+from simlab.science.models.dataset import Name, Names
 from simlab.science.models.logistic.predictors import Rows
+from simlab.science.models.table_block import TableBlock
 from simlab.tables import Table, read_table
 
 
-class PredictorTable(SpecBlock):
+class PredictorTable(TableBlock):
     """A table of real predictors, and how to read it."""
 
-    path: str
-    """The table's file, or a name such as `sklearn:breast_cancer`. In Python, it may be a
-    DataFrame.
-    """
     label: Name | None = None
     """The column of the real outcome, which is left out. By default, it is any called `label`."""
     features: Annotated[Names, Field(min_length=1)] | None = None
@@ -38,30 +33,15 @@ class PredictorTable(SpecBlock):
 
     _table: Table = PrivateAttr()
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _read(cls, given: Any, validate: Any, info: ValidationInfo) -> Self:
-        """The rows are read now and travel with the object, so that workers need no file."""
-        if isinstance(given, cls):
-            return given
-        given = given if isinstance(given, Mapping) else {"path": given}
-        if given.get("path") is None:
-            raise InputError("needs the `path` of a table")
-        source = _located(given["path"], (info.context or {}).get("folder"), "path")
-        block = validate(
-            {**given, "path": str(given["path"]) if isinstance(source, str) else _FRAME}
-        )
-        options = {key: value for key, value in block if key not in ("path", "label", "exclude")}
-        outcome = block.label and [block.label]
-        table = read_table(source, exclude=[*block.exclude, *(outcome or ())], **options)
-        if not (outcome or block.features) and "label" in table.features:
-            table = read_table(source, exclude=[*block.exclude, "label"], **options)
-        block._table = table
-        return block
+    def _load(self, sources: dict[str, Any]) -> Table:
+        def without(*outcome: str) -> Table:
+            options = {key: value for key, value in self if key not in ("path", "label", "exclude")}
+            return read_table(sources["path"], exclude=[*self.exclude, *outcome], **options)
 
-    @property
-    def digest(self) -> str:
-        return self._table.digest
+        self._table = without(self.label) if self.label else without()
+        if not (self.label or self.features) and "label" in self._table.features:
+            self._table = without("label")
+        return self._table
 
     def rows(self) -> Rows:
         """A categorical feature has an indicator for each level but its first."""
