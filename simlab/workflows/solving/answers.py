@@ -12,6 +12,19 @@ from simlab.workflows.solving.sources import Section
 from simlab.workflows.solving.targets import Goal
 
 
+_MOST_SHOWN = 60
+
+
+class Answers(pd.DataFrame):
+    """It shows every column and whole notes. Whatever is made from it is a plain DataFrame."""
+
+    def __repr__(self) -> str:
+        return self.to_string(max_rows=_MOST_SHOWN)
+
+    def _repr_html_(self) -> str:
+        return self.to_html(max_rows=_MOST_SHOWN, border=0)
+
+
 def answers(
     sections: Sequence[Section],
     goals: Sequence[Goal],
@@ -30,7 +43,8 @@ def answers(
                 answer = _answer(curves[i], section, "value" if has_several else target.column)
                 rows.append(section.labels | labels | about | answer)
     axis, dtype = sections[0].axis, "Int64" if sections[0].is_whole else float
-    table = pd.DataFrame(rows).astype(dict.fromkeys([axis, f"{axis}_low", f"{axis}_high"], dtype))
+    types = dict.fromkeys([axis, f"{axis}_low", f"{axis}_high"], dtype)
+    table = Answers(pd.DataFrame(rows).astype(types))
     table.attrs["trials"] = sum(int(curves[0].tried.trials.sum()) for curves in found)
     return table
 

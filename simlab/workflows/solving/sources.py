@@ -89,7 +89,8 @@ class Section:
     def cell(self, x: float) -> Cell | None:
         """None if the spec refuses this value."""
         if x not in self._cells:
-            self._cells[x] = (study := self.at([x])) and study.cells[0]
+            study = self.at([x])
+            self._cells[x] = study.cells[0] if study else None
         return self._cells[x]
 
 

@@ -117,6 +117,8 @@ def test_several_targets_each_have_their_answer_and_the_hardest_decides():
         assert own.n[own.decides].tolist() == [max(mean, row.n)]
     found = simlab.solve(plain(), targets=[{"at_most": 0.3}, {"at_most": 0.1}])
     assert found.decides.tolist() == found.n.isna().tolist() == [False, True]
+    assert found.note[1] in str(found)
+    assert found.note[1] in found._repr_html_()
 
 
 def test_two_rules_are_equally_good_where_their_exact_errors_cross():
