@@ -11,7 +11,6 @@ from simlab.workflows.solving.curve import MAYBE, SEEMS, SURELY, Curve
 from simlab.workflows.solving.sources import Section
 from simlab.workflows.solving.targets import Goal
 
-
 _MOST_SHOWN = 60
 
 

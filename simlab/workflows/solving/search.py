@@ -99,10 +99,10 @@ class Search:
     def _add(self, batches: Batches) -> None:
         for x, estimates in batches:
             self.batches[x].append(estimates)
-        x = np.array(sorted(self.batches), float)
-        pooled = np.stack([_pooled(self.batches[each]) for each in x], axis=-1)
+        tried = sorted(self.batches)
+        pooled = np.stack([_pooled(self.batches[x]) for x in tried], axis=-1)
         self.curves = [
-            Curve(Points(x, *pooled[:, i]), bounds, self.line, fit=self.fit)
+            Curve(Points(np.array(tried, float), *pooled[:, i]), bounds, self.line, fit=self.fit)
             for i, bounds in enumerate(self.bounds)
         ]
 

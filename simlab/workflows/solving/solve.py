@@ -31,6 +31,9 @@ from simlab.workflows.solving.targets import Target
 if TYPE_CHECKING:
     from distributed import Client
 
+# Independent trials in a batch: the fewest whose standard error means much, and enough to trust it.
+_FEWEST, _ENOUGH = 30, 100
+
 
 def solve(
     spec: Spec,
@@ -248,6 +251,10 @@ def _by_simulation(
     if given:
         used = max(sum(each[0].trials for at, each in given if at == x) for x in section.listed)
         trials = used if experiment.precision else trials
+    if refine:
+        trials = max(trials, _FEWEST * shared)
+    elif trials <= shared:
+        raise InputError(f"a standard error needs over {shared} trial{'s' * (shared > 1)}")
     if refine and section.shares_samples:  # a fit takes its points to be independent
         given = []
 
@@ -259,5 +266,5 @@ def _by_simulation(
             numbers[x], used = range(start, start + count), start + count
         return simulation.draw(section, numbers)
 
-    search = Search(draw, section.line, [goal.bounds for goal in goals], trials, 100 * shared)
+    search = Search(draw, section.line, [goal.bounds for goal in goals], trials, _ENOUGH * shared)
     return search.run(refine=refine, given=given)

@@ -22,7 +22,7 @@ from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.outputs.base import Column, Output
 from simlab.spec.study import Study
-from simlab.variables import ERROR, LISTS, METRICS
+from simlab.variables import ERROR, METRICS
 from simlab.workflows.solving.curve import Bounds
 from simlab.workflows.solving.search import Estimate
 
@@ -120,7 +120,7 @@ class Target(SpecBlock):
             f"{name}_{how}": name
             for name in study.variables.keys() - {*OF_ERROR[:2], *OF_OTHERS[:2]}
             for how in ("mean", "median")
-            if LISTS.keys() >= set(study.variables[name].dims)  # a vector has no one value
+            if not study.variables[name].stored_entries  # a vector has no one value
         }
         if self.metric in METRICS:
             study.check_metric(self.metric, self.measure)

@@ -230,6 +230,20 @@ def test_the_listed_values_have_the_trials_of_a_run_with_or_without_a_store(tmp_
         assert (row.rms, row.rms_se) == pytest.approx((cell.rms.item(), cell.rms_se.item()))
 
 
+def test_a_median_is_the_summarys_and_a_vector_has_none(tmp_path):
+    model = {"kind": "logistic", "features": 2, "auc": 0.8}
+    study = plain(sweep={"n": [30, 120]}, model=model, rules=["lda"], estimators=[], trials=501)
+    study["record"] = ["predicted_risks"]
+    options = {"at_most": 0.285, "workers": 1, "out": tmp_path / "s"}
+    (listed,) = simlab.solve(study, metric="true_median", refine=False, **options).itertuples()
+    cell = simlab.summarize(tmp_path / "s").sel(n=listed.n)
+    assert listed.true_median == pytest.approx(cell.true_median.item(), abs=1e-6)
+    assert listed.true_median_se == pytest.approx(cell.true_median_se.item(), rel=0.2)
+    assert 30 < simlab.solve(study, metric="true_median", **options).n.item() < listed.n
+    with pytest.raises(InputError, match="unknown metric 'predicted_risks_median'"):
+        simlab.solve(study, metric="predicted_risks_median", **options)
+
+
 def test_a_precision_sets_the_number_of_trials():
     study = plain(trials=10**9, precision={"metric": "true_mean", "se": 0.003})
     found = simlab.solve(study, metric="true_mean", at_most=0.25, simulate=True)
@@ -275,6 +289,7 @@ def test_a_plugin_reaches_the_workers_and_its_failures_are_told(client, tmp_path
         ({"metric": "true_meen", "at_most": 1}, "did you mean 'true_mean'"),
         ({"targets": [{"at_most": 1}, {"at_mots": 1}]}, "target 2: at_mots: unknown key"),
         ({"targets": [{"at_most": 1}], "chance": 0.8}, "put `chance` in each"),
+        ({"at_most": 1, "trials": 1, "refine": False, "simulate": True}, "needs over 1 trial"),
         ({"power": 0.8}, "needs the spec to list some `tests`"),
         ({"power": 0.8, "chance": 0.8}, "unknown key 'chance'"),
         ({"targets": ["auc"]}, "target 1: must be a mapping"),
