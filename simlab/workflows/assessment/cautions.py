@@ -104,7 +104,7 @@ def _shared_samples(table: Table, second: Table) -> int:
 def _about_flat_features(problem: Problem) -> Iterator[str]:
     """Those that do not vary within any class. A rule that divides by that spread ignores them."""
     values, labels = problem.table.values[:, problem.columns], problem.table.labels
-    spreads = [_spread(values[labels == label]) for label in np.unique(labels)]
+    spreads = [_spread(values[labels == label]) for label in range(len(problem.table.classes))]
     is_flat, is_constant = ~np.any(spreads, axis=0), _spread(values) == 0
     features = problem.features
     constant = [features[place] for place in np.flatnonzero(is_constant)]

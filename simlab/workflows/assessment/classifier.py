@@ -134,7 +134,7 @@ class TableClassifier(RuleAdapter):
     def _points(self, X: ArrayLike) -> NDArray[Any]:
         return self.procedure.points(self._values(X, self._needed))[0]
 
-    def _values(self, X: ArrayLike, needed: list[int] | None) -> Floats:
+    def _values(self, X: ArrayLike, needed: list[int] | None) -> NDArray[np.float64]:
         values = self.coding.values_of(X, needed)
         self.procedure.refuse_gaps(values, self.coding.features)
         return values

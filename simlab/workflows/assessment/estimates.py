@@ -7,7 +7,6 @@ import numpy as np
 
 from simlab.caching import cached_property
 from simlab.errors import InputError, listed
-from simlab.science.classifiers.mapped import columns
 from simlab.science.core.faults import FitError
 from simlab.science.core.kinds import built_in
 from simlab.science.estimators.base import Estimator
@@ -75,10 +74,8 @@ class Estimates:
         final = self.problem.final
         if final.setting.space.discrete:
             return None
-        (places,) = selected(final.classifiers, 1)
-        return columns(
-            final.sample.features, None if places is None else places[None, None].copy()
-        )[0]
+        points, (places,) = final.sample.features[0], selected(final.classifiers, 1)
+        return points if places is None else points.take(places, axis=1)
 
     @property
     def _may_skip(self) -> bool:
@@ -126,7 +123,7 @@ class Estimates:
         """Why the posterior cannot tell how accurate an estimate is, whatever the values."""
         if not self.posterior:
             return "the rule cannot take the points that the prior expects"
-        if self.problem.trained.sample.groups is not None:
+        if self.problem.table.groups:
             return "it takes a subject's samples to be independent"
         if self.problem.selects:
             return "the features were selected on these same samples"
@@ -167,16 +164,14 @@ class Estimates:
         """The estimates that the report leaves out, each with the reason."""
         problem, reasons = self.problem, {}
         belief = belief_in(problem.final.setting)
-        is_meant_for_it = (
-            problem.selects and problem.procedure.prior and belief.allows_for_selection
-        )
-        if self.doubt and not (is_meant_for_it and problem.trained.sample.groups is None):
+        foresees_it = problem.selects and problem.procedure.prior and belief.allows_for_selection
+        if self.doubt and (problem.table.groups or not foresees_it):
             reasons["bayes"] = self.doubt
         if self._used is not None:
             spreads = self._used.std(axis=0)
             spreads = spreads[spreads > 0]
             is_uneven = spreads.size and spreads.max() > _LIKE_SPREADS * spreads.min()
-            if problem.selects or self._is_wide or problem.trained.sample.groups is not None:
+            if problem.selects or self._is_wide or problem.table.groups:
                 reason = "it is far too low after selection, with many features or with subjects"
                 reasons |= dict.fromkeys(_ON_NEW_POINTS, reason)
             elif self._is_skewed:
@@ -199,7 +194,7 @@ class Estimates:
     def bounds(self) -> dict[str, float]:
         """On the RMS over all samples of this size, of those estimates for which one is known."""
         rule, setting = self.problem.rule, self.problem.cell.setting
-        if setting.sampling.stratified or self.problem.trained.sample.groups is not None:
+        if setting.sampling.stratified or self.problem.table.groups:
             return {}
         n = setting.sampling.n
         found = {"holdout": bounds.holdout_rms(Holdout().splits.size(n))}

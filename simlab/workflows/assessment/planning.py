@@ -20,11 +20,11 @@ from simlab.science.outputs.values import TrueError
 from simlab.science.priors.base import belief_in, default_prior
 from simlab.science.rules.features import Binned
 from simlab.science.simulation import simulate
-from simlab.science.steps.features import LogCpm, OneHot
+from simlab.science.steps.features import Log2, LogCpm, OneHot
 from simlab.science.steps.pipeline import chain
 from simlab.spec.study import prepare
 from simlab.workflows.assessment import models
-from simlab.workflows.assessment.preparation import has, links
+from simlab.workflows.assessment.preparation import SCALING, has, links
 from simlab.workflows.assessment.problem import Problem
 
 Block = dict[str, Any]
@@ -52,7 +52,7 @@ def study(problem: Problem, error: float, trusts_posterior: bool) -> Block:
     """`error` is the cross-validated one."""
     table, setting, c = problem.table, problem.trained.setting, problem.procedure.c
     n, n0 = len(table.values), int(problem.trained.sample.class_sizes[0, 0])
-    is_plain = not setting.has_gaps and not has(problem.rule, OneHot)
+    is_plain = not setting.has_gaps and not has(problem.trained.rule, OneHot | Log2)
     model = models.posterior(problem) if trusts_posterior and is_plain else None
     if setting.classes > 2 and (c is not None or not model):
         raise InputError(
@@ -61,7 +61,9 @@ def study(problem: Problem, error: float, trusts_posterior: bool) -> Block:
         )
     is_counted = table.are_counts and has(problem.rule, LogCpm) and not table.groups and not model
     # Any other model is of the logarithms, so the rule must not take them again.
-    rule = problem.rule if is_counted else problem.trained.rule
+    rule, (steps, base) = problem.rule, links(problem.rule)
+    if not is_counted and has(rule, Log2):
+        rule = chain([step for step in steps if not isinstance(step, SCALING)], base)
     subjects = models.subjects_like(problem) if table.groups and not table.is_discrete else {}
     size, units = subjects.get("size", 1), problem.trained.sample.subject_count
     sample: Block = {"n": "$n", "scheme": "full" if subjects else setting.sampling.scheme}
@@ -71,7 +73,7 @@ def study(problem: Problem, error: float, trusts_posterior: bool) -> Block:
     cv = {"kind": "cv", "folds": min(10, units), **counting}
     is_slow = any(part.runs_user_code for part in rule.with_parts())
     is_wide = not setting.space.discrete and setting.space.size >= _MANY_FEATURES
-    spec = {
+    spec: Block = {
         "trials": 200 if is_slow or is_wide else 2000,
         "sweep": {"n": [size * each for each in _sizes(units, size)]},
         "model": model,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from types import UnionType
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def links(rule: Rule) -> tuple[tuple[Step, ...], Rule]:
     return (rule.steps, rule.base) if isinstance(rule, Pipeline) else ((), rule)
 
 
-def has(rule: Rule, sort: type) -> bool:
+def has(rule: Rule, sort: type | UnionType) -> bool:
     return any(isinstance(part, sort) for part in rule.with_parts())
 
 
@@ -120,7 +121,7 @@ def _with_unseen_bins(table: Table, prior: Prior | None) -> Table | None:
     is_symmetric = not any(isinstance(value, tuple) for _, value in prior)
     if len(starts) != 1 and not (starts and is_symmetric):
         return None
-    every = replace(table, values=(bins + starts[0])[:, None] * 1.0).discretized("distinct")
+    every = replace(table, values=(bins + starts[0])[:, None].astype(float)).discretized("distinct")
     return replace(every, values=table.values - starts[0])
 
 

@@ -55,18 +55,13 @@ class Problem:
     @cached_property
     def _scaled(self) -> tuple[list[FeatureMap], Trained]:
         """The first steps, which every training set would do alike, are done one time."""
-        (steps, base), sample, setting = (
-            links(self.rule),
-            self.cell.draw(range(1))[1],
-            self.cell.setting,
-        )
+        steps, base = links(self.rule)
+        sample, setting = self.cell.draw(range(1))[1], self.cell.setting
         maps: list[FeatureMap] = []
         for step in takewhile(_is_shared, steps):
             maps.append(step.feature_map(sample.whole(), setting, base))  # type: ignore[attr-defined]
             sample, setting = sample.but(features=maps[-1](sample.features)), step.after(setting)
-        return maps, Trained(
-            chain(steps[len(maps) :], base) if maps else self.rule, sample, setting
-        )
+        return maps, Trained(chain(steps[len(maps) :], base), sample, setting)
 
     @property
     def trained(self) -> Trained:
@@ -87,12 +82,8 @@ class Problem:
 
         Those are the bins of `binned`, or else the features as numbers, with their gaps filled.
         """
-        sample, fitted, setting = (
-            self.trained.sample,
-            self.trained.classifiers,
-            self.trained.setting,
-        )
-        points, base = sample.features, links(self.rule)[1]
+        sample, setting = self.trained.sample, self.trained.setting
+        points, fitted, base = sample.features, self.trained.classifiers, links(self.rule)[1]
         while isinstance(fitted, Mapped) and points.ndim > 2:
             if not (isinstance(base, Binned) or _prepares(fitted)):
                 break

@@ -74,7 +74,8 @@ class Procedure:
     def of(cls, table: Table, rule: Rule, prior: Prior | None, c: Any, seed: int) -> "Procedure":
         levels, gaps = table.level_counts, None
         if table.is_discrete and not isinstance(links(rule)[1], Binned):
-            gaps = tuple(np.isnan(table.values).any(axis=0).tolist())
+            counts = table.gap_counts
+            gaps = tuple(name in counts for name in table.features)
             levels = tuple(np.add(levels, gaps).tolist())
             if math.prod(levels) > limits.BINS:
                 raise InputError(

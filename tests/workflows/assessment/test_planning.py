@@ -105,6 +105,15 @@ def test_after_logarithms_the_model_is_of_the_logarithms():
     assert spec["model"]["mean1"] == pytest.approx(plain["model"]["mean1"])
 
 
+def test_a_late_logarithm_is_not_taken_of_the_models_features():
+    table = gaussian(16, 2)
+    table.iloc[:, :2] = np.exp(table.iloc[:, :2])
+    rule = {"kind": "pipeline", "steps": ["oversample", "log2"], "base": "lda"}
+    spec = simlab.assess(table, rule=rule).spec()
+    assert spec["rules"][0]["steps"] == [{"kind": "oversample"}]
+    assert np.isfinite(simulate_in_memory(spec, 3)["estimated_error"]).all()
+
+
 def shortfall(coverage, trials):
     """In standard errors."""
     return (0.95 - coverage) / np.sqrt(0.95 * 0.05 / trials)
