@@ -57,7 +57,7 @@ def warn_of_meaningless(cells: Sequence[Cell]) -> None:
             number = [each.label for each in cell.tests].index(test)
             if rule == cell.tests[number].against:
                 continue
-            reason = cell.objection([each.label for each in cell.rules].index(rule), number)
+            reason = cell.objection([each.label for each in cell.rules].index(str(rule)), number)
             fault = f"`{test}` has no meaning for `{rule}`{some}: {reason}"
         elif estimator is None:
             fault = f"`{measure}` has no meaning for `{rule}`{some}: it gives no {needs[measure]}"

@@ -23,9 +23,10 @@ class Relabelled(Sample):
     @classmethod
     def of(cls, source: Sample, labels: Labels) -> "Relabelled":
         kept = {each.name: getattr(source, each.name) for each in fields(Sample)}
-        return cls(**kept | {"labels": labels, "origin": None}, source=source)
+        kept.update(labels=labels, origin=None)
+        return cls(**kept, source=source)
 
-    def of_whole_batch(self, key: Hashable, make: Callable[[Sample], NDArray[Any]]) -> NDArray[Any]:
+    def of_whole_batch(self, key: Hashable, make: Callable[[Sample], Any]) -> Any:
         return self.source.of_whole_batch(key, make)
 
 

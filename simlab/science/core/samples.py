@@ -90,10 +90,11 @@ class Sample(Memo):
         root, trials = self.root
         return root.cached(key, lambda: make(root))[trials]
 
-    def of_whole_batch(
-        self, key: Hashable, make: Callable[["Sample"], NDArray[Any]]
-    ) -> NDArray[Any]:
-        """What `make` gives for these very points. A slice of trials takes its part of the work."""
+    def of_whole_batch(self, key: Hashable, make: Callable[["Sample"], Any]) -> Any:
+        """What `make` gives for these very points, whatever their labels.
+
+        A slice of trials takes its part of the work.
+        """
         if self.origin is None or not isinstance(self.origin[1], slice):
             return self.cached(key, lambda: make(self))
         whole, trials = self.origin

@@ -106,8 +106,11 @@ class Trees(Voters):
 
     def count(self, features: Floats, held_out_only: bool = False) -> NDArray[Any]:
         training, sample = self.training, self.training.sample
+        listed = sample.of_whole_batch(Tree, _sorted_features)
         return kernels.leaf_counts(
-            *sample.cached(Tree, lambda: _sorted_features(sample)),
+            listed.values,
+            listed.order,
+            listed.ranks,
             sample.labels.view(np.uint8),
             training.weights,
             training.streams.child("tree").seeds,
@@ -143,10 +146,21 @@ class Forests(Trees):
         return {"members": self.members, "probabilities_at_each_point": at_points}
 
 
-def _sorted_features(sample: Sample) -> tuple[Floats, Ints, Ints]:
+@dataclass(frozen=True)
+class _Sorted:
     """Each (trials, d, n): the values in order, the point at each place, and each point's place."""
+
+    values: Floats
+    order: Ints
+    ranks: Ints
+
+    def __getitem__(self, trials: slice) -> "_Sorted":
+        return _Sorted(self.values[trials], self.order[trials], self.ranks[trials])
+
+
+def _sorted_features(sample: Sample) -> _Sorted:
     by_feature = packed(sample.features.transpose(0, 2, 1))
     order = by_feature.argsort(axis=2)
     ranks = np.empty(order.shape, np.uint32)
     np.put_along_axis(ranks, order, np.arange(sample.n, dtype=np.uint32), axis=2)
-    return np.take_along_axis(by_feature, order, axis=2), order.astype(np.uint32), ranks
+    return _Sorted(np.take_along_axis(by_feature, order, axis=2), order.astype(np.uint32), ranks)

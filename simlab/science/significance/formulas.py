@@ -5,7 +5,7 @@ import numpy as np
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
 from simlab.science.intervals.formulas import mean_of_splits
-from simlab.science.numerics.arrays import Floats, midranks, row_sums
+from simlab.science.numerics.arrays import Bools, Floats, midranks, row_sums
 
 _ROUNDING = 1e-12  # of a difference, which must not pass for one
 
@@ -59,11 +59,11 @@ def delong(own: Responses, other: Responses, sample: Sample) -> Floats:
     return 2 * ndtr(-abs(_ratio(difference, np.sqrt(np.maximum(variance, 0)))))
 
 
-def _placements(responses: Responses, members: list[Floats]) -> Floats:
+def _placements(responses: Responses, members: list[Bools]) -> Floats:
     """The share of the other class that each tested point is ranked rightly against."""
     scores = responses.values[..., 0].astype(float).clip(*np.finfo(float).max * np.array([-1, 1]))
 
-    def ranks(among: Floats) -> Floats:
+    def ranks(among: Bools) -> Floats:
         return midranks(np.where(among, scores, np.inf))
 
     overall = ranks(members[0] | members[1])

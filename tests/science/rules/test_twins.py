@@ -267,7 +267,7 @@ def test_the_kernels_serve_three_classes():
     votes = count_votes(X[None], y[None], whole, order, new[None], none, 5, 3)[:, 0, :, 0].T
     np.testing.assert_allclose(votes / 5, KNeighborsClassifier(5).fit(X, y).predict_proba(new))
 
-    tables, growth = trees._sorted_features(sample), kernels.Growth(2, 5, 4, 3)
+    tables, growth = vars(trees._sorted_features(sample)).values(), kernels.Growth(2, 5, 4, 3)
     seeds = sample.streams.seeds
     counts = kernels.leaf_counts(*tables, y[None], whole, seeds, growth, new[None], False)
     twin = DecisionTreeClassifier(max_depth=2, min_samples_leaf=5, random_state=0).fit(X, y)

@@ -40,4 +40,4 @@ def linear_mistakes(
         weights, means = np.ascontiguousarray(training.weights), moments.vectors(moments.means[0])
         add_all_mistakes(*points, weights, packed(means), precisions, odds, counts[part])
     wrong, tested = counts.transpose(1, 2, 0).reshape(2, 2, -1)
-    return Confusion(np.nan_to_num(wrong), tested), ~np.isnan(wrong).any(axis=0)
+    return Confusion(np.nan_to_num(wrong), tested), ~np.isnan(wrong[0] + wrong[1])
