@@ -13,7 +13,7 @@ def merge_neighbours(values: Floats, counts: Floats, spacing: float) -> int:
     for i in range(len(values)):
         key = np.rint(values[i] * scale)
         stays = np.float64(key == last)
-        size, last = size + np.int64(key != last), key
+        size, last = size + int(key != last), key
         total, count = total * stays + values[i] * counts[i], count * stays + counts[i]
         values[size - 1], counts[size - 1] = total, count
     for i in range(size):
