@@ -23,7 +23,8 @@ _READING = (
     "|sheet|top_variance|transform"
 )
 _OF_ASSESS = "categorical|censored|count_column|gap_codes"
-_KEYS = f"{_READING}|{_OF_ASSESS}|groups|label|level|prior|rule|screen|select|test|test_labels"
+_OF_THE_RULE = "compare|prior|rule|screen|select"
+_KEYS = f"{_READING}|{_OF_ASSESS}|{_OF_THE_RULE}|groups|label|level|test|test_labels"
 
 _WORDS = (("classes", "all"), ("gap_codes", "none"))
 
@@ -90,8 +91,11 @@ def with_flags(message: str, files: Iterable[str | Path | None] = ()) -> str:
     A message may also begin with one of the `files`, whose name may be like an argument's.
     """
     leading, quoted = rf"^({_KEYS}|c)(?:\[\d+\]|\.kind)?(?=[:.])", rf"`({_KEYS})`"
-    if re.match(r"prior: |rule[.:]|.*\.(ya?ml|json)(, line \d+)?: ", message):
-        leading, quoted = r"^(prior|rule)(?:\.kind)?", ""  # the rest speaks of the keys of a block
+    if re.match(r"prior: |(rule|compare)[.:]|.*\.(ya?ml|json)(, line \d+)?: ", message):
+        leading, quoted = (
+            r"^(prior|rule|compare)(?:\.kind)?",
+            "",
+        )  # the rest speaks of the keys of a block
     if any(message.startswith(str(Path(each))) for each in files if each and Path(each).suffix):
         leading = ""
     argument = "|".join(filter(None, (leading, quoted)))
@@ -133,6 +137,9 @@ def assess_command(
     ] = None,
     level: Annotated[float, typer.Option(help="The probability of the intervals.")] = 0.95,
     seed: Annotated[int, typer.Option(help="Sets the folds and the resamples.")] = 0,
+    compare: Annotated[
+        str | None, typer.Option(metavar="R", help="Test the difference from this rule.")
+    ] = None,
     test: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also judge the classifier on this table.")
     ] = None,
@@ -198,6 +205,7 @@ def assess_command(
         "c": None if c is None else _shares(c),
         "level": level,
         "seed": seed,
+        "compare": compare,
         "test": test,
         "test_labels": test_labels,
     }

@@ -1,7 +1,9 @@
 """How good a classifier trained on one real table is, and how sure that is."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +26,7 @@ from simlab.workflows.assessment.problem import Problem
 from simlab.workflows.assessment.procedure import Procedure
 from simlab.workflows.assessment.result import Assessment
 from simlab.workflows.assessment.second_table import judge, read_second
+from simlab.workflows.assessment.significance import against_chance, against_rule
 
 
 def assess(
@@ -43,6 +46,7 @@ def assess(
     c: float | Sequence[float] | None = None,
     level: float = 0.95,
     seed: int = 0,
+    compare: Any = None,
     test: Any = None,
     test_labels: Any = None,
     **reading: Any,
@@ -85,6 +89,8 @@ def assess(
         The level of the intervals.
     seed : int, default 0
         The seed of the folds, the resamples and the draws from the posterior.
+    compare : str, dict, Rule or scikit-learn classifier, optional
+        A second rule, which gets the same preparation and is compared with the first.
     test : str, path or pandas.DataFrame, optional
         A second table, on which the finished classifier is judged. Columns are matched by name.
     test_labels : str, path or pandas.DataFrame, optional
@@ -122,22 +128,38 @@ def assess(
         table, first = _read(data, label, reading, rule, prior, select, screen, discretize)
         if table.is_discrete and rule is options.DEFAULT_RULE:
             rule = Histogram()
-        rule = preparation.pipeline(table, first, rule, missing == "impute", select, screen)
-        procedure = Procedure.of(table, rule, prior, options.read_shares(c), seed)
-        cell = procedure.cell(table, origin)
-        problem = Problem(table, procedure, cell, {"path": data, "label": label, **reading})
+
+        def pose(own: Rule, steps: list[Step], key: str) -> Problem:
+            whole = preparation.pipeline(table, steps, own, missing == "impute", select, screen)
+            procedure = Procedure.of(table, whole, prior, options.read_shares(c), seed)
+            source = {"path": data, "label": label, **reading}
+            return Problem(table, procedure, procedure.cell(table, origin, key), source)
+
+        problem, other = pose(rule, first, "rule"), None
+        if compare is not None:
+            compare = options.read_rule(compare, "compare")
+            other = pose(compare, preparation.scaling_for(compare, problem.rule), "compare")
         second = None if test is None else read_second(problem, test, test_labels)
-    try:
+    with _naming_faults(problem.rule):
         result = _assessment(problem, second, label, level)
+    if other:
+        with _naming_faults(other.rule):
+            result = replace(result, comparison=against_rule(result._performance, other, level))
+    for message in result.warnings:
+        warnings.warn(message, stacklevel=2)
+    return result
+
+
+@contextmanager
+def _naming_faults(rule: Rule) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         is_own = any(part.runs_user_code for part in rule.with_parts())
         if not is_own and not isinstance(error, FitError):
             raise
         name = preparation.links(rule)[1].label
         raise RunError(f"`{name}` failed on the table or a part of it: {error}") from error
-    for message in result.warnings:
-        warnings.warn(message, stacklevel=2)
-    return result
 
 
 def _read(
@@ -180,6 +202,7 @@ def _assessment(problem: Problem, second: Table | None, label: str, level: float
     sizes = problem.final.sample.class_sizes[:, 0].tolist()
     performance = Performance(problem)
     (intervals, selection), estimates = performance.refit(level), Estimates(performance, level)
+    shuffled = against_chance(performance)
     measures = (*performance.measures[1:], BALANCED_ERROR)
     leader = "bayes" if problem.procedure.prior and not estimates.doubt else "cv"
     interval = tuple(estimates.credible[:, 0].tolist()) if leader == "bayes" else intervals["error"]
@@ -212,6 +235,9 @@ def _assessment(problem: Problem, second: Table | None, label: str, level: float
         judged_by=performance.criterion.label,
         baseline=performance.baseline,
         beats_baseline=intervals[performance.criterion.label][1] < performance.baseline,
+        p_value=shuffled.pop("p_value"),
+        shuffles=shuffled,
+        comparison=None,
         measures={each.label: performance.estimate(each) for each in measures},
         intervals=intervals,
         class_errors=performance.class_errors,

@@ -24,13 +24,11 @@ from simlab.science.rules.histogram import Histogram
 from simlab.workflows.assessment.options import DEFAULT_RULE
 from simlab.workflows.assessment.performance import Performance
 from simlab.workflows.assessment.preparation import NORMALITY_ALPHA, links
-from simlab.workflows.assessment.problem import Problem, selected
+from simlab.workflows.assessment.problem import AFFORDABLE, Problem, selected
 
 _BOOTSTRAPS = ("boot632plus", "boot632", "boot0")
 _ON_NEW_POINTS = ("bolstered", "plug_in")
 _BESIDE_CV = ("loo", *_BOOTSTRAPS, "holdout", *_ON_NEW_POINTS, "resub")
-# About a second's multiplications, which is all that a second opinion on the default rule may take.
-_AFFORDABLE = 2e9
 _MANY_FEATURES = 1000
 _LIKE_SPREADS = 3
 
@@ -91,13 +89,11 @@ class Estimates:
     def too_slow(self) -> list[str]:
         if not self._may_skip or self._used is None:
             return []
-        (n, used), sample = self._used.shape, self.problem.final.sample
-        # Filling gaps writes all the features anew, which takes as long as many multiplications.
-        passes = 30 if self.problem.cell.setting.has_gaps else 1
-        fit = n * (50 + passes * sample.features.shape[2] + used * min(n, used))
+        (n, used), fit = self._used.shape, self.problem.fit_cost
+        sample = self.problem.trained.sample
         costs = {"loo": sample.subject_count * fit} | dict.fromkeys(_BOOTSTRAPS, 100 * fit)
         costs["bolstered"] = n * n * (10 + used)
-        return [name for name, cost in costs.items() if cost > _AFFORDABLE]
+        return [name for name, cost in costs.items() if cost > AFFORDABLE]
 
     @cached_property
     def posterior(self) -> PosteriorError | None:

@@ -32,6 +32,9 @@ class Findings:
     judged_by: str
     baseline: float
     beats_baseline: bool
+    p_value: float
+    shuffles: dict[str, int]
+    comparison: dict[str, Any] | None
     measures: dict[str, float]
     intervals: dict[str, Span]
     class_errors: dict[str, float]

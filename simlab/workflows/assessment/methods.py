@@ -107,6 +107,16 @@ def _on_the_results(found: Findings) -> Iterator[str]:
         f"{found.baseline:.3f}, which the classifier was {'not ' * (not found.beats_baseline)}"
         "shown to beat."
     )
+    yield (
+        f"A permutation test of that measure, with {found.shuffles['permutations']} relabellings "
+        f"and {found.shuffles['folds']}-fold cross-validation of the whole procedure, gave "
+        f"{text.chance(found)}."
+    )
+    if found.comparison:
+        yield (
+            "The rule was compared with another by Nadeau and Bengio's corrected t test, on 30 "
+            f"splits that held out a third. {text.on_the_other_rule(found, found.comparison)}"
+        )
     if found.recommended["estimator"] == "bayes":
         yield (
             f"Under the prior {text.inline(found.prior)}, the Bayesian estimate of the error was "

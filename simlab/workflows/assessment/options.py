@@ -18,13 +18,13 @@ from simlab.spec.document import Origin, parse_yaml, read_yaml, under
 DEFAULT_RULE = Lda(shrinkage="auto")
 
 
-def read_rule(given: Any) -> Rule:
+def read_rule(given: Any, key: str = "rule") -> Rule:
     """From a kind, a block, that block as YAML text, a scikit-learn name or an object."""
     if isinstance(given, str) and given.lstrip().startswith("{"):
-        given = parse_yaml(given, "rule")[0]
+        given = parse_yaml(given, key)[0]
     elif isinstance(given, str) and "." in given:
         given = {"kind": "sklearn", "estimator": given}
-    with under("rule"):
+    with under(key):
         return Rule.parse(given)
 
 

@@ -82,6 +82,11 @@ def scaled(
     return table, steps
 
 
+def scaling_for(other: Rule, rule: Rule) -> list[Step]:
+    """The steps that give a second rule the scale of the first, unless it has its own."""
+    return [] if has(other, Log2) else [s for s in links(rule)[0] if isinstance(s, SCALING)]
+
+
 def needs_bins(table: Table, rule: Rule, prior: Prior | None, selects: bool) -> bool:
     """The rule or the prior decides, if either suits only one sort. Otherwise the values do."""
     parts = [part for kind in (rule, prior) if kind for part in kind.with_parts()]

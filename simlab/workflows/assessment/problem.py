@@ -29,6 +29,9 @@ from simlab.workflows.assessment.options import DEFAULT_RULE
 from simlab.workflows.assessment.preparation import PREPARING, completed, has, links
 from simlab.workflows.assessment.procedure import Procedure
 
+AFFORDABLE = 2e9
+"""About a second's multiplications, which is all that a second opinion may take."""
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -96,6 +99,15 @@ class Problem:
             sample = sample.but(bins=setting.space.size, groups=None)
         setting = replace(setting, has_gaps=False)
         return Trained(self.rule, sample.but(features=points), setting, fitted=fitted)
+
+    @property
+    def fit_cost(self) -> int:
+        """Roughly the multiplications of one fit, if the rule is a discriminant."""
+        n, size = len(self.table.values), len(self._sources)
+        (places,) = selected(self.trained.classifiers, 1)
+        used = size if places is None else len(places)
+        # Filling gaps writes all the features anew, which takes as long as many multiplications.
+        return n * (50 + (30 if self.cell.setting.has_gaps else 1) * size + used * min(n, used))
 
     @cached_property
     def responses(self) -> frozenset[Need]:

@@ -110,8 +110,8 @@ class Procedure:
             groups=np.unique(table.groups, return_inverse=True)[1][None] if table.groups else None,
         )
 
-    def cell(self, table: Table, origin: Origin | None = None) -> Cell:
-        """With its parts checked against one another. `origin` is where the prior came from."""
+    def cell(self, table: Table, origin: Origin | None = None, key: str = "rule") -> Cell:
+        """With its parts checked. The prior came from `origin`, and the rule as `key`."""
         sample = self.sample(table)
         if sample.n > limits.SAMPLE_SIZE:
             raise InputError(f"{sample.n:,} samples are past the limit of {limits.SAMPLE_SIZE:,}")
@@ -137,7 +137,7 @@ class Procedure:
                 rule = chain(steps, base)
                 belief_in(base.discrete_setting(setting))
             belief_in(setting)
-        with under("rule"):
+        with under(key):
             rule.check_in(setting)
             if first := rule.split_off_steps()[0]:
                 raise InputError(

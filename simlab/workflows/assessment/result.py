@@ -51,6 +51,13 @@ class Assessment(Findings):
         That measure for always predicting the commonest class.
     beats_baseline : bool
         Whether cross-validation shows, at that level, that the measure is below the baseline.
+    p_value : float
+        That of a permutation test of whether the rule does better than chance, by that measure.
+    shuffles : dict of str to int
+        The `permutations` and the `folds` of that test, which are fewer where fits are slow.
+    comparison : dict or None
+        The `rule` of `compare`, the `difference` of that measure (the first rule's less its), and
+        the `interval` and the `p_value` of the corrected t test.
     test : dict or None
         What the second table showed: its `n`, `classes` and `subjects`, the `measures` with their
         `intervals`, and the `confusion`.

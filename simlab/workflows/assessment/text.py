@@ -70,14 +70,43 @@ def verdict(found: Findings) -> list[str]:
         sentences.append("The classifier is worse than the baseline: its whole interval is higher.")
     else:
         sentences.append("The classifier is not shown to beat the baseline.")
+    sentences.append(_on_chance(found))
     if is_confounded_with_depth(found._performance.problem):
         sentences.append(
             "But the classes differ in sequencing depth, which may be all that it sees."
         )
+    if found.comparison:
+        sentences.append(on_the_other_rule(found, found.comparison))
     if test := found.test:
         error = stated(test["measures"]["error"], test["intervals"]["error"])
         sentences.append(f"On the {test['n']:,} samples of the test table, its error is {error}.")
     return sentences
+
+
+def _on_chance(found: Findings) -> str:
+    """The test asks less than the verdict does, and with less effort, so the two may differ."""
+    test = f"Against {found.shuffles['permutations']} shuffles of the labels, {chance(found)}"
+    if found.p_value <= round(1 - found.level, 9):
+        but = "" if found.beats_baseline else ", though perhaps too little to be of use"
+        return f"{test}: the features tell something of the class{but}."
+    if found.beats_baseline:
+        return f"{test}; that quick test has only {found.shuffles['folds']} folds, and less power."
+    return f"{test}: chance could explain the result."
+
+
+def chance(found: Findings) -> str:
+    is_least = found.p_value * (1 + found.shuffles["permutations"]) < 1.5
+    return f"p {'≤' if is_least else '='} {found.p_value:.2g}"
+
+
+def on_the_other_rule(found: Findings, compared: Mapping[str, Any]) -> str:
+    low, high = compared["interval"]
+    outcome = "is better" if high < 0 else "is worse" if low > 0 else "is not shown to differ"
+    return (
+        f"Its {measure_names(found)[found.judged_by]} less that of {inline(compared['rule'])} is "
+        f"{compared['difference']:+.3f} ({level(found)} interval {low:+.3f} to {high:+.3f}, "
+        f"p = {compared['p_value']:.2g}), so it {outcome}."
+    )
 
 
 def measure_names(found: Findings) -> dict[str, str]:

@@ -108,7 +108,12 @@ def figures(found):
     ends = {
         f"{name} {end}": found.intervals[name][end] for name in ("error", "auc") for end in (0, 1)
     }
-    return shown | ends | {name: found.measures[name] for name in ("auc", "balanced_error")}
+    return (
+        shown
+        | ends
+        | {"p": found.p_value}
+        | {name: found.measures[name] for name in ("auc", "balanced_error")}
+    )
 
 
 def test_the_wide_tables_give_one_figure():
