@@ -119,9 +119,9 @@ class _SortedTally(NamedTuple):
         some = np.sort(values[:: len(values) // 1000]).astype(float)
         low, high = some[[100, -101]]
         spacing = SAME_VALUE * 2 ** math.ceil(math.log2(1 + 2 * (high - low) / SAME_VALUE / most))
-        cells = np.zeros((int((high - low) / spacing) + 2, 2))
-        missed = fill_cells(values, np.rint(low / spacing), spacing, cells)
-        sums, counts = cells[cells[:, 1] > 0].T
+        cells = np.zeros((int(2 * (high - low) / spacing) + 2, 2))  # twice as wide as the bulk
+        missed = fill_cells(values, np.rint((1.5 * low - high / 2) / spacing), spacing, cells)
+        sums, counts = cells.take(np.flatnonzero(cells[:, 1]), axis=0).T
         tails = cls(np.sort(missed), np.ones(len(missed)), 0, most)
         return cls(sums / counts, counts, failed, most, spacing).then(tails)
 

@@ -36,7 +36,7 @@ def quantiles(
     """Quantiles over the trials: the least value with that share of trials at or below it.
 
     Memory is bounded, so past some thousands of distinct values, near neighbours may be merged.
-    That moves a quantile by far less than its standard error.
+    That moves a quantile by about 10⁻⁵ of the values' range, or 10⁻³ in a sweep of many cells.
 
     Parameters
     ----------
