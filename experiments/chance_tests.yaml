@@ -16,4 +16,4 @@ tests:
   - {kind: binomial, name: binomial_cv}
   - {kind: binomial, name: binomial_holdout, by: holdout}
   - permutation
-figure: {metric: power, x: n, hue: test}
+figure: {metric: power, x: n, hue: test, at: {shift: 0}}

@@ -140,3 +140,23 @@ def test_twice_the_samples_beat_twice_the_depth(tmp_path):
         "sequencing_depth", tmp_path, 20, "sweep.n=[40, 80]", "sweep.reads=[32, 64]"
     )
     assert is_below(summary.sel(n=80, reads=32), summary.sel(n=40, reads=64), "true_mean")
+
+
+def rates_of(name, tmp_path, *settings):
+    spec = load(name, settings=settings, trials=2000)
+    found = simlab.power(simlab.run(spec, tmp_path / "s"))
+    return found.assign(excess=(found.power - 0.05) / (0.05 * 0.95 / 2000) ** 0.5).squeeze()
+
+
+def test_the_binomial_test_is_liberal_and_the_permutation_test_is_not(tmp_path):
+    found = rates_of("chance_tests", tmp_path, "sweep.n=[100]", "sweep.shift=[0]", "rules=[lda]")
+    assert (found.excess.sel(test=["binomial_loo", "binomial_cv"]) > 3).all()
+    assert (found.excess.sel(test=["binomial_holdout", "permutation"]) < 3).all()
+
+
+def test_the_corrected_t_test_holds_its_size_under_a_true_null(tmp_path):
+    settings = "sweep.n=[50]", "sweep.shift=[0.7]", "sweep.method=[lda]"
+    found = rates_of("comparison_tests", tmp_path, *settings).sel(rule="second")
+    assert (abs(found.true_difference) < 4 * found.true_difference_se).all()
+    assert found.power.sel(test="resampled_t") > 0.5
+    assert (found.excess.sel(test=["corrected_t", "mcnemar"]) < 3).all()

@@ -207,9 +207,9 @@ def line_style(number: int, markers: bool = True) -> dict[str, Any]:
 
 
 def caption(labels: Mapping[Any, Any]) -> str:
-    """`bins = 8, histogram`: a rule, an estimator or a curve needs no name for its dimension."""
+    """`bins = 8, histogram`: a method or a curve needs no name for its dimension."""
     parts = (
-        str(label) if dim in ("rule", "estimator", CURVE) else f"{words(dim)} = {label}"
+        str(label) if dim in ("rule", "estimator", "test", CURVE) else f"{words(dim)} = {label}"
         for dim, label in labels.items()
     )
     return as_text(", ".join(parts))
