@@ -118,7 +118,8 @@ def approximations(study: Study) -> list[str]:
 
 def _integration_note(cell: Cell) -> str | None:
     own = [each.label for each in cell.measures if each.needs != "labels" and each.runs_user_code]
-    if own and isinstance(cell.model, NormalModel | NormalWishart):
+    is_normal = any(isinstance(x, NormalModel | NormalWishart) for x in cell.model.with_parts())
+    if own and is_normal:
         return (
             f"For a linear classifier, the true {listed(own)} comes from numerical integration, "
             "which is good to about 0.001 if the measure ranks the points or has a threshold on "

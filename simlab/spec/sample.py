@@ -12,6 +12,8 @@ from simlab.science.core.fields import RandomShares
 from simlab.science.core.kinds import SpecBlock
 from simlab.science.core.sampling import Sampling, class_shares
 from simlab.science.models.base import Model
+from simlab.science.models.clustered import Clustered
+from simlab.science.models.wrapper import ModelWrapper
 
 EVENTS = "events_per_variable"
 
@@ -27,7 +29,7 @@ class SamplingByEvents(SpecBlock):
 
     events_per_variable: Annotated[float, Field(gt=0)]
     """The number of points that the rarest class is expected to have, for each feature. The size n
-    is the least that reaches it.
+    is the least that reaches it, in whole subjects if the model is `clustered`.
     """
     scheme: Literal["full", "stratified"] = "full"
     """Whether the class sizes are random, or fixed in the model's shares."""
@@ -38,11 +40,25 @@ class SamplingByEvents(SpecBlock):
         if not isinstance(c, float | int | tuple) or not (share := class_shares(c).min()):
             raise InputError("needs class probabilities that are fixed and above 0", (EVENTS,))
         n = round(self.events_per_variable * model.space.size / share, 6)
-        if n > limits.SAMPLE_SIZE:
+        size, sizes = _subject_size(model), None
+        if self.scheme == "stratified" and size > 1 and n <= limits.SAMPLE_SIZE:
+            sizes = tuple(_rounded_up(round(n * each, 6), size) for each in class_shares(c)[:, 0])
+            n = sum(sizes)
+        if n > limits.SAMPLE_SIZE // size * size:
             raise InputError(
                 f"gives {n:,.0f} points; the limit is {limits.SAMPLE_SIZE:,}", (EVENTS,)
             )
-        return Sampling(n=math.ceil(n), scheme=self.scheme)
+        return Sampling(n=_rounded_up(n, size), scheme=self.scheme, sizes=sizes)
+
+
+def _rounded_up(points: float, size: int) -> int:
+    return size * math.ceil(points / size)
+
+
+def _subject_size(model: Model) -> int:
+    if isinstance(model, Clustered):
+        return model.size
+    return _subject_size(model.sampled) if isinstance(model, ModelWrapper) else 1
 
 
 def parse_sample(given: Any) -> Sampling | SamplingByEvents:

@@ -8,6 +8,7 @@ from simlab.errors import InputError
 from simlab.science.batch import Batch
 from simlab.science.cell import Cell
 from simlab.science.core.sampling import Labels, Sampling
+from simlab.science.models.wrapper import source_of
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.streams import Streams
 
@@ -36,9 +37,9 @@ def decision_regions(cell: Cell, trial: int) -> Regions:
     sample = batch.sample
     if not sample.n:
         streams = (Streams.at(name, np.arange(_STAND_IN_SAMPLES)) for name in ("models", "points"))
-        sample = cell.model.draw(Sampling(n=2), *streams)[1]
+        sample = source_of(cell.model).draw(Sampling(n=2), *streams)[1]
     points = sample.features.reshape(-1, 2)
-    low, high = np.quantile(points, [0.01, 0.99], axis=0)
+    low, high = np.nanquantile(points, [0.01, 0.99], axis=0)
     margin = np.where(high > low, 0.25 * (high - low), 1)
     x, y = np.linspace(low - margin, high + margin, _SIDE).T
     grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(1, -1, 2).astype(points.dtype)

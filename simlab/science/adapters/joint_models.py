@@ -136,7 +136,7 @@ class JointModel(OwnModel):
         self, sampling: Sampling, rng: np.random.Generator, population: Population
     ) -> tuple[Floats, Labels]:
         """A stratified one has the first points of each class that come."""
-        if not sampling.stratified:
+        if sampling.n and not sampling.stratified:  # users' code may refuse to draw no points
             return _labelled(self, sampling.n, rng, population)
         sizes = sampling.class_sizes(self.class_probability)
         kept = [np.empty((0, self.space.size)) for _ in sizes]

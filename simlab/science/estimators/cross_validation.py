@@ -39,7 +39,9 @@ class Loo(CountingEstimator):
 class Lpo(CountingEstimator):
     """Leave-pair-out: each pair of points of different classes is tested on a fit to the rest.
 
-    It suits the AUC, since the two scores that it compares come from the same classifier.
+    It suits the AUC, since the two scores that it compares come from the same classifier. For
+    the error, prefer `loo`, or give `c`: the class that a small sample happens to favour both
+    weighs more and is favoured by each fit, so the estimate is too low.
 
     Examples
     --------

@@ -119,4 +119,7 @@ class Trained(Memo):
     @cached_property
     def _changed(self) -> list[tuple[Ints, "Trained"]]:
         parts = before_splits(self.rule, self.sample, self.setting)
-        return [(places, Trained(*part, self.needs)) for places, *part in parts]  # type: ignore[arg-type, call-arg]
+        return [
+            (places, replace(self, rule=rule, sample=sample, setting=setting, fitted=None))
+            for places, rule, sample, setting in parts
+        ]

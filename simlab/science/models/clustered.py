@@ -1,6 +1,6 @@
 """Another model's points, several to a subject."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -50,9 +50,6 @@ class Clustered(ModelWrapper):
     def sampled(self) -> Model:  # type: ignore[override]
         with within("base"):
             return self.base.in_subjects(self.size, self.icc)
-
-    def identity(self) -> dict[str, Any]:
-        return super().identity() | {"base": self.base.identity()}
 
     def check(self, sampling: Sampling) -> None:
         with within("base"):

@@ -1,13 +1,10 @@
 """A table as a finite population: some of its rows train a classifier, and the others test it."""
 
 import json
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-import numpy as np
-from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
 from simlab.errors import InputError
 from simlab.science.core.classifiers import Form
@@ -19,23 +16,9 @@ from simlab.science.core.setting import Subjects
 from simlab.science.models.base import Model
 from simlab.science.models.dataset_rows import Population
 from simlab.science.models.distributions import Distributions
+from simlab.science.models.table_block import ClassLabel, Name, Names, with_files
 from simlab.science.numerics.streams import Streams
 from simlab.tables import Coding, read_table
-from simlab.tables.sources import SKLEARN
-
-_FRAME = "<DataFrame>"
-
-
-def _as_text(given: Any) -> Any:
-    return str(given) if isinstance(given, int | float | np.generic) else given
-
-
-def _as_list(given: Any) -> Any:
-    return [given] if isinstance(given, str | int | float) else given
-
-
-Name = Annotated[str, BeforeValidator(_as_text)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 
 
 class Dataset(Model):
@@ -68,7 +51,7 @@ class Dataset(Model):
     """Cut each feature into 2 or 3 levels, or give each of its `distinct` values a level. Each
     combination of levels is then a bin.
     """
-    class0: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
+    class0: ClassLabel | None = None
     """The label of class 0. By default, it is the first in sorted order."""
     classes: Annotated[
         Annotated[tuple[Name, ...], Field(min_length=2)] | Literal["all"] | None,
@@ -83,7 +66,7 @@ class Dataset(Model):
     """The sheet of a workbook, the object of an R file, or the layer of an AnnData file."""
     labels: str | None = None
     """A sample sheet or a CLS file that has the `label` column. In Python, a DataFrame will do."""
-    positive: Annotated[str | bool, BeforeValidator(_as_text)] | None = None
+    positive: ClassLabel | None = None
     """The label of class 1."""
     missing: Literal["drop", "keep"] | None = None
     """With `drop`, the file's rows that have a gap are left out. With `keep`, the gaps reach the
@@ -124,14 +107,8 @@ class Dataset(Model):
             raise InputError(
                 "needs the `path` of a table; write it here, or add --set model.path=FILE"
             )
-        folder = (info.context or {}).get("folder")
-        files = [key for key in ("path", "labels") if given.get(key) is not None]
-        sources = {key: _located(given[key], folder, key) for key in files}
-        # The paths stay as they were written, so that a study can move with its table.
-        written = {
-            key: str(given[key]) if isinstance(sources[key], str) else _FRAME for key in files
-        }
-        model = validate({**given, **written})
+        written, sources = with_files(given, info)
+        model = validate(written)
         options = dict(model) | sources
         try:
             table = read_table(options.pop("path"), **options)
@@ -215,12 +192,3 @@ class Dataset(Model):
         if self.declared_levels and not self.space.discrete:
             note += " A rule without the step `one_hot` sees categories as 0, 1, 2 in sorted order."
         return note
-
-
-def _located(source: Any, folder: Path | None, key: str) -> Any:
-    """Where a file is, or any other source as it is."""
-    if not isinstance(source, str | os.PathLike) or str(source).startswith(SKLEARN):
-        return source
-    if source == _FRAME:
-        raise InputError("was a DataFrame, which a store does not keep; give it again", (key,))
-    return str((folder or Path()) / Path(source).expanduser())

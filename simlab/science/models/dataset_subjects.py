@@ -5,7 +5,7 @@ import numpy as np
 from simlab.errors import InputError
 from simlab.science.core.sampling import Labels
 from simlab.science.models import dataset_kernels as kernels
-from simlab.science.numerics.arrays import Ints
+from simlab.science.numerics.arrays import Bools, Ints
 from simlab.science.numerics.streams import Streams
 
 Pools = list[tuple[Ints, int]]
@@ -17,7 +17,7 @@ class SubjectRows:
 
     The trials of a batch need equally many subjects, and have as many as n rows have on average.
     So where the subjects drawn are large, the last few give one row each. Where they are small,
-    those past that number share a group with an earlier one, from which no split parts them.
+    some of one class share a group, so that no split parts them.
     """
 
     def __init__(self, of_rows: Ints, labels: Labels, source: str) -> None:
@@ -57,14 +57,14 @@ class SubjectRows:
         rows, groups, before = [], [], 0
         for index, (pool, n) in enumerate(pools):
             if count := self.count_for(pool, n):
-                drawn, places = self._draw(pool, n, count, streams.child(f"subjects {index}"))
+                drawn, own = self._draw(pool, n, count, streams.child(f"subjects {index}"))
                 rows.append(drawn)
-                groups.append(before + places % count)
+                groups.append(before + own)
                 before += count
         return np.hstack(rows), np.hstack(groups)
 
     def _draw(self, pool: Ints, n: int, count: int, streams: Streams) -> tuple[Ints, Ints]:
-        """The rows, and the place of each one's subject in the order of drawing."""
+        """The rows, and which of `count` groups each is in."""
         subjects = np.unique(self.of_rows[pool])
         most = int(np.sort(self.sizes[subjects]).cumsum().searchsorted(n)) + 1
         order = kernels.choose(subjects, streams.child("order").uniform(most))
@@ -75,4 +75,15 @@ class SubjectRows:
         shifts = (streams.child("start").uniform(most) * sizes).astype(np.int64) - (ends - taken)
         at = np.arange(taken.size).repeat(taken.ravel()).reshape(-1, n)
         within = (np.arange(n) + shifts.ravel()[at]) % sizes.ravel()[at]
-        return self._rows[self._starts[order.ravel()[at]] + within], at % most
+        groups = self._merged(order, taken > 0, count, streams.child("merged"))
+        return self._rows[self._starts[order.ravel()[at]] + within], groups.ravel()[at]
+
+    def _merged(self, subjects: Ints, is_drawn: Bools, count: int, streams: Streams) -> Ints:
+        """Each subject's group. They are lined up by class, and cut first where that changes."""
+        labels = np.where(is_drawn, self.class_sizes.argmax(axis=0)[subjects], -1)
+        line = labels.argsort(axis=1, kind="stable")
+        lined = np.take_along_axis(labels, line, axis=1)
+        before = np.pad(lined[:, :-1], ((0, 0), (1, 0)), constant_values=-1)
+        urgency = np.where(before < 0, -1, (lined != before) + streams.uniform(line.shape[1]))
+        is_cut = (-urgency).argsort(axis=1).argsort(axis=1) < count - 1
+        return np.take_along_axis(is_cut.cumsum(axis=1), line.argsort(axis=1), axis=1)

@@ -14,8 +14,9 @@ from simlab.science.classifiers.wrappers import Wrapper
 from simlab.science.core.classifiers import Classifiers, Form
 from simlab.science.core.responses import Law, Need
 from simlab.science.core.samples import Sample
-from simlab.science.core.sampling import Labels, Sampling
+from simlab.science.core.sampling import Labels, Sampling, class_shares
 from simlab.science.models.base import Model
+from simlab.science.models.dataset import Dataset
 from simlab.science.models.distributions import Distributions, TestPoints
 from simlab.science.models.risks import KnownRisks, People
 from simlab.science.models.wrapper import AnyModel, ModelWrapper, source_of
@@ -80,7 +81,8 @@ class Incomplete(ModelWrapper):
         yardsticks = None
         if self.depends_on == "value":
             source = source_of(self)
-            few = Sampling(n=min(_YARDSTICKS, source.points_tested - 1))
+            rows = source.points_tested if isinstance(source, Dataset) else _YARDSTICKS
+            few = Sampling(n=min(_YARDSTICKS, rows))
             yardsticks = source.draw(few, distribution_streams, streams.child("ranks"))[1].features
         truth = _WithGaps(complete.c, complete, self, streams.child("test"), yardsticks)
         points = truth.with_gaps(sample.features, sample.labels, streams.child("sample"), 0, None)
@@ -121,13 +123,16 @@ class _WithGaps(KnownRisks):
         each = streams.split(range(first, first + count))
         tilt: Any = 0  # from −1 to 1, with the mean 0
         if self.model.depends_on == "class":
-            by_class = (2 * self.c.cumsum(axis=0) - self.c - 1).T
+            stated = self.model.class_probability  # `c` may be that of a shifted population
+            c = class_shares(stated) if isinstance(stated, float | int | tuple) else self.c
+            by_class = (2 * c.cumsum(axis=0) - c - 1).T
             tilt = np.take_along_axis(by_class, np.array(labels, int, ndmin=2), axis=1)[..., None]
         elif self.yardsticks is not None:
             # A value is above a random other with the chance of its rank, so one will do.
             others = columns(self.yardsticks, kept)
             picks = each.child("rank").uniform(d).reshape(points.shape) * others.shape[1]
-            tilt = np.sign(points - np.take_along_axis(others, picks.astype(int), axis=1))
+            above = points - np.take_along_axis(others, picks.astype(int), axis=1)
+            tilt = np.sign(np.nan_to_num(above))  # a table may have gaps of its own
         is_gap = each.uniform(d).reshape(trials, count, d) < share + min(share, 1 - share) * tilt
         return np.where(is_gap, np.nan, points)
 

@@ -1,16 +1,57 @@
-"""What the tables that a model can be `like` share."""
+"""How a model names a table and its columns."""
 
 import json
+import os
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import PrivateAttr, ValidationInfo, model_validator
+import numpy as np
+from pydantic import BeforeValidator, PrivateAttr, ValidationInfo, model_validator
 
 from simlab.errors import InputError
 from simlab.science.core.kinds import SpecBlock
-from simlab.science.models.dataset import _FRAME, _located
 from simlab.tables import Table
+from simlab.tables.sources import SKLEARN
+
+_FRAME = "<DataFrame>"
+
+
+def _as_text(given: Any) -> Any:
+    return str(given) if isinstance(given, int | float | np.generic) else given
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | int | float) else given
+
+
+Name = Annotated[str, BeforeValidator(_as_text)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+ClassLabel = Annotated[str | bool, BeforeValidator(_as_text)]
+
+
+def with_files(
+    given: Mapping[str, Any], info: ValidationInfo
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys as a spec keeps them, and the source of each file.
+
+    The paths stay as they were written, so that a study can move with its table.
+    """
+    folder = (info.context or {}).get("folder")
+    files = [key for key in ("path", "labels") if given.get(key) is not None]
+    sources = {key: _located(given[key], folder, key) for key in files}
+    written = {key: str(given[key]) if isinstance(sources[key], str) else _FRAME for key in files}
+    return {**given, **written}, sources
+
+
+def _located(source: Any, folder: Path | None, key: str) -> Any:
+    """Where a file is, or any other source as it is."""
+    if not isinstance(source, str | os.PathLike) or str(source).startswith(SKLEARN):
+        return source
+    if source == _FRAME:
+        raise InputError("was a DataFrame, which a store does not keep; give it again", (key,))
+    return str((folder or Path()) / Path(source).expanduser())
 
 
 class TableBlock(SpecBlock):
@@ -30,12 +71,10 @@ class TableBlock(SpecBlock):
     def _read(cls, given: Any, validate: Any, info: ValidationInfo) -> Self:
         if isinstance(given, cls):
             return given
-        given = given if isinstance(given, Mapping) else {"path": given}
-        folder = (info.context or {}).get("folder")
-        files = [key for key in ("path", "labels") if given.get(key) is not None]
-        sources = {key: _located(given[key], folder, key) for key in files}
-        written = {k: str(given[k]) if isinstance(sources[k], str) else _FRAME for k in files}
-        block = validate({**given, **written})
+        written, sources = with_files(
+            given if isinstance(given, Mapping) else {"path": given}, info
+        )
+        block = validate(written)
         try:
             block._digest = block._load(sources).digest
         except InputError as error:

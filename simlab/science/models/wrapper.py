@@ -31,6 +31,9 @@ class ModelWrapper(Model):
     def tested(self) -> Model:
         return self.sampled
 
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"base": vars(self)["base"].identity()}
+
     @property
     def space(self) -> Space:
         return self.sampled.space

@@ -233,3 +233,19 @@ def test_categories_and_gaps_reach_the_rule():
     assert simulate_in_memory(study, 5)["true_error"].max() == 0
     with pytest.raises(InputError, match="impute"):
         prepare(spec(table, **options))
+
+
+def test_small_subjects_share_a_group_only_with_their_own_class():
+    """Or else `lpo` would stop, and a permutation would split a subject between the classes."""
+    patient = np.repeat(range(40), np.tile([1, 1, 2, 2, 9], 8))
+    frame = pd.DataFrame({"patient": patient, "x": range(120), "label": patient % 2})
+    model = {"kind": "dataset", "path": frame, "groups": "patient", "features": ["x"]}
+    spec = {"model": model, "sample": {"n": 24}, "rules": ["lda"], "estimators": ["lpo"]}
+    sample = Batch(prepare(spec).cells[0], range(200)).sample
+    patients = patient[sample.features[..., 0].astype(int)]
+    assert max(len({*each}) for each in patients) > 8
+    for own, groups, labels in zip(patients, sample.groups, sample.labels, strict=True):
+        assert {*groups} == {*range(8)}
+        assert len({*zip(own, groups, strict=True)}) == len({*own})
+        assert len({*zip(groups, labels, strict=True)}) == 8
+    assert np.nanmean(simulate_in_memory(spec, 200)["estimated_error"]) > 0.3

@@ -1,12 +1,15 @@
 """`clustered`, `shifted` and `incomplete`. The reference values were computed in plain NumPy."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from simlab.errors import InputError
+from simlab.extending import JointModel
 from simlab.science.batch import Batch
 from simlab.spec.loading import load
 from simlab.spec.study import prepare
+from simlab.workflows.regions import decision_regions
 from tests.helpers import assert_mean, simulate_in_memory
 
 GAUSSIAN = {"kind": "gaussian", "features": 3, "mean1": 0.8, "test_points": 400}
@@ -112,6 +115,25 @@ def test_gaps_by_class(share, expected):
         assert_mean(np.isnan(own).ravel(), chance)
 
 
+def test_the_test_population_has_no_bearing_on_the_sample():
+    tests = GAUSSIAN, GAUSSIAN | {"c": 0.9}
+    for depends_on in ("class", "value"):
+        models = (
+            incomplete(shifted(GAUSSIAN | {"test_points": points}, test), 0.25, depends_on)
+            for points, test in zip((400, 2), tests, strict=True)
+        )
+        one, other = (drawn(model, 200).sample.features for model in models)
+        np.testing.assert_array_equal(one, other)
+        assert_mean(np.isnan(other).mean(axis=(1, 2)), 0.25)
+
+
+def test_gaps_by_value_are_added_to_those_of_a_table():
+    x = np.random.default_rng(0).normal(size=100)
+    frame = pd.DataFrame({"x": np.where(np.arange(100) < 40, np.nan, x), "label": [0, 1] * 50})
+    model = incomplete({"kind": "dataset", "path": frame, "missing": "keep"}, 0.25, "value")
+    assert_mean(np.isnan(drawn(model, 300).sample.features).mean(axis=(1, 2)), 0.4 + 0.6 * 0.25)
+
+
 def test_gaps_by_value():
     """A standard normal x is lost with the chance Φ(x)/2, and E[x·Φ(x)] is 1/(2√π)."""
     noise = GAUSSIAN | {"mean0": [0, 5, 9], "mean1": [0, 5, 9]}
@@ -137,6 +159,46 @@ def test_true_risks_are_passed_on():
     assert mape(clustered(base)).mean() < 0.03
     assert mape(shifted(base | {"mean1": 0}, base)).mean() == pytest.approx(from_a_half, abs=0.01)
     assert 0.5 * from_a_half < mape(incomplete(base, 0.5)).mean() < 0.5 * from_a_half + 0.025
+
+
+def test_boundaries_are_drawn_around_points_with_gaps():
+    regions = decision_regions(drawn(incomplete(GAUSSIAN | {"features": 2}), 1).cell, 0)
+    assert regions.x[0] < -1 < 2 < regions.x[-1]
+    assert 0.2 < regions.called["pipeline"].mean() < 0.8
+
+
+@pytest.mark.parametrize(("scheme", "sizes"), [("full", None), ("stratified", (70, 35))])
+def test_events_per_variable_give_whole_subjects(scheme, sizes):
+    """30 events at the share 0.3 take 100 points, of which 70 are not events."""
+    sample = {"events_per_variable": 10, "scheme": scheme}
+    model = incomplete(clustered(GAUSSIAN | {"c": 0.7}, size=7))
+    sampling = prepare(study(model, rule=IMPUTING) | {"sample": sample}).cells[0].setting.sampling
+    assert (sampling.n, sampling.sizes) == (105, sizes)
+
+
+def test_a_users_test_population_is_not_asked_for_no_points():
+    class Reversed(JointModel):
+        def labelled_points(self, count, rng):
+            assert count
+            X = rng.normal(size=(count, 1))
+            return X, X[:, 0] < 0
+
+    train = {"kind": "gaussian", "features": 1, "mean0": -9, "mean1": 9}
+    found = simulate_in_memory(study(shifted(train, Reversed(test_points=200))), 3)
+    assert found["true_error"].min() > 0.8
+
+
+def test_lpo_on_noise_is_low_only_by_the_samples_imbalance():
+    """Subjects leak nothing: it is as low with as many single points, and not at all given `c`."""
+    noise, estimators = GAUSSIAN | {"mean1": 0}, ["lpo", {"kind": "lpo", "c": 0.5, "name": "c"}]
+    subjects, points = (
+        simulate_in_memory(study(*own, "full", "majority", estimators=estimators), 1000)
+        for own in ((clustered(noise), 60), (noise, 12))
+    )
+    ours, theirs = (each["estimated_error"][0] for each in (subjects, points))
+    ours, theirs = (each[:, ~np.isnan(each[0])] for each in (ours, theirs))
+    assert_mean(ours[0], theirs[0].mean(), theirs[0].std() / np.sqrt(1000))
+    assert_mean(ours[1], 0.5)
 
 
 def test_bayesian_kinds_take_the_prior_that_is_wrapped():

@@ -116,6 +116,13 @@ def test_permutation_holds_its_size(model, rule, test):
         assert alpha / 5 < (found <= alpha).mean() <= alpha + margin
 
 
+def test_permutation_ignores_the_subjects_after_a_step_with_once():
+    model = {"kind": "clustered", "base": NOISE, "size": 4, "icc": 0.95}
+    rule = {"kind": "pipeline", "steps": [{"kind": "oversample", "once": True}], "base": "knn"}
+    test = {"kind": "permutation", "permutations": 19, "ignore_groups": True}
+    assert (p_values(spec_of(model, rule, test, n=40), 10) == 0.05).all()
+
+
 def test_permutation_by_row_finds_the_subjects():
     test = {"kind": "permutation", "permutations": 19, "ignore_groups": True}
     assert (p_values(spec_of(SUBJECTS, "knn", test, n=30), 50) <= 0.05).mean() > 0.8

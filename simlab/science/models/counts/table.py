@@ -10,8 +10,7 @@ from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import expecting
 from simlab.science.models.counts.fitting import CountFit, fit_counts
-from simlab.science.models.dataset import Name, Names
-from simlab.science.models.table_block import TableBlock
+from simlab.science.models.table_block import Name, Names, TableBlock
 from simlab.tables import Table, read_table
 
 _LARGEST_LOGARITHM = 25

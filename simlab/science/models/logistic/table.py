@@ -7,9 +7,8 @@ from pydantic import Field, PrivateAttr
 
 from simlab import limits
 from simlab.errors import InputError
-from simlab.science.models.dataset import Name, Names
 from simlab.science.models.logistic.predictors import Rows
-from simlab.science.models.table_block import TableBlock
+from simlab.science.models.table_block import Name, Names, TableBlock
 from simlab.tables import Table, read_table
 
 
