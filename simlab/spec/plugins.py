@@ -25,11 +25,15 @@ _HOLD_KINDS = (
     "tests",
     "record",
     "base",
+    "train",
+    "test",
+    "steps",
     "select",
     "candidates",
     "by",
     "measure",
 )
+_NOT_KINDS = (("by", "mean"), ("by", "median"))  # of `impute`
 
 
 def load_plugins(paths: Sequence[Path], folder: Path) -> None:
@@ -98,23 +102,24 @@ def names_user_code(spec: Mapping[str, Any]) -> bool:
     sweep = spec.get("sweep")
     axes = dict(sweep) if isinstance(sweep, Mapping) else {}
     blocks = {key: spec[key] for key in spec.keys() - {"precision", "figure"}}  # these hold labels
-    return bool(spec.get("plugins")) or not safe.issuperset(_kind_names(blocks, False, axes))
+    return bool(spec.get("plugins")) or not safe.issuperset(_kind_names(blocks, "", axes))
 
 
-def _kind_names(block: Any, is_kind: bool, axes: dict[str, Any]) -> Iterator[str]:
+def _kind_names(block: Any, field: str, axes: dict[str, Any]) -> Iterator[str]:
     """The names in a block that stand where a kind does. Takes each axis it follows from `axes`."""
+    is_kind = field in _HOLD_KINDS and (field, block) not in _NOT_KINDS
     if isinstance(block, Mapping):
         for key, value in block.items():
             # The keys of `sweep` are axes, and its values count where they are referred to.
             inside = [*value.values()] if key == "sweep" and isinstance(value, Mapping) else value
-            yield from _kind_names(inside, str(key).rpartition(".")[2] in _HOLD_KINDS, axes)
+            yield from _kind_names(inside, str(key).rpartition(".")[2], axes)
     elif isinstance(block, list | tuple):
         for value in block:
-            yield from _kind_names(value, is_kind, axes)
+            yield from _kind_names(value, field, axes)
     elif is_kind and (axis := reference(block)):
         values = axes.pop(axis, ())
         yield from _kind_names(
-            [*values.values()] if isinstance(values, Mapping) else values, True, axes
+            [*values.values()] if isinstance(values, Mapping) else values, field, axes
         )
     elif isinstance(block, str) and (is_kind or block == "sklearn"):
         yield block
