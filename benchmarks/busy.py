@@ -2,6 +2,9 @@
 
 A sleeping fit needs no core, so any time in which a thread is not in one was lost to waiting.
 The scheduler is in this process, so its time and memory count as the driver's.
+
+dask's profiler is off, since it would swamp two cores. So are its logs of recent messages, which
+add about 60 MB.
 """
 
 import sys

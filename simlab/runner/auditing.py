@@ -1,4 +1,8 @@
-"""Computing a store's values again, to be sure that a run would add values of the same sort."""
+"""Computing a store's values again, to be sure that a run would add values of the same sort.
+
+No release has changed the error rates of the plain rules on bins, so those are compared only in the
+first `SPOT_TRIALS` of each cell. A run that has nothing to add compares nothing.
+"""
 
 import json
 import uuid

@@ -1,4 +1,8 @@
-"""The memory that a study needs, and the memory that there is."""
+"""The memory that a study needs, and the memory that there is.
+
+The need is a rough figure from the sizes of the sample and the fits. One machine has the least of
+its physical memory, a container's limit and `ulimit -v`. A cluster has each worker's own limit.
+"""
 
 import math
 import warnings

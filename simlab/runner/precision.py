@@ -1,4 +1,8 @@
-"""Stopping each cell at the standard error that the spec asks for."""
+"""Stopping each cell at the standard error that the spec asks for.
+
+If trials share distributions, each checkpoint is rounded up to whole ones. A cell goes on until
+about 1,000 of its trials have a value.
+"""
 
 import math
 import warnings

@@ -1,4 +1,9 @@
-"""Comparing what a store holds with what its layout says that it should hold."""
+"""Comparing what a store holds with what its layout says that it should hold.
+
+`run` and `status` list the files once. In a large store they then read only `done` and the chunks
+whose size is wrong. A reader that meets other damage leaves a mark, after which they test every
+checksum.
+"""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -19,6 +19,9 @@ class Bayes(Estimator):
 
     If the population really comes from the prior, no estimator has a lower mean squared error.
 
+    After selection, it takes the posterior of all the features, and then its marginal on those
+    kept.
+
     Examples
     --------
     >>> from simlab.kinds import Bayes, Dirichlet

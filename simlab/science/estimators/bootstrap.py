@@ -62,6 +62,11 @@ class Boot632(BootstrapEstimator):
 class Boot632Plus(BootstrapEstimator):
     """The .632+ bootstrap, which gives the zero bootstrap more weight where the rule overfits.
 
+    The no-information rate γ = Σ sₖ(1 − tₖ) is the error of predictions that are unrelated to the
+    labels, where sₖ is the share of class k among the labels and tₖ its share among the
+    predictions. Let z = min(boot0, γ), and let R = (z − resub)/(γ − resub), clipped to lie between
+    0 and 1. The estimate is boot632 + (z − resub)·0.368·0.632·R/(1 − 0.368·R).
+
     Examples
     --------
     >>> from simlab.kinds import Boot632Plus

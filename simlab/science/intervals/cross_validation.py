@@ -26,6 +26,9 @@ class Wald(Interval):
 
     It treats the held-out losses as independent, so it is often too narrow in a small sample.
 
+    It is the estimate ± z·√(v/n), where z is the normal quantile and v is the variance of those
+    losses. Where there are subjects, n counts them and v is the variance between them.
+
     Examples
     --------
     >>> from simlab.kinds import Wald
@@ -101,6 +104,9 @@ class NestedCv(Interval):
     """The nested cross-validation interval (Bates, Hastie and Tibshirani 2024).
 
     It cross-validates again inside each training set, to measure how far off cross-validation is.
+
+    That gives a bias and an RMS. The interval is the estimate less the bias, plus or minus the
+    normal quantile times the RMS.
 
     Examples
     --------

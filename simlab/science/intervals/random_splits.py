@@ -74,6 +74,10 @@ class HoldoutInterval(SplittingInterval):
 class CorrectedT(SplittingInterval):
     """Nadeau and Bengio's t interval from many random splits, widened for their overlap.
 
+    With J splits into n₁ training and n₂ test points, it is the mean estimate ± t·s·√(1/J + n₂/n₁).
+    Here s is the estimates' standard deviation, and t is Student's quantile with J − 1 degrees of
+    freedom.
+
     Examples
     --------
     >>> from simlab.kinds import CorrectedT
@@ -100,6 +104,9 @@ class ConservativeZ(SplittingInterval):
     """Nadeau and Bengio's normal interval around the mean of many random splits.
 
     Its width comes from how much that mean differs between two halves of the sample.
+
+    Each half keeps the full number of test points. If the halves give a and b, the variance is the
+    mean of (a − b)²/2 over the `halvings`.
 
     Examples
     --------

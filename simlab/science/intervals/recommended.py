@@ -45,6 +45,21 @@ class Recommended(Interval):
     others. The upper end rises if the error grows when the rule has fewer points to train on.
     For the AUC, both ends move out if the refits rank the points otherwise than the classifier.
 
+    Let e be the error of 10-fold cross-validation over 10 partitions of the n points. Let v be the
+    mean variance, between partitions, of whether a point is missed. Let r be how far the error of
+    3-fold cross-validation lies above e, or else 0. The lower end is Wilson's for a share of e −
+    40v/n in n/1.6 tests. The upper end is Wilson's for e + 0.75r in n/1.15 tests. At a level other
+    than 0.95, both shifts from e scale with the normal quantile z.
+
+    For the AUC, e is 1 minus the mean AUC of folds that keep the class shares, and the sample
+    counts as m = 4·n₀·n₁/n points. Let u be the mean squared gap between the ranks, from 0 to 1,
+    that the classifier and its refits give. The shares are e − 4u − (55u + 0.5)/m in m/2.2 tests,
+    and e + 0.6r + 1.6u in m/2 tests.
+
+    A classifier is seldom much worse than guessing. So for the error and the AUC, the lower end is
+    at most what it would be with e = ½. The upper end is at most the greater of e and ½ + z/(2√n),
+    with m in place of n for the AUC, unless the lower end was above ½ before it was capped.
+
     Examples
     --------
     >>> from simlab.kinds import Recommended

@@ -56,6 +56,10 @@ class Logic(FixedDiscreteModel):
     The features are called predictors. A bin is one combination of their values, with the last
     predictor varying fastest. The Bayes error is 1 − `predictive_power`.
 
+    There may be up to 12 predictors. They interact only in pairs, as in Bahadur's expansion to the
+    second order, and a `covariance` that would make some probability negative is refused. The gate
+    `majority` needs more than half of them.
+
     Examples
     --------
     >>> from simlab.kinds import Logic

@@ -24,6 +24,8 @@ class Zipf(FixedDiscreteModel):
     Class 0 falls in bin i with a probability proportional to i^−alpha, and class 1 has the same
     probabilities in reverse order. Give one of `alpha`, `bayes_error` and `expected_error`.
 
+    `expected_error` needs `bins` times the sample size to be at most two million.
+
     Examples
     --------
     >>> from simlab.kinds import Zipf

@@ -149,6 +149,14 @@ class Calibrated(Prior):
 
     It suits a rule that selects a few of many similar features. It cannot be a study's `model`.
 
+    If the rule keeps k features, the prior is fitted to all but the k that a t test ranks highest,
+    or to all of them if that leaves fewer than 20. The classes share one general covariance, and
+    their `mean` is the midpoint of each feature's class means. `nu` matches the mean squared gap
+    between those means, in pooled variances, less its k largest values. `kappa` and a multiple of
+    the identity as `scale` match the mean and the variance of the pooled variances' logarithms.
+    These moments allow for sampling noise. If they show nothing beyond it, `nu` or the degrees of
+    freedom are 10,000.
+
     Examples
     --------
     >>> from simlab.kinds import Calibrated, Obc, Ttest

@@ -129,6 +129,9 @@ class Dirichlet(ClassBlocks, Prior):
     As a spec's `model`, it draws a new population for each trial. As a `prior`, it is what the
     Bayesian rules and estimators assume.
 
+    A classifier's error on a class of n points has a beta posterior. Its mean m is the effective
+    density of the bins that it gives to other classes, and its variance is m(1 − m)/(n + Σα + 1).
+
     Examples
     --------
     >>> from simlab.kinds import Dirichlet

@@ -24,7 +24,12 @@ from simlab.science.priors.normal_wishart.posterior import Posterior, Update
 
 @dataclass(frozen=True)
 class LinearErrors:
-    """In closed form, for two classes."""
+    """In closed form, for two classes.
+
+    For the score aᵀx + b, the mean error on class 0 is Student's distribution function at (aᵀm* +
+    b)/√(aᵀWa·(ν* + 1)/ν*), in the symbols of posterior.py. Second moments are bivariate t
+    probabilities.
+    """
 
     posterior: Posterior
     weights: Floats
@@ -77,7 +82,12 @@ class LinearErrors:
 
 @dataclass(frozen=True)
 class SampledErrors:
-    """By testing the classifiers on points that are drawn from the posterior."""
+    """By testing the classifiers on points that are drawn from the posterior.
+
+    With T test points, the mean takes an equal share of them from each effective density. The
+    variance takes 2√T populations, and 2√T points from each class of each. It is unbiased, except
+    that a negative one is set to 0.
+    """
 
     posterior: Posterior
     classifiers: Classifiers

@@ -1,4 +1,16 @@
-"""Normal-inverse-Wishart posteriors, one for each training set."""
+"""Normal-inverse-Wishart posteriors, one for each training set.
+
+A class of n points, with the mean x̄ and the scatter matrix C, gives ν* = ν + n, κ* = κ + n, m* =
+(ν·m + n·x̄)/ν* and S* = S + C + (ν·n/ν*)·(x̄ − m)(x̄ − m)ᵀ. If Σ is shared, κ* and S* take the
+terms of every class. A new point is Student t with k degrees of freedom, the centre m* and the
+scale matrix W·(ν* + 1)/ν*. In D features, a general Σ has k = κ* − D + 1 and W = S*/k. A scaled
+identity has k = (κ* + D + 1)·D − 2 and W = tr(S*)·I/k. A known Σ is W, and k is infinite.
+
+Imaginary points are added while k is below 1, or while S is 0 and the distinct points do not span
+the features. Each adds 1 to k, and each feature's variance to the diagonal of S*, or the mean of
+those to the trace of a scaled identity. Against constant or collinear features, that diagonal is
+raised by about 10⁻¹⁰ of each feature's scatter.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import combinations

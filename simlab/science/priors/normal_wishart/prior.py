@@ -66,6 +66,18 @@ class NormalWishart(ClassBlocks, Prior):
     As a spec's `model`, it draws a new population for each trial. As a `prior`, it is what the
     Bayesian rules and estimators assume.
 
+    By default, the density of Σ is Jeffreys', |Σ|^−(d + 1)/2, for the d features that a classifier
+    uses. A new point of a class of m points, in a sample of n, is then Student t with m − d degrees
+    of freedom, or n − d − 1 if Σ is `shared`. Under `scaled_identity` it has (m − 1)·features, or
+    (n − 2)·features.
+
+    A very small sample can leave the posterior improper, and every result still has a value. If
+    `nu` is 0 and a class has no point, the rules predict the other class, or the likelier one if
+    there are no points at all. On the missing class, the error of a classifier that is not constant
+    has the mean ½ and the variance ¼. If the points are too few for Σ, the posterior adds the
+    fewest imaginary ones that make it proper, each with the training set's variance in every
+    feature.
+
     Examples
     --------
     >>> from simlab.kinds import NormalWishart

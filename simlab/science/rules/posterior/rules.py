@@ -132,6 +132,8 @@ class PlugIn(PosteriorRule):
 
     On bins, it is the same as `obc`.
 
+    If a covariance has no posterior mean, its scale matrix over its degrees of freedom is used.
+
     Examples
     --------
     >>> from simlab.kinds import PlugIn
@@ -150,6 +152,10 @@ class Scobc(PosteriorRule):
 
     Each possible population has its own best classifier. Among those classifiers only, this rule
     searches for the least expected error under the posterior. On bins, it is the same as `obc`.
+
+    Unless the classes share a covariance, the search is local, from three starting points, and
+    returns `plug_in` if it finds nothing better. It integrates the error numerically, so with more
+    than two features it may end a few thousandths above the optimum.
 
     Examples
     --------
