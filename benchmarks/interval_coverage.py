@@ -15,7 +15,7 @@ import numpy as np
 from simlab.science.batch import Batch
 from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
 from simlab.science.intervals.prior_checks import chance_error, contradicts, may_be_chance
-from simlab.science.intervals.recommended import Recommended
+from simlab.science.intervals.recommended import Recommended, partitions
 from simlab.science.priors.base import belief_in
 from simlab.spec.study import prepare
 
@@ -78,7 +78,7 @@ def measure(spec: dict, trials: int) -> dict[str, float]:
         posterior = PosteriorError(
             belief_in(cell.setting), batch.sample, trained.classifiers, DRAWS
         )
-        tested = CrossValidatedError.of(trained)
+        tested = CrossValidatedError.of(trained, partitions(trained.sample))
         credible = posterior.interval(LEVEL)
         warned = contradicts(tested, credible)
         warned |= may_be_chance(tested, credible, chance_error(trained, None))

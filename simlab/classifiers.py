@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from simlab.errors import InputError
-from simlab.science.adapters.coding import Coding
+from simlab.science.adapters.coding import RowBins
 from simlab.science.adapters.sklearn_planes import hyperplane, is_linear
 from simlab.science.classifiers.linear import LinearClassifiers
 from simlab.science.classifiers.tables import BinClassifiers
@@ -101,7 +101,7 @@ class RuleAdapter(ClassifierMixin, BaseEstimator):
 class _TwoClasses(RuleAdapter):
     """Class 0 is `classes_[0]`, the first label in sorted order."""
 
-    _coding: Coding | None
+    _coding: RowBins | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -163,7 +163,7 @@ class HistogramClassifier(_TwoClasses):
         if self.ties not in (0, 1):
             raise InputError(f"ties must be 0 or 1, not {self.ties!r}")
         points, labels = self._training_data(X, y)
-        self._coding = Coding.of(points, None)
+        self._coding = RowBins.of(points, None)
         sample = _binned(points, labels, self._coding)
         space = Space(discrete=True, size=len(sample.counts.u))
         setting = Setting(space, Sampling(n=sample.n), 0.5, believed_c=0.5)
@@ -368,7 +368,7 @@ def _two_classes(y: ArrayLike) -> tuple[NDArray[Any], Bools]:
 
 def _believed(
     X: Floats, labels: Bools, given: Any, levels: ArrayLike | None, every_bin: bool = False
-) -> tuple[Belief, Sample, Coding | None]:
+) -> tuple[Belief, Sample, RowBins | None]:
     with Origin("prior").explaining():
         prior = Prior.parse(given)
     c = prior.c if "c" in prior.model_fields_set else Beta(beta=(1, 1))
@@ -382,7 +382,7 @@ def _believed(
     by_bin = prior.bins is not None or any(isinstance(value, tuple) for _, value in prior)
     if by_bin and levels is None and X.shape[1] == 1 and len(np.unique(X)) < prior.space.size:
         levels = prior.space.size
-    coding = Coding.of(X, levels, every_bin or by_bin)
+    coding = RowBins.of(X, levels, every_bin or by_bin)
     with Origin("prior").explaining():
         alpha = prior.belief(Space(discrete=True, size=len(coding.numbers)), class_prior).alpha
     # A last bin of no weight would be a tie, where a value never seen should be an empty bin.
@@ -391,7 +391,7 @@ def _believed(
     return belief, _binned(X, labels, coding), coding
 
 
-def _binned(X: Floats, labels: Bools, coding: Coding) -> CountedSample:
+def _binned(X: Floats, labels: Bools, coding: RowBins) -> CountedSample:
     bins = len(coding.numbers) + 1
     return CountedSample.of(Sample(coding.bins(X)[None], labels[None], _streams(), bins=bins))
 

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from simlab.reports.pages import Image, write_page
 from simlab.reports.style import COLOURS, GUIDE, as_text, panels
 from simlab.science.intervals.formulas import wilson
-from simlab.science.intervals.recommended import PARTITIONS
 from simlab.science.numerics.arrays import Bools, Floats, Ints, midranks
 from simlab.workflows.assessment import text
 from simlab.workflows.assessment.result import Assessment
@@ -67,7 +66,7 @@ def roc_chart(found: Assessment) -> Figure:
 
     held_out, grid = found._performance.held_out("scores"), np.linspace(0, 1, 1001)
     ranks, curves = midranks(held_out.values[0].T), []
-    for folds in np.split(np.arange(len(ranks)), PARTITIONS):
+    for folds in np.split(np.arange(len(ranks)), found._performance.problem.repeats):
         fold, point = np.nonzero(held_out.weights[0].T[folds])
         curves.append(roc_curve(held_out.labels[0, point, 0], ranks[folds[fold], point])[:2])
     mean = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)

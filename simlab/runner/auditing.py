@@ -49,7 +49,7 @@ class _Share(NamedTuple):
     trials: int
 
 
-class _Task(NamedTuple):
+class _Audit(NamedTuple):
     block: Block
     shares: list[_Share]
 
@@ -117,7 +117,7 @@ class Audit:
             cells[cell] = number, tuple(sorted(held.keys() - known)), tuple(sorted(known))
         return cells
 
-    def _tasks(self) -> Iterator[_Task]:
+    def _tasks(self) -> Iterator[_Audit]:
         layout = self.store.layout
         lost = {layout.chunk_key("done", block) for block in self.broken}
         for block in layout.blocks(None if self.has_doubts else 1):
@@ -132,7 +132,7 @@ class Audit:
                 if known and not block.trials.start:
                     shares.append(_Share(cell, number, known, min(length, SPOT_TRIALS)))
             if shares:
-                yield _Task(block, shares)
+                yield _Audit(block, shares)
 
     def _explain(self, mismatches: dict[Name, _Mismatch]) -> str:
         store, points = self.store, list(self.study.sweep.points())
@@ -178,7 +178,7 @@ def _sources(cell: Cell, column: Column) -> Iterator[Kind]:
 
 
 def _compare(
-    location: Location, audit: str, study: Study, task: _Task
+    location: Location, audit: str, study: Study, task: _Audit
 ) -> tuple[int, dict[Name, _Mismatch]]:
     """A worker's part. A damaged block is passed over: whoever finds it computes it anew."""
     store = _open(location, audit)

@@ -25,7 +25,7 @@ class Survey(NamedTuple):
     leeway: matching.Leeway
     layout: Layout | None
     """The layout to copy the store into; None if its own will serve."""
-    findings: inspection.Findings
+    findings: inspection.Inspection
 
 
 def check_names(location: Location, study: Study) -> None:

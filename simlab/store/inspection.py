@@ -59,7 +59,7 @@ class Flags:
             raise damage(self.store.location, "a chunk of done is damaged") from error
 
 
-class Findings(NamedTuple):
+class Inspection(NamedTuple):
     faults: list[Fault]
     broken: list[Block]
     """The blocks that must be computed again."""
@@ -70,7 +70,7 @@ class Findings(NamedTuple):
     flags: Flags
 
 
-def inspect(store: Store, thorough: bool = False) -> Findings:
+def inspect(store: Store, thorough: bool = False) -> Inspection:
     """Find what is missing from one listing, and what is damaged from checksums.
 
     Of a large store, only the chunks that are in doubt are read, unless this is `thorough` or a
@@ -96,7 +96,7 @@ def inspect(store: Store, thorough: bool = False) -> Findings:
     damaged = _damaged(store.location, [key for key in chosen if key not in flags.chunks])
     damaged |= {key for key, chunk in flags.chunks.items() if not is_sound(chunk)}
 
-    findings = Findings(list(store.faults), [], [], [], flags)
+    findings = Inspection(list(store.faults), [], [], [], flags)
     for block, own in zip(blocks, keys, strict=True):
         faults = [
             Fault(key, "damaged" if key in damaged else "missing")
@@ -165,7 +165,7 @@ def _damaged(location: Location, keys: Sequence[str]) -> set[str]:
     return damaged
 
 
-def mend(store: Store, findings: Findings) -> Store:
+def mend(store: Store, findings: Inspection) -> Store:
     """Rebuild the metadata, and erase the broken blocks so that they are computed again."""
     store.record.pop("damaged", None)
     if findings.broken:

@@ -8,7 +8,7 @@ import numpy as np
 from simlab.science.numerics.arrays import Ints
 from simlab.store import building
 from simlab.store.backend import ReadOnlyError
-from simlab.store.inspection import Findings, inspect
+from simlab.store.inspection import Inspection, inspect
 from simlab.store.location import StorePath, locate
 from simlab.store.store import Fault, Store
 
@@ -97,7 +97,7 @@ def verify(store: StorePath) -> list[Fault]:
         return findings.faults
 
 
-def trials_done(store: Store, findings: Findings | None = None) -> Ints:
+def trials_done(store: Store, findings: Inspection | None = None) -> Ints:
     """Trials that have been run in each cell, less those that are lost."""
     findings = findings or inspect(store)
     counts = np.zeros(store.layout.shape, np.int64)

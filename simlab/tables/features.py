@@ -70,7 +70,7 @@ class Features(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Columns:
+class StatedColumns:
     """What the user has said of a grid's columns."""
 
     taken: set[int]

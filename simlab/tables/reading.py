@@ -11,7 +11,7 @@ from simlab.errors import InputError, unknown
 from simlab.tables import gaps
 from simlab.tables.coding import Coding, Transform, in_logarithms
 from simlab.tables.depth import MANY_GENES, look_like_counts
-from simlab.tables.features import IDS, Columns, Features, notes_on, with_note_of_codes
+from simlab.tables.features import IDS, Features, StatedColumns, notes_on, with_note_of_codes
 from simlab.tables.gaps import Missing
 from simlab.tables.grid import Grid, tidy
 from simlab.tables.identifiers import is_named_as_id
@@ -78,7 +78,7 @@ def read_table(
             grid = grid.noting(f"The positive class is {names[0]!r}; `positive` can change that.")
     notation = Notation.of(grid, _as_list(gap_codes), censored)
     named = (grid.find_all(n, ("categorical", i)) for i, n in enumerate(_as_list(categorical)))
-    said = Columns(_taken(grid, label, groups), skipped, {*chain(*named)}, notation)
+    said = StatedColumns(_taken(grid, label, groups), skipped, {*chain(*named)}, notation)
     otherwise = "to impute" if for_diagnosis else "fill them in (a study can also keep them)"
     grid, found = _read_features(grid, said, features, missing, otherwise)
     if label is not None:
@@ -129,7 +129,7 @@ def read_alike(
         notes=grid.notes,
     )
     refuse([] if missing else [*gaps.refusal(grid, table, "to impute")])
-    said = Columns(_taken(grid, label, groups), set(), set(), coding.notation)
+    said = StatedColumns(_taken(grid, label, groups), set(), set(), coding.notation)
     columns = [column for name in coding.features for column in grid.matches(name)[:1]]
     others = sorted(set(range(len(grid.names))) - {*columns, *said.taken})[:MANY_GENES]
     ids = [c for c in others if is_named_as_id(grid, c, numbers_of(grid, [c])[:, 0])]
@@ -148,7 +148,11 @@ def _as_list(given: Any) -> list[Any]:
 
 
 def _read_features(
-    grid: Grid, said: Columns, names: Sequence[str] | None, missing: Missing | None, otherwise: str
+    grid: Grid,
+    said: StatedColumns,
+    names: Sequence[str] | None,
+    missing: Missing | None,
+    otherwise: str,
 ) -> tuple[Grid, Features]:
     """The samples and the features that are left once the gaps are dealt with."""
     found = said.read(grid, names)
@@ -196,14 +200,14 @@ def _sample_names(grid: Grid, found: Features) -> tuple[str, ...]:
 
 
 def _with_subjects(
-    grid: Grid, found: Features, said: Columns, groups: str | None, all_named: bool
+    grid: Grid, found: Features, said: StatedColumns, groups: str | None, all_named: bool
 ) -> Features:
     if groups is None:
         return with_found_subjects(grid, found, said, all_named)
     return found if groups == "none" else with_given_subjects(grid, found, groups)
 
 
-def _are_counts(grid: Grid, found: Features, said: Columns, is_part: bool) -> bool:
+def _are_counts(grid: Grid, found: Features, said: StatedColumns, is_part: bool) -> bool:
     """Where only some genes were asked for, others are looked at too."""
     if grid.has_counts or not is_part:
         return grid.has_counts or look_like_counts(found.table.values[:, found.numeric])

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from simlab.errors import InputError
-from simlab.tables.features import Columns, Features
+from simlab.tables.features import Features, StatedColumns
 from simlab.tables.grid import Grid, is_missing
 from simlab.tables.identifiers import FEW_COLUMNS, LONG_NUMBER, is_named_as_id, is_named_as_subject
 from simlab.tables.labels import spelling
@@ -54,7 +54,9 @@ def with_given_subjects(grid: Grid, found: Features, name: str) -> Features:
     return found.but(groups=tuple(texts), grouped_by=source)
 
 
-def with_found_subjects(grid: Grid, found: Features, said: Columns, all_named: bool) -> Features:
+def with_found_subjects(
+    grid: Grid, found: Features, said: StatedColumns, all_named: bool
+) -> Features:
     """Each clue may join the subjects that earlier ones have shown."""
     table, rows = found.table, len(grid.rows)
     assert table.labels is not None
@@ -128,7 +130,7 @@ def _names_subjects(
     return are_alike(values, labels, joined, _LEVEL_IF_NESTED)
 
 
-def _clues(grid: Grid, found: Features, said: Columns, all_named: bool) -> Iterator[_Clue]:
+def _clues(grid: Grid, found: Features, said: StatedColumns, all_named: bool) -> Iterator[_Clue]:
     table = found.table
     if grid.samples:
         yield from _stems("the stems of their names", grid.samples)

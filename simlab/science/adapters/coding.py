@@ -16,7 +16,7 @@ _MOST_BINS = 10**100
 
 
 @dataclass(frozen=True)
-class Coding:
+class RowBins:
     """A bin for each listed row, and a last one that pools all other combinations.
 
     Empty bins are alike to a rule, and a sum of Dirichlet cells is one, so pooling is exact.
@@ -26,7 +26,7 @@ class Coding:
     combinations: int
 
     @classmethod
-    def of(cls, X: Floats, levels: ArrayLike | None, every_bin: bool = False) -> "Coding":
+    def of(cls, X: Floats, levels: ArrayLike | None, every_bin: bool = False) -> "RowBins":
         """`levels` counts each feature's values 0, 1, …; by default its levels are those in X."""
         values = _levels(X, levels)
         combinations = min(math.prod(map(len, values)), _MOST_BINS)

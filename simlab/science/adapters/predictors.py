@@ -83,7 +83,7 @@ class Predictor:
 
 
 @dataclass(frozen=True)
-class Predictors(Wrapper):
+class OwnPredictors(Wrapper):
     members: list[list[Predictor]]
     """By trial, then by set."""
 

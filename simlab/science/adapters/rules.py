@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simlab.science.adapters.one_sample import shuffled_points
-from simlab.science.adapters.predictors import OneClass, Predictor, Predictors
+from simlab.science.adapters.predictors import OneClass, OwnPredictors, Predictor
 from simlab.science.classifiers.tables import BinClassifiers
 from simlab.science.classifiers.wrappers import Simplified
 from simlab.science.core.classifiers import Classifiers
@@ -76,14 +76,14 @@ class SimpleRule(FeatureRule):
 
     def fit_features(self, training: TrainingSets, setting: Setting) -> Classifiers:
         trials, sets = training.shape
-        classifiers = Predictors(
+        classifiers = OwnPredictors(
             [[self._fit_set(training, t, s) for s in range(sets)] for t in range(trials)]
         )
         if not setting.space.discrete:
             return self._with_form(classifiers, training) if setting.classes == 2 else classifiers
         return Simplified(BinClassifiers.of(classifiers, setting.space.size, trials), classifiers)
 
-    def _with_form(self, classifiers: Predictors, training: TrainingSets) -> Classifiers:
+    def _with_form(self, classifiers: OwnPredictors, training: TrainingSets) -> Classifiers:
         """The same classifiers on real features, with their form if it is known."""
         return classifiers
 

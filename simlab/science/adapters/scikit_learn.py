@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr, field_serializer, model_validator
 
-from simlab.science.adapters.predictors import OneClass, Predictors
+from simlab.science.adapters.predictors import OneClass, OwnPredictors
 from simlab.science.adapters.rules import SimpleRule
 from simlab.science.adapters.steps import SimpleStep
 from simlab.science.core.classifiers import Classifiers
@@ -117,7 +117,7 @@ class Sklearn(_SklearnObject, SimpleRule):
                 warnings.warn(f"`{self.label}`: {each.message}", each.category, stacklevel=1)
         return classifier
 
-    def _with_form(self, classifiers: Predictors, training: TrainingSets) -> Classifiers:
+    def _with_form(self, classifiers: OwnPredictors, training: TrainingSets) -> Classifiers:
         """As hyperplanes, linear classifiers have exact true errors."""
         from simlab.science.adapters import sklearn_planes as planes
 

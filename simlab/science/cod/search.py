@@ -17,7 +17,7 @@ BLOCK_SETS = 2**21  # bounds a task's memory
 _CALL_STEPS = 2**18  # what Python adds to each pass over a block of stems
 
 
-class Target(NamedTuple):
+class Outcome(NamedTuple):
     labels: Bools
     column: int | None = None
     """Where it stands among the predictors, if it does. It may not predict itself."""
@@ -40,9 +40,9 @@ class PartFindings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class SetSearch:
     scorer: Scorer
-    targets: tuple[Target, ...]
+    targets: tuple[Outcome, ...]
     """Either all stand among the predictors, or none does."""
     size: int
     top: int
@@ -115,7 +115,7 @@ def _parts(whole: range, length: int) -> Iterator[range]:
 class Tally:
     """The findings so far, for each target."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: SetSearch) -> None:
         self.top = search.top
         self.rankings = [Ranking.empty(search.size)] * len(search.targets)
         self.least_errors = np.full((len(search.targets), 1 + search.permutations), np.nan)

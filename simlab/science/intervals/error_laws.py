@@ -9,8 +9,9 @@ from simlab.caching import cached_property
 from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.responses import Responses
 from simlab.science.core.samples import Sample
+from simlab.science.core.splits import Folds
 from simlab.science.estimators.trained import Trained
-from simlab.science.intervals.recommended import effective_points, partitions
+from simlab.science.intervals.recommended import effective_points
 from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats
 from simlab.science.priors.base import Belief
@@ -101,13 +102,13 @@ class CrossValidatedError(ErrorLaw):
     tests: Floats
 
     @classmethod
-    def of(cls, trained: Trained, c: Floats | None = None) -> "CrossValidatedError":
+    def of(cls, trained: Trained, splits: Folds, c: Floats | None = None) -> "CrossValidatedError":
         """`c` weights the class error rates, where the class sizes do not reflect it."""
         sample = trained.sample
         labels = sample.labels.view(np.uint8)[..., None]
         tests = Responses(labels, labels, np.ones(labels.shape), sample.classes)
         points = effective_points(tests.weighted(c), sample)
-        return cls(trained.held_out(partitions(sample), ERROR_RATE, c), points / POINTS_PER_TEST)
+        return cls(trained.held_out(splits, ERROR_RATE, c), points / POINTS_PER_TEST)
 
     @property
     def mean(self) -> Floats:

@@ -1,10 +1,12 @@
 """An interval that widens where the sample shows that the rule's fits are unstable."""
 
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
+from simlab import limits
 from simlab.errors import InputError
 from simlab.science.core.fields import KnownClassProbability, check_shares
 from simlab.science.core.responses import Need, Responses
@@ -72,6 +74,8 @@ class Recommended(Interval):
     """The probability of class 0 in the population, or a list with that of each class. Give it if
     the sample's class sizes do not reflect the population. The classes are then weighted by it.
     """
+    repeats: Annotated[int, Field(ge=2, le=limits.RESAMPLES // FOLDS)] = PARTITIONS
+    """The number of partitions into folds. With fewer, more depends on the luck of each."""
 
     def check(self, setting: Setting) -> None:
         self.require_points(setting, 2)
@@ -86,7 +90,7 @@ class Recommended(Interval):
     def working_bytes(self, setting: Setting) -> int:
         return response_bytes(
             setting,
-            (FOLDS if isinstance(self.target, Auc) else 1) * 4 * PARTITIONS * setting.sampling.n,
+            (FOLDS if isinstance(self.target, Auc) else 1) * 4 * self.repeats * setting.sampling.n,
         )
 
     @np.errstate(invalid="ignore", divide="ignore")
@@ -120,17 +124,19 @@ class Recommended(Interval):
         misses, with_fewer = (self._misses(trained, folds) for folds in (FOLDS, _FEW_FOLDS))
         rate, points = _rate(misses), effective_points(misses, trained.dealt)
         learning = np.fmax(_rate(with_fewer) - rate, 0)
-        return _Doubts(rate, points, 40 * _instability(misses) / points, 0.75 * learning, 1.6, 1.15)
+        # The variance between few partitions falls short of that between the usual number.
+        fall = 40 * _instability(misses) * ((1 - 1 / PARTITIONS) / (1 - 1 / self.repeats))
+        return _Doubts(rate, points, fall / points, 0.75 * learning, 1.6, 1.15)
 
     def _of_ranks(self, trained: Trained) -> _Doubts:
         sample = trained.dealt
         rate, with_fewer = (
-            1 - trained.held_out(partitions(sample, "scores", folds), self.target)
+            1 - trained.held_out(partitions(sample, "scores", folds, self.repeats), self.target)
             for folds in (FOLDS, _FEW_FOLDS)
         )
         labels = sample.labels.view(np.uint8)[..., None]
         tests = Responses(labels, labels, np.ones(labels.shape)).weighted(class_shares(0.5))
-        points, discord = effective_points(tests, sample), _discord(trained)
+        points, discord = effective_points(tests, sample), _discord(trained, self.repeats)
         fall = 4 * discord + (55 * discord + 0.5) / points
         rise = 0.6 * np.fmax(with_fewer - rate, 0) + 1.6 * discord
         return _Doubts(rate, points, fall, rise, 2.2, 2.0)
@@ -139,18 +145,20 @@ class Recommended(Interval):
         """Whether each point was a miss in each partition, with its weight there."""
         measure, need = self.target, self.target.needs
         assert isinstance(measure, Share)
-        held_out = trained.refits(partitions(trained.dealt, need, folds)).held_out(need)
+        splits = partitions(trained.dealt, need, folds, self.repeats)
+        held_out = trained.refits(splits).held_out(need)
         held_out = held_out.weighted(class_weights(self.c))
         misses = np.not_equal(measure.terms(held_out), measure.better == "higher")
         return replace(held_out, values=misses, weights=held_out.weights * measure.among(held_out))
 
 
-def partitions(sample: Sample, need: Need = "labels", folds: int = FOLDS) -> Folds:
-    """Ten of them, so that little depends on the luck of one."""
+def partitions(
+    sample: Sample, need: Need = "labels", folds: int = FOLDS, repeats: int = PARTITIONS
+) -> Folds:
     folds = min(folds, sample.subject_count)
     if need == "scores":
-        return RankingFolds(folds, PARTITIONS, stratify=True)
-    return Folds(folds, PARTITIONS, stratify=False)
+        return RankingFolds(folds, repeats, stratify=True)
+    return Folds(folds, repeats, stratify=False)
 
 
 def effective_points(tests: Responses, sample: Sample) -> Floats:
@@ -170,9 +178,10 @@ def _subjects_with_each_class(sample: Sample) -> Ints:
     return np.count_nonzero(sample.subject_totals(is_own), axis=1)
 
 
-def _discord(trained: Trained) -> Floats:
+def _discord(trained: Trained, repeats: int) -> Floats:
     """The mean squared gap between the ranks, from 0 to 1, that the fit and its refits give."""
-    refitted = trained.refits(partitions(trained.dealt, "scores")).held_out("scores")
+    splits = partitions(trained.dealt, "scores", repeats=repeats)
+    refitted = trained.refits(splits).held_out("scores")
     whole, refits = (
         midranks(each.values[..., :_FITS_COMPARED].swapaxes(1, 2))
         for each in (trained.training_responses("scores"), refitted)

@@ -14,7 +14,7 @@ from simlab.science.core.samples import Sample
 from simlab.science.core.sampling import Sampling, Space
 from simlab.science.core.setting import Subjects
 from simlab.science.models.base import Model
-from simlab.science.models.dataset_rows import Population
+from simlab.science.models.dataset_rows import TableRows
 from simlab.science.models.distributions import Distributions
 from simlab.science.models.table_block import ClassLabel, Name, Names, with_files
 from simlab.science.numerics.streams import Streams
@@ -95,7 +95,7 @@ class Dataset(Model):
     MaxQuant's quantity. By default, it is the one that the files show to be the counts.
     """
 
-    _population: Population = PrivateAttr()
+    _population: TableRows = PrivateAttr()
 
     @model_validator(mode="wrap")
     @classmethod
@@ -114,7 +114,7 @@ class Dataset(Model):
             table = read_table(options.pop("path"), **options)
         except InputError as error:
             raise (error if error.place else error.under("path")) from None
-        model._population = Population.of(table)
+        model._population = TableRows.of(table)
         return model
 
     def identity(self) -> dict[str, Any]:

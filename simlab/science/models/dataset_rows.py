@@ -30,7 +30,7 @@ _SAMPLES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
-class Population:
+class TableRows:
     digest: str
     space: Space
     points: NDArray[Any] = field(compare=False, repr=False)
@@ -41,7 +41,7 @@ class Population:
     subjects: SubjectRows | None = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, table: Table) -> "Population":
+    def of(cls, table: Table) -> "TableRows":
         assert table.labels is not None
         points: NDArray[Any] = table.values
         size, has_gaps, numbers = len(table.features), table.has_gaps, table.subject_numbers
@@ -106,7 +106,7 @@ class Population:
 class OtherRows(Distributions):
     """The rows that each trial's sample leaves, as its true distribution."""
 
-    def __init__(self, population: Population, drawn: Ints, sample: Sample) -> None:
+    def __init__(self, population: TableRows, drawn: Ints, sample: Sample) -> None:
         self.population, self.drawn, self.sample = population, drawn, sample
         self.sizes = np.array(population.class_sizes)[:, None] - self._spent()
         self.c = self.sizes / self.sizes.sum(axis=0).clip(min=1)
@@ -143,7 +143,7 @@ class OtherRows(Distributions):
 class OtherSubjects(OtherRows):
     """The rows of the subjects that have none in the sample."""
 
-    def __init__(self, population: Population, drawn: Ints, sample: Sample) -> None:
+    def __init__(self, population: TableRows, drawn: Ints, sample: Sample) -> None:
         assert population.subjects is not None
         self.subjects = population.subjects
         self.is_drawn = np.zeros((len(drawn), len(self.subjects.sizes)), bool)

@@ -15,6 +15,7 @@ from simlab.science.estimators.trained import Trained
 from simlab.science.exact import bounds
 from simlab.science.intervals.error_laws import CrossValidatedError, PosteriorError
 from simlab.science.intervals.prior_checks import chance_error, contradicts, may_be_chance
+from simlab.science.intervals.recommended import PARTITIONS
 from simlab.science.measures.base import ERROR_RATE
 from simlab.science.numerics.arrays import Floats
 from simlab.science.numerics.shapiro_wilk import gaussian_p_values
@@ -23,7 +24,7 @@ from simlab.science.priors.calibrated import CalibratedBelief, Calibration
 from simlab.science.rules.histogram import Histogram
 from simlab.workflows.assessment.options import DEFAULT_RULE
 from simlab.workflows.assessment.performance import Performance
-from simlab.workflows.assessment.preparation import NORMALITY_ALPHA, links
+from simlab.workflows.assessment.preparation import NORMALITY_ALPHA
 from simlab.workflows.assessment.problem import AFFORDABLE, Problem, selected
 
 _BOOTSTRAPS = ("boot632plus", "boot632", "boot0")
@@ -76,18 +77,17 @@ class Estimates:
         return points if places is None else points.take(places, axis=1)
 
     @property
-    def _may_skip(self) -> bool:
-        """A user who names a rule gets every estimate, however long it takes."""
-        return links(self.problem.rule)[1] is DEFAULT_RULE and not self.problem.procedure.prior
-
-    @property
     def _is_vast(self) -> bool:
         """Whether Gaussians in all its features would be slow to draw, and mean nothing."""
-        return self._may_skip and self._is_wide and len(self.problem.columns) > _MANY_FEATURES
+        return (
+            self.problem.may_economise
+            and self._is_wide
+            and len(self.problem.columns) > _MANY_FEATURES
+        )
 
     @cached_property
     def too_slow(self) -> list[str]:
-        if not self._may_skip or self._used is None:
+        if not self.problem.may_economise or self._used is None:
             return []
         (n, used), fit = self._used.shape, self.problem.fit_cost
         sample = self.problem.trained.sample
@@ -107,7 +107,9 @@ class Estimates:
 
     @cached_property
     def tested(self) -> CrossValidatedError:
-        return CrossValidatedError.of(self.performance.refitted("labels"), self.problem.shares)
+        return CrossValidatedError.of(
+            self.performance.refitted("labels"), self.problem.partitions(), self.problem.shares
+        )
 
     @cached_property
     def credible(self) -> Floats:
@@ -183,8 +185,11 @@ class Estimates:
 
     @property
     def notes(self) -> list[str]:
-        slow = listed(self.too_slow)
-        return [f"Not computed, to save time: {slow}. Name a `rule` to get them."] if slow else []
+        slow, repeats = listed(self.too_slow), self.problem.repeats
+        notes = [f"Not computed, to save time: {slow}. Name a `rule` to get them."] * bool(slow)
+        return notes + [f"Cross-validation was repeated only {repeats} times, to save time."] * (
+            repeats < PARTITIONS
+        )
 
     @property
     def bounds(self) -> dict[str, float]:

@@ -7,7 +7,6 @@ from typing import Any
 from simlab import __version__
 from simlab.science.core.docstrings import prose
 from simlab.science.core.kinds import Kind
-from simlab.science.intervals.recommended import partitions
 from simlab.science.steps.base import Step
 from simlab.science.steps.features import Impute
 from simlab.science.steps.reads import MinReads
@@ -75,7 +74,7 @@ def _described(kind: Kind) -> str:
 
 def _on_the_folds(found: Findings) -> Iterator[str]:
     problem = found._performance.problem
-    splits = partitions(problem.trained.sample)
+    splits = problem.partitions()
     together = ", with each subject's samples kept in one fold" if found.subjects else ""
     scheme = f"{splits.folds}-fold cross-validation, repeated {splits.repeats} times"
     if splits.folds == problem.trained.sample.subject_count:

@@ -13,7 +13,7 @@ from simlab.runner.native_threads import single_threaded_blas
 from simlab.science.core.fields import Shares, simplest_shares
 from simlab.science.core.responses import Need, Responses
 from simlab.science.estimators.trained import Trained
-from simlab.science.intervals.recommended import Recommended, partitions
+from simlab.science.intervals.recommended import Recommended
 from simlab.science.measures.auc import Auc
 from simlab.science.measures.base import ERROR_RATE, Measure
 from simlab.science.measures.rates import BalancedError, ClassError, Sensitivity, Specificity
@@ -73,14 +73,15 @@ class Performance:
 
     def estimate(self, measure: Measure) -> float:
         trained = self.refitted(measure.needs)
-        splits = partitions(trained.sample, measure.needs)
+        splits = self.problem.partitions(measure.needs)
         return float(trained.held_out(splits, measure, self.problem.shares)[0])
 
     def interval(self, measure: Measure, level: float) -> Span:
         c: Shares | None = self.problem.procedure.c
         if measure is BALANCED_ERROR:
             measure, c = ERROR_RATE, simplest_shares(tuple(self.judged_shares.tolist()))
-        method = Recommended(level=level, c=c, measure=None if measure is ERROR_RATE else measure)
+        target = None if measure is ERROR_RATE else measure
+        method = Recommended(level=level, c=c, measure=target, repeats=self.problem.repeats)
         low, high = method.clipped(self.refitted(measure.needs))[:, 0].tolist()
         return low, high
 
@@ -121,7 +122,7 @@ class Performance:
 
     def held_out(self, need: Need) -> Responses:
         trained = self.refitted(need)
-        found = trained.refits(partitions(trained.sample, need)).held_out(need)
+        found = trained.refits(self.problem.partitions(need)).held_out(need)
         if need == "scores" and self._is_mirrored:
             return replace(found, values=-found.values, labels=1 - found.labels)
         return found
@@ -165,7 +166,7 @@ class Performance:
         problem, trained = self.problem, self.problem.trained
         if not problem.selects or len(problem.columns) == len(problem.candidates):
             return {}
-        refits, total = trained.refits(partitions(trained.sample)), 0
+        refits, total = trained.refits(problem.partitions()), 0
         counts: Counter[int] = Counter()
         for _, sets, _, fitted in refits.fits():
             total += len(sets)

@@ -15,7 +15,9 @@ from simlab.science.core.classifiers import Choice, Classifiers, NotGivenError
 from simlab.science.core.kinds import Kind
 from simlab.science.core.responses import NEEDS, Need
 from simlab.science.core.sampling import Space, class_weights
+from simlab.science.core.splits import Folds
 from simlab.science.estimators.trained import Trained
+from simlab.science.intervals.recommended import PARTITIONS, partitions
 from simlab.science.methods import Rule
 from simlab.science.numerics.arrays import Floats, Ints
 from simlab.science.rules.features import Binned
@@ -107,7 +109,21 @@ class Problem:
         (places,) = selected(self.trained.classifiers, 1)
         used = size if places is None else len(places)
         # Filling gaps writes all the features anew, which takes as long as many multiplications.
-        return n * (50 + (30 if self.cell.setting.has_gaps else 1) * size + used * min(n, used))
+        return n * (50 + (60 if self.cell.setting.has_gaps else 1) * size + used * min(n, used))
+
+    @property
+    def may_economise(self) -> bool:
+        """A user who names a rule gets every refit, however long it takes."""
+        return links(self.rule)[1] is DEFAULT_RULE and not self.procedure.prior
+
+    @cached_property
+    def repeats(self) -> int:
+        """Of cross-validation. They are fewer where each takes long."""
+        affordable = int(AFFORDABLE / (4 * self.fit_cost)) if self.may_economise else PARTITIONS
+        return min(max(affordable, 2), PARTITIONS)
+
+    def partitions(self, need: Need = "labels") -> Folds:
+        return partitions(self.trained.sample, need, repeats=self.repeats)
 
     @cached_property
     def responses(self) -> frozenset[Need]:

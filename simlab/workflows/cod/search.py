@@ -18,7 +18,7 @@ from simlab.science.cod.scoring import (
     most_bins,
     table_setting,
 )
-from simlab.science.cod.search import Search, Tally
+from simlab.science.cod.search import SetSearch, Tally
 from simlab.science.estimators.base import Estimator
 from simlab.spec.document import Origin, under
 from simlab.tables.coding import Transform
@@ -171,7 +171,7 @@ def plan(
     top: int,
     permutations: int,
     seed: int,
-) -> Search:
+) -> SetSearch:
     """The search, unless it is too large."""
     table = columns.predictors
     codes = np.ascontiguousarray(table.values.T, np.uint8)
@@ -182,7 +182,7 @@ def plan(
             f"past the limit of {_MOST_BINS:,}"
         )
     scorer = fastest_scorer(codes, levels, checked_estimator(estimator, codes.shape[1], bins), seed)
-    search = Search(scorer, tuple(columns.targets.values()), size, top, permutations)
+    search = SetSearch(scorer, tuple(columns.targets.values()), size, top, permutations)
     if size > search.candidates:
         raise InputError(
             f"size: {size} is more than the {search.candidates} columns that can predict"
@@ -201,19 +201,19 @@ def plan(
     return search
 
 
-def run_search(search: Search, workers: int | None, client: "Client | None") -> Tally:
+def run_search(search: SetSearch, workers: int | None, client: "Client | None") -> Tally:
     tally, holds_lock = Tally(search), search.scorer.estimator.runs_user_code
     with (
         open_executor(search, workers=workers, client=client, processes=holds_lock) as executor,
         progress("cod", search.sets * search.passes, unit="sets") as advance,
     ):
-        for findings in executor.map(Search.run, search.tasks()):
+        for findings in executor.map(SetSearch.run, search.tasks()):
             tally.add(findings)
             advance(findings.scored)
     return tally
 
 
-def _as_frame(columns: CodedColumns, search: Search, tally: Tally) -> pd.DataFrame:
+def _as_frame(columns: CodedColumns, search: SetSearch, tally: Tally) -> pd.DataFrame:
     names = np.array(columns.predictors.features, object)
     rows: dict[str, list[Any]] = defaultdict(list)
     for index, (name, (labels, _)) in enumerate(columns.targets.items()):

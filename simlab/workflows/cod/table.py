@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simlab.errors import InputError, listed
-from simlab.science.cod.search import Target
+from simlab.science.cod.search import Outcome
 from simlab.science.numerics.arrays import Bools
 from simlab.tables import Table, read_table
 from simlab.tables.table import Discretize
@@ -20,7 +20,7 @@ _MOST_LEVELS = 64
 @dataclass(frozen=True)
 class CodedColumns:
     predictors: Table
-    targets: dict[str, Target]
+    targets: dict[str, Outcome]
     notes: tuple[str, ...]
 
 
@@ -47,7 +47,7 @@ def _read(
 ) -> CodedColumns:
     if target is not None:
         table, labels, note = _read_with_target(data, target, discretize, reading)
-        targets = {target: Target(labels)}
+        targets = {target: Outcome(labels)}
         return CodedColumns(_discrete(table, discretize), targets, (*table.notes, note))
     for key in ("class0", "positive", "classes"):
         if reading.get(key) is not None:
@@ -59,7 +59,7 @@ def _read(
     skipped: dict[str, list[str]] = defaultdict(list)
     for column, (name, levels) in enumerate(zip(halved.features, halved.levels, strict=True)):
         if len(levels or ()) == 2:
-            targets[name] = Target(halved.values[:, column] == 1, column)
+            targets[name] = Outcome(halved.values[:, column] == 1, column)
         else:
             why = "constant" if len(levels or ()) == 1 else "with more than two levels"
             skipped[why].append(name)

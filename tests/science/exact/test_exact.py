@@ -118,6 +118,8 @@ def test_simulation_agrees(tmp_path, model, scheme):
     assert set(exact) ^ set(simulated) == {
         "true_variance_approx",
         "true_failed",
+        "true_median",
+        "true_median_se",
         "optimal_error_failed",
     }
     for name in METRICS:

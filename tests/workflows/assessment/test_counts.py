@@ -54,3 +54,16 @@ def test_a_file_that_is_named_like_an_option_keeps_its_name(tmp_path, option, na
     assert outcome.status == 2
     assert name in outcome.err
     assert f"--{name}" not in outcome.err
+
+
+def test_a_costly_table_gets_fewer_repeats_and_says_so(monkeypatch):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.normal(size=(30, 40))).add_prefix("x").assign(label=["a", "b"] * 15)
+    named = simlab.assess(table, rule={"kind": "lda", "shrinkage": "auto"})
+    monkeypatch.setattr("simlab.workflows.assessment.problem.AFFORDABLE", 1)
+    quick = simlab.assess(table)
+    assert "repeated 10 times" in named.methods
+    assert "repeated 2 times" in quick.methods
+    assert any("only 2 times" in note for note in quick.notes)
+    assert quick.interval[0] < named.estimates["cv"] < quick.interval[1]
+    simlab.report(quick, "page.html")

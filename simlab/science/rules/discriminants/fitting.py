@@ -176,12 +176,11 @@ def fit_shrunken(training: TrainingSets, priors: Priors, shrinkage: float) -> Pl
         stray = np.fmax.reduce(seen, axis=2) - np.fmin.reduce(seen, axis=2)
         squares = np.where(has_spread, squares, np.where(stray > 0, stray**2, np.inf))
     scales = 1 / np.sqrt(squares)
-    gaps = _gaps(means) * scales[:, :, None]
-    solved, by_set = gaps.copy(), np.ascontiguousarray(training.weights.transpose(0, 2, 1))
+    slopes = _gaps(means) * scales[:, :, None]
     points = packed(sample.features), np.ascontiguousarray(sample.labels).view(np.uint8)
-    solve_each(*points, by_set, means, scales * has_spread, shrinkage, solved)
-    solved = np.where(has_spread[:, :, None], solved, gaps)
-    slopes = solved * (scales * _freedom(sizes).clip(min=1))[:, :, None]
+    by_set = np.ascontiguousarray(training.weights.transpose(0, 2, 1))
+    solve_each(*points, by_set, means, scales * has_spread, shrinkage, slopes)
+    slopes *= (scales * _freedom(sizes).clip(min=1))[:, :, None]
     return _midway_planes(slopes, means, priors, sizes)
 
 

@@ -26,9 +26,13 @@ def solve_shrunken(
 ) -> None:
     """Multiply one set's `vectors`, (count, d), by the inverse of its shrunken R, in place.
 
-    `scales` are the reciprocal roots of the features' squares within classes, or else 0.
+    `scales` are the reciprocal roots of the features' squares within classes. A feature whose
+    scale is 0 is left alone.
     """
-    d, members, total = points.shape[1], 0, 0.0
+    used, d, members, total = np.empty(len(scales), np.uint32), 0, 0, 0.0
+    for j in range(len(scales)):
+        used[d] = j
+        d += scales[j] > 0
     for weight in weights:
         members, total = members + (weight > 0), total + weight
     is_wide = d > members
@@ -39,7 +43,7 @@ def solve_shrunken(
         if weights[i]:
             point, mean, root, norm = points[i], means[labels[i]], np.sqrt(1.0 * weights[i]), 0.0
             for j in range(d):
-                value = (point[j] - mean[j]) * scales[j] * root
+                value = (point[used[j]] - mean[used[j]]) * scales[used[j]] * root
                 z[(row, j) if is_wide else (j, row)] = value
                 norm += value * value
             fourth, row = fourth + norm * norm / weights[i], row + 1
@@ -58,22 +62,16 @@ def solve_shrunken(
     shrinkage = max(shrinkage, _LEAST)
     _factor(matrix, size, shrinkage)
 
-    terms = np.empty(size)
+    own = np.empty(d)
     for vector in vectors:
-        if not is_wide:
-            _solve(matrix, vector)
-            continue
-        for a in range(size):
-            along = 0.0
-            for j in range(d):
-                along += z[a, j] * vector[j]
-            terms[a] = (1 - shrinkage) * along
-        _solve(matrix, terms)
-        for a in range(size):
-            for j in range(d):
-                vector[j] -= terms[a] * z[a, j]
         for j in range(d):
-            vector[j] /= shrinkage
+            own[j] = vector[used[j]]
+        if is_wide:
+            _solve_wide(matrix, z[:size], shrinkage, own)
+        else:
+            _solve(matrix, own)
+        for j in range(d):
+            vector[used[j]] = own[j]
 
 
 @fused
@@ -123,6 +121,22 @@ def _factor(matrix: Floats, size: int, shrinkage: float) -> None:
             for k in range(b):
                 rest -= matrix[a, k] * matrix[b, k]
             matrix[a, b] = rest * matrix[b, b] if b < a else 1 / np.sqrt(rest)
+
+
+@summing
+def _solve_wide(lower: Floats, z: Floats, shrinkage: float, vector: Floats) -> None:
+    terms = np.empty(len(z))
+    for a in range(len(z)):
+        along = 0.0
+        for j in range(len(vector)):
+            along += z[a, j] * vector[j]
+        terms[a] = (1 - shrinkage) * along
+    _solve(lower, terms)
+    for a in range(len(z)):
+        for j in range(len(vector)):
+            vector[j] -= terms[a] * z[a, j]
+    for j in range(len(vector)):
+        vector[j] /= shrinkage
 
 
 @fused
