@@ -132,10 +132,12 @@ def test_the_radial_svm(case, cost, gamma, standardize):
     compare(ours | {"standardize": standardize}, twin, case, "decision_function", 3e-4)
 
 
-def test_the_radial_svm_scores_its_own_sample_as_it_does_new_points():
+@pytest.mark.parametrize(("cost", "rounding"), [(1, 3e-6), (100, 1e-10)])  # single, and double
+def test_the_radial_svm_scores_its_own_sample_as_it_does_new_points(cost, rounding):
     training = training_sets(*draw("duplicates")[:2])
-    fitted, points = fit({"kind": "svm", "kernel": "rbf"}, training), training.sample.features
-    np.testing.assert_allclose(fitted.scores(points), fitted.scores(points.copy()), atol=1e-10)
+    fitted = fit({"kind": "svm", "kernel": "rbf", "cost": cost}, training)
+    points = training.sample.features
+    np.testing.assert_allclose(fitted.scores(points), fitted.scores(points.copy()), atol=rounding)
 
 
 def plain_log_densities(points, labels, new):

@@ -10,6 +10,7 @@ from simlab.science.core.classifiers import Classifiers
 from simlab.science.core.samples import Sample, TrainingSets
 from simlab.science.numerics.arrays import Bools, Floats, packed
 from simlab.science.numerics.vectors import WIDTH
+from simlab.science.rules.conditioning import is_coarse
 from simlab.science.rules.penalised import radial_kernels as kernels
 from simlab.science.rules.penalised.problems import unless_one_class
 from simlab.science.steps.features import spreads
@@ -25,6 +26,8 @@ class RadialClassifiers(Classifiers):
     duals: Floats
     """(trials, sets, points), filled up with zeros."""
     gammas: Floats
+    is_single: Bools
+    """(trials, sets): whether the kernel is in single precision."""
     offset: Floats
     at_sample: Floats
     """(trials, n, sets): the scores at the sample's own points, less the offset."""
@@ -36,10 +39,8 @@ class RadialClassifiers(Classifiers):
         if features is self.sample.features:
             return self.at_sample + self.offset[:, None]
         scores = self.offset[:, None].repeat(features.shape[1], axis=1)
-        terms, work = (
-            (_columns(self.sample), self.duals, self.gammas),
-            np.empty((2, self.duals.shape[2])),
-        )
+        terms = _columns(self.sample), self.duals, self.gammas, self.is_single
+        work = np.empty((2, self.duals.shape[2]))
         kernels.add_scores(points_once(features), *terms, work, scores)
         return scores
 
@@ -61,13 +62,22 @@ def fit_radial(
     else:
         gammas = np.full(training.shape, gamma)
     # A low cost, or a wide kernel, brings all the scores close together.
-    reach = cost * training.class_sizes.sum(axis=0) * (gammas * variances.sum(axis=2)).clip(max=1)
+    sizes, narrowness = training.class_sizes.sum(axis=0), gammas * variances.sum(axis=2)
+    reach = cost * sizes * narrowness.clip(max=1)
+    # Single precision errs far less than the tolerance, unless scores are close or duals large.
+    # But it would part the scores that tie on a coarse sample.
+    is_single = (reach >= 1) & (narrowness <= 2) & (cost * np.sqrt(sizes) <= 100)
+    is_single = np.ascontiguousarray(is_single & ~is_coarse(sample)[:, None])
     duals, offset = np.zeros((*training.shape, points)), np.empty(training.shape)
     scores, signs = np.empty((trials, n, training.shape[1])), np.where(sample.labels, 1.0, -1.0)
     problem = packed(distances), packed(signs), training.weights, cost, packed(gammas)
-    tolerances, work = packed(_TOLERANCE * reach.clip(1e-8, 1)), np.zeros((n + 6, points))
-    kernels.fit_duals(*problem, tolerances, duals, scores, offset, work)
-    return RadialClassifiers(sample, duals, gammas, unless_one_class(offset, training), scores)
+    tolerances = packed(_TOLERANCE * reach.clip(1e-8, 1))
+    for wanted, real in ((is_single, np.float32), (~is_single, np.float64)):
+        if wanted.any():
+            work: Floats = np.zeros((n + 6, points), real)
+            kernels.fit_duals(*problem, tolerances, wanted, duals, scores, offset, work)
+    offsets = unless_one_class(offset, training)
+    return RadialClassifiers(sample, duals, gammas, is_single, offsets, scores)
 
 
 def _columns(sample: Sample) -> Floats:

@@ -6,17 +6,18 @@ points), where the points are filled up to whole vectors.
 """
 
 from functools import partial
-from math import factorial
+from math import factorial, log
 
 import numpy as np
 
-from simlab.science.numerics.arrays import Floats, Ints, kernel
+from simlab.science.numerics.arrays import Bools, Floats, Ints, kernel
 from simlab.science.numerics.vector_memory import load, store
-from simlab.science.numerics.vectors import WIDTH, Vector, cast, where
+from simlab.science.numerics.vectors import WIDTH, Vector, cast, view, where
 
 _MOST_STEPS = 10**7
 _LEAST_CURVATURE = 1e-12  # between two points that are equal
 _SHRUNK_EXP = tuple((-1 / 1024) ** power / factorial(power) for power in range(7, -1, -1))
+_POWER_OF_2 = tuple(log(2) ** power / factorial(power) for power in range(6, -1, -1))
 
 # Nothing here allocates, and counting references would cost as much as a short loop.
 _solver = partial(kernel, fastmath={"contract"}, _nrt=False)
@@ -31,6 +32,7 @@ def fit_duals(
     cost: float,
     gammas: Floats,
     tolerances: Floats,
+    wanted: Bools,
     duals: Floats,
     scores: Floats,
     offsets: Floats,
@@ -38,23 +40,26 @@ def fit_duals(
 ) -> None:
     """Fill the (trials, sets, points) `duals`, which start as 0, and the scores at the points.
 
-    An offset is NaN if its fit has not settled. `work` is (n + 6, points) zeros, and its first
-    rows take the kernel matrix. `no_rise` and `no_fall` are infinite for a dual at that bound.
+    An offset is NaN if its fit has not settled. `work` is (n + 6, points) zeros, whose type sets
+    the precision. Its first rows take the kernel matrix. `no_rise` and `no_fall` are infinite for a
+    dual at that bound.
     """
     trials, n, sets = weights.shape
     is_known, gaps, no_rise, no_fall = work[n], work[n + 1], work[n + 2], work[n + 3]
     for at in range(n, len(gaps)):
         no_rise[at] = no_fall[at] = np.inf
     for t, s in np.ndindex(trials, sets):
+        if not wanted[t, s]:
+            continue
         own, gamma, i, j, step = duals[t, s], gammas[t, s], 0, 0, 0.0
         for at in range(n):
             gaps[at], bound = signs[t, at], signs[t, at] * weights[t, at, s]
             no_rise[at], no_fall[at] = 0 if bound > 0 else np.inf, 0 if bound < 0 else np.inf
-            is_known[at] *= s > 0 and gamma == gammas[t, s - 1]
+            is_known[at] *= s > 0 and wanted[t, s - 1] and gamma == gammas[t, s - 1]
         offsets[t, s] = np.nan
         for _ in range(_MOST_STEPS):
-            best, least = cast(-np.inf, np.float64), cast(np.inf, np.float64)
-            places = cast(0, np.float64)
+            best, least = cast(-np.inf, work.dtype), cast(np.inf, work.dtype)
+            places = cast(0, work.dtype)
             for at in range(0, len(own), WIDTH):  # the last step takes effect
                 gap = load(gaps, at) - step * (load(work, (i, at)) - load(work, (j, at)))
                 store(gaps, at, gap)
@@ -66,7 +71,7 @@ def fit_duals(
                 offsets[t, s] = (highest + lowest) / 2
                 break
             _fill_row(distances[t], i, gamma, work)
-            best = cast(0, np.float64)
+            best = cast(0, work.dtype)
             for at in range(0, len(own), WIDTH):
                 rise = max(highest - load(gaps, at) - load(no_fall, at), 0)
                 gain = rise * rise / max(1 - load(work, (i, at)), _LEAST_CURVATURE)
@@ -105,19 +110,33 @@ def _fill_row(distances: Floats, point: int, gamma: float, work: Floats) -> None
     n = len(distances)
     if not work[n, point]:
         for at in range(0, distances.shape[1], WIDTH):
-            store(work, (point, at), _decay(gamma * load(distances, (point, at))))
+            x = gamma * load(distances, (point, at))
+            store(work, (point, at), cast(_decay(x, work.itemsize == 4), work.dtype))
         work[n, point] = 1
 
 
 @_part
-def _decay(x: Vector) -> Vector:
+def _decay(x: Vector, is_single: bool) -> Vector:
     """exp(−x), in steps that can be vectorised."""
+    if is_single:
+        return cast(_single_decay(x), np.float64)
     x, e = min(x, 600.0), cast(0, np.float64)
     for coefficient in _SHRUNK_EXP:
         e = e * x + coefficient
     for _ in range(10):
         e *= e
     return e
+
+
+@_part
+def _single_decay(x: Vector) -> Vector:
+    """Whole halvings are taken off the number's exponent."""
+    halvings, e = min(cast(x, np.float32) * (1 / log(2)), 60), cast(0, np.float32)
+    whole = cast(halvings + 0.5, np.int32)
+    rest = cast(whole, np.float32) - halvings
+    for coefficient in _POWER_OF_2:
+        e = e * rest + coefficient
+    return view(view(e, np.int32) - (whole << 23), np.float32)
 
 
 @_part
@@ -139,15 +158,21 @@ def fill_distances(rows: Floats, columns: Floats, out: Floats) -> None:
 
 @_solver
 def add_scores(
-    rows: Floats, columns: Floats, duals: Floats, gammas: Floats, work: Floats, out: Floats
+    rows: Floats,
+    columns: Floats,
+    duals: Floats,
+    gammas: Floats,
+    is_single: Bools,
+    work: Floats,
+    out: Floats,
 ) -> None:
     """Add to `out`, (trials, rows, sets). `rows` may have one trial. `work` is (2, points)."""
     for t, row in np.ndindex(out.shape[:2]):
         _fill_distances(rows[min(t, len(rows) - 1), row], columns[t], work[0])
         for s in range(out.shape[2]):
-            sums = cast(0, np.float64)
+            sums, gamma, single = cast(0, np.float64), gammas[t, s], is_single[t, s]
             for at in range(0, duals.shape[2], WIDTH):
-                sums += load(duals, (t, s, at)) * _decay(gammas[t, s] * load(work, (0, at)))
+                sums += load(duals, (t, s, at)) * _decay(gamma * load(work, (0, at)), single)
             store(work, 1, sums)
             total = 0.0
             for lane in range(WIDTH):
