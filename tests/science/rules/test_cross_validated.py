@@ -99,6 +99,20 @@ def test_too_little_to_learn_from_gives_the_share_of_class_1(rule, x, y, risk):
     assert plain.fit(rule, sample).probabilities(sample.features)[..., 1] == pytest.approx(risk)
 
 
+@pytest.mark.parametrize("rule", ["lasso", "ridge"])
+@pytest.mark.parametrize("features", [2, 9])
+def test_a_lone_subject_cannot_judge_a_penalty_and_gives_its_share_of_class_1(rule, features):
+    x, y = np.random.default_rng(0).normal(size=(1, 4, features)), np.array([[1, 0, 0, 0]], bool)
+    sample = Sample(x, y, plain.streams(1)).but(groups=np.zeros((1, 4), int))
+    assert plain.fit(rule, sample).probabilities(x)[..., 1] == pytest.approx(0.25)
+
+
+def test_a_set_of_one_point_predicts_its_class():
+    spec = {"model": {"kind": "gaussian", "features": 2, "mean1": 1}, "rules": ["lasso", "ridge"]}
+    spec |= {"sample": {"n": 2, "scheme": "stratified"}, "estimators": ["loo"]}
+    assert (simulate_in_memory(spec, 3)["estimated_error"] == 1).all()
+
+
 @pytest.mark.parametrize("more", [{}, {"select": {"kind": "ttest", "features": 5}}], ids=str)
 def test_tuned_has_the_same_numbers_on_a_path(more, monkeypatch):
     grid = {"l1": [0.1, 3, 0, 1, 0.3], "l2": [0.5, 0.1]}

@@ -90,7 +90,7 @@ class CrossValidated(Penalised):
         needed = np.ceil(grids.places(wanted[..., -1:])[..., 0]).clip(0, self.penalties - 1) + 1
         refits = self._follow(parts, grids, needed.astype(int), hold_out=True)
         scores = _interpolated(refits, grids, wanted, fold_of)
-        # A fit to one class is certain of it.
+        # A fit to one class is certain of it. So a lone subject's losses tie, and the first wins.
         n0, n1 = np.take_along_axis(parts.class_sizes, fold_of[None], axis=2)[..., None]
         scores = np.where((n0 > 0) & (n1 > 0), scores, np.where(n1 > 0, np.inf, -np.inf))
         margins = scores * np.where(sample.labels, 1, -1)[..., None]
@@ -119,7 +119,7 @@ class CrossValidated(Penalised):
             training,
             penalties,
             self.standardize,
-            np.where(sizes.all(axis=0), lengths, 1),
+            np.where(sizes.all(axis=0), lengths, sizes.any(axis=0)),
             stops=null_losses(training)[..., None] * _STOPS,
             hold_out=hold_out,
         )
