@@ -48,8 +48,11 @@ class Clustered(ModelWrapper):
 
     @cached_property
     def sampled(self) -> Model:  # type: ignore[override]
-        with within("base"):
+        try:
             return self.base.in_subjects(self.size, self.icc)
+        except InputError as error:  # `icc` is this block's key, however deep the base refuses it
+            is_own = error.place[-1:] == ("icc",)
+            raise (InputError(str(error), ("icc",)) if is_own else error.under("base")) from None
 
     def check(self, sampling: Sampling) -> None:
         with within("base"):

@@ -128,6 +128,12 @@ def test_centres_have_the_icc_on_the_latent_scale():
     assert_mean(sample.labels.reshape(-1, 2).all(axis=1), both)
 
 
+@pytest.mark.parametrize("base", [NORMAL, {"kind": "incomplete", "base": NORMAL, "share": 0.1}])
+def test_an_icc_of_1_is_refused_at_its_own_key(base):
+    with pytest.raises(InputError, match=r"model\.icc: can be 0\.99 at most"):
+        batch_of({"kind": "clustered", "base": base, "size": 2, "icc": 1})
+
+
 def test_gaps_in_a_tables_rows_cost_nothing_where_there_are_none():
     rules = [{"kind": "pipeline", "steps": ["impute"], "base": "logistic"}]
     like = MODELS["like"][0] | {"prevalence": 0.4}

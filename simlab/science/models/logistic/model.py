@@ -191,6 +191,8 @@ class LogisticModel(NormalModel):
                 )
 
     def in_subjects(self, size: int, icc: float) -> Model:
+        if icc > 0.99:
+            raise InputError("can be 0.99 at most on `logistic`, for its latent scale", ("icc",))
         return _InCentres(base=self, size=size, icc=icc)
 
     def draw(
@@ -209,12 +211,6 @@ class _InCentres(InSubjects):
     """A centre adds a normal intercept to the log odds. True values are averages over centres."""
 
     base: LogisticModel
-
-    @model_validator(mode="after")
-    def _check_icc(self) -> Self:
-        if self.icc > 0.99:
-            raise InputError("takes an `icc` of 0.99 at most, since that is on the latent scale")
-        return self
 
     @property
     def _known(self) -> Regression:
