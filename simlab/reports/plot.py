@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter
 from simlab.analysis.coverage import coverage
 from simlab.analysis.labels import positions, select
 from simlab.analysis.laws import Source, joint_laws, label_columns, laws_of, measured_source
-from simlab.analysis.measures import measured, name_of, variables_of
+from simlab.analysis.measures import has_meaning, measured, name_of, variables_of
 from simlab.analysis.metrics import metrics_of
 from simlab.analysis.quantities import quantity
 from simlab.errors import InputError, unknown
@@ -93,7 +93,7 @@ def plot(
         The label of one of the study's `measures`, in place of the error rate.
     of : str, optional
         For `box` and `violin`: `deviation`, `true`, `estimate` or a stored variable. By default, it
-        is the deviation, or the true value if the study has no estimator.
+        is the deviation, or the true value if no estimator estimates the measure.
     x : str, optional
         For `metric`, `heatmap`, `box` and `violin`: the horizontal axis. It may be a sweep axis,
         `rule` or `estimator`.
@@ -211,6 +211,14 @@ def _deviations(laws: distributions.Laws) -> distributions.Laws:
     return ((labels, law._replace(x=law.y - law.x)) for labels, law in laws)
 
 
+def _has_estimates(source: xr.Dataset | pd.DataFrame) -> bool:
+    if isinstance(source, pd.DataFrame):
+        return True
+    if variables_of(source).estimated not in source:
+        return False
+    return bool(has_meaning(source.estimator, source).any())
+
+
 def _spread_chart(
     source: xr.Dataset | pd.DataFrame,
     kind: str,
@@ -219,8 +227,7 @@ def _spread_chart(
     canvas: Canvas,
     client: "Client | None",
 ) -> Figure:
-    is_law, measure = isinstance(source, pd.DataFrame), name_of(source)
-    of = of or ("deviation" if is_law or variables_of(source).estimated in source else "true")  # type: ignore[arg-type]
+    measure, of = name_of(source), of or ("deviation" if _has_estimates(source) else "true")
     if isinstance(source, xr.Dataset):
         laws: distributions.Laws = laws_of(*quantity(source, of), client=client)
     elif of == "deviation":

@@ -90,6 +90,14 @@ def test_a_wild_value_does_not_squash_the_shapes(kind):
     assert simlab.plot(result_of(values), kind, of="true").axes[0].get_ylim()[1] < 6
 
 
+def test_a_measure_without_estimates_has_boxes_of_its_true_value(tmp_path):
+    spec = SLOPES | {"trials": 10, "measures": ["mape"], "estimators": ["resub"]}
+    with pytest.warns(UserWarning, match="no meaning"):
+        result = simlab.run(spec, tmp_path / "s.zarr", workers=1)
+    assert simlab.plot(result, "box", measure="mape").axes[0].get_ylabel().startswith("true")
+    assert simlab.plot(result, "box").axes[0].get_ylabel() == "estimated − true error"
+
+
 @pytest.mark.slow
 def test_a_run_stops_at_the_precision_of_a_median(tmp_path):
     precision = {"metric": "true_median", "se": 0.02, "measure": "calibration_slope"}
