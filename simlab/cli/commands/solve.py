@@ -36,12 +36,12 @@ def solve_command(
     ] = None,
     axis: Annotated[str, typer.Option(help="The sweep axis to search.")] = "n",
     metric: Annotated[
-        str,
+        str | None,
         typer.Option(
             help="A summary metric, or an output's NAME_mean or NAME_median. "
-            "Unless the target is a plain --at-most, the default is true_mean."
+            "The default is true_mean, but rms for a plain --at-most, if there can be estimates."
         ),
-    ] = "rms",
+    ] = None,
     measure: MeasureOption = None,
     against: Annotated[
         str | None,

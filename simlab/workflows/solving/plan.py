@@ -54,10 +54,10 @@ class Question(SpecBlock):
     def _check(self) -> Self:
         if (self.auc is None) == (self.r2 is None):
             raise InputError("give either `auc` or `r2`")
-        formula = max(self.riley.values())
-        if self._guess > limits.SAMPLE_SIZE:
+        guess, formula = self._guess, max(self.riley.values())  # the first checks `r2`
+        if guess > limits.SAMPLE_SIZE:
             raise InputError(
-                f"this needs about {self._guess:,.0f} patients, and at most "
+                f"this needs about {guess:,.0f} patients, and at most "
                 f"{limits.SAMPLE_SIZE:,} can be simulated; Riley's formulas give {formula:,}"
             )
         return self

@@ -38,7 +38,7 @@ _FEWEST, _ENOUGH = 30, 100
 def solve(
     spec: Spec,
     axis: str = "n",
-    metric: str = "rms",
+    metric: str | None = None,
     *,
     at_most: float | None = None,
     at_least: float | None = None,
@@ -71,9 +71,9 @@ def solve(
         A path, a bundled experiment's name, a mapping or an `Experiment`.
     axis : str, default 'n'
         The sweep axis to search, which must be numeric.
-    metric : str, default 'rms'
+    metric : str, optional
         One of the summary's, or `NAME_mean` or `NAME_median` for an output that the spec records.
-        Unless the target is a plain `at_most`, `true_mean` replaces `rms`.
+        The default is `true_mean`, but `rms` for a plain `at_most` on a measure that has estimates.
     at_most : float, optional
         The target, as an upper bound. A `bias` counts by its size.
     at_least : float, optional
@@ -137,8 +137,8 @@ def solve(
     study = prepare(spec, trials=trials)
     bounds = {"at_most": at_most, "at_least": at_least, "between": between, "equals": equals}
     keys = bounds | {"chance": chance, "measure": measure, "against": against}
-    keys |= {"power": power, "alpha": alpha, "test": test}
-    aims = _targets(metric, {key: each for key, each in keys.items() if each is not None}, targets)
+    keys |= {"power": power, "alpha": alpha, "test": test, "metric": metric}
+    aims = _targets(study, {key: each for key, each in keys.items() if each is not None}, targets)
     _check_axis(study, axis, ["target", "value", "decides"] if targets else [aims[0].column])
     if out is None:
         study = _without_the_unneeded(study, aims)
@@ -161,13 +161,14 @@ def solve(
     return answers(sections, goals, found, bool(targets))
 
 
-def _targets(metric: str, keys: dict[str, Any], several: Any) -> list[Target]:
-    if several and (keys or metric != "rms"):
-        raise InputError(f"with several targets, put `{[*keys, 'metric'][0]}` in each of them")
+def _targets(study: Study, keys: dict[str, Any], several: Any) -> list[Target]:
+    if several and keys:
+        raise InputError(f"with several targets, put `{next(iter(keys))}` in each of them")
     if not several and not keys.keys() & {"at_most", "at_least", "between", "equals", "power"}:
         raise InputError("give a target: --at-most, --at-least, --between, --equals or --power")
-    if metric != "rms" or keys.keys() <= {"at_most", "measure"}:  # nobody wants an RMS to be large
-        keys = keys | {"metric": metric}
+    only_true = [each.label for each in study.cells[0].measures if each.needs_true_probabilities]
+    if keys.keys() - {"measure"} == {"at_most"} and keys.get("measure") not in only_true:
+        keys = keys | {"metric": "rms"}
     found = []
     listed = [several] if isinstance(several, Mapping | str) else several
     for number, given in enumerate(listed or [keys], 1):

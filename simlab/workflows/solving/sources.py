@@ -39,7 +39,8 @@ _SHORTEST_SECONDS, _LONGEST_SECONDS = 0.05, 2.0  # of a task
 def changed(study: Study, **changes: Any) -> Study | None:
     """The study with other values of some keys, if that is valid."""
     try:
-        return prepare(study.experiment.model_copy(update=changes))
+        with warnings.catch_warnings(action="ignore"):  # the study itself has given them
+            return prepare(study.experiment.model_copy(update=changes))
     except InputError:
         return None
 

@@ -64,6 +64,8 @@ class Target(SpecBlock):
     def parse(cls, given: Any) -> Self:
         if not (isinstance(given, Mapping) and given.keys() & {"power", "alpha", "test"}):
             return cls.model_validate(given)
+        if others := [key for key in given if key in cls.model_fields.keys() - {"test"}]:
+            raise InputError("cannot be combined with `power`, `alpha` or `test`", (others[0],))
         asked = _Power.model_validate(given)
         return cls(metric=_P_VALUES, at_most=asked.alpha, chance=asked.power, test=asked.test)
 
@@ -140,7 +142,10 @@ class Target(SpecBlock):
         """One for each rule, estimator and so on that has the metric."""
         names, cell = self.variables(study), study.cells[0]
         dims = study.variables[names[-1]].dims
-        if (len(names) > 1 or self.metric == "true_variance") and (self.chance or self.against):
+        is_of_each_trial = len(names) == 1 and self.metric != "true_variance"
+        if (self.chance and self.metric.endswith("_median")) or (
+            (self.chance or self.against) and not is_of_each_trial
+        ):
             key = "chance" if self.chance else "against"
             raise InputError(f"`{key}` is about each trial's true value, not about `{self.metric}`")
         choices = {dim: _labels(cell, dim) for dim in dims}

@@ -58,7 +58,7 @@ def test_the_printed_spec_and_command_give_the_same_sizes(tmp_path, monkeypatch)
         ({"r2": 0.2}, "give either `auc` or `r2`"),
         ({"prevalence": 30}, "prevalence: must be less than"),
         ({"auc": 0.5}, "auc: must be greater than 0.5"),
-        ({"auc": None, "r2": 0.8}, "r2: must be between 0 and 0.68"),
+        ({"auc": None, "r2": 0.95}, "r2: must be between 0 and 0.68"),
         ({"slope": 0.1}, "slope: must be above the Cox-Snell"),
         ({"auc": 0.501}, "can be simulated; Riley's formulas give"),
     ],

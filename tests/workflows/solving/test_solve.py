@@ -291,13 +291,35 @@ def test_a_plugin_reaches_the_workers_and_its_failures_are_told(client, tmp_path
         ({"targets": [{"at_most": 1}], "chance": 0.8}, "put `chance` in each"),
         ({"at_most": 1, "trials": 1, "refine": False, "simulate": True}, "needs over 1 trial"),
         ({"power": 0.8}, "needs the spec to list some `tests`"),
-        ({"power": 0.8, "chance": 0.8}, "unknown key 'chance'"),
+        ({"power": 0.8, "chance": 0.8}, "chance: cannot be combined with `power`"),
+        ({"power": 0.8, "metric": "rms"}, "metric: cannot be combined with `power`"),
+        ({"metric": "rms", "at_most": 1, "chance": 0.8}, "not about `rms`"),
+        ({"metric": "true_median", "at_most": 1, "chance": 0.8}, "not about `true_median`"),
+        ({"metric": "rms", "equals": 0, "against": "histogram"}, "not about `rms`"),
+        ({"metric": "rms", "targets": [{"at_most": 1}]}, "put `metric` in each"),
         ({"targets": ["auc"]}, "target 1: must be a mapping"),
     ],
 )
 def test_a_faulty_target_is_named(options, message):
     with pytest.raises(InputError, match=message):
         simlab.solve(plain(), **options)
+
+
+@pytest.mark.parametrize("target", [["--between", "0,0.1"], ["--equals", 0.1]])
+def test_an_rms_that_is_asked_for_is_the_metric_of_any_target(target, tmp_path):
+    study = plain(estimators=["loo"])
+    (path := tmp_path / "spec.yaml").write_text(json.dumps(study))
+    (row,) = json.loads(cli("solve", path, "--metric", "rms", *target, "--format", "json").out)
+    assert row["n"] == simlab.solve(study, at_most=0.1).n.item()
+    assert 0.09 < row["rms"] <= 0.1
+
+
+def test_a_measure_without_estimates_is_judged_by_its_true_mean_and_warns_once():
+    study = plain(estimators=["resub"], measures=["mape"])
+    with pytest.warns(UserWarning, match="no meaning") as warned:
+        found = simlab.solve(study, measure="mape", at_most=0.15, trials=100, workers=1)
+    assert found.true_mean.item() <= 0.15
+    assert len(warned) == 1
 
 
 def test_the_command_takes_several_targets(tmp_path):
