@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.errors import InputError, listed
 from simlab.tables.coding import Levels, told_apart
-from simlab.tables.grid import Grid
+from simlab.tables.grid import Grid, is_missing
 from simlab.tables.identifiers import (
     LONG_NUMBER,
     counts_unassigned_reads,
@@ -91,7 +91,7 @@ class StatedColumns:
             found: str | Levels | None = None
             if not is_asked:
                 found = _told_by_name(grid, column, contents.numbers[:, position])
-            if not found and (has_words[position] or column in self.categorical):
+            if not found and (has_words[position] or self._is_coded(grid, column)):
                 try:
                     found = self._read_words(grid, column, contents, position, is_asked)
                 except InputError as fault:
@@ -126,6 +126,14 @@ class StatedColumns:
             columns[column] = None
         return list(columns)
 
+    def _is_coded(self, grid: Grid, column: int) -> bool:
+        """Whether the user or the file says that its numbers stand for categories."""
+        if column in self.categorical or grid.names[column] not in grid.factors:
+            return column in self.categorical
+        texts = [text for text in grid.texts(column) if not is_missing(text)]
+        are_whole = all(text.isdecimal() for text in texts)
+        return are_whole and 2 < len(set(texts)) <= _most_levels(len(texts))
+
     def _read_words(
         self, grid: Grid, column: int, contents: Contents, position: int, is_asked: bool
     ) -> str | Levels:
@@ -134,11 +142,12 @@ class StatedColumns:
         numbers, is_word = contents.numbers[:, position], contents.is_word[:, position]
         spelt = {row: texts[row] if is_word[row] else spelling(texts[row]) for row in rows}
         counts = Counter(spelt.values())
-        if column not in self.categorical:
+        is_coded = self._is_coded(grid, column)
+        if not is_coded:
             words = Counter(texts[row] for row in rows if is_word[row])
             if not is_asked and (kind := _dates_or_split(grid.names[column], words, len(rows))):
                 return kind
-            most = _MOST_LEVELS if is_asked else np.clip(len(rows) // 3, _FEW_LEVELS, _MOST_LEVELS)
+            most = _MOST_LEVELS if is_asked else _most_levels(len(rows))
             has_few = len(counts) <= min(most, len(rows) - 1)
             if _are_measurements(numbers, words, counts) or (is_asked and not has_few):
                 raise not_a_number(grid, int(is_word.argmax()), column)
@@ -146,10 +155,14 @@ class StatedColumns:
                 return IDS if len(counts) >= len(texts) - len(texts) // 10 else _FREE_TEXT
         shown = [spelt.get(row, "") for row in range(len(texts))]
         grid.refuse_near_misses(column, shown, among=dict(counts.most_common()))
-        levels = sorted(counts, key=by_value if column in self.categorical else str)
+        levels = sorted(counts, key=by_value if is_coded else str)
         places = {level: place for place, level in enumerate(levels)}
         numbers[rows] = [places[word] for word in spelt.values()]
         return tuple(levels)
+
+
+def _most_levels(rows: int) -> int:
+    return min(max(rows // 3, _FEW_LEVELS), _MOST_LEVELS)
 
 
 def _told_by_name(grid: Grid, column: int, numbers: Values) -> str | None:

@@ -86,7 +86,9 @@ def read_r(path: Path, data: bytes, sheet: str | None, label: str | None) -> Gri
         name for name in tables if wanted in (tidy(each).casefold() for each in tables[name])
     ]
     name = chosen(str(path), sheet, list(tables), fitting or list(tables))
-    return read_frame(f"{path}, object {name!r}" if name else str(path), tables[name])
+    grid = read_frame(f"{path}, object {name!r}" if name else str(path), tables[name])
+    types = tables[name].select_dtypes("category").dtypes.items()
+    return replace(grid, factors=frozenset(tidy(key) for key, each in types if not each.ordered))
 
 
 def _dates(counts: Any, unit: Any) -> Any:

@@ -56,6 +56,8 @@ class Grid:
     """What a sample sheet says of the same samples, in the same order."""
     has_counts: bool = False
     """Whether the format says that the cells are counts of reads, whole or estimated."""
+    factors: frozenset[str] = frozenset()
+    """The names of the columns that the format says are categories, even if they hold numbers."""
 
     @property
     def is_transposed(self) -> bool:

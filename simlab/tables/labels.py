@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simlab import limits
-from simlab.errors import InputError, Place, unknown
+from simlab.errors import InputError, Place, listed, unknown
 from simlab.tables.grid import Grid, is_missing, tidy
 
 Classes = Sequence[object] | Literal["all"]
@@ -43,10 +43,11 @@ def read_labels(
             "but two classes are needed"
         )
     if len(common) == 3 and classes is None:
+        sizes = [f"{label!r} ({size:,})" for label, size in Counter(labels).most_common()]
         raise grid.fault(
             labels.index(common[2]),
             column,
-            f"{common[2]!r} is a third class, besides {common[0]!r} and {common[1]!r}; "
+            f"{common[2]!r} is a third class, among {listed(sizes, 10)}; "
             "correct it, or choose two with `classes`, or set `classes` to all",
         )
     names = _listed(labels, classes or "all")

@@ -13,29 +13,45 @@ Numbers = NDArray[Any]
 _MOST_ROWS, _MOST_OF_A_SUBJECT, _MOST_FEATURES, _MOST_COPIED = 400, 20, 400, 40
 _ROUNDS, _SHUFFLES = 10, 100
 _COPIES_LEVEL, _MANY_ROWS = 0.001, 10
+_MANY_PAIRS, _ROWS_AT_A_VISIT = 10, 6
 
 
 def are_alike(values: Values, labels: Numbers, groups: Numbers, level: float) -> bool:
     """Whether rows of one group are nearer to each other than other rows of their classes are.
 
-    It is a permutation test within the classes, of the inner products of the rows' ranks.
+    It is a permutation test within the classes and visits, of the inner products of the ranks.
     """
     rng = np.random.default_rng(0)
     rows = _some_rows(groups, rng)
-    rows = rows[np.argsort(labels[rows], kind="stable")]
+    values = values[rows, :: -(-values.shape[1] // _MOST_FEATURES)]
     labels, groups = labels[rows], groups[rows]
     first, second = np.nonzero(np.triu(groups[:, None] == groups, 1))
     if not len(first):
         return False
-    step = -(-values.shape[1] // _MOST_FEATURES)
-    likeness = _likeness(values[rows, ::step], labels)
+    strata = _visits(values, first, second) * 256 + labels
+    order = np.argsort(strata, kind="stable")
+    strata, places = strata[order], np.argsort(order)
+    likeness, first, second = _likeness(values[order], strata), places[first], places[second]
     seen, reached = likeness[first, second].sum() - 1e-9 * likeness.trace(), 1
     for _ in range(_ROUNDS):
-        shuffled = np.argsort(labels + rng.random((_SHUFFLES, len(rows))), axis=1)
+        shuffled = np.argsort(strata + rng.random((_SHUFFLES, len(rows))), axis=1)
         reached += (likeness[shuffled[:, first], shuffled[:, second]].sum(axis=1) >= seen).sum()
         if reached > level * _ROUNDS * _SHUFFLES:
             return False
     return True
+
+
+def _visits(values: Values, first: Numbers, second: Numbers) -> Numbers:
+    """Each row's visit, or dose, by a feature that none of these many pairs of rows shares.
+
+    Whatever changes with time makes a subject's rows unlike, so only those of one visit compare.
+    """
+    counts = 1 + (np.diff(np.sort(values, axis=0), axis=0) != 0).sum(axis=0)
+    few = np.flatnonzero(counts <= min(len(first) / _MANY_PAIRS, len(values) / _ROWS_AT_A_VISIT))
+    crossed = few[(values[:, few][first] != values[:, few][second]).all(axis=0)]
+    if not len(crossed):
+        return np.zeros(len(values), int)
+    return np.unique(values[:, crossed[0]], return_inverse=True)[1]
 
 
 def _some_rows(groups: Numbers, rng: np.random.Generator) -> Numbers:

@@ -62,6 +62,7 @@ def with_found_subjects(
     assert table.labels is not None
     labels, groups = table.labels.astype(np.int64), np.arange(rows)
     sources, names, kept = [], None, list(range(len(table.features)))
+    doubtful = []
     clues = sorted(
         _clues(grid, found, said, all_named), key=lambda clue: [*_FEWEST].index(clue.kind)
     )
@@ -72,20 +73,28 @@ def with_found_subjects(
             continue
         if _names_subjects(clue, table.values[:, others], labels, groups, joined):
             if clue.is_ambiguous:
-                raise InputError(
-                    f"{grid.source}: {clue.source} may name subjects, since the rows that share a "
-                    "value are alike and of one class; give it as `groups`, or set `groups` to none"
-                )
+                raise _question(grid, clue, "are alike")
             groups, kept, names = joined, others, clue.keys
             sources.append(clue.source)
             if clue.kind == "subject":  # anything coarser is a centre or a batch
                 break
+        elif clue.feature is not None and not sources and _runs_within_classes(joined, labels):
+            raise _question(grid, clue, "come together")
+        elif clue.kind in ("subject", "id") and joined.max() + 1 >= max(
+            _FEWEST["other"], rows**0.5
+        ):
+            doubtful.append(clue.source)
     equal = copies(table.values[:, kept], labels)
     if equal is not None and 0 < (joined := _joined(groups, equal)).max() < groups.max():
         groups = joined
         sources.append("equal values")
     if not sources:
-        return found
+        notes = [
+            f"Rows that share a value in {source} are not clearly alike, so each was taken alone. "
+            "If it names subjects, give it as `groups`."
+            for source in doubtful[:1]
+        ]
+        return found.but(notes=(*table.notes, *notes))
     firsts = np.unique(groups, return_index=True)[1].tolist()
     own = [(names and names[row]) or grid.rows[row] for row in firsts]
     subjects = own if len(set(own)) == len(own) else [grid.rows[row] for row in firsts]
@@ -96,6 +105,21 @@ def with_found_subjects(
     )
     named = tuple(subjects[each] for each in groups)
     return found.but(groups=named, grouped_by=source, notes=table.notes).take(kept)
+
+
+def _question(grid: Grid, clue: _Clue, evidence: str) -> InputError:
+    return InputError(
+        f"{grid.source}: {clue.source} may name subjects, since the rows that share a value "
+        f"{evidence} and are of one class; give it as `groups`, or set `groups` to none"
+    )
+
+
+def _runs_within_classes(groups: Numbers, labels: Numbers) -> bool:
+    """A feature like this gives the class away, even if the subjects' rows are not alike."""
+    count = groups.max() + 1
+    are_runs = np.count_nonzero(np.diff(groups)) == count - 1
+    are_many = _FEWEST["other"] <= count <= len(groups) / 2
+    return bool(are_runs and are_many and share_in_one_class(labels, groups) == 1)
 
 
 def _names_subjects(

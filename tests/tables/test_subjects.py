@@ -176,6 +176,58 @@ def test_a_measurement_that_may_be_a_subject_is_a_question():
     assert "weight" in found(frame.assign(patient=who)).features
 
 
+def growth(seed, spread):
+    """Thirty animals in two classes, weighed on ten days. The day matters most."""
+    rng = np.random.default_rng(seed)
+    who, day = np.divmod(np.arange(300), 10)
+    weight = 10 * day + spread * rng.normal(size=30)[who] + rng.normal(size=300)
+    return pd.DataFrame({"weight": weight, "day": day, "Lamb": who + 1, "label": who // 15}), who
+
+
+def test_subjects_that_are_followed_over_time():
+    frame, who = growth(0, spread=2)
+    assert are(found(frame), who)
+    assert found(frame).features == ("weight", "day")
+    assert are(found(frame, exclude=["Lamb"]), who)
+    changing = frame.rename(columns={"Lamb": "id"}).assign(label=(who + frame.day // 5) % 2)
+    assert are(found(changing), who)
+
+
+def test_visits_alone_make_no_likeness():
+    alarms = sum(bool(found(growth(seed, 0)[0], exclude=["Lamb"]).groups) for seed in range(40))
+    assert alarms <= 2  # the level is 1%
+
+
+@pytest.mark.parametrize("form", ["{}", "L{}"])
+def test_a_feature_in_runs_within_the_classes_is_a_question_without_likeness(form):
+    frame, _ = growth(1, spread=0)
+    frame["Lamb"] = frame.Lamb.map(form.format)
+    with pytest.raises(InputError, match=r"'Lamb' may name subjects.*come together.*`groups`"):
+        found(frame)
+    assert "Lamb" in found(frame, groups="none").features
+
+
+def test_an_id_that_repeats_without_likeness_gets_a_note():
+    frame, who, _ = noise(9, size=2, icc=0, paired=True)
+    table = found(frame.assign(ID=who))
+    assert not table.groups
+    assert any("'ID' are not clearly alike" in note for note in table.notes)
+    assert not any("alike" in note for note in found(frame.assign(ID=frame.index)).notes)
+
+
+def test_the_unordered_factors_of_r_are_categories(tmp_path):
+    rdata = pytest.importorskip("rdata")
+    frame, _, _ = noise(10, subjects=30, size=1, features=1)
+    codes = pd.Categorical(np.tile(["1", "2", "10"], 10))
+    serial = pd.Categorical(np.arange(30).astype(str))
+    rdata.write_rds(
+        tmp_path / "a.rds", frame.assign(race=codes, visits=np.tile([1, 2, 10], 10), ID=serial)
+    )
+    table = found(tmp_path / "a.rds")
+    assert table.features == ("m0", "race", "visits")
+    assert table.words == {"race": ("1", "2", "10")}
+
+
 @pytest.mark.parametrize("name", ["breast_cancer", "digits", "iris", "wine"])
 def test_shipped_tables_draw_no_alarm(name):
     table = found(f"sklearn:{name}", classes="all")
