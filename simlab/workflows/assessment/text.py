@@ -13,7 +13,7 @@ Rows = list[dict[str, str]]
 
 # Always guessing an error of ½ has at most this RMS, so no greater bound says anything.
 _TRIVIAL_RMS = 0.5
-_MOST_FEATURES = 20
+_MOST_FEATURES, _MOST_SELECTED = 20, 40
 _WIDTH = 100
 
 
@@ -22,13 +22,15 @@ def report(found: Findings) -> str:
         fill(value, _WIDTH, initial_indent=f"{key:10}", subsequent_indent=" " * 10)
         for key, value in setting(found).items()
     ]
+    selected = selection(found)
+    unlisted = len(selected) - _MOST_SELECTED
     parts = [
         [fill(sentence, _WIDTH) for sentence in verdict(found)],
         _aligned(measures(found)),
         _aligned(confusion(found, found.confusion)) if len(found.classes) > 2 else [],
         [*_aligned(estimators(found)), "", fill(basis(found), _WIDTH)],
         facts,
-        _aligned(selection(found)[: 2 * _MOST_FEATURES]),
+        _aligned(selected[:_MOST_SELECTED]) + [f"and {unlisted:,} more"] * (unlisted > 0),
     ]
     lines = "\n\n".join("\n".join(part) for part in parts if part)
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in lines)
@@ -71,6 +73,11 @@ def verdict(found: Findings) -> list[str]:
     else:
         sentences.append("The classifier is not shown to beat the baseline.")
     sentences.append(_on_chance(found))
+    if missed := _missed_by_the_cut(found):
+        sentences.append(
+            f"Its scores tell the classes apart, with an AUC of {found.measures['auc']:.3f}, but "
+            f"it cuts them where it misses most of {missed!r}."
+        )
     if is_confounded_with_depth(found._performance.problem):
         sentences.append(
             "But the classes differ in sequencing depth, which may be all that it sees."
@@ -83,11 +90,20 @@ def verdict(found: Findings) -> list[str]:
     return sentences
 
 
+def _missed_by_the_cut(found: Findings) -> str | None:
+    """A class that is shown to be mostly mislabelled, though the scores are shown to rank it."""
+    if "auc" not in found.intervals or found.intervals["auc"][0] <= 0.5:
+        return None
+    classes = {"sensitivity": found.class1, "specificity": found.class0}
+    return next((name for key, name in classes.items() if found.intervals[key][1] < 0.5), None)
+
+
 def _on_chance(found: Findings) -> str:
     """The test asks less than the verdict does, and with less effort, so the two may differ."""
     test = f"Against {found.shuffles['permutations']} shuffles of the labels, {chance(found)}"
     if found.p_value <= round(1 - found.level, 9):
-        but = "" if found.beats_baseline else ", though perhaps too little to be of use"
+        is_much = found.beats_baseline or _missed_by_the_cut(found)
+        but = "" if is_much else ", though perhaps too little to be of use"
         return f"{test}: the features tell something of the class{but}."
     if found.beats_baseline:
         return f"{test}; that quick test has only {found.shuffles['folds']} folds, and less power."

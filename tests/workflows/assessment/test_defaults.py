@@ -195,3 +195,28 @@ def test_the_page_and_the_predictions_keep_odd_labels(tmp_path):
     signs = table.replace({"good": "-", "poor": "+"})
     assessed(saved(signs, tmp_path), *OUTCOME, "--predictions", rows)
     assert pd.read_csv(rows)["label"].tolist() == signs["outcome"].tolist()
+
+
+def test_a_lean_to_the_larger_class_is_named_with_its_remedy():
+    labels = np.arange(50) >= 15
+    values = np.random.default_rng(0).normal(size=(50, 3000))
+    values[labels, :60] += 1
+    table = pd.DataFrame(values).add_prefix("g").assign(label=np.where(labels, "ill", "control"))
+    found = simlab.assess(table)
+    report = " ".join(str(found).split())
+    assert found.measures["specificity"] < 0.3
+    assert "cuts them where it misses most of 'control'" in report
+    assert "too little to be of use" not in report
+    assert "`select`" in found.warnings[0]
+    assert "Caveat: the rule leans to the larger class" in found.methods
+    selected = simlab.assess(table, select=50)
+    assert selected.beats_baseline
+    assert not selected.warnings
+    assert "misses most" not in str(selected)
+    assert str(selected).endswith(" more")
+
+
+def test_a_third_class_is_refused_with_the_size_of_each():
+    table = pd.DataFrame({"x": np.arange(10) / 3, "label": [*"aaaabbbccd"]})
+    with pytest.raises(ValueError, match=r"'a' \(4\), 'b' \(3\), 'c' \(2\), 'd' \(1\)"):
+        simlab.assess(table)
