@@ -1,5 +1,6 @@
 """Making a study's store, or reopening one: mended, and in a layout that fits."""
 
+import json
 import warnings
 from collections.abc import Callable
 from typing import NamedTuple
@@ -64,6 +65,9 @@ def reopen(found: Survey, study: Study) -> tuple[Store, list[Block]]:
     store, _, layout, findings = found
     if findings.faults:
         note(f"Mending {store.location}: {inspection.name_some(findings.faults)}.")
+    if not store.versions:  # its attributes were lost, and only the spec has its name
+        named = study.experiment.model_dump(include={"name", "description"})
+        store.attributes |= {"name": named["name"], "spec": json.dumps(store.spec | named)}
     store = inspection.mend(store, findings)
     if layout is None:
         return store, [] if study.experiment.precision else findings.broken

@@ -30,7 +30,7 @@ def filled_rows(source: str, numbered: Iterable[tuple[int, Sequence[str]]]) -> l
     for number, texts in numbered:
         size += len(texts)
         check_size(source, size)
-        stripped = [text.strip() for text in texts]
+        stripped = [*map(str.strip, texts)]
         if filled := len(stripped) - stripped.count(""):
             rows.append(Row(number, np.array(stripped, TEXT), filled))
     return rows

@@ -10,6 +10,7 @@ from typing import Any
 from simlab.errors import InputError, RunError
 from simlab.science.core.faults import FitError
 from simlab.science.methods import Rule
+from simlab.science.numerics.arrays import keep_freed_memory
 from simlab.science.priors.base import Prior
 from simlab.science.rules.histogram import Histogram
 from simlab.science.steps.base import Step
@@ -116,6 +117,7 @@ def assess(
     >>> round(found.estimates["cv"], 2), found.beats_baseline
     (0.2, True)
     """
+    keep_freed_memory()
     with Origin(name="").explaining():
         if not 0 < level < 1:
             raise InputError(f"must be strictly between 0 and 1, not {level}", ("level",))

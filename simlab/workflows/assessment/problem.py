@@ -109,7 +109,7 @@ class Problem:
         (places,) = selected(self.trained.classifiers, 1)
         used = size if places is None else len(places)
         # Filling gaps writes all the features anew, which takes as long as many multiplications.
-        return n * (50 + (60 if self.cell.setting.has_gaps else 1) * size + used * min(n, used))
+        return n * (50 + (90 if self.cell.setting.has_gaps else 1) * size + used * min(n, used))
 
     @property
     def may_economise(self) -> bool:

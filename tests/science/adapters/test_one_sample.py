@@ -162,7 +162,7 @@ def test_wrong_predictions_fail_with_the_cause(classifier, message, bagged, mode
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda *_: None, "must return one number, or a vector of 1 to 10,000; not None"),
+        (lambda *_: None, "must return one number, not None"),
         (lambda X, y, *_: [y], "must return one number"),
         (lambda *_: np.nan, "must be finite, not nan"),
         (lambda X, y, predict, refit: refit(X, y[1:]), "one label for each of 8 points"),

@@ -28,6 +28,7 @@ PARAMETERS = {
     "cost": {"matrix": [[0, 1], [5, 0]]},
     "sklearn": {"estimator": LogisticRegression()},
     "bagging": {"members": 5},
+    "pipeline": {"steps": ["standardize", "smote"], "base": "lda"},
     "tuned": {"candidates": ["majority", {"kind": "bagging", "members": 3, "base": "majority"}]},
 }
 CHECKS = {"rule": check_rule, "estimator": check_estimator, "measure": check_measure}
