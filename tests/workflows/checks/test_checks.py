@@ -26,6 +26,7 @@ from simlab.science.core.kinds import built_in_kinds, roles
 PARAMETERS = {
     "class_error": {"number": 1},
     "cost": {"matrix": [[0, 1], [5, 0]]},
+    "net_benefit": {"threshold": 0.2},
     "sklearn": {"estimator": LogisticRegression()},
     "bagging": {"members": 5},
     "pipeline": {"steps": ["standardize", "smote"], "base": "lda"},
