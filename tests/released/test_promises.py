@@ -52,13 +52,20 @@ def test_every_released_kind_and_record_has_golden_values():
     assert set(SURFACE["record"]) <= {name for study in studies for name in study.variables}
 
 
+# The default still means the RMS wherever it did. None tells it from an explicit choice.
+RESPELT = {
+    ("simlab.solve", "2: metric='rms'"): "2: metric=None",
+    ("simlab solve", "--metric=rms"): "--metric",
+}
+
+
 def test_every_released_name_parameter_key_command_and_flag_stands():
     today = surface.surface()
     assert SURFACE.keys() - today.keys() == set()
     for name, lines in SURFACE.items():
         # What was required may have gained a default.
         kept = {*today[name], *(line.partition("=")[0] for line in today[name])}
-        assert set(lines) <= kept, name
+        assert {RESPELT.get((name, line), line) for line in lines} <= kept, name
         if name.startswith("simlab."):
             added = set(today[name]) - set(lines)
             assert [line for line in added if not {"=", "*"} & set(line)] == [], name
