@@ -75,7 +75,7 @@ def _run_and_summarize(spec):
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "s")
         running = seconds_of(simlab.run, spec, store, workers=WORKERS)
-        summarising = seconds_of(simlab.summarize, store)
+        summarising = seconds_of(simlab.summarize, store, quantiles=())
         size = sum(file.stat().st_size for file in store.rglob("*"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
         1 if sys.platform == "darwin" else 1024
