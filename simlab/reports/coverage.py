@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from simlab.analysis.coverage import aims
 from simlab.errors import InputError
-from simlab.reports.records import Rows, records, with_errors, with_their_errors
+from simlab.reports.records import Rows, readable_rows, records, with_their_errors
 from simlab.reports.style import GUIDE, MOST_PANELS, Canvas, caption, line_style, note_left_out
 from simlab.reports.words import words
 
@@ -23,10 +23,7 @@ def coverage_rows(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
 
 def coverage_table(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
     """The same for people, with each figure and its standard error in one column."""
-    unsaid = ["trials"] if found.failed.any() else ["trials", "failed"]
-    return [
-        *map(with_errors, coverage_rows(found if metrics else found.drop_vars(unsaid), metrics))
-    ]
+    return readable_rows(coverage_rows, found, metrics)
 
 
 def coverage_overview(found: xr.Dataset) -> Rows:

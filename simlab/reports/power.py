@@ -6,7 +6,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from simlab.reports.curves import overview_chart
-from simlab.reports.records import Rows, records, with_errors, with_their_errors
+from simlab.reports.records import Rows, readable_rows, records, with_their_errors
 
 
 def power_rows(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
@@ -19,8 +19,7 @@ def power_rows(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
 
 def power_table(found: xr.Dataset, metrics: Sequence[str] = ()) -> Rows:
     """The same for people, with each figure and its standard error in one column."""
-    unsaid = ["trials"] if found.failed.any() else ["trials", "failed"]
-    return [*map(with_errors, power_rows(found if metrics else found.drop_vars(unsaid), metrics))]
+    return readable_rows(power_rows, found, metrics)
 
 
 def power_overview(found: xr.Dataset) -> Rows:

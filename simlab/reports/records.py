@@ -1,7 +1,7 @@
 """A summary as rows."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import xarray as xr
@@ -48,6 +48,14 @@ def readable_tables(summary: xr.Dataset) -> list[Rows]:
     pairs = [name for name in summary if "estimator" in summary[name].dims]
     parts = summary.drop_vars(pairs).drop_dims("estimator", errors="ignore"), summary[pairs]
     return [[with_errors(record) for record in records(part)] for part in parts if len(part)]
+
+
+def readable_rows(
+    rows_of: Callable[[xr.Dataset, Sequence[str]], Rows], found: xr.Dataset, metrics: Sequence[str]
+) -> Rows:
+    """Each figure with its standard error, and no count of trials that says nothing."""
+    unsaid = ["trials"] if found.failed.any() else ["trials", "failed"]
+    return [*map(with_errors, rows_of(found if metrics else found.drop_vars(unsaid), metrics))]
 
 
 def with_errors(record: dict[str, Any]) -> dict[str, Any]:

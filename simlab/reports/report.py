@@ -1,6 +1,5 @@
 """One HTML file that says what a study found."""
 
-import io
 import json
 from collections.abc import Iterator, Mapping
 from os import PathLike
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 from matplotlib.figure import Figure
-from ruamel.yaml import YAML
 
 from simlab.analysis.comparison import difference
 from simlab.analysis.coverage import aims, coverage
@@ -32,6 +30,7 @@ from simlab.reports.plot import plot
 from simlab.reports.power import power_chart, power_table
 from simlab.reports.records import Rows, axes_of, readable_tables, records
 from simlab.reports.style import caption
+from simlab.spec.document import as_yaml
 from simlab.store.location import locate
 from simlab.store.reading import Result, as_dataset
 from simlab.store.status import stopped_at_precision
@@ -122,6 +121,7 @@ def report(
         summary,
         *(summarize(dataset, each, client=client) for each in measures_in(dataset)),
     ]
+    given = {key: value for key, value in spec.items() if value not in (None, [], {}, "")}
     write_page(
         "report.html",
         path,
@@ -136,7 +136,7 @@ def report(
         tests=tests,
         failures=[rows for each in summaries for rows in _failures(each, len(summaries) > 1)],
         most_rows=_MOST_ROWS,
-        spec=_as_yaml(spec),
+        spec=as_yaml(given, width=80),
         provenance=provenance,
     )
     return path
@@ -242,10 +242,3 @@ def _first_cells(summary: xr.Dataset) -> xr.Dataset:
         rows_each = summary.trials.size // summary.sizes[axis]
         summary = summary.isel({axis: slice(_MOST_ROWS // rows_each + 1)})
     return summary
-
-
-def _as_yaml(spec: dict[str, object]) -> str:
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump({key: value for key, value in spec.items() if value not in (None, [], {}, "")}, text)
-    return text.getvalue()

@@ -1,5 +1,6 @@
 """YAML as plain data that remembers where each value was written."""
 
+import io
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -125,6 +126,15 @@ def parse_yaml(text: str | bytes, name: str) -> tuple[Any, dict[Place, int]]:
         raise
     except (ValueError, TypeError) as error:  # an impossible date, or a key that is a block
         raise InputError(f"{name}: {error}") from None
+
+
+def as_yaml(data: Any, flow: bool | None = None, width: int = 200) -> str:
+    """With the keys in their own order. By default, only the innermost blocks have brackets."""
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = flow, width
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(data, text)
+    return text.getvalue()
 
 
 def _syntax_message(error: MarkedYAMLError, name: str, text: str | bytes) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ruamel.yaml import YAML
 
 from simlab import limits
 from simlab.errors import InputError
@@ -22,6 +21,7 @@ from simlab.science.rules.features import Binned
 from simlab.science.simulation import simulate
 from simlab.science.steps.features import Log2, LogCpm, OneHot
 from simlab.science.steps.pipeline import chain
+from simlab.spec.document import as_yaml
 from simlab.spec.study import prepare
 from simlab.workflows.assessment import models
 from simlab.workflows.assessment.preparation import SCALING, has, links
@@ -109,11 +109,8 @@ def _sizes(first: int, size: int) -> list[int]:
 
 
 def write(spec: Block, path: str | PathLike[str]) -> None:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.width = 200
-    yaml.representer.sort_base_mapping_type_on_output = False
     try:
-        yaml.dump(spec, Path(path).expanduser())
+        Path(path).expanduser().write_bytes(as_yaml(spec).encode())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 

@@ -1,7 +1,6 @@
 """The sample size for a logistic risk model, from three figures and no spec."""
 
 import html
-import io
 import math
 import textwrap
 from dataclasses import dataclass
@@ -9,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import pandas as pd
 from pydantic import Field, model_validator
-from ruamel.yaml import YAML
 from scipy.special import ndtri
 
 from simlab import __version__, limits
 from simlab.caching import cached_property
 from simlab.errors import InputError
 from simlab.science.core.kinds import SpecBlock
-from simlab.spec.document import Origin
+from simlab.spec.document import Origin, as_yaml
 from simlab.spec.experiment import Trials
 from simlab.workflows.solving.riley import STRONGEST_AUC, WEAKEST_AUC, Population, riley_sizes
 from simlab.workflows.solving.solve import solve
@@ -125,9 +123,9 @@ class Question(SpecBlock):
 
     def spec_text(self) -> str:
         """The spec in YAML, under the command that solves it."""
-        options = (f'--target "{_yaml(each, True).strip()}"' for each in self.targets.values())
+        options = (f'--target "{as_yaml(each, True).strip()}"' for each in self.targets.values())
         command = " \\\n#     ".join(["#   simlab solve plan.yaml", *options])
-        return f"# Save this as plan.yaml, and run:\n{command}\n{_yaml(self.spec, None)}"
+        return f"# Save this as plan.yaml, and run:\n{command}\n{as_yaml(self.spec, None)}"
 
     def answer(self, workers: int | None, client: "Client | None") -> "Plan":
         targets = self.targets
@@ -138,14 +136,6 @@ class Question(SpecBlock):
         formulas = pd.DataFrame({"target": [*self.riley], "n": [*self.riley.values()]})
         formulas = formulas.assign(method="Riley", decides=False, note="")
         return Plan(self, pd.concat([simulated, formulas], ignore_index=True))
-
-
-def _yaml(data: Any, flow: bool | None) -> str:
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style, yaml.width = flow, 200
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump(data, text)
-    return text.getvalue()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
